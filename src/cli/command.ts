@@ -1,0 +1,57 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Command, type Interfaces } from '@oclif/core';
+import { findProject } from '../config/paths.ts';
+import type { User } from '../config/user.ts';
+import { ifExists, PlankError } from '../errors.ts';
+import { type Paint, painter } from '../ui/text.ts';
+import { terminalUser } from '../ui/user.ts';
+import { globalFlags } from './flags.ts';
+
+export type FlagsOf<T extends typeof Command> = Interfaces.InferredFlags<typeof globalFlags & T['flags']>;
+
+/** What every command has: parsed flags and arguments, the project, and ways to reach the user. */
+export abstract class PlankCommand<T extends typeof Command> extends Command {
+  static override baseFlags = globalFlags;
+
+  flags!: FlagsOf<T>;
+  args!: Interfaces.InferredArgs<T['args']>;
+  /** Every positional argument, for a command that is not `strict`. */
+  words!: string[];
+  /** The working directory, after `--chdir`. */
+  cwd!: string;
+  /** The project's real path. */
+  root!: string;
+  user!: User;
+  readonly paint: Paint = painter(process.stdout);
+
+  protected override async init(): Promise<void> {
+    const { flags, args, argv } = await this.parse(this.ctor);
+    this.flags = flags as FlagsOf<T>;
+    this.args = args as Interfaces.InferredArgs<T['args']>;
+    this.words = argv.map(String);
+    this.cwd = resolve(flags.chdir ?? '.');
+    if (!ifExists(() => statSync(this.cwd))?.isDirectory()) {
+      throw new PlankError('usage', `--chdir ${flags.chdir} is not a directory.`);
+    }
+    this.root = findProject(this.cwd);
+    this.user = terminalUser(flags.yes === true);
+  }
+
+  /** Writes lines to standard output. They must be safe for a terminal already. */
+  print(lines: string | readonly string[]): void {
+    const all = [lines].flat();
+    if (all.length > 0) process.stdout.write(`${all.join('\n')}\n`);
+  }
+
+  /** Prints `data` with `--json`, and the rendered lines without. */
+  report(data: object, render: () => string | readonly string[]): void {
+    this.print((this.flags as { json?: boolean }).json ? jsonLine(data) : render());
+  }
+}
+
+/** JSON on one line, with the control characters that JSON allows raw escaped too. */
+export function jsonLine(data: object): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(data).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped);
+}

@@ -1,0 +1,22 @@
+import { Args, Flags, type Interfaces } from '@oclif/core';
+
+const helpGroup = 'GLOBAL';
+
+export const globalFlags = {
+  chdir: Flags.string({ char: 'C', summary: 'Act as if started in this directory', helpValue: '<dir>', helpGroup }),
+  plan: Flags.string({ summary: 'Act on this plan, without making it current', helpValue: '<name>', helpGroup }),
+  branch: Flags.string({ summary: 'Act on this branch, without making it current', helpValue: '<name>', helpGroup }),
+  yes: Flags.boolean({ char: 'y', summary: 'Answer yes to every question', helpGroup }),
+  'no-snapshots': Flags.boolean({ summary: 'When moving through history, take the project as it is', helpGroup }),
+};
+
+export const jsonFlag = { json: Flags.boolean({ summary: 'Print JSON' }) };
+
+// oclif would otherwise wait on standard input for an argument that was left out.
+export function optionalArg(description: string): Interfaces.Arg<string | undefined> {
+  return Args.string({ description, ignoreStdin: true });
+}
+
+export function requiredArg(description: string): Interfaces.Arg<string> {
+  return Args.string({ description, ignoreStdin: true, required: true });
+}

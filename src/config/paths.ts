@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { ifExists } from '../errors.ts';
+
+/** The user's settings, models and logs. */
+export function plankHome(): string {
+  return resolve(process.env.PLANK_HOME || join(homedir(), '.plank'));
+}
+
+/** The stores of all projects. */
+export function stateHome(): string {
+  return resolve(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'plank');
+}
+
+/** What Plank keeps about one project. `root` is its real path. */
+export function projectStateDir(root: string): string {
+  return join(stateHome(), 'projects', createHash('sha256').update(root).digest('hex').slice(0, 16));
+}
+
+/** The real path of the project around `cwd`: the nearest ancestor with `.git` or `.plank`, else `cwd` itself. */
+export function findProject(cwd: string): string {
+  const start = realpathSync(cwd);
+  const homes = [plankHome(), join(homedir(), '.plank')].map((home) => ifExists(() => realpathSync(home)));
+  const isRoot = (dir: string): boolean => {
+    const marker = ifExists(() => realpathSync(join(dir, '.plank')));
+    return existsSync(join(dir, '.git')) || (marker !== undefined && !homes.includes(marker));
+  };
+  return findUp(start, isRoot) ?? start;
+}
+
+/** A file of Plank's own installation, such as `bin/run.js`. */
+export function installedFile(path: string): string {
+  const here = dirname(fileURLToPath(import.meta.url));
+  return join(findUp(here, (dir) => existsSync(join(dir, 'package.json'))) ?? here, path);
+}
+
+function findUp(dir: string, matches: (dir: string) => boolean): string | undefined {
+  if (matches(dir)) return dir;
+  return dirname(dir) === dir ? undefined : findUp(dirname(dir), matches);
+}

@@ -1,0 +1,18 @@
+import { readFileSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { ifExists } from '../errors.ts';
+
+/** Bytes as text: UTF-8, or whatever their byte-order mark says. */
+export function decodeText(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes, 'utf-8');
+}
+
+/** What a user wrote for Plank to read, the same however it was saved: no byte-order mark, and LF line endings. */
+export function decodeUserText(bytes: Uint8Array): string {
+  return decodeText(bytes).replaceAll('\r\n', '\n');
+}
+
+/** A file that a user wrote for Plank to read, or `undefined` if there is none. */
+export function readUserText(path: string): string | undefined {
+  return ifExists(() => decodeUserText(readFileSync(path)));
+}

@@ -1,0 +1,22 @@
+import type { Message, ModelRequest } from './types.ts';
+
+/** Code runs to about this many UTF-8 bytes a token. It errs low, so that estimates err high. */
+export const BYTES_PER_TOKEN = 3;
+
+const MESSAGE_OVERHEAD = 6;
+const IMAGE_TOKENS = 1500;
+
+export function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+export function estimateMessage(message: Message): number {
+  const calls = message.role === 'assistant' ? message.calls.map((call) => call.name + call.arguments).join('') : '';
+  const images = message.role === 'tool' ? (message.images?.length ?? 0) : 0;
+  return MESSAGE_OVERHEAD + estimateTokens(message.content) + estimateTokens(calls) + images * IMAGE_TOKENS;
+}
+
+export function estimateRequest({ system, tools, messages }: ModelRequest): number {
+  const fixed = estimateTokens(system) + estimateTokens(JSON.stringify(tools));
+  return messages.reduce((sum, message) => sum + estimateMessage(message), fixed);
+}

@@ -1,0 +1,127 @@
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it, which may not parse. */
+  arguments: string;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema of type `object`. */
+  parameters: { [key: string]: Json };
+}
+
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+/**
+ * Text on the user's side. Only a `prompt` is the user's own words. A `file` is loaded content, a `failure` is the
+ * output of a check that failed, and a `summary` stands for a compacted conversation. Adapters join neighbours.
+ */
+export interface UserMessage {
+  role: 'user';
+  kind: 'prompt' | 'file' | 'instructions' | 'notice' | 'failure' | 'summary';
+  content: string;
+  /** The project file that a `file` message shows. */
+  path?: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  content: string;
+  calls: ToolCall[];
+  reasoning?: string;
+  /** Provider fields that go back unchanged to the model with this id, and to no other. */
+  opaque?: { model: string; data: Json };
+}
+
+export interface ToolMessage {
+  role: 'tool';
+  callId: string;
+  name: string;
+  content: string;
+  failed?: boolean;
+  images?: Image[];
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+/** Tokens. `input` includes `cached`. */
+export interface Usage {
+  input: number;
+  cached: number;
+  output: number;
+  /** What the provider says that it billed, in US dollars. */
+  cost?: number;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  /** A lower cap than the model's own on this reply. */
+  maxOutput?: number;
+  /** Overrides the temperature for this reply. */
+  temperature?: number;
+  /** The start of the reply, for a model that `steers`. It is not part of the text that comes back. */
+  prefill?: string;
+  /** The only texts that the reply may be, for a model that `steers`. */
+  choices?: readonly string[];
+  /** The reply ends before the first of these. */
+  stop?: readonly string[];
+}
+
+/** What a model reports while it replies. After a `retry`, the text and reasoning so far are void. */
+export type ModelEvent =
+  | { type: 'text'; text: string }
+  | { type: 'reasoning'; text: string }
+  | { type: 'retry'; reason: string; waitMs: number }
+  | { type: 'notice'; text: string }
+  | { type: 'reading'; done: number; total: number };
+
+export interface Reply {
+  message: AssistantMessage;
+  usage: Usage;
+  /** `length`: the output limit cut the reply off, so its last call may be incomplete. */
+  finish: 'end' | 'length';
+  /** Tokens a second, from a local engine. */
+  speed?: { reading: number; writing: number };
+}
+
+export type Provider = 'local' | 'openai' | 'anthropic';
+export type Actions = 'native' | 'guided';
+
+export interface Model {
+  /** `<provider>/<name>`. */
+  readonly id: string;
+  /** The context window, in tokens. */
+  readonly window: number;
+  readonly maxOutput: number;
+  readonly actions: Actions;
+  /** Whether it honours `prefill` and `choices`. */
+  readonly steers: boolean;
+  readonly seesImages: boolean;
+  /** Rejects with a `PlankError` on failure, and promptly with the signal's reason when aborted. */
+  respond(request: ModelRequest, emit: (event: ModelEvent) => void, signal: AbortSignal): Promise<Reply>;
+  close(): Promise<void>;
+}
+
+/** What flags and settings say about the model, whichever engine runs it. */
+export interface ModelOptions {
+  provider: Provider;
+  model?: string;
+  baseUrl?: string;
+  apiKey?: string;
+  ctx?: number;
+  maxOutput?: number;
+  temperature?: number;
+  seed?: number;
+  think?: 'off' | 'low' | 'high';
+  actions?: Actions;
+  stallSecs: number;
+}

@@ -1,0 +1,49 @@
+import { styleText } from 'node:util';
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that must not reach a terminal
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+export type Style = 'bold' | 'dim' | 'italic' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta' | 'blue';
+export type Paint = (style: Style, text: string) => string;
+
+/** Text from a user, a file or a model, with its control characters spelled out. Line breaks and tabs stay. */
+export function safe(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(CONTROL, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16)}`;
+  });
+}
+
+/** Like `safe`, for a path or a summary that must stay on one line. */
+export function safeLine(text: string): string {
+  return safe(text).replaceAll('\n', '\\n');
+}
+
+export function usesColour(stream: NodeJS.WriteStream): boolean {
+  return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+}
+
+/** Styles text for a stream, or leaves it plain where the stream takes no colour. */
+export function painter(stream: NodeJS.WriteStream): Paint {
+  return usesColour(stream) ? (style, text) => styleText(style, text, { validateStream: false }) : (_, text) => text;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power < 3 ? 0 : 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+/** Rows as lines with aligned columns. Cells must be safe already, and may be styled. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: styles take no room
+  const width = (cell: string): number => cell.replace(/\x1b\[\d+m/g, '').length;
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width(cell));
+  const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - width(cell));
+  return rows.map((row) => row.map(pad).join('  ').trimEnd());
+}

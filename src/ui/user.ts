@@ -1,0 +1,41 @@
+import type { Progress, User } from '../config/user.ts';
+import { PlankError } from '../errors.ts';
+import { formatBytes, safe, safeLine } from './text.ts';
+
+const REDRAW_MS = 100;
+const PLAIN_UPDATE_MS = 5000;
+
+export function isInteractive(): boolean {
+  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+/** The user as standard error and the keyboard reach them. `yes` answers every question. */
+export function terminalUser(yes: boolean): User {
+  return {
+    notice: (text) => void process.stderr.write(`plank: ${safe(text)}\n`),
+    confirm: async (question, next = 'Pass --yes to agree.') => {
+      if (yes) return true;
+      if (!isInteractive()) throw new PlankError('needs-answer', question, { next });
+      const { confirm } = await import('./questions.ts');
+      return confirm(question);
+    },
+    progress: showProgress,
+  };
+}
+
+function showProgress(label: string, total: number, unit: 'bytes' | 'items'): Progress {
+  const { stderr } = process;
+  const amount = (count: number): string => (unit === 'bytes' ? formatBytes(count) : String(count));
+  let shownAt = 0;
+  return {
+    update(done) {
+      if (Date.now() - shownAt < (stderr.isTTY ? REDRAW_MS : PLAIN_UPDATE_MS)) return;
+      shownAt = Date.now();
+      const line = `${safeLine(label)}: ${Math.floor((100 * done) / (total || 1))}% (${amount(done)} of ${amount(total)})`;
+      stderr.write(stderr.isTTY ? `\r\x1b[K${line.slice(0, (stderr.columns || 80) - 1)}` : `${line}\n`);
+    },
+    finish() {
+      if (stderr.isTTY) stderr.write('\r\x1b[K');
+    },
+  };
+}

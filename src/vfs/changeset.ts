@@ -1,0 +1,104 @@
+import { createHash } from 'node:crypto';
+
+export const FILE = '100644';
+export const EXECUTABLE = '100755';
+export const LINK = '120000';
+export type Mode = typeof FILE | typeof EXECUTABLE | typeof LINK;
+
+/** One version of a file, named by its git blob. A link's blob holds its target. */
+export interface Entry {
+  oid: string;
+  mode: Mode;
+  /** Permission bits that git's modes cannot hold, such as 0o600. They matter only when the file is made anew. */
+  permissions?: number;
+}
+
+/** One version of a file, with its content. */
+export interface Version extends Omit<Entry, 'oid'> {
+  bytes: Buffer;
+}
+
+/** `base` is absent for a new file, and `file` for a deletion. */
+export interface Change {
+  base?: Entry;
+  file?: Entry;
+}
+
+/** Changes by path. A path is relative to the project, with `/` between its parts. */
+export type Changeset = ReadonlyMap<string, Change>;
+
+/**
+ * A `marked` conflict lies between two pending versions, and its file holds the markers. Any other lies between a
+ * pending change and the user's own edit, and is worked out afresh from the project.
+ */
+export interface Conflict {
+  path: string;
+  marked: boolean;
+}
+
+/** What is pending at a turn. */
+export interface Pending {
+  changes: Changeset;
+  conflicts: readonly Conflict[];
+}
+
+/** Where the contents of entries are kept. */
+export interface Blobs {
+  /** Rejects, naming the blob, if it is missing or damaged. */
+  read(oid: string): Promise<Buffer>;
+  write(bytes: Buffer): Promise<string>;
+}
+
+export type ChangeKind = 'added' | 'modified' | 'deleted';
+
+export function changeKind({ base, file }: Change): ChangeKind {
+  if (!base) return 'added';
+  return file ? 'modified' : 'deleted';
+}
+
+export function listChanges(changes: Changeset): { path: string; change: ChangeKind }[] {
+  return sortedChanges(changes).map(([path, change]) => ({ path, change: changeKind(change) }));
+}
+
+export function sortedChanges(changes: Changeset): [string, Change][] {
+  return [...changes].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+export function filterChanges(changes: Changeset, keep: (path: string) => boolean): Changeset {
+  return new Map([...changes].filter(([path]) => keep(path)));
+}
+
+export function invert(changes: Changeset): Changeset {
+  return new Map([...changes].map(([path, { base, file }]) => [path, { base: file, file: base }]));
+}
+
+export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
+  return a?.oid === b?.oid && a?.mode === b?.mode;
+}
+
+export function sameChanges(a: Changeset, b: Changeset): boolean {
+  const same = ([path, { base, file }]: [string, Change]): boolean =>
+    sameEntry(base, b.get(path)?.base) && sameEntry(file, b.get(path)?.file);
+  return a.size === b.size && [...a].every(same);
+}
+
+export function blobId(bytes: Buffer): string {
+  return createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+}
+
+export async function storeVersion(blobs: Blobs, version: Version | undefined): Promise<Entry | undefined> {
+  if (!version) return undefined;
+  const { bytes, ...rest } = version;
+  return { ...rest, oid: await blobs.write(bytes) };
+}
+
+export async function loadVersion(blobs: Blobs, entry: Entry | undefined): Promise<Version | undefined> {
+  if (!entry) return undefined;
+  const { oid, ...rest } = entry;
+  return { ...rest, bytes: await blobs.read(oid) };
+}
+
+/** Git's own test: a NUL byte near the start. */
+export function isBinary(bytes: Buffer): boolean {
+  return bytes.subarray(0, 8000).includes(0);
+}

@@ -1,0 +1,151 @@
+import { readdirSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { LIMITS, tooLarge } from '../config/limits.ts';
+import { PlankError } from '../errors.ts';
+import {
+  type Blobs,
+  type Change,
+  type Changeset,
+  type Entry,
+  LINK,
+  loadVersion,
+  type Pending,
+  sameEntry,
+  storeVersion,
+  type Version,
+} from './changeset.ts';
+import { readFromDisk, statOnDisk } from './disk.ts';
+import { ancestors, isSafePath, withinProject } from './paths.ts';
+
+const MAX_LINKS = 40;
+const MARKER = /^(<{7}|>{7}) /m;
+
+/** The project seen through a changeset. It never writes to the project. */
+export class Workspace {
+  readonly root: string;
+  readonly blobs: Blobs;
+  readonly #changes = new Map<string, Change>();
+  /** How many pending files lie under each directory. */
+  readonly #filesUnder = new Map<string, number>();
+  /** Conflicted paths. One that maps to a change shows markers, but is stored as that change until it is written to. */
+  readonly #conflicts = new Map<string, Change | undefined>();
+
+  constructor(root: string, blobs: Blobs) {
+    this.root = root;
+    this.blobs = blobs;
+  }
+
+  /** What the workspace shows in place of the project's files. It is live: copy it to keep it. */
+  get changes(): Changeset {
+    return this.#changes;
+  }
+
+  get conflicts(): string[] {
+    return [...this.#conflicts.keys()].sort();
+  }
+
+  /** The changes as a turn stores them. */
+  pending(): Pending {
+    const changes = new Map(this.#changes);
+    for (const [path, original] of this.#conflicts) if (original) changes.set(path, original);
+    return { changes, conflicts: this.conflicts.map((path) => ({ path, marked: !this.#conflicts.get(path) })) };
+  }
+
+  /**
+   * The project path that `path` names once links are followed, or `undefined` if that is outside the project or under
+   * a `.git`. With `keepLast`, a link at the end is named itself.
+   */
+  async resolve(path: string, { keepLast = false } = {}): Promise<string | undefined> {
+    let resolved = withinProject(this.root, path);
+    for (let links = 0; resolved; links++) {
+      if (!isSafePath(resolved)) return undefined;
+      const link = [...ancestors(resolved), ...(keepLast ? [] : [resolved])].find((at) => this.kind(at) === 'link');
+      if (link === undefined) break;
+      if (links === MAX_LINKS) throw new PlankError('failed', `${path} leads through too many symbolic links.`);
+      const target = String((await this.read(link))?.bytes);
+      const start = isAbsolute(target) ? target : join(link, '..', target);
+      resolved = withinProject(this.root, join(start, resolved.slice(link.length)));
+    }
+    return resolved;
+  }
+
+  /** What lies at a resolved path. */
+  kind(path: string): 'file' | 'link' | 'directory' | undefined {
+    const change = this.#changes.get(path);
+    if (change?.file) return change.file.mode === LINK ? 'link' : 'file';
+    if (path === '' || this.#filesUnder.get(path)) return 'directory';
+    const stat = change ? undefined : statOnDisk(this.root, path);
+    if (stat?.isDirectory()) return this.#isEmptied(path) ? undefined : 'directory';
+    return stat && (stat.isSymbolicLink() ? 'link' : 'file');
+  }
+
+  /** The file or link at a resolved path. */
+  async read(path: string, limit: number = LIMITS.readBytes): Promise<Version | undefined> {
+    const change = this.#changes.get(path);
+    if (!change) return readFromDisk(this.root, path, limit);
+    const version = await loadVersion(this.blobs, change.file);
+    if (version && version.bytes.length > limit) throw tooLarge(path, limit);
+    return version;
+  }
+
+  /** The entry at a resolved path, with its content in the blobs. */
+  async entry(path: string): Promise<Entry | undefined> {
+    const change = this.#changes.get(path);
+    return change ? change.file : storeVersion(this.blobs, readFromDisk(this.root, path));
+  }
+
+  /** Makes `version` pending at a resolved path; `undefined` deletes. A version without markers settles a conflict. */
+  async write(path: string, version: Version | undefined): Promise<void> {
+    if (!isSafePath(path)) throw new PlankError('failed', `write path escapes workspace: ${path}`);
+    if (version) this.#checkRoomFor(path, version);
+    const known = this.#changes.get(path);
+    const base = known ? known.base : await this.entry(path);
+    this.set(path, { base, file: await storeVersion(this.blobs, version) });
+    if (version && this.#conflicts.has(path) && MARKER.test(version.bytes.toString('latin1'))) this.markConflict(path);
+    else this.#conflicts.delete(path);
+  }
+
+  /** Sets a change whose `base` is the project's present version. One that changes nothing is dropped. */
+  set(path: string, change: Change): void {
+    const known = this.#changes.get(path);
+    const dropped = sameEntry(change.base, change.file);
+    if (!dropped && !known && this.#changes.size >= LIMITS.changedFiles) {
+      throw new PlankError('failed', `A changeset holds at most ${LIMITS.changedFiles.toLocaleString('en')} files.`, {
+        next: 'Apply or reject some first, or add generated files to .gitignore.',
+      });
+    }
+    if (dropped) this.#changes.delete(path);
+    else this.#changes.set(path, change);
+    const added = Number(!dropped && change.file !== undefined) - Number(known?.file !== undefined);
+    for (const directory of ancestors(path))
+      this.#filesUnder.set(directory, (this.#filesUnder.get(directory) ?? 0) + added);
+  }
+
+  /** Records a conflict. `original` is the pending change that no longer fits the user's version. */
+  markConflict(path: string, original?: Change): void {
+    this.#conflicts.set(path, original);
+  }
+
+  /** Why no file can be made at a path: a directory is there, or a file is where one of its directories should be. */
+  obstacle(path: string): string | undefined {
+    if (this.kind(path) === 'directory') return `${path} is a directory`;
+    const file = ancestors(path).find((directory) => (this.kind(directory) ?? 'directory') !== 'directory');
+    return file && `${file} is not a directory`;
+  }
+
+  #checkRoomFor(path: string, { bytes }: Version): void {
+    if (bytes.length > LIMITS.changedFileBytes) throw tooLarge(path, LIMITS.changedFileBytes);
+    const obstacle = this.obstacle(path);
+    if (obstacle) throw new PlankError('failed', `Cannot write ${path}: ${obstacle}.`);
+  }
+
+  /** Whether pending deletions take every file out of a directory of the project. */
+  #isEmptied(directory: string): boolean {
+    if (!this.#filesUnder.has(directory)) return false;
+    const isGone = (path: string): boolean =>
+      readdirSync(join(this.root, path), { withFileTypes: true }).every((child) =>
+        child.isDirectory() ? isGone(`${path}/${child.name}`) : this.#changes.has(`${path}/${child.name}`),
+      );
+    return isGone(directory);
+  }
+}
