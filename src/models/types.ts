@@ -74,6 +74,8 @@ export interface ModelRequest {
   choices?: readonly string[];
   /** The reply ends before the first of these. */
   stop?: readonly string[];
+  /** A side question: a local engine suspends the reply that it is writing, answers this, and then resumes. */
+  aside?: boolean;
 }
 
 /** What a model reports while it replies. After a `retry`, the text and reasoning so far are void. */

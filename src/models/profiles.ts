@@ -1,0 +1,30 @@
+import type { Actions } from './types.ts';
+
+/** How a family of models is best run, whichever engine or server runs it. */
+export interface Profile {
+  actions: Actions;
+  /** The context window that Plank uses unless a server or `--ctx` says otherwise, in tokens. */
+  window: number;
+  maxOutput: number;
+  /** The sampling that the model's makers advise for code. A hosted server keeps its own. */
+  sampling: { temperature: number; topK: number; topP: number };
+}
+
+const GREEDY = { temperature: 0, topK: 0, topP: 1 };
+
+/** The first whose pattern matches is taken. */
+const PROFILES: readonly (Profile & { matches: RegExp })[] = [
+  { matches: /smol-?lm-?2/i, actions: 'guided', window: 8192, maxOutput: 2048, sampling: GREEDY },
+  {
+    matches: /qwen-?3\.[56]/i,
+    actions: 'native',
+    window: 32_768,
+    maxOutput: 8192,
+    sampling: { temperature: 0.6, topK: 20, topP: 0.95 },
+  },
+];
+
+/** The profile for a catalogue name, an address, a file or a server's name for a model, if there is one. */
+export function profileFor(modelName: string): Profile | undefined {
+  return PROFILES.find(({ matches }) => matches.test(modelName));
+}
