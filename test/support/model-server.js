@@ -1,0 +1,108 @@
+// A scripted model server on loopback, in OpenAI's and Anthropic's wire formats. Tests and benchmarks share it.
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { anthropic } from './wire-anthropic.js';
+import { openai } from './wire-openai.js';
+
+const FORMATS = { openai, anthropic };
+
+/**
+ * Starts a server. `script` is an array of replies, or a function `(request, index) => reply | Promise<reply>`.
+ * A reply is one of:
+ *
+ * - a string, or `{text?, reasoning?, calls?: [[name, args], ...], finish?: 'length', usage?: {input, cached, output}}`,
+ *   where `args` is an object or raw JSON text;
+ * - `{status, body?, headers?}`: an HTTP error;
+ * - `{drop: true}` or `{hang: true}`: the connection is cut, or stays silent. With `text`, after that text was sent;
+ * - `{chunks}`: raw events, each an object or a string. They too may end in `drop` or `hang`.
+ *
+ * A request that the real service would refuse is answered 400, as is one that the script has no reply for; the reasons
+ * are kept in `refusals`. `routes` maps other paths, such as `/v1/models`, to the JSON that they answer with.
+ */
+export async function startModel(script = [], { format = 'openai', name = 'scripted', routes = {} } = {}) {
+  const wire = FORMATS[format];
+  const queue = Array.isArray(script) ? [...script] : [];
+  const model = {
+    /** The parsed body of each request for a reply, and its headers. */
+    requests: [],
+    headers: [],
+    refusals: [],
+    /** Appends replies. They go before those of a script that is a function. */
+    push: (...replies) => queue.push(...replies),
+    close() {
+      server.closeAllConnections();
+      return new Promise((resolve) => server.close(resolve));
+    },
+  };
+
+  async function replyTo(body, index) {
+    const fault = hasLoneSurrogate(body) ? 'the body is not valid Unicode' : wire.faultIn(body);
+    const reply = fault
+      ? undefined
+      : (queue.shift() ?? (typeof script === 'function' ? await script(body, index) : undefined));
+    if (reply !== undefined) return typeof reply === 'string' ? { text: reply } : reply;
+    model.refusals.push(fault ?? `the script has no reply for request ${index + 1}`);
+    return { status: 400, body: model.refusals.at(-1) };
+  }
+
+  async function handle(request, response) {
+    const { pathname } = new URL(request.url, 'http://localhost');
+    if (pathname in routes) return sendJson(response, 200, routes[pathname]);
+    if (request.method !== 'POST' || pathname !== wire.path)
+      return sendJson(response, 404, wire.error('no such route'));
+    const body = await json(request);
+    const index = model.requests.push(body) - 1;
+    model.headers.push(request.headers);
+    const reply = await replyTo(body, index);
+    if (reply.status) {
+      const error = typeof reply.body === 'object' ? reply.body : wire.error(reply.body ?? `status ${reply.status}`);
+      return sendJson(response, reply.status, error, reply.headers);
+    }
+    stream(response, reply, () => wire.events(complete(reply, body, index), body), wire.frame);
+  }
+
+  const server = createServer((request, response) =>
+    handle(request, response).catch((error) => {
+      model.refusals.push(`the script failed: ${error.stack}`);
+      if (response.headersSent) response.destroy();
+      else sendJson(response, 400, wire.error(model.refusals.at(-1)));
+    }),
+  );
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  model.url = `http://127.0.0.1:${server.address().port}${wire.base}`;
+  model.env = { PLANK_PROVIDER: format, PLANK_MODEL: name, PLANK_BASE_URL: model.url, [wire.keyVariable]: 'dummy-key' };
+  return model;
+}
+
+function stream(response, reply, events, frame) {
+  const unfinished = reply.drop || reply.hang;
+  if (unfinished && !(reply.chunks || reply.text || reply.reasoning || reply.calls)) {
+    if (reply.drop) response.destroy();
+    return;
+  }
+  const data = (reply.chunks ?? events()).map(frame).join('');
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  if (unfinished) response.write(data, () => reply.drop && response.socket?.end());
+  else response.end(data);
+}
+
+/** A reply with every field filled in. */
+function complete(reply, body, index) {
+  const calls = (reply.calls ?? []).map(([name, args = {}], at) => ({
+    id: `call_${index + 1}_${at + 1}`,
+    name,
+    json: typeof args === 'string' ? args : JSON.stringify(args),
+  }));
+  const tokens = (value) => Math.ceil(JSON.stringify(value).length / 4);
+  const usage = { input: tokens(body), cached: 0, output: tokens([reply.text, reply.calls]), ...reply.usage };
+  return { ...reply, calls, usage, unfinished: Boolean(reply.drop || reply.hang) };
+}
+
+function sendJson(response, status, body, headers = {}) {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+}
+
+function hasLoneSurrogate(value) {
+  if (typeof value === 'string') return !value.isWellFormed();
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasLoneSurrogate);
+}
