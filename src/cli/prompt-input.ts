@@ -1,0 +1,131 @@
+import { createReadStream, fstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import { isatty } from 'node:tty';
+import { Flags } from '@oclif/core';
+import { LIMITS, tooLarge } from '../config/limits.ts';
+import { plankHome } from '../config/paths.ts';
+import { decodeUserText } from '../config/text.ts';
+import type { User } from '../config/user.ts';
+import { errorCode, PlankError } from '../errors.ts';
+
+const STDIN = '-';
+const NOTICE_AFTER_MS = 1000;
+const GIVE_UP_AFTER_MS = 10_000;
+const UNREADABLE: Record<string, string> = {
+  ENOENT: 'does not exist',
+  ENOTDIR: 'does not exist',
+  EISDIR: 'is a directory',
+  EACCES: 'may not be read',
+};
+
+export const promptFlags = {
+  file: Flags.string({ char: 'f', summary: 'Read the prompt from this file', helpValue: '<path>' }),
+  'no-stdin': Flags.boolean({ summary: 'Do not read standard input' }),
+};
+
+export interface PromptSources {
+  /** The positional arguments. A `-` among them, first or last, waits for standard input without limit. */
+  words: readonly string[];
+  flags: { file?: string; 'no-stdin'?: boolean };
+  cwd: string;
+  user: User;
+}
+
+export interface PromptInput {
+  /** The inline prompt, the file's text or the editor's. It is empty when a pipe is all there is. */
+  text: string;
+  piped?: string;
+  /** The absolute path that `text` was read from. */
+  file?: string;
+}
+
+/** The prompt, from the arguments, a file, a pipe, or the user's editor when a terminal gives none of these. */
+export async function readPrompt({ words, flags, cwd, user }: PromptSources): Promise<PromptInput> {
+  const isDash = (word: string, index: number): boolean => word === STDIN && [0, words.length - 1].includes(index);
+  const dash = words.some(isDash) || flags.file === STDIN;
+  const inline = words.filter((word, index) => !isDash(word, index));
+  const file = flags.file === undefined || flags.file === STDIN ? undefined : resolve(cwd, flags.file);
+  if (dash && flags['no-stdin']) throw new PlankError('usage', '- reads standard input, which --no-stdin forbids.');
+  if (file && inline.length > 0) {
+    throw new PlankError('usage', 'There is both an inline prompt and --file.', { next: 'Give one of them.' });
+  }
+
+  const wantsEditor = words.length === 0 && flags.file === undefined && isatty(0) && isatty(2);
+  const given = file ? await readPromptFile(file) : inline.join(' ').trim();
+  const text = wantsEditor ? await askEditor() : given;
+  const readsStdin = dash || !(flags['no-stdin'] || isatty(0));
+  const piped = readsStdin ? await readStdin(user, { optional: !dash && text !== '', beside: text }) : undefined;
+  if (!text && !piped) {
+    throw new PlankError('usage', 'The prompt is empty.', { next: 'Give it inline, with --file, or through a pipe.' });
+  }
+  return { text, ...(piped && { piped }), ...(file && { file }) };
+}
+
+/** The text of a prompt file, which must hold some. */
+export async function readPromptFile(path: string): Promise<string> {
+  const text = await readText(createReadStream(path), path).catch((error: unknown) => {
+    const reason = UNREADABLE[errorCode(error) ?? ''];
+    throw reason ? new PlankError('usage', `The prompt file ${path} ${reason}.`) : error;
+  });
+  if (!text.trim()) throw new PlankError('usage', `The prompt is empty: ${path} holds no text.`);
+  return text.trim();
+}
+
+async function askEditor(): Promise<string> {
+  const { editInEditor } = await import('../ui/editor.ts');
+  const text = decodeUserText(await editInEditor('', 'prompt.md')).trim();
+  if (text) {
+    // Unlike an inline prompt, this one is in no shell history, should the turn fail to start.
+    mkdirSync(plankHome(), { recursive: true });
+    writeFileSync(join(plankHome(), 'last-prompt.md'), `${text}\n`, { mode: 0o600 });
+  }
+  return text;
+}
+
+async function readStdin(user: User, { optional, beside }: { optional: boolean; beside: string }): Promise<string> {
+  const stat = fstatSync(0);
+  const isPipe = stat.isFIFO() || stat.isSocket();
+  if (optional && !isPipe && !stat.isFile()) return '';
+  if (isPipe && !(await hearsFrom(process.stdin, user, optional))) return '';
+  const text = await readText(process.stdin, 'Standard input', Buffer.byteLength(beside));
+  if (text.trim()) return text;
+  if (isPipe && beside) user.notice('Standard input was empty. Going on with the prompt alone.');
+  return '';
+}
+
+/** Waits for a pipe's first byte or its end. An `optional` pipe that stays silent is closed instead. */
+function hearsFrom(pipe: Readable, user: User, optional: boolean): Promise<boolean> {
+  const limit = optional ? ` for up to ${GIVE_UP_AFTER_MS / 1000} s. Pass --no-stdin to skip it, or - to wait on` : '';
+  return new Promise((resolve) => {
+    const notice = setTimeout(() => user.notice(`Waiting for standard input${limit}.`), NOTICE_AFTER_MS);
+    const deadline = optional ? setTimeout(giveUp, GIVE_UP_AFTER_MS) : undefined;
+    pipe.once('readable', heard);
+
+    function heard(): void {
+      clearTimeout(notice);
+      clearTimeout(deadline);
+      resolve(true);
+    }
+    function giveUp(): void {
+      user.notice('Standard input stayed silent. Going on without it.');
+      pipe.off('readable', heard).destroy();
+      resolve(false);
+    }
+  });
+}
+
+async function readText(stream: Readable, name: string, used = 0): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = used;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > LIMITS.promptBytes) {
+      throw tooLarge('The prompt', LIMITS.promptBytes, 'Send less, or name a file for the model to search.');
+    }
+    chunks.push(chunk);
+  }
+  const text = decodeUserText(Buffer.concat(chunks));
+  if (text.includes('\0')) throw new PlankError('usage', `${name} is binary, and a prompt must be text.`);
+  return text;
+}

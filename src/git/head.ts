@@ -1,0 +1,66 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { ifExists } from '../errors.ts';
+import { git } from './run.ts';
+
+const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
+const BRANCHES = 'refs/heads/';
+
+/** `branch` is absent on a detached HEAD, and `commit` on a branch that has no commit yet. */
+export interface ProjectHead {
+  branch?: string;
+  commit?: string;
+}
+
+/** Where the project's git HEAD is, or `undefined` outside a repository. An ordinary repository costs no process. */
+export async function projectHead(root: string): Promise<ProjectHead | undefined> {
+  const marker = findMarker(root);
+  if (!marker) return undefined;
+  try {
+    return readHead(marker) ?? (await askGit(root));
+  } catch {
+    // A repository that cannot be read must not stop a turn.
+    return undefined;
+  }
+}
+
+function findMarker(dir: string): string | undefined {
+  if (existsSync(join(dir, '.git'))) return join(dir, '.git');
+  return dirname(dir) === dir ? undefined : findMarker(dirname(dir));
+}
+
+function readLine(path: string): string | undefined {
+  return ifExists(() => readFileSync(path, 'utf8').trimEnd());
+}
+
+/** Gives `undefined` for any layout but plain files, such as a reftable or a branch that names another. */
+function readHead(marker: string): ProjectHead | undefined {
+  const linked = statSync(marker).isFile() && readLine(marker)?.replace(/^gitdir: /, '');
+  const gitDir = linked ? resolve(dirname(marker), linked) : marker;
+  const commonDir = resolve(gitDir, readLine(join(gitDir, 'commondir')) ?? '.');
+  const head = readLine(join(gitDir, 'HEAD')) ?? '';
+  if (OBJECT_ID.test(head)) return { commit: head };
+  if (!head.startsWith(`ref: ${BRANCHES}`) || existsSync(join(commonDir, 'reftable'))) return undefined;
+
+  const ref = head.slice('ref: '.length);
+  const branch = ref.slice(BRANCHES.length);
+  const commit = readLine(join(commonDir, ref)) ?? packedRef(commonDir, ref);
+  if (commit === undefined) return { branch };
+  return OBJECT_ID.test(commit) ? { branch, commit } : undefined;
+}
+
+function packedRef(commonDir: string, ref: string): string | undefined {
+  const packed = ifExists(() => readFileSync(join(commonDir, 'packed-refs'), 'utf8')) ?? '';
+  const end = packed.indexOf(` ${ref}\n`);
+  return end === -1 ? undefined : packed.slice(packed.lastIndexOf('\n', end) + 1, end);
+}
+
+async function askGit(root: string): Promise<ProjectHead | undefined> {
+  const ask = (...args: string[]): Promise<string | undefined> => git(root, args).catch(() => undefined);
+  const [ref, commit] = await Promise.all([
+    ask('symbolic-ref', '-q', 'HEAD'),
+    ask('rev-parse', '-q', '--verify', 'HEAD'),
+  ]);
+  if (!ref && !commit) return undefined;
+  return { ...(ref && { branch: ref.replace(BRANCHES, '') }), ...(commit && { commit }) };
+}

@@ -1,0 +1,30 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { PlankError } from '../errors.ts';
+
+const COMMAND_NOT_FOUND = 127;
+
+/** Lets the user edit `content` in `$VISUAL`, `$EDITOR` or vim, as a temporary file called `name`. */
+export async function editInEditor(content: Buffer | string, name: string): Promise<Buffer> {
+  const dir = mkdtempSync(join(tmpdir(), 'plank-edit-'));
+  const path = join(dir, basename(name));
+  try {
+    writeFileSync(path, content);
+    await runEditor(process.env.VISUAL || process.env.EDITOR || 'vim', path);
+    return readFileSync(path);
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/** As in git, the editor is a shell command, so that `code --wait` works. It draws on standard error's terminal. */
+async function runEditor(editor: string, path: string): Promise<void> {
+  const [code] = await once(spawn('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { stdio: [0, 2, 2] }), 'close');
+  if (code === COMMAND_NOT_FOUND) {
+    throw new PlankError('failed', `The editor ${editor} was not found.`, { next: 'Set $VISUAL or $EDITOR.' });
+  }
+  if (code !== 0) throw new PlankError('failed', `The editor ${editor} failed, so its text was not used.`);
+}
