@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import { readJsonc } from './jsonc.ts';
+import { accepts, defaultsOf, expected, type Key, type ValuesOf } from './keys.ts';
+import { plankHome } from './paths.ts';
+import type { Notice } from './user-file.ts';
+
+/** The defaults are the level `semi`. */
+export const PLAN_KEYS = {
+  'auto-continue': { type: 'boolean', default: true, summary: 'Go on to the next task without being told' },
+  'auto-build': { type: 'boolean', default: true, summary: 'Put proposed edits into the changeset' },
+  'auto-update-context': { type: 'boolean', default: true, summary: 'Refresh changed context without asking' },
+  'can-exec': { type: 'boolean', default: true, summary: 'Let the model run commands' },
+  'auto-load-context': { type: 'boolean', default: true, summary: 'Let the model read files that were not loaded' },
+  'auto-exec': { type: 'boolean', default: true, summary: 'Run sandboxed commands without asking' },
+  'auto-apply': { type: 'boolean', default: false, summary: 'Apply when a turn finishes' },
+  'auto-debug': { type: 'boolean', default: false, summary: 'Give a failing check back to the model' },
+  'auto-commit': { type: 'boolean', default: false, summary: 'Commit what is applied' },
+  'auto-revert': { type: 'boolean', default: true, summary: 'Take back applies that a rewind crosses' },
+  'auto-debug-tries': { type: 'integer', min: 1, max: 100, default: 5, summary: 'Tries at a failing check' },
+  check: { type: 'text', unset: 'none', summary: 'A command that must pass before a turn is done' },
+} as const satisfies Record<string, Key>;
+
+export type PlanKeyName = keyof typeof PLAN_KEYS;
+export const PLAN_KEY_NAMES = Object.keys(PLAN_KEYS) as PlanKeyName[];
+
+export const LEVELS = ['none', 'basic', 'plus', 'semi', 'full'] as const;
+export type Level = (typeof LEVELS)[number];
+
+type PlanValues = ValuesOf<typeof PLAN_KEYS>;
+export type PlanConfig = PlanValues & { 'auto-mode': Level | 'custom' };
+
+/** The lowest level at which each of these keys is on. */
+const ON_FROM = {
+  'auto-continue': 'basic',
+  'auto-build': 'basic',
+  'auto-update-context': 'plus',
+  'can-exec': 'plus',
+  'auto-load-context': 'semi',
+  'auto-exec': 'semi',
+  'auto-apply': 'full',
+  'auto-debug': 'full',
+} as const;
+
+export function isPlanKeyName(name: string): name is PlanKeyName {
+  return Object.hasOwn(PLAN_KEYS, name);
+}
+
+export function isLevel(name: unknown): name is Level {
+  return LEVELS.includes(name as Level);
+}
+
+/** Every key but `check`, which belongs to the project more than to a level. */
+export function levelValues(level: Level): PlanValues {
+  const switches = Object.entries(ON_FROM).map(([name, from]) => [name, LEVELS.indexOf(level) >= LEVELS.indexOf(from)]);
+  return { ...defaultsOf(PLAN_KEYS), ...Object.fromEntries(switches) };
+}
+
+/** A whole configuration. A key that is missing or wrong takes its level's value, and `auto-mode` is worked out afresh. */
+export function planConfig(stored: Partial<PlanConfig> = {}): PlanConfig {
+  const given = PLAN_KEY_NAMES.filter((name) => accepts(PLAN_KEYS[name], stored[name]));
+  const values: PlanValues = {
+    ...levelValues(isLevel(stored['auto-mode']) ? stored['auto-mode'] : 'semi'),
+    ...Object.fromEntries(given.map((name) => [name, stored[name]])),
+  };
+  const matches = (level: Level): boolean =>
+    Object.entries(levelValues(level)).every(([name, value]) => values[name as PlanKeyName] === value);
+  return { 'auto-mode': LEVELS.find(matches) ?? 'custom', ...values };
+}
+
+export function planDefaultsFile(): string {
+  return join(plankHome(), 'plan-defaults.json');
+}
+
+/** What new plans start with. Only the user's own file counts, so that a clone can never turn on applying. */
+export function defaultPlanConfig(notice: Notice): PlanConfig {
+  const path = planDefaultsFile();
+  const { value: stored = {}, problem } = readJsonc(path);
+  if (problem) notice(`${path} is ignored: ${problem}.`);
+  for (const [name, value] of Object.entries(stored)) {
+    const ignore = (reason: string): void => notice(`${path}: ${JSON.stringify(name)} is ignored: ${reason}.`);
+    if (name === 'auto-mode') {
+      if (!isLevel(value)) ignore(`it must be one of ${LEVELS.join(', ')}`);
+    } else if (!isPlanKeyName(name)) ignore('there is no such key');
+    else if (!accepts(PLAN_KEYS[name], value)) ignore(`it must be ${expected(PLAN_KEYS[name])}`);
+  }
+  return planConfig(stored);
+}

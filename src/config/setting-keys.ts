@@ -1,0 +1,94 @@
+import type { Key } from './keys.ts';
+
+const FOR_THE_MACHINE = 'chosen for the machine';
+const DAY_SECS = 86_400;
+
+/** `trusted`: a project's file sets it only after `plank trust`. `env`: the variable that overrides the files. */
+export type SettingKey = Key & { trusted?: true; env?: string };
+
+export const SETTING_KEYS = {
+  'engine.provider': {
+    type: 'choice',
+    options: ['local', 'openai', 'anthropic'],
+    unset: 'local',
+    trusted: true,
+    env: 'PLANK_PROVIDER',
+    summary: 'What runs the model',
+  },
+  'engine.model': {
+    type: 'text',
+    unset: FOR_THE_MACHINE,
+    trusted: true,
+    env: 'PLANK_MODEL',
+    summary: 'The model; locally, a catalogue name, a .gguf file or an hf: address',
+  },
+  'engine.baseUrl': {
+    type: 'url',
+    unset: "the provider's own",
+    trusted: true,
+    env: 'PLANK_BASE_URL',
+    summary: "A hosted provider's address",
+  },
+  'engine.ctx': { type: 'integer', min: 256, unset: 'chosen for the model', summary: 'The context window, in tokens' },
+  'engine.threads': { type: 'integer', min: 1, max: 1024, unset: FOR_THE_MACHINE, summary: "A local model's threads" },
+  'engine.backend': {
+    type: 'choice',
+    options: ['auto', 'cpu', 'metal', 'cuda', 'vulkan'],
+    default: 'auto',
+    summary: 'What a local model computes on',
+  },
+  'engine.power': {
+    type: 'integer',
+    min: 1,
+    max: 100,
+    unset: '100',
+    summary: 'The share of the time, in percent, that a local model may compute',
+  },
+  'engine.thinkingToolCalls': { type: 'boolean', default: true, summary: "Run a call made in the model's reasoning" },
+  'engine.stallSecs': {
+    type: 'integer',
+    min: 1,
+    max: DAY_SECS,
+    default: 90,
+    summary: 'Seconds of silence in a reply that count as a stall',
+  },
+  'ui.showToolCalls': { type: 'boolean', default: false, summary: 'Show tool calls in full, not one line each' },
+  'ui.showToolResults': { type: 'boolean', default: false, summary: 'Show tool results in full, not one line each' },
+  'ui.showThinking': { type: 'boolean', default: true, summary: "Show the model's reasoning" },
+  'ui.crtOff': { type: 'boolean', default: true, summary: 'Play the exit animation' },
+  'ui.easterEggs': { type: 'boolean', default: true, summary: 'Allow the easter eggs' },
+  'ui.reducedMotion': { type: 'boolean', default: false, summary: 'Show no animation' },
+  'ui.screensaver': {
+    type: 'choice',
+    options: ['1m', '2m', '5m', 'never'],
+    default: 'never',
+    summary: 'The idle time before the screensaver starts',
+  },
+  'mcp.timeoutSecs': {
+    type: 'integer',
+    min: 1,
+    max: DAY_SECS,
+    default: 30,
+    summary: 'Seconds that an MCP server has to start or to answer',
+  },
+  'agents.maxParallel': { type: 'integer', min: 1, max: 64, default: 4, summary: 'How many subagents run at once' },
+  'worktree.isolateAgents': { type: 'boolean', default: false, summary: 'Give each subagent a git worktree' },
+  'kvcache.maxBytes': {
+    type: 'integer',
+    min: 0,
+    unset: '20 GiB, or less on a small disk',
+    summary: "Disk space for a local model's saved state",
+  },
+} as const satisfies Record<string, SettingKey>;
+
+export type SettingName = keyof typeof SETTING_KEYS;
+
+export const SETTING_NAMES = Object.keys(SETTING_KEYS) as SettingName[];
+
+export function isSettingName(name: string): name is SettingName {
+  return Object.hasOwn(SETTING_KEYS, name);
+}
+
+export function settingKey(name: SettingName): SettingKey {
+  return SETTING_KEYS[name];
+}

@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { basename, join, relative } from 'node:path';
+import { readJsonc } from './jsonc.ts';
+import { plankHome, projectStateDir } from './paths.ts';
+import { type ConfigPlace, configPlaces, readUserFile } from './user-file.ts';
+
+/** The record of what the user has trusted in a project: each file's path, and the digest of its text. */
+export function trustRecord(root: string): string {
+  return join(plankHome(), 'trust', `${basename(projectStateDir(root))}.json`);
+}
+
+export function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+/** Whether a file may take effect. Pass the very `text` that will be used, so that it cannot change in between. */
+export function isTrusted(root: string, { source, path }: ConfigPlace, text: string): boolean {
+  if (source === 'user' || process.env.PLANK_TRUST === '1') return true;
+  return readJsonc(trustRecord(root)).value?.[relative(root, path)] === digestOf(text);
+}
+
+export function hookPlaces(root: string): ConfigPlace[] {
+  return configPlaces(root, 'hooks.json');
+}
+
+export function mcpPlaces(root: string): ConfigPlace[] {
+  return [
+    { source: 'user', path: join(plankHome(), '.mcp.json') },
+    { source: 'project', path: join(root, '.mcp.json') },
+  ];
+}
+
+/** The project's files that name programs to run, and are not trusted as they now are. */
+export function untrustedPrograms(root: string): string[] {
+  const isUntrusted = (place: ConfigPlace): boolean => {
+    const text = place.source === 'project' ? readUserFile(place.path).value : undefined;
+    return text !== undefined && !isTrusted(root, place, text);
+  };
+  return [...hookPlaces(root), ...mcpPlaces(root)].filter(isUntrusted).map(({ path }) => relative(root, path));
+}
+
+export function untrustedNotice(skipped: readonly string[]): string {
+  return `Skipped until you trust them: ${skipped.join(', ')}. Read them, then run plank trust.`;
+}
