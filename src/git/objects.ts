@@ -1,0 +1,93 @@
+import { writeFileSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PlankError } from '../errors.ts';
+import { git, gitBytes, splitRecords } from './run.ts';
+
+/** A file as a tree or the index of the user's repository holds it. */
+export interface GitEntry {
+  mode: string;
+  oid: string;
+}
+
+/** The files of a commit that lie under `dir`, by their paths from there. */
+export async function treeEntries(dir: string, commit: string | undefined): Promise<Map<string, GitEntry>> {
+  return commit ? parseEntries(await git(dir, ['ls-tree', '-r', '-z', commit]), 2) : new Map();
+}
+
+/** The staged files under `dir`, by their paths from there. */
+export async function indexEntries(dir: string): Promise<Map<string, GitEntry>> {
+  return parseEntries(await git(dir, ['ls-files', '--stage', '-z']), 1);
+}
+
+function parseEntries(listing: string, oidField: number): Map<string, GitEntry> {
+  return new Map(
+    splitRecords(listing).map((record) => {
+      const tab = record.indexOf('\t');
+      const fields = record.slice(0, tab).split(' ');
+      return [record.slice(tab + 1), { mode: fields[0] ?? '', oid: fields[oidField] ?? '' }];
+    }),
+  );
+}
+
+/** The contents of blobs, read by one process. */
+export async function readBlobs(dir: string, oids: readonly string[]): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  if (oids.length === 0) return contents;
+  const wanted = [...new Set(oids)];
+  const output = await gitBytes(dir, ['cat-file', '--batch=%(objectsize)'], { input: `${wanted.join('\n')}\n` });
+  let at = 0;
+  for (const oid of wanted) {
+    const start = output.indexOf('\n', at) + 1;
+    const size = Number(output.toString('latin1', at, start));
+    if (Number.isNaN(size))
+      throw new PlankError('failed', `The git repository lacks ${oid}.`, { next: 'Run git fsck.' });
+    contents.set(oid, output.subarray(start, start + size));
+    at = start + size + 1;
+  }
+  return contents;
+}
+
+/** Stores bytes as they are, by one process, and gives their ids in order. */
+export async function writeBlobs(dir: string, contents: readonly Buffer[]): Promise<string[]> {
+  if (contents.length === 0) return [];
+  return inTemporaryDir(async (scratch) => {
+    for (const [index, bytes] of contents.entries()) writeFileSync(join(scratch, String(index)), bytes);
+    const input = contents.map((_, index) => `${join(scratch, String(index))}\n`).join('');
+    return (await git(dir, ['hash-object', '-w', '--no-filters', '--stdin-paths'], { input })).split('\n');
+  });
+}
+
+/** Turns a working file's bytes into what `git add` would store. `stored` is the version that git has now. */
+export type Cleaner = (path: string, bytes: Buffer, stored: Buffer | undefined) => Promise<Buffer>;
+
+/** A cleaner for these paths. It starts git only for content that a filter or a line-ending rule could change. */
+export async function cleanerFor(dir: string, paths: readonly string[]): Promise<Cleaner> {
+  const names = ['filter', 'ident', 'working-tree-encoding', 'text'];
+  const input = paths.map((path) => `${path}\0`).join('');
+  const records = splitRecords(await git(dir, ['check-attr', '-z', '--stdin', ...names], { input }));
+  const filtered = new Set<string>();
+  const alwaysText = new Set<string>();
+  for (let at = 0; at < records.length; at += 3) {
+    const [path = '', name, value] = records.slice(at, at + 3);
+    if (name === 'text' && value === 'set') alwaysText.add(path);
+    if (name !== 'text' && value !== 'unspecified' && value !== 'unset') filtered.add(path);
+  }
+  return async (path, bytes, stored) => {
+    // Where git guesses what is text, it leaves alone a file that it already holds with CRLF.
+    const mayLoseCr = bytes.includes('\r\n') && (alwaysText.has(path) || !stored?.includes('\r\n'));
+    if (!mayLoseCr && !filtered.has(path)) return bytes;
+    const hash = ['-c', 'core.safecrlf=false', 'hash-object', '-w', '--stdin', `--path=${path}`];
+    return gitBytes(dir, ['cat-file', 'blob', await git(dir, hash, { input: bytes })]);
+  };
+}
+
+export async function inTemporaryDir<T>(work: (dir: string) => Promise<T>): Promise<T> {
+  const dir = await mkdtemp(join(tmpdir(), 'plank-git-'));
+  try {
+    return await work(dir);
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,112 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { LIMITS, tooLarge } from '../../config/limits.ts';
+import { describeError, type ErrorKind, errorCode, PlankError } from '../../errors.ts';
+import { type AccessRules, refusal } from './access.ts';
+
+const STATUS: Partial<Record<ErrorKind, number>> = { usage: 400, conflict: 409, 'needs-answer': 409 };
+const HEADERS = {
+  'content-security-policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'x-content-type-options': 'nosniff',
+  'referrer-policy': 'same-origin',
+  'cache-control': 'no-store',
+};
+
+export interface Reply {
+  type: string;
+  body: string | Buffer;
+  status?: number;
+}
+
+export interface WebRequest {
+  query: URLSearchParams;
+  /** The body, parsed as JSON. */
+  json(): Promise<unknown>;
+}
+
+/** Handlers by method and path, such as `GET /` or `POST /apply`. A `PlankError` becomes `{error}` with a fitting status. */
+export type Routes = Record<string, (request: WebRequest) => Reply | Promise<Reply>>;
+
+export interface WebServerOptions extends AccessRules {
+  routes: Routes;
+  /** By default, any free one. */
+  port?: number;
+  /** Takes a WebSocket handshake that passed the checks, as `WebSocketServer.handleUpgrade` does. */
+  upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+}
+
+export interface WebServer {
+  /** The link to open. It ends in `/<token>/`, so a page's relative addresses carry the token by themselves. */
+  url: string;
+  close(): Promise<void>;
+}
+
+export function jsonReply(data: unknown, status = 200): Reply {
+  return { type: 'application/json', body: JSON.stringify(data), status };
+}
+
+/** Serves on loopback, to requests that have the token, a loopback Host and no foreign Origin. */
+export async function startWebServer(options: WebServerOptions): Promise<WebServer> {
+  const token = randomBytes(16).toString('hex');
+  const sockets = new Set<Duplex>();
+  const server = createServer(async (request, response) => {
+    const refused = refusal(request, token, options);
+    send(
+      response,
+      refused ? { type: 'text/plain', body: refused, status: 403 } : await answer(request, options.routes),
+    );
+  });
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  server.on('upgrade', (request, socket, head) => {
+    socket.on('error', () => {});
+    if (options.upgrade && !refusal(request, token, options)) options.upgrade(request, socket, head);
+    else socket.end('HTTP/1.1 403 Forbidden\r\nconnection: close\r\n\r\n');
+  });
+  await once(server.listen(options.port ?? 0, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    if (errorCode(error) !== 'EADDRINUSE') throw error;
+    throw new PlankError('failed', `Port ${options.port} is in use.`, { next: 'Choose another, or leave it out.' });
+  });
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const socket of sockets) socket.destroy();
+      await closed;
+    },
+  };
+}
+
+async function answer(request: IncomingMessage, routes: Routes): Promise<Reply> {
+  try {
+    const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
+    const route = routes[`${request.method} ${pathname.replace(/^\/[^/]*/, '')}`];
+    if (!route) return { type: 'text/plain', body: 'There is no such page. The link ends in a slash.', status: 404 };
+    return await route({ query: searchParams, json: () => readJson(request) });
+  } catch (error) {
+    return jsonReply({ error: describeError(error) }, (error instanceof PlankError && STATUS[error.kind]) || 500);
+  }
+}
+
+async function readJson(request: IncomingMessage): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > LIMITS.promptBytes) throw tooLarge('The request', LIMITS.promptBytes);
+    chunks.push(chunk);
+  }
+  try {
+    return JSON.parse(Buffer.concat(chunks).toString());
+  } catch {
+    throw new PlankError('usage', 'The request is not JSON.');
+  }
+}
+
+function send(response: ServerResponse, { type, body, status = 200 }: Reply): void {
+  response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
+}
