@@ -1,0 +1,70 @@
+import type { User } from '../../config/user.ts';
+import { PlankError } from '../../errors.ts';
+import type { StoredTurn } from '../../store/format.ts';
+import { type BranchName, isValidName, listBranches, listPlans, readCurrent, readNotes } from '../../store/plans.ts';
+import { branchRef, readRef } from '../../store/refs.ts';
+import type { Store } from '../../store/store.ts';
+import { readTurn } from '../../store/turns.ts';
+
+/** Where and for whom a command runs. */
+export interface Invocation {
+  /** The project's real path. */
+  root: string;
+  cwd: string;
+  user: User;
+  /** From `--plan` and `--branch`: act there without changing what is current. */
+  asked: Partial<BranchName>;
+  /** Whether moving through history may touch or undo what was applied. */
+  snapshots: boolean;
+}
+
+export interface Project extends Invocation {
+  store: Store;
+}
+
+/** The branch that a command acts on. */
+export interface Place extends Project, BranchName {}
+
+/** The branch that was asked for, else the current one. `undefined` if no plan is current. */
+export function findPlace(project: Project): Place | undefined {
+  const { store, asked } = project;
+  const current = readCurrent(store);
+  const plan = asked.plan ?? current?.plan;
+  const usual = plan === current?.plan ? current?.branch : undefined;
+  const exists = (name: string, branch: string): boolean =>
+    isValidName(name) && isValidName(branch) && readRef(store, branchRef(name, branch)) !== undefined;
+  const wanted = asked.branch ?? usual;
+  if (plan && wanted && exists(plan, wanted)) return { ...project, plan, branch: wanted };
+
+  const branches = plan && isValidName(plan) ? [...listBranches(store, plan).keys()] : [];
+  if (asked.plan !== undefined && branches.length === 0) throw unknownName('plan', asked.plan, listPlans(store));
+  if (asked.branch !== undefined) throw unknownName('branch', asked.branch, branches);
+  if (!plan || branches.length === 0) return undefined;
+  const branch = [readNotes(store, plan).branch, 'main', ...branches].find((name) => name && exists(plan, name));
+  return branch ? { ...project, plan, branch } : undefined;
+}
+
+export function requirePlace(project: Project): Place {
+  const place = findPlace(project);
+  if (place) return place;
+  throw new PlankError('failed', 'This project has no current plan.', {
+    next: 'Start one with plank tell, or see plank plans.',
+  });
+}
+
+export function unknownName(what: 'plan' | 'branch' | 'checkpoint', name: string, known: string[]): PlankError {
+  const listed = known.length > 10 ? [...known.slice(0, 10), '…'] : known;
+  return new PlankError('usage', `There is no ${what} named ${name}.`, {
+    next: known.length > 0 ? `Choose from: ${listed.join(', ')}.` : 'There are none yet.',
+  });
+}
+
+export function tipId({ store, plan, branch }: Place): string {
+  const id = readRef(store, branchRef(plan, branch));
+  if (id === undefined) throw unknownName('branch', branch, [...listBranches(store, plan).keys()]);
+  return id;
+}
+
+export function readTip(place: Place): Promise<StoredTurn> {
+  return readTurn(place.store, tipId(place));
+}

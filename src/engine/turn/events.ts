@@ -1,0 +1,57 @@
+import type { Json, ModelEvent, Reply, Usage } from '../../models/types.ts';
+import type { CheckResult, Task, TurnKind, TurnStatus } from '../../store/format.ts';
+import type { ChangeKind } from '../../vfs/changeset.ts';
+
+export interface FileStat {
+  path: string;
+  added: number;
+  removed: number;
+  binary: boolean;
+}
+
+export interface TurnStarted {
+  type: 'turn.started';
+  plan: string;
+  branch: string;
+  kind: TurnKind;
+  model: string;
+  /** How many files are pending already. */
+  pending: number;
+}
+
+export interface TurnFinished {
+  type: 'turn.finished';
+  /** `null` if nothing was recorded. */
+  id: string | null;
+  status: TurnStatus;
+  answer: string;
+  /** What was pending when the model finished, before any apply. */
+  changes: { path: string; change: ChangeKind }[];
+  /** What this turn itself changed. */
+  edited: FileStat[];
+  usage: Usage;
+  check?: CheckResult;
+  /** Why the command does not exit with 0, or why the turn stopped early. */
+  reason?: string;
+  exitCode: number;
+}
+
+/** What a running turn reports. `--json` prints these as they are, so their fields are a contract. */
+export type TurnEvent =
+  | TurnStarted
+  | { type: 'step.started'; step: number }
+  | ModelEvent
+  | { type: 'step.finished'; text: string; calls: number; usage: Usage; speed?: Reply['speed'] }
+  | { type: 'tool.started'; id: string; name: string; subject: string; input: Json }
+  /** Output of the command that is running, as it comes. */
+  | { type: 'output'; text: string }
+  | { type: 'tool.finished'; id: string; name: string; failed: boolean; result: string }
+  /** A file's lines against the start of the turn, after a call changed it. */
+  | ({ type: 'file.changed' } & FileStat)
+  | { type: 'tasks'; tasks: Task[] }
+  | { type: 'check.started'; command: string }
+  | ({ type: 'check.finished' } & CheckResult)
+  | { type: 'applied'; paths: string[]; commit?: string }
+  | TurnFinished;
+
+export type Emit = (event: TurnEvent) => void;

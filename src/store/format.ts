@@ -1,0 +1,137 @@
+import type { PlanConfig } from '../config/plan-config.ts';
+import type { Message, ToolCall, Usage } from '../models/types.ts';
+import type { Changeset, Conflict } from '../vfs/changeset.ts';
+
+/** The version of the store's layout and of these records. docs/store.md describes it. */
+export const FORMAT = 1;
+
+export const TURN_KINDS = [
+  'root',
+  'tell',
+  'chat',
+  'continue',
+  'resolve',
+  'debug',
+  'build',
+  'subagent',
+  'apply',
+  'unapply',
+  'reject',
+  'move',
+  'pick',
+  'merge',
+  'context',
+  'config',
+  'compact',
+  'exec',
+  'edit',
+] as const;
+export type TurnKind = (typeof TURN_KINDS)[number];
+
+export const TURN_STATUSES = ['done', 'stopped', 'interrupted', 'failed'] as const;
+export type TurnStatus = (typeof TURN_STATUSES)[number];
+
+export function isPrompt({ kind }: { kind: TurnKind }): boolean {
+  return kind === 'tell' || kind === 'chat';
+}
+
+/** What the user asked, as given. `piped` came through standard input, and `file` is where `text` was read from. */
+export interface Prompt {
+  text: string;
+  piped?: string;
+  file?: string;
+}
+
+export interface CheckResult {
+  command: string;
+  passed: boolean;
+  /** How many times it ran. */
+  tries: number;
+}
+
+/** The conversation starts afresh as `conversation`, and goes on with the turn's messages from index `at`. */
+export interface Restart {
+  at: number;
+  conversation: Message[];
+}
+
+/** `turn.json`: one turn alone. */
+export interface TurnRecord {
+  format: number;
+  kind: TurnKind;
+  status: TurnStatus;
+  /** One line. */
+  summary: string;
+  /** ISO 8601. */
+  time: string;
+  prompt?: Prompt;
+  messages: Message[];
+  restart?: Restart;
+  answer?: string;
+  /** Why a turn that is not `done` ended. */
+  reason?: string;
+  model?: string;
+  usage?: Usage;
+  check?: CheckResult;
+  /** The project's git HEAD. */
+  head?: { branch?: string; commit?: string };
+  /** The latest apply that the project held when this turn began. */
+  onApply?: string;
+}
+
+export interface ContextItem {
+  kind: 'file' | 'tree' | 'map' | 'url' | 'note' | 'piped';
+  /** A project path, an address, or a label. */
+  name: string;
+  /** The hash of the content that the model was last shown. */
+  hash?: string;
+  tokens: number;
+}
+
+export interface Task {
+  text: string;
+  done: boolean;
+}
+
+/** `state.json`: what carries forward from turn to turn. Its records have no prototype. */
+export interface State {
+  config: Partial<PlanConfig>;
+  context: ContextItem[];
+  tasks: Task[];
+  /** Edits that the model made under `--no-build`. */
+  proposals: ToolCall[];
+  /** Set while plan mode holds changes back. `plan` is what awaits approval. */
+  planMode?: { plan?: string };
+  /** For each file, the blob that the model last saw whole or wrote. */
+  seen: Record<string, string>;
+  /** Texts that are no project file, by name, as blobs. A name holds no `/`. */
+  documents: Record<string, string>;
+  /** Paths whose pending change takes back an apply. */
+  undoing: string[];
+}
+
+/** A turn's whole content, before it has an id. */
+export interface TurnDraft {
+  parent?: string;
+  /** A second parent, which keeps an apply of another branch reachable from this one. */
+  keeps?: string;
+  record: TurnRecord;
+  state: State;
+  changes: Changeset;
+  conflicts: readonly Conflict[];
+  /** What this turn wrote to the project. */
+  applied?: Changeset;
+}
+
+export interface StoredTurn extends TurnDraft {
+  id: string;
+}
+
+/** A state that shares nothing with `from`, and has every field. */
+export function copyState(from: Partial<State> = {}): State {
+  const { seen, documents, ...rest } = structuredClone(from);
+  const dictionary = (entries: object | undefined): Record<string, string> =>
+    Object.assign(Object.create(null), entries);
+  const empty = { config: {}, context: [], tasks: [], proposals: [], undoing: [] };
+  return { ...empty, ...rest, seen: dictionary(seen), documents: dictionary(documents) };
+}

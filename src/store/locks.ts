@@ -1,0 +1,78 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode, ifExists, PlankError } from '../errors.ts';
+
+/** Names a process in a way that a later one with the same pid does not match. */
+export function processName(pid: number = process.pid): string {
+  return `${pid}-${startTime(pid) ?? 0}`;
+}
+
+export function isRunning(name: string): boolean {
+  const pid = Number.parseInt(name, 10);
+  if (existsSync('/proc/self/stat')) return name === processName(pid);
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}
+
+function startTime(pid: number): string | undefined {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'latin1').split(') ').at(-1)?.split(' ');
+    return fields?.[0] === 'Z' ? undefined : fields?.[19];
+  } catch {
+    return undefined;
+  }
+}
+
+export type Attempt = { release: () => void } | { holder: string };
+
+/**
+ * Takes a lock, or says what its holder is doing. A lock is a directory of claims, each named for its process, so that
+ * a dead owner's claim can be dropped at once with no race. A claim is empty until it has won.
+ */
+export async function tryLock(stateDir: string, name: string, doing: string): Promise<Attempt> {
+  const dir = join(stateDir, 'locks', createHash('sha1').update(name).digest('hex').slice(0, 16));
+  const mine = `${processName()}.${randomUUID()}`;
+  const release = (): void => rmSync(join(dir, mine), { force: true });
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  for (;;) {
+    writeFileSync(join(dir, mine), '');
+    const rivals = readdirSync(dir).filter((claim) => claim !== mine && isLive(dir, claim));
+    if (rivals.length === 0) {
+      writeFileSync(join(dir, mine), `${doing} (process ${process.pid})`);
+      return { release };
+    }
+    release();
+    const holder = rivals.map((claim) => ifExists(() => readFileSync(join(dir, claim), 'utf8'))).find(Boolean);
+    if (holder) return { holder };
+    await sleep(Math.random() * 20);
+  }
+}
+
+function isLive(dir: string, claim: string): boolean {
+  if (isRunning(claim.slice(0, claim.indexOf('.')))) return true;
+  rmSync(join(dir, claim), { force: true });
+  return false;
+}
+
+const PATIENCE_MS = 120_000;
+
+/** Runs `work` under a lock that is only ever held briefly, waiting for it if need be. */
+export async function withLock<T>(stateDir: string, name: string, work: () => T | Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(5 + Math.random() * 20)) {
+    const attempt = await tryLock(stateDir, name, name);
+    if ('holder' in attempt) {
+      if (Date.now() < deadline) continue;
+      throw new PlankError('failed', `Gave up waiting for another command: ${attempt.holder}.`);
+    }
+    try {
+      return await work();
+    } finally {
+      attempt.release();
+    }
+  }
+}

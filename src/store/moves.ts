@@ -1,0 +1,33 @@
+import { planFile } from './plans.ts';
+import { appendStoreFile, parseLines, readStoreFile, type Store } from './store.ts';
+
+export interface Position {
+  branch: string;
+  turn: string;
+}
+
+/** One move of a plan's head, with all that it takes to reverse it. */
+export interface Move {
+  id: string;
+  command: string;
+  time: string;
+  from: Position;
+  to: Position;
+  /** Where `to.branch` stood before. Absent if the move made that branch. */
+  replaced?: string;
+  /** A commit whose `applied/` holds what the move wrote to the project. */
+  wrote?: string;
+  /** The id of the move that this one reversed. */
+  reverses?: string;
+}
+
+/** A plan's moves, oldest first. */
+export function readMoves(store: Store, plan: string): Move[] {
+  const moves = parseLines<Move>(readStoreFile(store, planFile(plan, 'moves.jsonl')));
+  // Finishing a killed move may log it a second time.
+  return [...new Map(moves.map((move) => [move.id, move])).values()];
+}
+
+export function logMove(store: Store, plan: string, move: Move): void {
+  appendStoreFile(store, planFile(plan, 'moves.jsonl'), `\n${JSON.stringify(move)}`);
+}

@@ -1,0 +1,130 @@
+import { createHash, randomUUID } from 'node:crypto';
+import * as fs from 'node:fs';
+import { mkdir, open, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { deflateSync, inflateSync } from 'node:zlib';
+import pMap from 'p-map';
+import { ifExists, PlankError } from '../errors.ts';
+
+export type ObjectType = 'blob' | 'tree' | 'commit';
+
+const HELD_BYTES = 32 * 1024 * 1024;
+const WRITES_AT_ONCE = 16;
+
+/** An object that is missing from the store, or whose content does not match its id. */
+export class DamageError extends PlankError {
+  constructor(what: string, problem: string) {
+    super('failed', `The store is damaged: ${what} ${problem}.`, {
+      next: 'Run plank doctor to get back to the last sound turn.',
+    });
+  }
+}
+
+/**
+ * The git objects of one repository. Written objects stay in memory until `flush`, so that a command which only looks
+ * writes nothing. Loose objects are read and written here, since isomorphic-git neither syncs nor verifies them, and
+ * costs more to load than a whole `status`; it reads the packs.
+ */
+export class Objects {
+  readonly #gitDir: string;
+  readonly #beforeWriting: () => void;
+  readonly #held = new Map<string, Buffer>();
+  #heldBytes = 0;
+  /** Objects known to be whole on disk. */
+  readonly #sound = new Set<string>();
+  readonly #packCache = {};
+
+  constructor(gitDir: string, beforeWriting: () => void) {
+    this.#gitDir = gitDir;
+    this.#beforeWriting = beforeWriting;
+  }
+
+  async read(type: ObjectType, oid: string): Promise<Buffer> {
+    const wrapped = this.#held.get(oid) ?? this.#readLoose(oid) ?? (await this.#readPacked(oid));
+    if (!wrapped) {
+      throw new DamageError(`${type} ${oid}`, fs.existsSync(this.#path(oid)) ? 'is corrupt' : 'is missing');
+    }
+    if (wrapped.toString('latin1', 0, type.length) !== type) throw new DamageError(oid, `is not a ${type}`);
+    return wrapped.subarray(wrapped.indexOf(0) + 1);
+  }
+
+  async write(type: ObjectType, content: Buffer): Promise<string> {
+    const wrapped = wrap(type, content);
+    const oid = hash(wrapped);
+    if (this.#held.has(oid) || this.#sound.has(oid)) return oid;
+    this.#held.set(oid, wrapped);
+    this.#heldBytes += wrapped.length;
+    if (this.#heldBytes > HELD_BYTES) await this.flush();
+    return oid;
+  }
+
+  /** Makes every written object durable. One that is damaged on disk is replaced. */
+  async flush(): Promise<void> {
+    if (this.#held.size === 0) return;
+    this.#beforeWriting();
+    const batch = [...this.#held];
+    const fresh = batch.filter(([oid]) => !this.#readLoose(oid));
+    await pMap(fresh, ([oid, wrapped]) => this.#save(oid, wrapped), { concurrency: WRITES_AT_ONCE });
+    const directories = new Set(fresh.map(([oid]) => dirname(this.#path(oid))));
+    await pMap(directories, syncDirectory, { concurrency: WRITES_AT_ONCE });
+    for (const [oid, wrapped] of batch) {
+      if (this.#held.delete(oid)) this.#heldBytes -= wrapped.length;
+      this.#sound.add(oid);
+    }
+  }
+
+  #path(oid: string): string {
+    if (!/^[0-9a-f]{40}$/.test(oid)) throw new DamageError(JSON.stringify(oid), 'is not an object id');
+    return join(this.#gitDir, 'objects', oid.slice(0, 2), oid.slice(2));
+  }
+
+  #readLoose(oid: string): Buffer | undefined {
+    const compressed = ifExists(() => fs.readFileSync(this.#path(oid)));
+    try {
+      return compressed && this.#verified(oid, inflateSync(compressed));
+    } catch {
+      return undefined;
+    }
+  }
+
+  async #readPacked(oid: string): Promise<Buffer | undefined> {
+    if (!ifExists(() => fs.readdirSync(join(this.#gitDir, 'objects/pack')))?.length) return undefined;
+    const { readObject } = await import('isomorphic-git');
+    const options = { fs, gitdir: this.#gitDir, oid, format: 'content', cache: this.#packCache } as const;
+    const found = await readObject(options).catch(() => undefined);
+    return found && this.#verified(oid, wrap(found.type, Buffer.from(found.object as Uint8Array)));
+  }
+
+  #verified(oid: string, wrapped: Buffer): Buffer | undefined {
+    if (hash(wrapped) !== oid) return undefined;
+    this.#sound.add(oid);
+    return wrapped;
+  }
+
+  async #save(oid: string, wrapped: Buffer): Promise<void> {
+    // git takes a file with this prefix for a write in progress, and clears it away in time.
+    const temporary = join(this.#gitDir, 'objects', `tmp_obj_${randomUUID()}`);
+    const file = await open(temporary, 'wx', 0o600);
+    try {
+      await file.writeFile(deflateSync(wrapped, { level: 1 }));
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await mkdir(dirname(this.#path(oid)), { recursive: true, mode: 0o700 });
+    await rename(temporary, this.#path(oid));
+  }
+}
+
+function wrap(type: string, content: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+}
+
+function hash(wrapped: Buffer): string {
+  return createHash('sha1').update(wrapped).digest('hex');
+}
+
+async function syncDirectory(path: string): Promise<void> {
+  const directory = await open(path);
+  await directory.sync().finally(() => directory.close());
+}

@@ -1,0 +1,56 @@
+import { branchRef, listRefs } from './refs.ts';
+import { readStoreFile, type Store, writeStoreFile } from './store.ts';
+
+export interface BranchName {
+  plan: string;
+  branch: string;
+}
+
+/** What is known of a plan beside its turns. */
+export interface PlanNotes {
+  /** The branch that was last current. */
+  branch?: string;
+  archived?: boolean;
+}
+
+/** Whether a plan, a branch or a checkpoint may have this name: one part of a ref, and safe in a shell. */
+export function isValidName(name: string): boolean {
+  return /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(name) && !/\.\.|\.$|\.lock$/.test(name);
+}
+
+export function listPlans(store: Store): string[] {
+  const refs = [...listRefs(store, 'refs/heads/').keys()].filter((ref) => ref.includes('/'));
+  return [...new Set(refs.map((ref) => ref.slice(0, ref.indexOf('/'))))];
+}
+
+/** Each branch's tip, by name. */
+export function listBranches(store: Store, plan: string): Map<string, string> {
+  return listRefs(store, `refs/heads/${plan}/`);
+}
+
+export function listCheckpoints(store: Store, plan: string): Map<string, string> {
+  return listRefs(store, `refs/tags/${plan}/`);
+}
+
+/** What the repository's HEAD names. The branch may have been deleted since. */
+export function readCurrent(store: Store): BranchName | undefined {
+  const [, plan, branch] = readStoreFile(store, 'HEAD')?.match(/^ref: refs\/heads\/([^/]+)\/(.+)/) ?? [];
+  return plan && branch ? { plan, branch } : undefined;
+}
+
+export function writeCurrent(store: Store, { plan, branch }: BranchName): void {
+  writeStoreFile(store, 'HEAD', `ref: ${branchRef(plan, branch)}\n`);
+}
+
+export function readNotes(store: Store, plan: string): PlanNotes {
+  return JSON.parse(readStoreFile(store, planFile(plan, 'notes.json')) ?? '{}');
+}
+
+export function writeNotes(store: Store, plan: string, notes: PlanNotes): void {
+  writeStoreFile(store, planFile(plan, 'notes.json'), JSON.stringify({ ...readNotes(store, plan), ...notes }));
+}
+
+/** Where a plan's own files lie in the repository. With no name, their directory. */
+export function planFile(plan: string, name = ''): string {
+  return `plank/plans/${plan}/${name}`;
+}

@@ -1,0 +1,76 @@
+import { readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifExists, PlankError } from '../errors.ts';
+import { appendStoreFile, readStoreFile, type Store, writeStoreFile } from './store.ts';
+
+const NONE = '0'.repeat(40);
+
+/** A ref's move from one turn to another. `from` is absent for a new ref, and `to` for a deleted one. */
+export interface RefMove {
+  ref: string;
+  from?: string;
+  to?: string;
+}
+
+export function branchRef(plan: string, branch: string): string {
+  return `refs/heads/${plan}/${branch}`;
+}
+
+export function checkpointRef(plan: string, name: string): string {
+  return `refs/tags/${plan}/${name}`;
+}
+
+export function readRef(store: Store, ref: string): string | undefined {
+  return readStoreFile(store, ref)?.trim() ?? packedRefs(store).get(ref);
+}
+
+/** The refs under a prefix that ends with `/`, by the rest of their names, in order. */
+export function listRefs(store: Store, prefix: string): Map<string, string> {
+  const directory = join(store.dir, prefix);
+  // Loose refs come first: git writes a ref to the packed list before it removes the loose one.
+  const loose = (ifExists(() => readdirSync(directory, { recursive: true, encoding: 'utf8' })) ?? [])
+    .filter((name) => !name.endsWith('.lock') && ifExists(() => statSync(join(directory, name)))?.isFile())
+    .map((name): [string, string | undefined] => [name, readRef(store, prefix + name)]);
+  const packed = [...packedRefs(store)].filter(([ref]) => ref.startsWith(prefix));
+  const all = new Map([...packed.map(([ref, id]) => [ref.slice(prefix.length), id] as const), ...loose]);
+  const present = [...all].filter((pair): pair is [string, string] => pair[1] !== undefined);
+  return new Map(present.sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+function packedRefs(store: Store): Map<string, string> {
+  const lines = readStoreFile(store, 'packed-refs')?.match(/^[0-9a-f]{40} .+$/gm) ?? [];
+  return new Map(lines.map((line) => [line.slice(41), line.slice(0, 40)]));
+}
+
+/** Moves refs, if each is still where it was read. One that has arrived already is left. Hold the refs' lock. */
+export function moveRefs(store: Store, moves: readonly RefMove[], reason: string): void {
+  const due = moves.filter(({ ref, to }) => readRef(store, ref) !== to);
+  const stale = due.find(({ ref, from }) => readRef(store, ref) !== from);
+  if (stale) throw new PlankError('failed', `Another command has just moved ${stale.ref}.`, { next: 'Try again.' });
+  for (const { ref, from, to } of due) {
+    const line = reflogLine(from, to, `${reason} (${ref.replace(/^refs\/\w+\//, '')})`);
+    appendStoreFile(store, 'logs/HEAD', line);
+    if (to) {
+      writeStoreFile(store, ref, `${to}\n`);
+      appendStoreFile(store, `logs/${ref}`, line);
+    } else deleteRef(store, ref);
+  }
+}
+
+/** Names a commit in the log of all moves, which keeps it reachable with no ref. */
+export function keepReachable(store: Store, id: string, reason: string): void {
+  appendStoreFile(store, 'logs/HEAD', reflogLine(id, id, reason));
+}
+
+function reflogLine(from: string | undefined, to: string | undefined, reason: string): string {
+  const person = `Plank <plank@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+  return `${from ?? NONE} ${to ?? NONE} ${person}\t${reason.replace(/\s+/g, ' ')}\n`;
+}
+
+function deleteRef(store: Store, ref: string): void {
+  if (packedRefs(store).has(ref)) {
+    const kept = readStoreFile(store, 'packed-refs')?.split('\n') ?? [];
+    writeStoreFile(store, 'packed-refs', kept.filter((line) => line.slice(41) !== ref).join('\n'));
+  }
+  for (const path of [ref, `logs/${ref}`]) rmSync(join(store.dir, path), { force: true });
+}

@@ -1,0 +1,52 @@
+import { DamageError, type Objects } from './objects.ts';
+
+export const TREE = '40000';
+
+export interface TreeEntry {
+  mode: string;
+  oid: string;
+}
+
+/** Writes entries by path as nested trees. An entry may itself be a tree. */
+export async function writeTree(objects: Objects, entries: Iterable<[string, TreeEntry]>): Promise<string> {
+  const here: [string, TreeEntry][] = [];
+  const below = new Map<string, [string, TreeEntry][]>();
+  for (const [path, entry] of entries) {
+    const slash = path.indexOf('/');
+    if (slash === -1) here.push([path, entry]);
+    else {
+      const name = path.slice(0, slash);
+      if (!below.has(name)) below.set(name, []);
+      below.get(name)?.push([path.slice(slash + 1), entry]);
+    }
+  }
+  for (const [name, inside] of below) here.push([name, { mode: TREE, oid: await writeTree(objects, inside) }]);
+  const rows = here
+    .map(([name, entry]) => ({ name, ...entry, order: Buffer.from(entry.mode === TREE ? `${name}/` : name) }))
+    .sort((a, b) => Buffer.compare(a.order, b.order))
+    .flatMap(({ mode, name, oid }) => [Buffer.from(`${mode} ${name}\0`), Buffer.from(oid, 'hex')]);
+  return objects.write('tree', Buffer.concat(rows));
+}
+
+/** The entries of one tree, by name. */
+export async function readTree(objects: Objects, oid: string): Promise<Map<string, TreeEntry>> {
+  const bytes = await objects.read('tree', oid);
+  const entries = new Map<string, TreeEntry>();
+  for (let at = 0; at < bytes.length; ) {
+    const space = bytes.indexOf(0x20, at);
+    const end = bytes.indexOf(0, at);
+    if (space === -1 || end < space) throw new DamageError(`tree ${oid}`, 'is malformed');
+    const entry = { mode: bytes.toString('latin1', at, space), oid: bytes.toString('hex', end + 1, end + 21) };
+    entries.set(bytes.toString('utf8', space + 1, end), entry);
+    at = end + 21;
+  }
+  return entries;
+}
+
+/** Every entry below a tree that is no tree itself, by path. */
+export async function* walkTree(objects: Objects, oid: string, prefix = ''): AsyncGenerator<[string, TreeEntry]> {
+  for (const [name, entry] of await readTree(objects, oid)) {
+    if (entry.mode === TREE) yield* walkTree(objects, entry.oid, `${prefix}${name}/`);
+    else yield [prefix + name, entry];
+  }
+}

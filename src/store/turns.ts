@@ -1,0 +1,132 @@
+import { LIMITS } from '../config/limits.ts';
+import { PlankError } from '../errors.ts';
+import { type Change, type Changeset, type Conflict, EXECUTABLE, FILE, LINK } from '../vfs/changeset.ts';
+import { isSafePath } from '../vfs/paths.ts';
+import { copyState, type State, type StoredTurn, type TurnDraft, type TurnRecord } from './format.ts';
+import { DamageError } from './objects.ts';
+import { requireKnownFormat, type Store } from './store.ts';
+import { readTree, TREE, type TreeEntry, walkTree, writeTree } from './trees.ts';
+
+/** Permission bits that git's modes cannot hold, by path in the turn's tree. */
+type Permissions = Record<string, number>;
+type Sides = readonly [base: string, file: string];
+
+const PENDING: Sides = ['base', 'files'];
+const APPLIED: Sides = ['before', 'after'];
+
+/** Writes a turn's commit. It is durable after the next flush. */
+export async function writeTurn({ objects }: Store, draft: TurnDraft): Promise<string> {
+  const { record, state, conflicts, applied } = draft;
+  const permissions: Permissions = {};
+  const entries: [string, TreeEntry][] = [];
+  const addSides = async (changes: Changeset, sides: Sides, prefix: string): Promise<void> => {
+    for (const [side, name] of [
+      ['base', sides[0]],
+      ['file', sides[1]],
+    ] as const) {
+      const files: [string, TreeEntry][] = [];
+      for (const [path, { [side]: entry }] of changes) {
+        if (entry) files.push([path, entry]);
+        if (entry?.permissions) permissions[`${prefix}${name}/${path}`] = entry.permissions;
+      }
+      entries.push([prefix + name, { mode: TREE, oid: await writeTree(objects, files) }]);
+    }
+  };
+  const addJson = async (name: string, value: object): Promise<void> => {
+    const oid = await objects.write('blob', Buffer.from(`${JSON.stringify(value, undefined, 2)}\n`));
+    entries.push([name, { mode: FILE, oid }]);
+  };
+  await addSides(draft.changes, PENDING, '');
+  if (applied) await addSides(applied, APPLIED, 'applied/');
+  for (const [name, oid] of Object.entries(state.documents)) entries.push([`documents/${name}`, { mode: FILE, oid }]);
+  await addJson('turn.json', { ...record, ...(Object.keys(permissions).length > 0 && { permissions }) });
+  await addJson('state.json', { ...state, conflicts });
+  return objects.write('commit', commitText(await writeTree(objects, entries), draft));
+}
+
+function commitText(tree: string, { parent, keeps, record }: TurnDraft): Buffer {
+  const person = `Plank <plank@localhost> ${Math.floor(Date.parse(record.time) / 1000)} +0000`;
+  const parents = [...new Set([parent, keeps])].flatMap((id) => (id ? [`parent ${id}`] : []));
+  const subject = `${record.kind}: ${record.summary.replace(/[\0\r\n]/g, ' ')}`;
+  return Buffer.from(
+    [`tree ${tree}`, ...parents, `author ${person}`, `committer ${person}`, '', subject, ''].join('\n'),
+  );
+}
+
+export interface TurnHeader {
+  id: string;
+  parent?: string;
+  keeps?: string;
+  record: TurnRecord;
+}
+
+/** A turn without its files and state. */
+export async function readHeader(store: Store, id: string): Promise<TurnHeader> {
+  return (await readTop(store, id)).header;
+}
+
+export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
+  const { header, top, permissions } = await readTop(store, id);
+  const { conflicts = [], ...state } = await readJson<State & { conflicts?: Conflict[] }>(store, top, 'state.json');
+  const changes = await readSides(store, top, PENDING, (path) => permissions[path]);
+  const appliedTree = top.get('applied');
+  const applied =
+    appliedTree &&
+    (await readSides(
+      store,
+      await readTree(store.objects, appliedTree.oid),
+      APPLIED,
+      (path) => permissions[`applied/${path}`],
+    ));
+  return { ...header, state: copyState(state), changes, conflicts, applied };
+}
+
+type Tree = Map<string, TreeEntry>;
+
+async function readTop(store: Store, id: string): Promise<{ header: TurnHeader; top: Tree; permissions: Permissions }> {
+  const [fields = ''] = (await store.objects.read('commit', id)).toString().split('\n\n', 1);
+  const [parent, keeps] = fields.match(/(?<=^parent )\w+/gm) ?? [];
+  const top = await readTree(store.objects, fields.slice('tree '.length, 'tree '.length + 40));
+  const { permissions = {}, ...record } = await readJson<TurnRecord & { permissions?: Permissions }>(
+    store,
+    top,
+    'turn.json',
+  );
+  requireKnownFormat(record.format, `Turn ${id.slice(0, 8)}`);
+  return { header: { id, parent, keeps, record }, top, permissions };
+}
+
+async function readJson<T>(store: Store, top: Tree, name: string): Promise<T> {
+  const entry = top.get(name);
+  if (!entry) throw new DamageError(`a turn's ${name}`, 'is missing');
+  const text = (await store.objects.read('blob', entry.oid)).toString();
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    throw new DamageError(`${name} (blob ${entry.oid})`, 'is not JSON');
+  }
+}
+
+async function readSides(
+  { objects }: Store,
+  tree: Tree,
+  sides: Sides,
+  permissionsOf: (path: string) => number | undefined,
+): Promise<Changeset> {
+  const changes = new Map<string, Change>();
+  for (const [side, name] of [
+    ['base', sides[0]],
+    ['file', sides[1]],
+  ] as const) {
+    const directory = tree.get(name);
+    if (!directory) throw new DamageError(`a turn's ${name}/`, 'is missing');
+    for await (const [path, { mode, oid }] of walkTree(objects, directory.oid)) {
+      if (!isSafePath(path)) throw new PlankError('failed', `write path escapes workspace: ${path}`);
+      if (mode !== FILE && mode !== EXECUTABLE && mode !== LINK) throw new DamageError(path, `has the mode ${mode}`);
+      const permissions = (permissionsOf(`${name}/${path}`) ?? 0) & 0o777;
+      changes.set(path, { ...changes.get(path), [side]: { mode, oid, ...(permissions && { permissions }) } });
+      if (changes.size > LIMITS.changedFiles) throw new DamageError('a turn', `has over ${LIMITS.changedFiles} files`);
+    }
+  }
+  return changes;
+}
