@@ -1,0 +1,28 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { sourceOf } from '../../models/local/weights/address.ts';
+import { ensureDownloaded } from '../../models/local/weights/ensure.ts';
+import { suitableModels } from '../../models/local/weights/memory.ts';
+import { safeLine } from '../../ui/text.ts';
+
+export default class ModelsPull extends PlankCommand<typeof ModelsPull> {
+  static override summary = 'Download a model, and print the path of its GGUF file';
+  static override args = {
+    model: optionalArg('A catalogue name or an hf: address; the best for this machine if left out'),
+  };
+  static override flags = {
+    ...jsonFlag,
+    'ssd-streaming': Flags.boolean({ summary: 'Download it even if it is larger than memory' }),
+  };
+  static override examples = [
+    '<%= config.bin %> models pull qwen3.5-4b',
+    '<%= config.bin %> models pull hf:unsloth/Qwen3.5-9B-GGUF:Q8_0 --yes',
+  ];
+
+  async run(): Promise<void> {
+    const source = sourceOf(this.args.model ?? suitableModels()[0]?.name ?? '');
+    const path = await ensureDownloaded(source, this.user, { ssdStreaming: this.flags['ssd-streaming'] });
+    this.report({ name: source.name, address: source.address, path }, () => safeLine(path));
+  }
+}

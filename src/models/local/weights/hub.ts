@@ -1,0 +1,66 @@
+import { Agent, EnvHttpProxyAgent, fetch, type Response } from 'undici';
+import { describeError, PlankError } from '../../../errors.ts';
+import type { Source } from './address.ts';
+import { CATALOGUE } from './catalogue.ts';
+
+export interface HubFile {
+  path: string;
+  size: number;
+  /** The id of its git blob. */
+  oid: string;
+  /** For a large file, which git does not hold: its SHA-256. */
+  lfs?: { oid: string };
+}
+
+const STALL_MS = 60_000;
+
+function endpoint(): string {
+  return (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '');
+}
+
+export async function listFiles(source: Source, signal?: AbortSignal): Promise<HubFile[]> {
+  const response = await get(source, `api/models/${source.repo}/tree/main?recursive=true`, {}, signal);
+  const entries = await response.json().catch(() => undefined);
+  if (!Array.isArray(entries)) {
+    throw new PlankError('failed', `${endpoint()} did not answer with a list of the files of ${source.repo}.`, {
+      next: 'Check HF_ENDPOINT.',
+    });
+  }
+  return entries.filter((entry) => entry?.type === 'file');
+}
+
+/** A file's content from byte `start` on, or all of it where the status is not 206. */
+export function fetchFile(source: Source, path: string, start = 0): Promise<Response> {
+  const route = `${source.repo}/resolve/main/${path.split('/').map(encodeURIComponent).join('/')}`;
+  return get(source, route, start > 0 ? { range: `bytes=${start}-` } : {});
+}
+
+/** Why a request failed, which `fetch` hides behind a message that is always the same. */
+export function networkCause(error: unknown): string {
+  return describeError((error as Error).cause ?? error) || describeError(error);
+}
+
+async function get(source: Source, route: string, headers: Record<string, string>, signal?: AbortSignal) {
+  const token = process.env.HF_TOKEN;
+  const Dispatcher = Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name)) ? EnvHttpProxyAgent : Agent;
+  const response = await fetch(`${endpoint()}/${route}`, {
+    headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+    dispatcher: new Dispatcher({ headersTimeout: STALL_MS, bodyTimeout: STALL_MS }),
+    signal,
+  }).catch((error: unknown) => {
+    throw new PlankError('failed', `Cannot reach ${endpoint()}: ${networkCause(error)}.`, {
+      next: 'Check the network, or set HF_ENDPOINT to a mirror.',
+    });
+  });
+  if (response.ok) return response;
+  await response.body?.cancel();
+  throw refusal(source, response.status);
+}
+
+function refusal(source: Source, status: number): PlankError {
+  const others = CATALOGUE.filter(({ name }) => name !== source.name).map(({ name }) => name);
+  const next = [401, 403, 404].includes(status)
+    ? `It may not exist there, or may need HF_TOKEN. The catalogue also has ${others.join(', ')}: pass one as --model.`
+    : 'Try again later.';
+  return new PlankError('failed', `${endpoint()} answered ${status} for ${source.repo}.`, { next });
+}
