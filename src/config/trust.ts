@@ -15,7 +15,11 @@ export function digestOf(text: string): string {
 
 /** Whether a file may take effect. Pass the very `text` that will be used, so that it cannot change in between. */
 export function isTrusted(root: string, { source, path }: ConfigPlace, text: string): boolean {
-  if (source === 'user' || process.env.PLANK_TRUST === '1') return true;
+  return source === 'user' || process.env.PLANK_TRUST === '1' || isRecorded(root, path, text);
+}
+
+/** Whether `plank trust` was given for a project's file with this text. */
+export function isRecorded(root: string, path: string, text: string): boolean {
   return readJsonc(trustRecord(root)).value?.[relative(root, path)] === digestOf(text);
 }
 

@@ -1,0 +1,44 @@
+import type { JsonObject } from './jsonc.ts';
+import { SETTING_NAMES, type SettingKey, settingKey } from './setting-keys.ts';
+
+/** The JSON Schema of `settings.json`, which takes each key both nested and with its dot. */
+export function settingsSchema(): JsonObject {
+  const object = (properties: JsonObject): JsonObject => ({ type: 'object', properties, additionalProperties: false });
+  const groups: Record<string, JsonObject> = {};
+  const dotted: JsonObject = {};
+  for (const name of SETTING_NAMES) {
+    const [group = '', inner = ''] = name.split('.');
+    groups[group] = { ...groups[group], [inner]: keySchema(settingKey(name)) };
+    dotted[name] = { $ref: `#/properties/${group}/properties/${inner}` };
+  }
+  const nested = Object.fromEntries(Object.entries(groups).map(([group, keys]) => [group, object(keys)]));
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'Plank settings',
+    ...object({ $schema: { type: 'string' }, ...nested, ...dotted }),
+  };
+}
+
+function keySchema(key: SettingKey): JsonObject {
+  const notes = [
+    key.summary,
+    key.unset && `If unset: ${key.unset}`,
+    key.trusted && 'In a project, it needs plank trust',
+  ];
+  return { description: `${notes.filter(Boolean).join('. ')}.`, ...typeSchema(key), default: key.default };
+}
+
+function typeSchema(key: SettingKey): JsonObject {
+  switch (key.type) {
+    case 'boolean':
+      return { type: 'boolean' };
+    case 'integer':
+      return { type: 'integer', minimum: key.min, maximum: key.max };
+    case 'choice':
+      return { enum: key.options };
+    case 'text':
+      return { type: 'string', pattern: '\\S' };
+    case 'url':
+      return { type: 'string', pattern: '^https?://[^/@]+(/|$)' };
+  }
+}

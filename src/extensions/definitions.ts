@@ -1,0 +1,79 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { type IsHidden, readForModel } from '../config/project-file.ts';
+import { type ConfigPlace, configPlaces, type Loaded, type Notice, readUserFile } from '../config/user-file.ts';
+import { describeError, ifExists } from '../errors.ts';
+import { type Markdown, parseMarkdown } from './front-matter.ts';
+
+/** The project whose files are read. `isHidden` is `hiddenRules(root)`. */
+export interface Scope {
+  root: string;
+  isHidden: IsHidden;
+  notice: Notice;
+}
+
+/** A skill, a template or an agent, as its Markdown file gives it. */
+export interface Definition extends ConfigPlace, Markdown {
+  name: string;
+  /** One line. */
+  description: string;
+  /** The whole file. */
+  text: string;
+}
+
+type Folder = 'skills' | 'templates' | 'agents';
+
+const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.:-]*$/u;
+const MAX_DESCRIPTION = 1024;
+
+/** Where a folder's definitions may be: the user's first, each with the name that its path gives it. */
+export function definitionFiles(root: string, folder: Folder, notice: Notice): (ConfigPlace & { name: string })[] {
+  return configPlaces(root, folder).flatMap(({ source, path }) =>
+    entriesOf(path, notice).flatMap((entry) => {
+      if (folder === 'skills') return [{ source, path: join(path, entry, 'SKILL.md'), name: entry }];
+      return entry.endsWith('.md') ? [{ source, path: join(path, entry), name: entry.slice(0, -3) }] : [];
+    }),
+  );
+}
+
+/** Every sound definition in a folder, the user's first. Each of the others gets a notice. */
+export async function readDefinitions(scope: Scope, folder: Folder): Promise<Definition[]> {
+  const definitions: Definition[] = [];
+  for (const file of definitionFiles(scope.root, folder, scope.notice)) {
+    const { value, problem } = await readDefinition(scope, file);
+    if (value) definitions.push(value);
+    if (problem) scope.notice(`${file.path} is ignored: ${problem}.`);
+  }
+  return definitions;
+}
+
+/** The last of each name, so that the project's wins, in an order that keeps the prompt the same. */
+export function lastByName<T extends { name: string }>(all: readonly T[]): T[] {
+  return [...new Map(all.map((one) => [one.name, one])).values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export function readPlace({ root, isHidden }: Scope, { source, path }: ConfigPlace): Loaded<string> {
+  return source === 'user' ? readUserFile(path) : readForModel(root, path, isHidden);
+}
+
+async function readDefinition(scope: Scope, file: ConfigPlace & { name: string }): Promise<Loaded<Definition>> {
+  const { value: text, problem: unreadable } = readPlace(scope, file);
+  if (text === undefined) return { problem: unreadable };
+  const { value: markdown, problem } = await parseMarkdown(text);
+  if (!markdown) return { problem };
+  const names = [markdown.fields.name, file.name].map((name) => name?.normalize());
+  const name = names.find((candidate) => candidate !== undefined && NAME.test(candidate));
+  if (!name) return { problem: 'its name may hold only letters, digits, and . : _ -' };
+  const summary = markdown.fields.description ?? markdown.body.split('\n', 1)[0]?.replace(/^#+ /, '') ?? '';
+  const description = summary.replace(/\s+/g, ' ').slice(0, MAX_DESCRIPTION);
+  return { value: { ...file, ...markdown, name, description, text } };
+}
+
+function entriesOf(directory: string, notice: Notice): string[] {
+  try {
+    return (ifExists(() => readdirSync(directory)) ?? []).filter((entry) => !entry.startsWith('.')).sort();
+  } catch (error) {
+    notice(`${directory} is ignored: ${describeError(error)}.`);
+    return [];
+  }
+}

@@ -1,0 +1,69 @@
+import { isObject, type JsonObject, parseJsonc } from '../../config/jsonc.ts';
+import { hookPlaces, isTrusted } from '../../config/trust.ts';
+import { type Notice, readUserFile } from '../../config/user-file.ts';
+
+export const HOOK_EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PreToolUse',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'Stop',
+  'PreCompact',
+  'PostCompact',
+  'PreApply',
+  'PostApply',
+  'SessionEnd',
+] as const;
+
+export type HookEvent = (typeof HOOK_EVENTS)[number];
+
+export interface Hook {
+  event: HookEvent;
+  matcher: string;
+  command: string;
+  timeoutSecs: number;
+}
+
+const DEFAULT_TIMEOUT_SECS = 60;
+const MAX_TIMEOUT_SECS = 86_400;
+
+/** The user's hooks, then the project's if it is trusted. `loadSettings` is what says that it is not. */
+export function loadHooks(root: string, notice: Notice): Hook[] {
+  return hookPlaces(root).flatMap((place) => {
+    const { value: text, problem } = readUserFile(place.path);
+    if (problem) notice(`${place.path} is ignored: ${problem}.`);
+    return text !== undefined && isTrusted(root, place, text) ? parseHooks(place.path, text, notice) : [];
+  });
+}
+
+/** The sound hooks in a file's text. Each of the others gets a notice. */
+export function parseHooks(path: string, text: string, notice: Notice): Hook[] {
+  const { value: file = {}, problem } = parseJsonc(text);
+  if (problem) notice(`${path} is ignored: ${problem}.`);
+  const events = Object.entries(isObject(file.hooks) ? file.hooks : file).filter(([name]) => name !== '$schema');
+  return events.flatMap(([name, groups]) => {
+    const event = HOOK_EVENTS.find((known) => known === name);
+    const ignore = (reason: string): never[] => {
+      notice(`${path}: a hook for ${JSON.stringify(name)} is ignored: ${reason}.`);
+      return [];
+    };
+    if (!event) return ignore(`the events are ${HOOK_EVENTS.join(', ')}`);
+    return [groups].flat().flatMap((group) => {
+      const { matcher = '', hooks } = fieldsOf(group);
+      if (!Array.isArray(hooks)) return ignore('it needs a list named "hooks"');
+      if (typeof matcher !== 'string') return ignore('its "matcher" must be text');
+      return hooks.flatMap((hook) => {
+        const { type = 'command', command, timeout = DEFAULT_TIMEOUT_SECS } = fieldsOf(hook);
+        if (type !== 'command') return ignore('its "type" must be "command"');
+        if (typeof command !== 'string' || !command.trim()) return ignore('it needs a "command"');
+        if (typeof timeout !== 'number' || timeout <= 0) return ignore('its "timeout" must be a number of seconds');
+        return [{ event, matcher, command, timeoutSecs: Math.min(timeout, MAX_TIMEOUT_SECS) }];
+      });
+    });
+  });
+}
+
+function fieldsOf(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}

@@ -1,0 +1,93 @@
+import { isObject, type JsonObject, parseJsonc } from '../../config/jsonc.ts';
+import { isTrusted, mcpPlaces } from '../../config/trust.ts';
+import { type ConfigPlace, type Notice, readUserFile } from '../../config/user-file.ts';
+import { PlankError } from '../../errors.ts';
+import { lastByName } from '../definitions.ts';
+
+export type Address =
+  | { kind: 'stdio'; command: string; args: string[]; env: Record<string, string> }
+  | { kind: 'http'; url: string; headers: Record<string, string> };
+
+export interface ServerConfig {
+  name: string;
+  source: ConfigPlace['source'];
+  /** As written: its variables are not expanded, so it is fit to show. */
+  address: Address;
+  primaryTools?: string[];
+}
+
+/** The servers that may start, and those of a project that is not trusted. By name, the project's wins. */
+export function loadServers(root: string, notice: Notice): { servers: ServerConfig[]; untrusted: ServerConfig[] } {
+  const servers: ServerConfig[] = [];
+  const untrusted: ServerConfig[] = [];
+  for (const place of mcpPlaces(root)) {
+    const { value: text, problem } = readUserFile(place.path);
+    if (problem) notice(`${place.path} is ignored: ${problem}.`);
+    if (text === undefined) continue;
+    if (isTrusted(root, place, text)) servers.push(...parseServers(place, text, notice));
+    else untrusted.push(...parseServers(place, text, () => {}));
+  }
+  return { servers: lastByName(servers), untrusted };
+}
+
+/** The sound servers in a file's text. Each of the others gets a notice. */
+export function parseServers({ source, path }: ConfigPlace, text: string, notice: Notice): ServerConfig[] {
+  const { value: file = {}, problem } = parseJsonc(text);
+  if (!isObject(file.mcpServers)) {
+    if (problem || Object.keys(file).length > 0) notice(`${path} is ignored: ${problem ?? 'it needs "mcpServers"'}.`);
+    return [];
+  }
+  return Object.entries(file.mcpServers).flatMap(([name, entry]) => {
+    const ignore = (reason: string): never[] => {
+      notice(`${path}: the server ${JSON.stringify(name)} is ignored: ${reason}.`);
+      return [];
+    };
+    const fields = isObject(entry) ? entry : {};
+    if (fields.disabled === true) return [];
+    const address = parseAddress(fields);
+    const { primaryTools } = fields;
+    if (typeof address === 'string') return ignore(address);
+    if (primaryTools !== undefined && !isTextList(primaryTools))
+      return ignore('"primaryTools" must be a list of names');
+    return [{ name, source, address, primaryTools }];
+  });
+}
+
+/** An address with each `${VAR}` and `${VAR:-default}` filled in. */
+export function expandAddress(address: Address): Address {
+  const expand = (text: string): string =>
+    text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
+      const value = process.env[name] || (fallback ?? process.env[name]);
+      if (value === undefined) throw new PlankError('failed', `the variable ${name} is not set`);
+      return value;
+    });
+  const expandAll = (values: Record<string, string>): Record<string, string> =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
+  if (address.kind === 'http') return { ...address, url: expand(address.url), headers: expandAll(address.headers) };
+  return { ...address, command: expand(address.command), args: address.args.map(expand), env: expandAll(address.env) };
+}
+
+export function describeAddress(address: Address): string {
+  return address.kind === 'http' ? address.url : [address.command, ...address.args].join(' ');
+}
+
+/** The address, or what is wrong with it. */
+function parseAddress({ type, command, args = [], env = {}, url, headers = {} }: JsonObject): Address | string {
+  const kind = type ?? (url === undefined ? 'stdio' : 'http');
+  if (kind === 'http' || kind === 'streamable-http') {
+    if (typeof url !== 'string') return 'it needs a "url"';
+    return isTextMap(headers) ? { kind: 'http', url, headers } : 'each of its "headers" must be text';
+  }
+  if (kind !== 'stdio') return 'its "type" must be "stdio" or "http"';
+  if (typeof command !== 'string' || !command.trim()) return 'it needs a "command" or a "url"';
+  if (!isTextList(args)) return 'its "args" must be a list of text';
+  return isTextMap(env) ? { kind, command, args, env } : 'each value in its "env" must be text';
+}
+
+function isTextList(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
+}
+
+function isTextMap(value: unknown): value is Record<string, string> {
+  return isObject(value) && isTextList(Object.values(value));
+}

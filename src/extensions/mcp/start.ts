@@ -1,0 +1,39 @@
+import { describeError } from '../../errors.ts';
+import { keepAdvert, lastAdvert } from './advert.ts';
+import { Connection } from './connection.ts';
+import type { ServerConfig } from './servers.ts';
+import type { Advert } from './tools.ts';
+
+/** A server that failed may still have an `advert`: its last one, which keeps the prompt as it was. */
+export type Server = { config: ServerConfig } & (
+  | { state: 'ready'; advert: Advert; connection: Connection }
+  | { state: 'failed'; advert?: Advert; reason: string }
+);
+
+interface StartOptions {
+  root: string;
+  timeoutSecs: number;
+  signal?: AbortSignal;
+}
+
+/** Starts servers side by side. Each that fails is stopped before this returns; pass the rest to `stopServers`. */
+export function startServers(configs: readonly ServerConfig[], options: StartOptions): Promise<Server[]> {
+  return Promise.all(configs.map((config) => startServer(config, options)));
+}
+
+export async function stopServers(servers: readonly Server[]): Promise<void> {
+  await Promise.all(servers.map((server) => server.state === 'ready' && server.connection.close()));
+}
+
+async function startServer(config: ServerConfig, { root, timeoutSecs, signal }: StartOptions): Promise<Server> {
+  let connection: Connection | undefined;
+  try {
+    connection = new Connection(config, root, timeoutSecs);
+    const advert = await connection.start(signal);
+    keepAdvert(config, advert);
+    return { config, state: 'ready', advert, connection };
+  } catch (error) {
+    await connection?.close();
+    return { config, state: 'failed', advert: lastAdvert(config), reason: describeError(error).replace(/\.$/, '') };
+  }
+}

@@ -1,0 +1,45 @@
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { PlankError } from '../errors.ts';
+import { type Definition, lastByName, readDefinitions, readPlace, type Scope } from './definitions.ts';
+
+const MAX_FILES = 50;
+
+export async function loadSkills(scope: Scope): Promise<Definition[]> {
+  return lastByName(await readDefinitions(scope, 'skills'));
+}
+
+/** A skill's instructions for these arguments, and the names of the files that come with it. */
+export function expandSkill(skill: Definition, args: string): string {
+  const marked = skill.body.includes('$ARGUMENTS');
+  const files = skillFiles(skill).slice(0, MAX_FILES).join(', ');
+  return [
+    skill.body.split('$ARGUMENTS').join(args),
+    marked ? '' : args,
+    files && `The skill ${skill.name} has these files, which the skill tool reads: ${files}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** One of the files beside a skill's `SKILL.md`. */
+export function readSkillFile(scope: Scope, skill: Definition, file: string): string {
+  const files = skillFiles(skill);
+  const { value, problem = `it has only ${files.join(', ') || 'its instructions'}` } = files.includes(join(file))
+    ? readPlace(scope, { source: skill.source, path: join(dirname(skill.path), file) })
+    : {};
+  if (value === undefined)
+    throw new PlankError('failed', `Cannot read ${file} of the skill ${skill.name}: ${problem}.`);
+  return value;
+}
+
+function skillFiles(skill: Definition, under = ''): string[] {
+  const entries = readdirSync(join(dirname(skill.path), under), { withFileTypes: true });
+  return entries
+    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules' && join(under, name) !== 'SKILL.md')
+    .flatMap((entry) => {
+      if (entry.isDirectory()) return skillFiles(skill, join(under, entry.name));
+      return entry.isFile() ? [join(under, entry.name)] : [];
+    })
+    .sort();
+}
