@@ -39,6 +39,17 @@ await build({
   logLevel: 'warning',
 });
 
+// `NAME.page.ts` runs in a browser. It and the styles that it imports become `dist/pages/NAME.js` and `NAME.css`.
+await build({
+  entryPoints: sources
+    .filter((file) => file.endsWith('.page.ts'))
+    .map((file) => entry(file, basename(file, '.page.ts'))),
+  outdir: join(root, 'dist/pages'),
+  bundle: true,
+  minify: true,
+  logLevel: 'warning',
+});
+
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true });
 await plugin.load();
 writeFileSync(join(root, 'oclif.manifest.json'), JSON.stringify(plugin.manifest));
