@@ -7,6 +7,7 @@ import { qualifiedName, type ServerTool } from './tools.ts';
 
 /** A tool under the name that the model knows it by. */
 export interface McpTool extends ServerTool {
+  server: string;
   /** Whether its schema goes into the prompt. */
   primary: boolean;
   call(args: JsonObject, signal?: AbortSignal): Promise<McpResult>;
@@ -52,7 +53,7 @@ export function catalogue(servers: readonly Server[]): McpTool[] {
           throw new PlankError('failed', `${about} failed: ${describeError(error)}`);
         });
       };
-      tools.set(name, { ...tool, name, call });
+      tools.set(name, { ...tool, name, server: server.config.name, call });
     }
   }
   return [...tools.values()];

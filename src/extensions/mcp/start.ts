@@ -1,3 +1,4 @@
+import type { Notice } from '../../config/user-file.ts';
 import { describeError } from '../../errors.ts';
 import { keepAdvert, lastAdvert } from './advert.ts';
 import { Connection } from './connection.ts';
@@ -13,6 +14,7 @@ export type Server = { config: ServerConfig } & (
 interface StartOptions {
   root: string;
   timeoutSecs: number;
+  notice: Notice;
   signal?: AbortSignal;
 }
 
@@ -25,12 +27,16 @@ export async function stopServers(servers: readonly Server[]): Promise<void> {
   await Promise.all(servers.map((server) => server.state === 'ready' && server.connection.close()));
 }
 
-async function startServer(config: ServerConfig, { root, timeoutSecs, signal }: StartOptions): Promise<Server> {
+async function startServer(config: ServerConfig, options: StartOptions): Promise<Server> {
+  const { root, timeoutSecs, notice, signal } = options;
   let connection: Connection | undefined;
   try {
     connection = new Connection(config, root, timeoutSecs);
     const advert = await connection.start(signal);
     keepAdvert(config, advert);
+    const unknown = config.primaryTools?.filter((name) => !advert.tools.some((tool) => tool.name === name)) ?? [];
+    if (unknown.length > 0)
+      notice(`The MCP server ${config.name} has no ${unknown.join(', ')}, which its primaryTools names.`);
     return { config, state: 'ready', advert, connection };
   } catch (error) {
     await connection?.close();
