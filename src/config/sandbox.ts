@@ -1,0 +1,58 @@
+import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
+import { readJsonc } from './jsonc.ts';
+import { type ConfigPlace, configPlaces, type Notice } from './user-file.ts';
+
+export interface SandboxConfig {
+  enabled: boolean;
+  /** Absolute, with `~` expanded. */
+  writablePaths: string[];
+  excludedCommands: string[];
+  network: boolean;
+}
+
+const DEFAULTS: SandboxConfig = { enabled: true, writablePaths: [], excludedCommands: [], network: false };
+
+/** The user's `sandbox.json`, tightened by the project's. What cannot be used is left out, with a notice. */
+export function loadSandboxConfig(root: string, notice: Notice = () => {}): SandboxConfig {
+  const config = { ...DEFAULTS };
+  for (const { source, path } of configPlaces(root, 'sandbox.json')) {
+    const { value: file = {}, problem } = readJsonc(path);
+    if (problem) notice(`${path} is ignored: ${problem}.`);
+    for (const [key, given] of Object.entries(file)) {
+      if (key === '$schema') continue;
+      const value = key === 'writablePaths' && isStrings(given) ? given.map(expandHome) : given;
+      const reason = whyIgnored(key, value, source);
+      if (reason) notice(`"${key}" in ${path} is ignored: ${reason}.`);
+      else if (source === 'user' || typeof value === 'boolean') Object.assign(config, { [key]: value });
+    }
+  }
+  return config;
+}
+
+/** Whether a pattern of `excludedCommands`, in which `*` stands for any text, covers the whole command. */
+export function isExcluded({ excludedCommands }: SandboxConfig, command: string): boolean {
+  const literal = (text: string): string => text.replace(/[\\^$.+?()[\]{}|]/g, '\\$&');
+  return excludedCommands.some((pattern) =>
+    new RegExp(`^${pattern.split('*').map(literal).join('.*')}$`).test(command.trim()),
+  );
+}
+
+function whyIgnored(key: string, value: unknown, source: ConfigPlace['source']): string | undefined {
+  if (!Object.hasOwn(DEFAULTS, key)) return `the keys are ${Object.keys(DEFAULTS).join(', ')}`;
+  const strictest = DEFAULTS[key as keyof SandboxConfig];
+  if (typeof strictest === 'boolean' && typeof value !== 'boolean') return 'it must be true or false';
+  if (Array.isArray(strictest) && !isStrings(value)) return 'it must be a list of strings';
+  const loosens = isStrings(value) ? value.length > 0 : value !== strictest;
+  if (source === 'project' && loosens) return "a project's file can only tighten the sandbox";
+  const relative = key === 'writablePaths' && isStrings(value) && value.find((path) => !isAbsolute(path));
+  return typeof relative === 'string' ? `"${relative}" must start with / or ~/` : undefined;
+}
+
+function isStrings(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
+}
+
+function expandHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => homedir());
+}

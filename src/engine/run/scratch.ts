@@ -1,0 +1,40 @@
+import { join } from 'node:path';
+import { children, removeTree } from '../../sandbox/files.ts';
+import { listScratch } from '../../sandbox/scratch.ts';
+import type { BranchName } from '../../store/plans.ts';
+import { branchRef, readRef } from '../../store/refs.ts';
+import type { Project } from '../plans/place.ts';
+
+/** A branch, or a project that has no plan yet. */
+export type Site = Project & Partial<BranchName>;
+
+/** No plan can have this name. */
+const NO_PLAN = '.project';
+
+const allScratch = ({ store }: Project): string => join(store.stateDir, 'sandbox', 'scratch');
+
+export function scratchDir(site: Site): string {
+  return join(allScratch(site), site.plan ?? NO_PLAN, site.branch ?? '');
+}
+
+/** The ignored paths that a branch's commands wrote. They are never applied. */
+export function scratchPaths(site: Site): string[] {
+  return listScratch(scratchDir(site), site.root);
+}
+
+/** Empties a branch's scratch layer, and gives the paths that it held. */
+export function cleanScratch(site: Site): string[] {
+  const paths = scratchPaths(site);
+  removeTree(scratchDir(site));
+  return paths;
+}
+
+/** Removes the scratch layers of branches that no longer exist. */
+export function pruneScratch(project: Project): void {
+  const all = allScratch(project);
+  for (const { name: plan } of children(all).filter(({ name }) => name !== NO_PLAN)) {
+    for (const { name: branch } of children(join(all, plan))) {
+      if (!readRef(project.store, branchRef(plan, branch))) removeTree(join(all, plan, branch));
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { isatty } from 'node:tty';
+import { findProgram } from './files.ts';
+import type { Command } from './options.ts';
+
+/** Stays as the sandbox's first process, so that the command gets signals as it would anywhere else. */
+const SUPERVISOR = 'cd -- "$1" || exit 126; shift; (exec "$@"); exit $?';
+
+/** A command as one line for the shell. */
+export function commandText(command: Command): string {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return typeof command === 'string' ? command : command.map(quoted).join(' ');
+}
+
+/** The program and arguments that run a command in `cwd`. */
+export function commandLine(command: Command, cwd: string, interactive: boolean): string[] {
+  const argv = typeof command === 'string' ? [findProgram('bash') ?? '/bin/sh', '-c', command] : command;
+  return ['/bin/sh', '-c', SUPERVISOR, 'plank', cwd, ...(interactive ? onOwnTerminal(argv) : argv)];
+}
+
+/** The user's terminal is never the command's own, or it could type into it. `script` relays one that is. */
+function onOwnTerminal(argv: readonly string[]): readonly string[] {
+  const script = [0, 1, 2].every((descriptor) => isatty(descriptor)) ? findProgram('script') : undefined;
+  if (!script) return argv;
+  if (process.platform !== 'linux') return [script, '-q', '/dev/null', ...argv];
+  const line = `exec ${commandText(['env', `SHELL=${process.env.SHELL ?? '/bin/sh'}`, ...argv])}`;
+  return ['env', 'SHELL=/bin/sh', script, '-qec', line, '/dev/null'];
+}

@@ -1,0 +1,81 @@
+import * as fs from 'node:fs';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { errorCode, ifExists } from '../errors.ts';
+
+export const childPath = (directory: string, name: string): string => (directory ? `${directory}/${name}` : name);
+
+/** Runs a file operation, and gives `undefined` if its path is missing or may not be read. */
+export function ifReadable<T>(operation: () => T): T | undefined {
+  try {
+    return ifExists(operation);
+  } catch (error) {
+    if (['EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'].includes(errorCode(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+export function lstat(path: string): fs.Stats | undefined {
+  return ifReadable(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+}
+
+export function children(directory: string): fs.Dirent[] {
+  return ifReadable(() => fs.readdirSync(directory, { withFileTypes: true })) ?? [];
+}
+
+/** Changes whenever the file does. */
+export function stamp(stat: fs.Stats | undefined): string {
+  return stat ? `${stat.ino}:${stat.size}:${stat.mode}:${stat.mtimeMs}:${stat.ctimeMs}` : '';
+}
+
+/** Gives the owner back the use of something that a command locked. */
+export function unlock(path: string, stat: fs.Stats): void {
+  const needed = stat.isDirectory() ? 0o700 : 0o400;
+  if (!stat.isSymbolicLink() && (stat.mode & needed) !== needed) fs.chmodSync(path, stat.mode | needed);
+}
+
+/** Removes a tree, with its read-only directories. */
+export function removeTree(path: string): void {
+  const stat = lstat(path);
+  if (!stat?.isDirectory()) {
+    if (stat) fs.unlinkSync(path);
+    return;
+  }
+  unlock(path, stat);
+  const inside = Buffer.from(`${path}/`);
+  for (const name of fs.readdirSync(path, 'buffer')) {
+    if (Buffer.from(String(name)).equals(name)) removeTree(`${path}/${name}`);
+    else fs.rmSync(Buffer.concat([inside, name]), { recursive: true });
+  }
+  fs.rmdirSync(path);
+}
+
+export function makeDirectory(path: string): string {
+  fs.mkdirSync(path, { recursive: true });
+  return path;
+}
+
+/** Reads what `saveRecord` wrote. Records are caches, so a damaged one counts as none. */
+export function loadRecord<T>(path: string): T | undefined {
+  try {
+    return JSON.parse(fs.readFileSync(path, 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
+
+export function saveRecord(path: string, record: object): void {
+  const temporary = `${path}.${process.pid}`;
+  fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  fs.writeFileSync(temporary, JSON.stringify(record));
+  fs.renameSync(temporary, path);
+}
+
+export function searchPath(): string[] {
+  return (process.env.PATH ?? '').split(delimiter).filter((directory) => isAbsolute(directory));
+}
+
+export function findProgram(name: string): string | undefined {
+  return searchPath()
+    .map((directory) => join(directory, name))
+    .find((path) => fs.existsSync(path));
+}

@@ -1,0 +1,46 @@
+import { mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { projectStateDir } from '../config/paths.ts';
+import { errorCode, ifExists } from '../errors.ts';
+import { children, makeDirectory, removeTree } from './files.ts';
+
+/** Where the sandbox keeps what it has for a project. All of it can be deleted while no command runs. */
+export function sandboxDir(root: string): string {
+  const dir = join(projectStateDir(root), 'sandbox');
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  return realpathSync(dir);
+}
+
+/** A directory for one command, which its caller removes. Those of killed processes are removed here. */
+export function createRunDir(root: string): string {
+  const runs = makeDirectory(join(sandboxDir(root), 'runs'));
+  for (const { name } of children(runs)) {
+    if (!isAlive(Number.parseInt(name, 10))) ifExists(() => removeTree(join(runs, name)));
+  }
+  return mkdtempSync(join(runs, `${process.pid}-`));
+}
+
+/** Takes a mirror that no command is using. Branches share mirrors, so there are only as many as run at once. */
+export function claimMirror(root: string): { dir: string; release(): void } {
+  for (let slot = 0; ; slot++) {
+    const dir = makeDirectory(join(sandboxDir(root), 'mirrors', String(slot)));
+    const lock = join(dir, 'lock');
+    const release = (): void => rmSync(lock, { force: true });
+    const owner = ifExists(() => readlinkSync(lock));
+    if (owner && !isAlive(Number(owner))) release();
+    try {
+      symlinkSync(String(process.pid), lock);
+      return { dir, release };
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    }
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}

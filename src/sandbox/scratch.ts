@@ -1,0 +1,145 @@
+import { createHash } from 'node:crypto';
+import { renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { statOnDisk } from '../vfs/disk.ts';
+import { ancestors } from '../vfs/paths.ts';
+import { children, loadRecord, lstat, makeDirectory, removeTree, saveRecord, stamp } from './files.ts';
+
+/** How many entries of an ignored directory, nearest first, are watched for the user's changes. */
+const WATCHED = 300;
+
+/** The version of a file that commands last saw, where that was not simply the project's. */
+export interface Shown {
+  /** Its blob and mode; absent for a deletion. */
+  id?: string;
+  size: number;
+  mtimeMs: number;
+  /** Set once the change is taken back: the stamp of the project's file that shows in its place. */
+  disk?: string;
+}
+
+interface Saved {
+  roots: [string, string][];
+  removed: string[];
+  directories: string[];
+  shown: [string, Shown][];
+}
+
+/** What lasts between a branch's commands and is no part of its changeset. */
+export class Scratch {
+  /** Ignored output, at its paths in the project. */
+  readonly files: string;
+  /** The outermost ignored paths that commands wrote, each with a digest of the project's own copy at the time. */
+  readonly roots: Map<string, string>;
+  /** Ignored paths of the project that commands deleted. */
+  readonly removed: Set<string>;
+  /** Directories that commands left empty, which a changeset cannot hold. */
+  readonly directories: Set<string>;
+  readonly shown: Map<string, Shown>;
+  readonly #record: string;
+  readonly #project: string;
+
+  constructor(dir: string, project: string) {
+    this.files = join(dir, 'files');
+    this.#record = join(dir, 'scratch.json');
+    this.#project = project;
+    const saved = loadRecord<Saved>(this.#record);
+    this.roots = new Map(saved?.roots);
+    this.removed = new Set(saved?.removed);
+    this.directories = new Set(saved?.directories);
+    this.shown = new Map(saved?.shown);
+  }
+
+  save(): void {
+    const { roots, removed, directories, shown } = this;
+    const saved: Saved = { roots: [...roots], removed: [...removed], directories: [...directories], shown: [...shown] };
+    saveRecord(this.#record, saved);
+  }
+
+  /** Drops each root whose copy in the project the user has changed, and gives their paths. */
+  giveWay(): string[] {
+    const stale = [...this.roots].filter(([root, digest]) => this.#digest(root) !== digest).map(([root]) => root);
+    this.discard(stale);
+    return stale;
+  }
+
+  /** Forgets everything at or under these paths. */
+  discard(paths: readonly string[]): void {
+    if (paths.length === 0) return;
+    const isDiscarded = isUnderAny(new Set(paths));
+    for (const known of [this.roots, this.removed, this.directories]) {
+      for (const path of known.keys()) if (isDiscarded(path)) known.delete(path);
+    }
+    for (const path of paths) {
+      if (!this.holds(path)) continue;
+      removeTree(join(this.files, path));
+      this.#pruneAbove(path);
+    }
+  }
+
+  /** Once work is taken back, so are the deletions and the empty directories that came with it. */
+  takeBack(): void {
+    this.directories.clear();
+    for (const path of this.removed) if (!this.holds(path)) this.removed.delete(path);
+    this.settle([]);
+  }
+
+  holds(path: string): boolean {
+    return statOnDisk(this.files, path) !== undefined;
+  }
+
+  /** Takes in the entry at `path` under `from`: a file is moved, and a directory is made. */
+  add(from: string, path: string, isDirectory: boolean): void {
+    const target = join(this.files, path);
+    // A link that an earlier command left must never be followed.
+    for (const at of [...ancestors(path), path]) {
+      const stat = lstat(join(this.files, at));
+      if (stat && (!stat.isDirectory() || (at === path && !isDirectory))) removeTree(join(this.files, at));
+    }
+    makeDirectory(isDirectory ? target : dirname(target));
+    if (!isDirectory) renameSync(join(from, path), target);
+  }
+
+  /** Notes how the project's copies of these roots stand now, and forgets the roots that have nothing left. */
+  settle(roots: Iterable<string>): void {
+    for (const root of roots) this.roots.set(root, this.#digest(root));
+    const hiding = new Set([...this.removed].flatMap((path) => [path, ...ancestors(path)]));
+    for (const root of this.roots.keys()) if (!hiding.has(root) && !this.holds(root)) this.roots.delete(root);
+  }
+
+  /** Removes the directories that were there only to hold `path`. */
+  #pruneAbove(path: string): void {
+    const isOutput = isUnderAny(this.roots);
+    for (const directory of ancestors(path).reverse()) {
+      if (isOutput(directory) || children(join(this.files, directory)).length > 0) return;
+      removeTree(join(this.files, directory));
+    }
+  }
+
+  /** Covers the top of the project's copy, and the top of what this layer puts over it. */
+  #digest(root: string): string {
+    const hash = createHash('sha1');
+    for (const tree of [this.#project, this.files]) {
+      const paths = [root];
+      for (const path of paths) {
+        const stat = lstat(join(this.#project, path));
+        hash.update(stamp(stat));
+        if (!stat?.isDirectory() || paths.length >= WATCHED) continue;
+        const entries = children(join(tree, path)).slice(0, WATCHED - paths.length);
+        paths.push(...entries.map(({ name }) => `${path}/${name}`));
+      }
+    }
+    return hash.digest('base64');
+  }
+}
+
+/** Tells whether a path is one of `paths`, or lies under one. */
+export function isUnderAny(paths: { has(path: string): boolean }): (path: string) => boolean {
+  return (path) => paths.has(path) || ancestors(path).some((directory) => paths.has(directory));
+}
+
+/** The ignored paths that a scratch layer holds. They are never applied. */
+export function listScratch(dir: string, project: string): string[] {
+  const scratch = new Scratch(dir, project);
+  return [...scratch.roots.keys()].filter((root) => scratch.holds(root)).sort();
+}

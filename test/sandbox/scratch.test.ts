@@ -1,0 +1,78 @@
+import { removeTree } from '../../src/sandbox/files.ts';
+import { listScratch } from '../../src/sandbox/scratch.ts';
+import { createSandbox, describeBackends } from '../support/sandbox.ts';
+
+const FILES = { '.gitignore': 'dist/\n*.o\n', 'src/a.c': 'a\n' };
+
+describeBackends('the scratch layer', (backend) => {
+  test('holds ignored output between commands, outside the changeset, until it is cleared', async () => {
+    const { project, run, sh, changes, scratchDir } = createSandbox(backend, FILES);
+    const built = await run('mkdir -p dist/x node_modules/m; echo 1 | tee dist/x/f src/a.o node_modules/m/i.js');
+    expect(built.scratch).toEqual(['dist', 'node_modules', 'src/a.o']);
+    await sh('echo 2 >> dist/x/f; rm src/a.o', { keep: false });
+    expect(await sh('cat dist/x/f; ls src')).toBe('1\n2\na.c\n');
+    expect([changes(), project.exists('dist')]).toEqual([[], false]);
+    expect(listScratch(scratchDir, project.root)).toEqual(['dist', 'node_modules']);
+    removeTree(scratchDir);
+    expect(await sh('ls')).toBe('src\n');
+  });
+
+  test("gives way when the user changes the project's own copy", async () => {
+    const { project, run, sh } = createSandbox(backend, { ...FILES, 'dist/old': 'old\n', 'dist/app': 'own\n' });
+    await sh('rm -r dist; mkdir dist; echo built > dist/app; echo o > a.o');
+    expect(await sh('cat dist/*')).toBe('built\n');
+    project.write('dist/app', 'rebuilt\n');
+    const { output, notes } = await run('cat dist/* a.o');
+    expect([output, notes]).toEqual(['rebuilt\nold\no\n', [expect.stringContaining("project's own dist changed")]]);
+  });
+
+  test('follows pending and nested .gitignore files, and those that the command writes', async () => {
+    const { sh, write, changes } = createSandbox(backend, FILES);
+    await write('src/.gitignore', '\ufeffgen/\r\n!keep.o\r\n');
+    await sh('mkdir src/gen env; touch src/gen/x src/keep.o env/x; echo "*" > env/.gitignore');
+    await sh('touch env/y');
+    expect(changes()).toEqual(['added src/.gitignore', 'added src/keep.o']);
+  });
+
+  test('a tracked file is pending even if a rule ignores it', async () => {
+    const { project, sh, changes } = createSandbox(
+      backend,
+      { ...FILES, 'dist/a': 'a\n', 'dist/b': 'b\n' },
+      { git: true },
+    );
+    project.git('add', '-f', 'dist');
+    project.write('dist/stale', 's\n');
+    await sh('rm -r dist; mkdir dist; echo new | tee dist/a dist/c');
+    expect(changes()).toEqual(['modified dist/a', 'deleted dist/b']);
+    expect(await sh('ls dist')).toBe('a\nc\n');
+  });
+
+  test('deleting everything touches no ignored file, and is taken back whole', async () => {
+    const { sh, changes, reject } = createSandbox(backend, { ...FILES, 'dist/app': 'own\n', 'src/a.o': 'o\n' });
+    await sh('rm -rf ./* .[a-z]*');
+    expect([changes(), await sh('ls -A')]).toEqual([['deleted .gitignore', 'deleted src/a.c'], '']);
+    reject();
+    expect(await sh('cat dist/app src/*')).toBe('own\na\no\n');
+  });
+
+  test('a file is newer than its output exactly when its content has changed', async () => {
+    const { project, sh, write, reject } = createSandbox(backend, FILES);
+    const build = 'if [ src/a.c -nt a.o ]; then cp src/a.c a.o; echo built; fi; cat a.o';
+    expect(await sh(build)).toBe('built\na\n');
+    await write('src/a.c', 'pending\n');
+    await sh(build);
+    await sh('touch a.o');
+    expect(await sh(build)).toBe('pending\n');
+    reject();
+    expect(await sh(build)).toBe('built\na\n');
+    project.write('src/a.c', 'user\n');
+    expect(await sh(build)).toBe('built\nuser\n');
+  });
+
+  test('a link left in it is never followed by Plank', async () => {
+    const { project, sh } = createSandbox(backend, { '.gitignore': 'dist\n' });
+    await sh(`ln -s ${project.root} dist`);
+    await sh('rm dist; mkdir dist; echo x > dist/f');
+    expect([await sh('cat dist/f'), project.exists('f')]).toEqual(['x\n', false]);
+  });
+});
