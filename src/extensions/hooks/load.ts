@@ -37,6 +37,14 @@ export function loadHooks(root: string, notice: Notice): Hook[] {
   });
 }
 
+/** The project's hooks that `loadHooks` leaves out. */
+export function untrustedHooks(root: string): Hook[] {
+  return hookPlaces(root).flatMap((place) => {
+    const { value: text } = readUserFile(place.path);
+    return text === undefined || isTrusted(root, place, text) ? [] : parseHooks(place.path, text, () => {});
+  });
+}
+
 /** The sound hooks in a file's text. Each of the others gets a notice. */
 export function parseHooks(path: string, text: string, notice: Notice): Hook[] {
   const { value: file = {}, problem } = parseJsonc(text);
