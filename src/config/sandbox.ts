@@ -38,6 +38,11 @@ export function isExcluded({ excludedCommands }: SandboxConfig, command: string)
   );
 }
 
+/** The home directory as a command will see it. */
+export function userHome(): string {
+  return process.env.HOME || homedir();
+}
+
 function whyIgnored(key: string, value: unknown, source: ConfigPlace['source']): string | undefined {
   if (!Object.hasOwn(DEFAULTS, key)) return `the keys are ${Object.keys(DEFAULTS).join(', ')}`;
   const strictest = DEFAULTS[key as keyof SandboxConfig];
@@ -54,5 +59,5 @@ function isStrings(value: unknown): value is string[] {
 }
 
 function expandHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, () => homedir());
+  return path.replace(/^~(?=\/|$)/, userHome);
 }

@@ -1,11 +1,12 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { release } from 'node:os';
 import { join } from 'node:path';
 import { stateHome } from '../config/paths.ts';
 import { describeError, PlankError } from '../errors.ts';
 import { ISOLATE } from './bubblewrap.ts';
-import { findProgram, removeTree } from './files.ts';
+import { findProgram, loadRecord, removeTree, saveRecord, stamp } from './files.ts';
 import { helperEnvironment, type Mounter, mountOverlay, whiteout } from './overlay.ts';
-import { createRunDir } from './places.ts';
+import { createRunDir, sandboxDir } from './places.ts';
 import { runProcess } from './process.ts';
 import { contains, realPaths } from './reach.ts';
 import { SANDBOX_EXEC } from './seatbelt.ts';
@@ -18,23 +19,46 @@ export type Backend =
 
 const chosen = new Map<string, Promise<Backend>>();
 
-/** The best back end that works for this project, found by trying each, once a process. */
-export function chooseBackend(root: string): Promise<Backend> {
+/** The best back end that works for this project. Unless `afresh`, one that was seen to work is not tried again. */
+export function chooseBackend(root: string, { afresh = false } = {}): Promise<Backend> {
   const wanted = process.env.PLANK_SANDBOX || 'auto';
   if (!['auto', 'overlay', 'mirror'].includes(wanted)) {
     throw new PlankError('usage', `PLANK_SANDBOX is ${wanted}.`, { next: 'Set it to auto, overlay or mirror.' });
   }
   const key = JSON.stringify([root, wanted, process.env.PATH]);
-  const backend = chosen.get(key) ?? findBackend(root, wanted);
+  if (afresh) rmSync(recordFile(root), { force: true });
+  const backend = (!afresh && chosen.get(key)) || findBackend(root, wanted);
   chosen.set(key, backend);
   return backend;
 }
 
 async function findBackend(root: string, wanted: string): Promise<Backend> {
   const bwrap = process.platform === 'linux' ? findProgram('bwrap') : undefined;
-  const backend = bwrap ? await withBubblewrap(root, bwrap, wanted === 'mirror') : withoutBubblewrap();
+  const backend = bwrap ? await recall(root, bwrap, wanted === 'mirror') : withoutBubblewrap();
   if (wanted !== 'overlay' || backend.kind === 'overlay') return backend;
   throw new PlankError('failed', `PLANK_SANDBOX asks for the overlay, but ${backend.why}.`, { next: backend.next });
+}
+
+const recordFile = (root: string): string => join(sandboxDir(root), 'backend.json');
+
+/** Trials cost processes, so a working result holds until bubblewrap, the kernel or the project's owner changes. */
+async function recall(root: string, bwrap: string, forceMirror: boolean): Promise<Backend> {
+  const { uid, gid, dev } = statSync(root);
+  const key = JSON.stringify([
+    bwrap,
+    stamp(statSync(bwrap)),
+    release(),
+    uid,
+    gid,
+    dev,
+    process.getgid?.(),
+    forceMirror,
+  ]);
+  const known = loadRecord<{ key: string; backend: Backend }>(recordFile(root));
+  if (known?.key === key) return known.backend;
+  const backend = await withBubblewrap(root, bwrap, forceMirror);
+  if (backend.confiner !== 'none') saveRecord(recordFile(root), { key, backend });
+  return backend;
 }
 
 function withoutBubblewrap(): Backend {

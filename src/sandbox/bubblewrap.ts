@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { userHome } from '../config/sandbox.ts';
 import { lstat, searchPath } from './files.ts';
 import { contains, hostSockets, type Reach, realPaths } from './reach.ts';
 
@@ -34,7 +34,7 @@ export function confinement({ root, workspace, temporary, lasting }: Places, rea
   const emptied = realPaths(EMPTIED).filter((path) => path !== tmp);
   const isEmptied = (path: string): boolean => [tmp, ...emptied].some((dir) => dir !== path && contains(dir, path));
   const isPrivate = (path: string): boolean => [root, ...reach.private].some((dir) => contains(dir, path));
-  const needed = [...realPaths([homedir(), '/etc/resolv.conf', ...searchPath()]), ...SYSTEM_IN_RUN];
+  const needed = [...realPaths([userHome(), '/etc/resolv.conf', ...searchPath()]), ...SYSTEM_IN_RUN];
   const restored = [...needed.filter((path) => !isPrivate(path)), ...gitDirectories(root)]
     .filter((path) => isEmptied(path) && !contains(root, path))
     .filter((path) => !reach.writable.some((dir) => contains(dir, path)));

@@ -18,7 +18,7 @@ export async function checkSandbox(root: string): Promise<Finding[]> {
     return [{ name: 'sandbox', ok: true, detail, next: 'Remove "enabled": false to confine commands.' }, ...problems];
   }
   try {
-    return [describe(await chooseBackend(root)), ...problems];
+    return [describe(await chooseBackend(root, { afresh: true })), ...problems];
   } catch (error) {
     return [{ name: 'sandbox', ok: false, detail: describeError(error) }, ...problems];
   }

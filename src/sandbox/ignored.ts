@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { userHome } from '../config/sandbox.ts';
 import { readUserText } from '../config/text.ts';
 import { runGit, splitRecords } from '../git/run.ts';
 import { ancestors } from '../vfs/paths.ts';
@@ -17,7 +17,7 @@ export type IgnoredRoot = (path: string, isDirectory: boolean) => string | undef
 /** Git's ignore rules. Only the `.gitignore` files above a path that is asked about are read, through `read`. */
 export function ignoreRules(root: string, read: (path: string) => string | undefined): IgnoredRoot {
   const parse = (text: string): Ignore => ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
-  const usersFile = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
+  const usersFile = join(process.env.XDG_CONFIG_HOME || join(userHome(), '.config'), 'git', 'ignore');
   const general = parse([...ALWAYS, readUserText(usersFile), readUserText(join(root, '.git/info/exclude'))].join('\n'));
   const rulesIn = remember((directory) => parse(read(childPath(directory, '.gitignore')) ?? ''));
 

@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { plankHome, stateHome } from '../config/paths.ts';
+import { userHome } from '../config/sandbox.ts';
 import { withinProject } from '../vfs/paths.ts';
 import { ifReadable, lstat } from './files.ts';
 
@@ -32,10 +32,10 @@ export interface Reach {
 }
 
 export function reachFor(root: string, network: boolean, writablePaths: readonly string[]): Reach {
-  const planks = realPaths([plankHome(), stateHome(), join(homedir(), '.plank')]);
+  const planks = realPaths([plankHome(), stateHome(), join(userHome(), '.plank')]);
   const isProtected = (path: string): boolean => [root, ...planks].some((dir) => contains(dir, path));
   const writable = realPaths(writablePaths).filter((path) => !isProtected(path));
-  const secrets = realPaths(PRIVATE.map((path) => join(homedir(), path))).filter((path) => !writable.includes(path));
+  const secrets = realPaths(PRIVATE.map((path) => join(userHome(), path))).filter((path) => !writable.includes(path));
   return { network, writable, private: [...new Set([...planks, ...secrets])].filter((path) => path !== root) };
 }
 

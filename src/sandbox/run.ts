@@ -1,7 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
+import { isExcluded, loadSandboxConfig, type SandboxConfig, userHome } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import { hiddenRules } from '../vfs/hidden.ts';
 import { withinProject } from '../vfs/paths.ts';
@@ -51,7 +50,11 @@ export async function runCommand(workspace: Workspace, command: Command, options
           reportsStatus: backend.confiner === 'bubblewrap',
         },
         options,
-      );
+      ).catch(async (error) => {
+        // The machine may have changed since this back end was seen to work.
+        await chooseBackend(root, { afresh: true });
+        throw error;
+      });
       const notes = [...stage.notes, ...denialNotes(outcome, { ...backend, network: reach.network, hidden })];
       if (gaveWay.length > 0)
         notes.push(`The project's own ${listed(gaveWay)} changed, and replaces the scratch layer's.`);
@@ -69,7 +72,7 @@ export async function requireSandbox(root: string, command: Command, options: Sa
 }
 
 async function backendFor(root: string, config: SandboxConfig, options: RunOptions, line: string): Promise<Backend> {
-  if (contains(root, homedir()) && !existsSync(join(root, '.git'))) {
+  if (contains(root, userHome()) && !existsSync(join(root, '.git'))) {
     throw new PlankError('usage', `${root} holds your home directory, which is too much to run commands on.`, {
       next: "Change to a project's directory.",
     });

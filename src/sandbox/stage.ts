@@ -1,5 +1,5 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { userHome } from '../config/sandbox.ts';
 import type { Backend } from './backend.ts';
 import { confinement } from './bubblewrap.ts';
 import { makeDirectory } from './files.ts';
@@ -72,7 +72,7 @@ export async function withStage<T>(view: View, setting: Setting, use: (stage: St
 function placesEnvironment(temporary: string, cache: string, { writable }: Reach): Record<string, string> {
   const isWritable = (path: string): boolean => writable.some((dir) => contains(dir, path));
   const moved = Object.entries(CACHES).filter(
-    ([name, path]) => !isWritable(process.env[name] ?? join(homedir(), path)),
+    ([name, path]) => !isWritable(process.env[name] ?? join(userHome(), path)),
   );
   return { TMPDIR: temporary, ...Object.fromEntries(moved.map(([name, path]) => [name, join(cache, path)])) };
 }

@@ -1,0 +1,37 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { isExcluded, loadSandboxConfig } from '../../src/config/sandbox.ts';
+import { createProject } from '../support/project.ts';
+
+const STRICT = { enabled: true, writablePaths: [], excludedCommands: [], network: false };
+const LOOSE = { enabled: false, writablePaths: ['/opt/cache'], excludedCommands: ['docker *'], network: true };
+
+function load(users, projects) {
+  const { root, home } = createProject(projects ? { '.plank/sandbox.json': projects } : {}, { git: false });
+  process.env.PLANK_HOME = home;
+  if (users) fs.writeFileSync(join(home, 'sandbox.json'), users);
+  const notices = [];
+  return { config: loadSandboxConfig(root, (text) => notices.push(text)), notices };
+}
+
+test("the user's file is read as it was saved", () => {
+  const text = `\ufeff// café\r\n${JSON.stringify(LOOSE).replace(/}$/, ',}')}\r\n`;
+  for (const saved of [text, Buffer.from(text, 'utf16le')]) expect(load(saved)).toEqual({ config: LOOSE, notices: [] });
+});
+
+test("a project's file can only tighten", () => {
+  const { config, notices } = load(undefined, JSON.stringify(LOOSE));
+  expect([config, notices]).toEqual([STRICT, Array(4).fill(expect.stringContaining('can only tighten'))]);
+  const tightened = load(JSON.stringify(LOOSE), '{"network": false, "enabled": true}');
+  expect(tightened.config).toMatchObject({ network: false, enabled: true });
+});
+
+test.each(['{', '[]', '{"network": "yes"}', '{"netwrok": true}', '{"writablePaths": ["cache"]}'])(
+  '%s leaves the sandbox strict, and says why',
+  (text) => expect(load(text)).toEqual({ config: STRICT, notices: [expect.stringContaining('is ignored')] }),
+);
+
+test('an excluded command matches whole', () => {
+  const commands = ['docker ps', 'sudo docker ps', 'docker', 'docker ps\nls'];
+  expect(commands.filter((command) => isExcluded(LOOSE, command))).toEqual(['docker ps']);
+});
