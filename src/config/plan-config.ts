@@ -13,10 +13,10 @@ export const PLAN_KEYS = {
   'auto-load-context': { type: 'boolean', default: true, summary: 'Let the model read files that were not loaded' },
   'auto-exec': { type: 'boolean', default: true, summary: 'Run sandboxed commands without asking' },
   'auto-apply': { type: 'boolean', default: false, summary: 'Apply when a turn finishes' },
-  'auto-debug': { type: 'boolean', default: false, summary: 'Give a failing check back to the model' },
+  'auto-debug': { type: 'boolean', default: false, summary: 'Send the model back to its last command, if that failed' },
   'auto-commit': { type: 'boolean', default: false, summary: 'Commit what is applied' },
   'auto-revert': { type: 'boolean', default: true, summary: 'Take back applies that a rewind crosses' },
-  'auto-debug-tries': { type: 'integer', min: 1, max: 100, default: 5, summary: 'Tries at a failing check' },
+  'auto-debug-tries': { type: 'integer', min: 1, max: 100, default: 5, summary: 'Tries at a failing check or command' },
   check: { type: 'text', unset: 'none', summary: 'A command that must pass before a turn is done' },
 } as const satisfies Record<string, Key>;
 

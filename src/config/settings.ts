@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { isObject, type JsonObject, parseJsonc } from './jsonc.ts';
 import { accepts, defaultsOf, expected, type Value, type ValuesOf } from './keys.ts';
+import { isPlanKeyName } from './plan-config.ts';
 import { isSettingName, SETTING_KEYS, SETTING_NAMES, type SettingName, settingKey } from './setting-keys.ts';
 import { isTrusted, untrustedNotice, untrustedPrograms } from './trust.ts';
 import { type ConfigPlace, configPlaces, type Notice, readUserFile } from './user-file.ts';
@@ -76,11 +77,16 @@ function fileLayer({ source, path }: ConfigPlace, notice: Notice): { layer: Laye
   if (problem) notice(`${path} is ignored: ${problem}.`);
   for (const [name, value] of flatten(object)) {
     const ignore = (reason: string): void => notice(`${path}: ${JSON.stringify(name)} is ignored: ${reason}.`);
-    if (!isSettingName(name)) ignore(isKeyLike(name) ? 'an API key is never a setting' : 'there is no such setting');
+    if (!isSettingName(name)) ignore(whyNoSetting(name));
     else if (accepts(settingKey(name), value)) layer.set(name, { value, source, from: path });
     else ignore(`it must be ${expected(settingKey(name))}`);
   }
   return { layer, text };
+}
+
+function whyNoSetting(name: string): string {
+  if (isPlanKeyName(name) || name === 'auto-mode') return 'it is kept with the plan, and plank set-config sets it';
+  return isKeyLike(name) ? 'an API key is never a setting' : 'there is no such setting';
 }
 
 function environmentLayer(notice: Notice): Layer {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
-import { describeError } from '../../errors.ts';
+import { describeError, errorCode, PlankError } from '../../errors.ts';
 import { killGroup } from '../process-group.ts';
 
 /** All that a server inherits, so that it sees no key that its `env` does not hand it. */
@@ -36,7 +36,12 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const child = this.#spawn();
-    if (child.pid === undefined) throw (await once(child, 'error'))[0];
+    if (child.pid === undefined) {
+      const [error] = await once(child, 'error');
+      throw errorCode(error) === 'ENOENT'
+        ? new PlankError('failed', `there is no program named ${child.spawnfile}`)
+        : error;
+    }
     this.#child = child;
     this.#exited = once(child, 'exit');
     // The guard's input ends when Plank does, however that comes about.
