@@ -1,0 +1,106 @@
+/// <reference lib="es2024.string" />
+import type {
+  Base64ImageSource,
+  ContentBlockParam,
+  MessageCreateParamsBase,
+  RedactedThinkingBlockParam,
+  TextBlockParam,
+  ThinkingBlockParam,
+  Tool,
+  ToolResultBlockParam,
+} from '@anthropic-ai/sdk/resources/messages/messages';
+import type { AssistantMessage, ModelRequest, ToolMessage } from '../types.ts';
+
+const CACHE = { type: 'ephemeral' } as const;
+
+/** The blocks of a reply that had thinking, in order. Its text and its calls are in the message, so only their places are. */
+export type Slot =
+  ThinkingBlockParam | RedactedThinkingBlockParam | { type: 'text'; length: number } | { type: 'call' };
+
+type Side =
+  | { role: 'user'; content: (TextBlockParam | ToolResultBlockParam)[] }
+  | { role: 'assistant'; content: ContentBlockParam[] };
+
+/**
+ * The system prompt, the tools and the conversation, with three cache marks at most: after the system prompt, which other
+ * plans share; where the request before ended; and at the end.
+ */
+export function toPrompt(
+  { system, tools, messages }: ModelRequest,
+  modelId: string,
+): Pick<MessageCreateParamsBase, 'system' | 'tools' | 'messages'> {
+  const sides: Side[] = [];
+  for (const message of messages) {
+    const last = sides.at(-1);
+    if (message.role === 'assistant') {
+      sides.push({ role: 'assistant', content: toBlocks(message, modelId) });
+      continue;
+    }
+    const block = message.role === 'tool' ? toResult(message) : toText(message.content);
+    if (last?.role === 'user') last.content.push(block);
+    else sides.push({ role: 'user', content: [block] });
+  }
+  for (const { content } of sides.filter((side) => side.role === 'user').slice(-2)) {
+    const block = content.at(-1);
+    if (block) block.cache_control = CACHE;
+  }
+  const described = tools.map(({ name, description, parameters }) => ({
+    name,
+    description,
+    input_schema: parameters as Tool.InputSchema,
+  }));
+  return {
+    system: system.trim() ? [{ ...toText(system), cache_control: CACHE }] : undefined,
+    tools: described.length > 0 ? described : undefined,
+    messages: sides,
+  };
+}
+
+function toBlocks({ content, calls, opaque }: AssistantMessage, modelId: string): ContentBlockParam[] {
+  const uses = calls.map(
+    ({ id, name, arguments: json }): ContentBlockParam => ({
+      type: 'tool_use',
+      id: safeId(id),
+      name,
+      input: JSON.parse(json, (_, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value)),
+    }),
+  );
+  const slots = (opaque?.model === modelId ? opaque.data : []) as Slot[];
+  let rest = content;
+  const takeText = (length: number): ContentBlockParam[] => {
+    const text = rest.slice(0, length);
+    rest = rest.slice(length);
+    return text.trim() ? [toText(text)] : [];
+  };
+  const placed = slots.flatMap((slot) => {
+    if (slot.type === 'text') return takeText(slot === slots.findLast(isText) ? rest.length : slot.length);
+    return slot.type === 'call' ? uses.splice(0, 1) : [slot];
+  });
+  return [...placed, ...takeText(rest.length), ...uses];
+}
+
+function isText(slot: Slot): boolean {
+  return slot.type === 'text';
+}
+
+function toResult({ callId, content, failed, images = [] }: ToolMessage): ToolResultBlockParam {
+  const pictures = images.map(({ mediaType, base64 }) => ({
+    type: 'image' as const,
+    source: { type: 'base64' as const, media_type: mediaType as Base64ImageSource['media_type'], data: base64 },
+  }));
+  return {
+    type: 'tool_result',
+    tool_use_id: safeId(callId),
+    content: pictures.length > 0 ? [toText(content), ...pictures] : content,
+    ...(failed && { is_error: true }),
+  };
+}
+
+function toText(text: string): TextBlockParam {
+  return { type: 'text', text: text.toWellFormed() };
+}
+
+/** Another provider's ids may hold characters that Anthropic refuses. */
+function safeId(id: string): string {
+  return id.replace(/[^\w-]/g, (character) => `_${character.charCodeAt(0)}_`);
+}

@@ -1,0 +1,97 @@
+import { PlankError } from '../../errors.ts';
+import type { AssistantMessage, ModelEvent, ModelRequest, Reply, Usage } from '../types.ts';
+import type { Endpoint } from './endpoint.ts';
+import { type Failure, failureOf, stalled, unfinished } from './failure.ts';
+import { callOptions } from './transport.ts';
+
+/** How many stall periods a server may take over its first event. One on this machine may be reading the prompt. */
+const FIRST_EVENT_PERIODS = { here: 40, elsewhere: 4 };
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The longest timeout that the SDKs take, so that the stall timer alone rules. */
+export const NO_TIMEOUT = LONGEST_TIMER_MS;
+
+export type Say = (type: 'text' | 'reasoning', text: string) => void;
+
+export interface Received {
+  message: AssistantMessage;
+  finish: Reply['finish'];
+  usage: Usage | undefined;
+}
+
+/** Puts one reply together from a stream's events. */
+export interface Collector<Event> {
+  take(event: Event): void;
+  /** `undefined` until the server has said that the reply is over. */
+  result(): Received | undefined;
+}
+
+/** One wire format, bound to a server and a model. */
+export interface Wire<Event> {
+  endpoint: Endpoint;
+  send(
+    request: ModelRequest,
+    options: ReturnType<typeof callOptions>,
+  ): Promise<{ data: AsyncIterable<Event>; response: Response }>;
+  collect(say: Say): Collector<Event>;
+}
+
+/** Sends a request once, and reads its reply under the stall timer. It rejects only with the signal's reason. */
+export async function attempt<Event>(
+  wire: Wire<Event>,
+  request: ModelRequest,
+  { stallSecs, emit, signal }: { stallSecs: number; emit: (event: ModelEvent) => void; signal: AbortSignal },
+): Promise<Received | Failure> {
+  signal.throwIfAborted();
+  const { endpoint } = wire;
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const limit = (secs: number): NodeJS.Timeout => setTimeout(abort, Math.min(secs * 1000, LONGEST_TIMER_MS));
+  let secs = stallSecs * FIRST_EVENT_PERIODS[endpoint.onThisMachine ? 'here' : 'elsewhere'];
+  let timer = limit(secs);
+  signal.addEventListener('abort', abort);
+
+  const collector = wire.collect(wholeCharacters(emit));
+  let failure = unfinished(endpoint);
+  try {
+    const options = callOptions(controller.signal, () => timer.refresh());
+    const { data, response } = await wire.send(request, options);
+    requireStream(response, endpoint);
+    for await (const event of data) {
+      if (secs !== stallSecs) {
+        secs = stallSecs;
+        clearTimeout(timer);
+        timer = limit(secs);
+      }
+      collector.take(event);
+    }
+  } catch (error) {
+    failure = failureOf(error, endpoint);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', abort);
+  }
+  signal.throwIfAborted();
+  const result = collector.result() ?? (controller.signal.aborted ? stalled(endpoint, secs) : failure);
+  if ('reason' in result) abort();
+  return result;
+}
+
+function requireStream(response: Response, { host }: Endpoint): void {
+  const type = response.headers.get('content-type') ?? '';
+  if (!/^(text\/html|application\/json)/.test(type)) return;
+  throw new PlankError('failed', `${host} answered with ${type}, not with a stream of events.`, {
+    next: 'Check --base-url, and that the server can stream.',
+  });
+}
+
+/** Holds back half of a surrogate pair until the other half comes. */
+function wholeCharacters(emit: (event: ModelEvent) => void): Say {
+  const held = { text: '', reasoning: '' };
+  return (type, piece) => {
+    const all = held[type] + piece;
+    const text = all.replace(/[\ud800-\udbff]$/, '');
+    held[type] = all.slice(text.length);
+    if (text) emit({ type, text });
+  };
+}

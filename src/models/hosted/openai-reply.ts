@@ -1,0 +1,82 @@
+import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
+import type { CompletionUsage } from 'openai/resources/completions';
+import { PlankError } from '../../errors.ts';
+import type { AssistantMessage, Usage } from '../types.ts';
+import type { Collector, Say } from './attempt.ts';
+import { addCallDelta, type CallDraft, finishCalls } from './openai-calls.ts';
+import type { Fields, Opaque } from './openai-messages.ts';
+
+const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const;
+
+/** A delta with the fields that other servers add. */
+type Delta = ChatCompletionChunk.Choice.Delta & {
+  reasoning_content?: unknown;
+  reasoning?: unknown;
+  reasoning_details?: Fields[] | null;
+};
+
+export function collectChunks(modelId: string, say: Say): Collector<ChatCompletionChunk> {
+  const message: AssistantMessage = { role: 'assistant', content: '', calls: [] };
+  const drafts: CallDraft[] = [];
+  const details: Fields[] = [];
+  const opaque: Opaque = {};
+  let usage: Usage | undefined;
+  let reason: string | undefined;
+
+  function takeDelta(delta: Delta): void {
+    const field = REASONING_FIELDS.find((name) => typeof delta[name] === 'string' && delta[name] !== '');
+    if (field) {
+      opaque.reasoningField = field;
+      message.reasoning = (message.reasoning ?? '') + delta[field];
+      say('reasoning', String(delta[field]));
+    }
+    const text = delta.content || delta.refusal;
+    if (typeof text === 'string') {
+      message.content += text;
+      say('text', text);
+    }
+    for (const detail of delta.reasoning_details ?? []) addDetail(details, detail);
+    for (const call of delta.tool_calls ?? []) addCallDelta(drafts, call);
+  }
+
+  return {
+    take(chunk) {
+      if (chunk.usage) usage = toUsage(chunk.usage);
+      const choice = chunk.choices?.[0];
+      if (choice?.delta) takeDelta(choice.delta);
+      if (choice?.finish_reason === 'content_filter') {
+        throw new PlankError('failed', "The provider's content filter stopped the reply.");
+      }
+      reason = choice?.finish_reason || reason;
+    },
+    result() {
+      if (!reason || reason === 'error' || reason === 'abort') return undefined;
+      message.calls = finishCalls(drafts);
+      if (details.length > 0) opaque.message = { reasoning_details: details };
+      if (drafts.some(({ extra }) => Object.keys(extra).length > 0)) opaque.calls = drafts.map(({ extra }) => extra);
+      if (Object.keys(opaque).length > 0) message.opaque = { model: modelId, data: opaque };
+      return { message, usage, finish: reason === 'length' ? 'length' : 'end' };
+    },
+  };
+}
+
+/** OpenRouter streams each reasoning block in pieces, and wants it back whole. */
+function addDetail(details: Fields[], piece: Fields): void {
+  const last = details.at(-1);
+  const field = { 'reasoning.text': 'text', 'reasoning.summary': 'summary' }[String(piece.type)];
+  if (!field || !last || last.type !== piece.type || last.index !== piece.index) {
+    details.push({ ...piece });
+    return;
+  }
+  const given = Object.entries(piece).filter(([, value]) => value !== null && value !== '');
+  Object.assign(last, Object.fromEntries(given), { [field]: `${last[field] ?? ''}${piece[field] ?? ''}` });
+}
+
+function toUsage(usage: CompletionUsage & { prompt_cache_hit_tokens?: number; cost?: unknown }): Usage {
+  return {
+    input: usage.prompt_tokens ?? 0,
+    cached: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
+    output: usage.completion_tokens ?? 0,
+    ...(typeof usage.cost === 'number' && { cost: usage.cost }),
+  };
+}

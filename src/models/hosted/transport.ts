@@ -1,0 +1,66 @@
+import type { IncomingMessage } from 'node:http';
+import type { Endpoint } from './endpoint.ts';
+
+const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
+const BODILESS = [204, 205, 304];
+
+interface Answer {
+  status: number;
+  headers: IncomingMessage['headers'];
+  body: AsyncIterable<Uint8Array>;
+}
+
+interface Sent {
+  method: string;
+  headers: Record<string, string>;
+  body: string | undefined;
+  signal: AbortSignal | undefined;
+}
+
+/** Options for one call to an SDK. `onBytes` hears everything that the server sends, keep-alive comments included. */
+export function callOptions(signal: AbortSignal, onBytes: () => void): { signal: AbortSignal; fetchOptions: object } {
+  return { signal, fetchOptions: { onBytes } };
+}
+
+/**
+ * The `fetch` that the SDKs are given. Node's own costs about 30 MiB and 150 ms to start, and gives up after 300 silent
+ * seconds. This one has no timeout, and follows no redirect, which could carry a key away.
+ */
+export function fetchFor({ onThisMachine }: Endpoint): typeof fetch {
+  const send = !onThisMachine && PROXY_VARIABLES.some((name) => process.env[name]) ? sendByProxy : sendDirectly;
+  return async (url, init: RequestInit & { onBytes?: () => void } = {}) => {
+    const { status, headers, body } = await send(new URL(String(url)), {
+      method: init.method ?? 'GET',
+      headers: Object.fromEntries(new Headers(init.headers)),
+      body: typeof init.body === 'string' ? init.body : undefined,
+      signal: init.signal ?? undefined,
+    });
+    async function* heard(): AsyncGenerator<Uint8Array> {
+      for await (const bytes of body) {
+        init.onBytes?.();
+        yield bytes;
+      }
+    }
+    const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
+    return new Response(BODILESS.includes(status) ? null : heard(), { status, headers: pairs });
+  };
+}
+
+async function sendDirectly(url: URL, { body, ...options }: Sent): Promise<Answer> {
+  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  return new Promise((resolve, reject) => {
+    request(url, options, (answer) =>
+      resolve({ status: answer.statusCode ?? 500, headers: answer.headers, body: answer }),
+    )
+      .on('error', reject)
+      .end(body);
+  });
+}
+
+async function sendByProxy(url: URL, sent: Sent): Promise<Answer> {
+  const { EnvHttpProxyAgent, request } = await import('undici');
+  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
+  const method = sent.method === 'POST' ? 'POST' : 'GET';
+  const { statusCode, headers, body } = await request(url, { ...sent, method, dispatcher });
+  return { status: statusCode, headers, body };
+}

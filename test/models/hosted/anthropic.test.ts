@@ -1,0 +1,61 @@
+import { hosted, prompt, resultOf } from './hosted.ts';
+
+const types = ({ content }) => content.map(({ type }) => type);
+
+test('sends thinking back to the same model only', async () => {
+  const { ask, open, server } = await hosted('anthropic', [{ reasoning: 'Hm', text: 'So', calls: [['read']] }, 'Same', 'Other']);
+  const stored = JSON.parse(JSON.stringify((await ask()).message));
+  const history = [prompt('Hi'), stored, resultOf(stored.calls[0])];
+  await ask(history, { by: await open() });
+  await ask(history, { by: await open({ model: 'other' }) });
+  expect(types(server.requests[1].messages[1])).toEqual(['thinking', 'text', 'tool_use']);
+  expect(types(server.requests[2].messages[1])).toEqual(['text', 'tool_use']);
+});
+
+test('keeps the order of blocks when thinking comes between calls', async () => {
+  const blocks = [
+    { type: 'redacted_thinking', data: 'one' },
+    { type: 'text', text: 'First' },
+    { type: 'tool_use', id: 'a', name: 'read', input: { path: 'a' } },
+    { type: 'redacted_thinking', data: 'two' },
+    { type: 'text', text: 'Second' },
+    { type: 'tool_use', id: 'b', name: 'list', input: {} },
+  ];
+  const starts = blocks.map((content_block, index) => ({ type: 'content_block_start', index, content_block }));
+  const end = { type: 'message_delta', delta: { stop_reason: 'tool_use' }, usage: { output_tokens: 9 } };
+  const { ask, server } = await hosted('anthropic', [{ chunks: [...starts, end] }, 'Done']);
+  const { message } = await ask();
+  await ask([prompt('Hi'), message, ...message.calls.map((call) => resultOf(call))]);
+  expect(server.requests[1].messages[1].content).toEqual(blocks);
+});
+
+test('marks the system prompt and the ends of this request and the last for the cache, however long the talk', async () => {
+  const { ask, server } = await hosted('anthropic', ['Long', 'Bare']);
+  const rounds = Array.from({ length: 8 }, (_, n) => [prompt(`Q${n}`), { role: 'assistant', content: '', calls: [] }]);
+  await ask([...rounds.flat(), prompt('Last')]);
+  const { system, messages } = server.requests[0];
+  const marked = [...system, ...messages.flatMap(({ content }) => content)].filter((block) => block.cache_control);
+  expect(marked.map(({ text }) => text)).toEqual(['Be brief.', 'Q7', 'Last']);
+  await ask([prompt(' ')], { system: '' });
+  expect(server.refusals).toEqual([]);
+});
+
+test("asks for thinking in the way that the model takes, within the model's limits", async () => {
+  const capabilities = { thinking: { types: { adaptive: { supported: true } } } };
+  const routes = { '/v1/models/new': { max_input_tokens: 200_000, max_tokens: 8000, capabilities } };
+  const { ask, open, server } = await hosted('anthropic', () => 'Fine', { routes, think: 'high' });
+  const by = await open({ model: 'new' });
+  await ask(undefined, { by });
+  await ask();
+  await ask(undefined, { maxOutput: 200 });
+  expect(by.window).toBe(200_000);
+  expect(server.requests[0]).toMatchObject({ max_tokens: 8000, thinking: { type: 'adaptive' }, output_config: { effort: 'high' } });
+  expect(server.requests[1].thinking).toEqual({ type: 'enabled', budget_tokens: 12_000 });
+  expect(server.requests[2].thinking).toBeUndefined();
+});
+
+test('fails on a refusal, and says that a seed has no effect', async () => {
+  const { ask, eventsOf } = await hosted('anthropic', [{ text: 'So', finish: 'refusal' }], { seed: 1 });
+  await expect(ask()).rejects.toThrow('refused');
+  expect(eventsOf('notice')[0].text).toMatch('--seed');
+});

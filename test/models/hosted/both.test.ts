@@ -1,0 +1,161 @@
+import { describeError } from '../../../src/errors.ts';
+import { openModel } from '../../../src/models/open.ts';
+import { until } from '../../support/project.ts';
+import { hosted, prompt, resultOf } from './hosted.ts';
+
+const NOW = { 'retry-after': '0' };
+const failure = (promise) => promise.then(() => 'no failure', describeError);
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+describe.each(['openai', 'anthropic'])('%s', (format) => {
+  test.concurrent('streams reasoning and text, and gives calls and usage', async () => {
+    const usage = { input: 120, cached: 100, output: 7 };
+    const calls = [['read', { path: 'a' }], ['list']];
+    const { ask, events, server } = await hosted(format, [{ reasoning: 'Hm, ok', text: 'Café 🙂', calls, usage }]);
+    expect(await ask()).toMatchObject({
+      message: {
+        content: 'Café 🙂',
+        reasoning: 'Hm, ok',
+        calls: [
+          { name: 'read', arguments: '{"path":"a"}' },
+          { name: 'list', arguments: '{}' },
+        ],
+      },
+      usage,
+      finish: 'end',
+    });
+    expect(events.map(({ type, text }) => `${type}:${text}`)).toEqual(['reasoning:Hm,', 'reasoning: ok', 'text:Caf', 'text:é 🙂']);
+    expect(server.headers[0].authorization).toBe('Bearer dummy-key');
+  });
+
+  test.concurrent('says when the output limit cut a call off, and does not repair it', async () => {
+    const { ask } = await hosted(format, [{ calls: [['write', '{"path":"a","content":"x']], finish: 'length' }]);
+    expect(await ask()).toMatchObject({ finish: 'length', message: { calls: [{ arguments: '{"path":"a","content":"x' }] } });
+  });
+
+  test.concurrent("fails at once on 401, with the server's words and without the key", async () => {
+    const { ask, server } = await hosted(format, () => ({ status: 401, body: 'Bad key dummy-key' }));
+    expect(await failure(ask())).toMatch(/answered 401: Bad key \[redacted\]\. Check the key in \w+_API_KEY/);
+    expect(server.requests).toHaveLength(1);
+  });
+
+  test.concurrent('tries again after a dropped connection, before or during the reply', async () => {
+    const { ask, events } = await hosted(format, [{ drop: true }, { text: 'Ha', drop: true }, 'Whole']);
+    expect((await ask()).message.content).toBe('Whole');
+    expect(events.map(({ type, text }) => text ?? type)).toEqual(['retry', 'H', 'a', 'retry', 'Who', 'le']);
+  });
+
+  test.concurrent('waits as long as Retry-After says, and gives up on a wait of hours', async () => {
+    const busy = (headers) => ({ status: 429, body: 'Slow down', headers });
+    const past = { 'retry-after': new Date(0).toUTCString() };
+    const script = [busy({ 'retry-after': '0.02' }), busy({ 'retry-after-ms': '5' }), busy(past), 'Done'];
+    const { ask, eventsOf } = await hosted(format, [...script, busy({ 'retry-after': '7200' })]);
+    await ask();
+    expect(eventsOf('retry').map(({ waitMs }) => waitMs)).toEqual([20, 5, 0]);
+    expect(await failure(ask())).toMatch(/Slow down\. It asks for a wait of 120 minutes/);
+  });
+
+  test.concurrent('gives up on a server that keeps failing', async () => {
+    const { ask } = await hosted(format, () => ({ status: 500, body: 'Oops', headers: NOW }));
+    expect(await failure(ask())).toMatch(/answered 500: Oops\. Plank tried 4 times/);
+  });
+
+  test.concurrent('never takes an unfinished stream or an error inside a 200 for an answer', async () => {
+    const start =
+      format === 'openai'
+        ? [{ choices: [{ delta: { content: 'Short' } }] }]
+        : [{ type: 'content_block_start', index: 0, content_block: { type: 'text', text: 'Short' } }];
+    const broken = { chunks: [...start, { type: 'error', error: { message: 'Overloaded' } }] };
+    const { ask, eventsOf } = await hosted(format, [{ chunks: start }, broken, { chunks: ['{"torn'] }, { chunks: start }]);
+    expect(await failure(ask())).toMatch(/ended before it was complete\. Plank tried 4 times/);
+    expect(eventsOf('retry').map(({ reason }) => reason)).toEqual([
+      expect.stringMatching(/ended before/),
+      expect.stringMatching(/broke off its reply: Overloaded/),
+      expect.stringMatching(/not JSON/),
+    ]);
+  });
+
+  test.concurrent('reports silence in the middle of a reply as a stall', async () => {
+    const { ask } = await hosted(format, () => ({ text: 'So', hang: true }), { stallSecs: 1 });
+    expect(await failure(ask())).toMatch(/stalled: nothing came for 1 s.*engine\.stallSecs/);
+  });
+
+  test.concurrent('waits for a server on this machine that is reading the prompt', async () => {
+    const { ask, eventsOf } = await hosted(format, () => sleep(4500).then(() => 'Late'), { stallSecs: 1 });
+    expect((await ask()).message.content).toBe('Late');
+    expect(eventsOf('retry')).toEqual([]);
+  });
+
+  test.concurrent.each([
+    ['on a dead socket', { hang: true }, undefined],
+    ['in the middle of a reply', { text: 'So', hang: true }, 'text'],
+    ['while it waits to retry', { status: 429, headers: { 'retry-after': '290' } }, 'retry'],
+  ])('stops when aborted %s', async (_, reply, awaited) => {
+    const { ask, server, eventsOf } = await hosted(format, [reply], { stallSecs: 1000 });
+    const controller = new AbortController();
+    const asked = failure(ask(undefined, { signal: controller.signal }));
+    await until(() => (awaited ? eventsOf(awaited) : server.requests).length > 0);
+    controller.abort(new Error('Ctrl-C'));
+    expect(await asked).toBe('Ctrl-C');
+  });
+
+  test.concurrent('sends a valid request after an interrupted call, an empty reply and half an emoji', async () => {
+    const { ask, server } = await hosted(format, ['Fine']);
+    const calls = [
+      { id: 'functions.read:0', name: 'read', arguments: '{"path":"\\ud83d"}' },
+      { id: 'functions.read:0', name: 'no such.tool', arguments: '{"cut' },
+    ];
+    await ask([
+      prompt('Go'),
+      { role: 'assistant', content: '\n', calls },
+      resultOf(calls[0], { content: '', failed: true }),
+      prompt('Again \ud83d'),
+      { role: 'assistant', content: '', calls: [] },
+      resultOf({ id: 'stray', name: 'read' }),
+      prompt(''),
+    ]);
+    expect(server.refusals).toEqual([]);
+  });
+
+  test.concurrent('warns once when the server read far less than was sent', async () => {
+    const { ask, eventsOf } = await hosted(format, ['Whole', ...Array(2).fill({ text: 'Cut', usage: { input: 4096 } })]);
+    const long = [prompt('word '.repeat(20_000))];
+    await ask(long);
+    expect(eventsOf('notice')).toEqual([]);
+    await ask(long);
+    await ask(long);
+    expect(eventsOf('notice')).toEqual([{ type: 'notice', text: expect.stringMatching(/4096.*too small.*OLLAMA_CONTEXT_LENGTH/) }]);
+  });
+
+  test.concurrent('sends images, and goes on without them if the model cannot see', async () => {
+    const { ask, server, model } = await hosted(format, [{ status: 400, body: 'image input is not supported' }, 'Blind']);
+    const calls = ['a', 'b'].map((id) => ({ id, name: 'read', arguments: '{}' }));
+    const images = [{ mediaType: 'image/png', base64: 'UE5HIQ' }];
+    await ask([prompt('Look'), { role: 'assistant', content: '', calls }, resultOf(calls[0], { images }), resultOf(calls[1])]);
+    expect(server.requests.map((body) => JSON.stringify(body).includes('UE5HIQ'))).toEqual([true, false]);
+    expect([server.refusals, model.seesImages]).toEqual([[], false]);
+  });
+
+  test.concurrent('needs no key for another server, and a key before any request for the provider', async () => {
+    const { ask, server } = await hosted(format, ['Open'], { apiKey: '' });
+    await ask();
+    expect(Object.keys(server.headers[0]).filter((name) => /authorization|key/.test(name))).toEqual([]);
+    const options = { provider: format, model: 'any', apiKey: '' };
+    expect(await failure(openModel(options))).toMatch(`needs an API key. Set ${format.toUpperCase()}_API_KEY`);
+  });
+
+  test.concurrent('names the cause when the address, the key or the model is wrong', async () => {
+    const { ask, open, server } = await hosted(format, [{ status: 200, body: { not: 'a stream' } }]);
+    expect(await failure(ask())).toMatch(/answered with application\/json, not with a stream/);
+    expect(await failure(open({ apiKey: 'sk-a\nb' }))).toMatch(/holds a line break/);
+    expect(await failure(open({ model: undefined }))).toMatch(/needs the name of a model.*--model/);
+    expect(await failure(ask(undefined, { by: await open({ baseUrl: `${server.url}/x` }) }))).toMatch(/404.*--base-url/);
+  });
+
+  test.concurrent('takes its way of acting and its window from a profile, unless told otherwise', async () => {
+    const { model, open } = await hosted(format, []);
+    expect(model).toMatchObject({ id: `${format}/scripted`, actions: 'native', window: 128_000, steers: false });
+    expect(await open({ model: 'smollm2:1.7b' })).toMatchObject({ actions: 'guided', window: 8192 });
+    expect(await open({ actions: 'guided', ctx: 4000 })).toMatchObject({ actions: 'guided', window: 4000, maxOutput: 1000 });
+  });
+});
