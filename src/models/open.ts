@@ -1,8 +1,8 @@
 import type { User } from '../config/user.ts';
-import { PlankError } from '../errors.ts';
 import type { Model, ModelOptions } from './types.ts';
 
 /** Opens the model that the options name. Each engine is loaded only when it is used. */
-export async function openModel(options: ModelOptions, _user: User): Promise<Model> {
-  throw new PlankError('failed', `This build has no ${options.provider} engine.`);
+export async function openModel(options: ModelOptions, user: User): Promise<Model> {
+  if (options.provider === 'openai') return (await import('./hosted/openai.ts')).openOpenAi(options, user);
+  return (await import('./hosted/anthropic.ts')).openAnthropic(options, user);
 }

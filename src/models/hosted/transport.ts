@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import { type IncomingMessage, request as plainRequest } from 'node:http';
 import type { Endpoint } from './endpoint.ts';
 
 const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
@@ -47,7 +47,7 @@ export function fetchFor({ onThisMachine }: Endpoint): typeof fetch {
 }
 
 async function sendDirectly(url: URL, { body, ...options }: Sent): Promise<Answer> {
-  const { request } = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
+  const request = url.protocol === 'https:' ? (await import('node:https')).request : plainRequest;
   return new Promise((resolve, reject) => {
     request(url, options, (answer) =>
       resolve({ status: answer.statusCode ?? 500, headers: answer.headers, body: answer }),

@@ -3,7 +3,11 @@ import { hosted, prompt, resultOf } from './hosted.ts';
 const types = ({ content }) => content.map(({ type }) => type);
 
 test('sends thinking back to the same model only', async () => {
-  const { ask, open, server } = await hosted('anthropic', [{ reasoning: 'Hm', text: 'So', calls: [['read']] }, 'Same', 'Other']);
+  const { ask, open, server } = await hosted('anthropic', [
+    { reasoning: 'Hm', text: 'So', calls: [['read']] },
+    'Same',
+    'Other',
+  ]);
   const stored = JSON.parse(JSON.stringify((await ask()).message));
   const history = [prompt('Hi'), stored, resultOf(stored.calls[0])];
   await ask(history, { by: await open() });
@@ -49,7 +53,11 @@ test("asks for thinking in the way that the model takes, within the model's limi
   await ask();
   await ask(undefined, { maxOutput: 200 });
   expect(by.window).toBe(200_000);
-  expect(server.requests[0]).toMatchObject({ max_tokens: 8000, thinking: { type: 'adaptive' }, output_config: { effort: 'high' } });
+  expect(server.requests[0]).toMatchObject({
+    max_tokens: 8000,
+    thinking: { type: 'adaptive' },
+    output_config: { effort: 'high' },
+  });
   expect(server.requests[1].thinking).toEqual({ type: 'enabled', budget_tokens: 12_000 });
   expect(server.requests[2].thinking).toBeUndefined();
 });

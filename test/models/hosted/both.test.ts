@@ -1,7 +1,6 @@
 import { describeError } from '../../../src/errors.ts';
-import { openModel } from '../../../src/models/open.ts';
 import { until } from '../../support/project.ts';
-import { hosted, prompt, resultOf } from './hosted.ts';
+import { hosted, OPEN, prompt, resultOf } from './hosted.ts';
 
 const NOW = { 'retry-after': '0' };
 const failure = (promise) => promise.then(() => 'no failure', describeError);
@@ -24,13 +23,21 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
       usage,
       finish: 'end',
     });
-    expect(events.map(({ type, text }) => `${type}:${text}`)).toEqual(['reasoning:Hm,', 'reasoning: ok', 'text:Caf', 'text:é 🙂']);
+    expect(events.map(({ type, text }) => `${type}:${text}`)).toEqual([
+      'reasoning:Hm,',
+      'reasoning: ok',
+      'text:Caf',
+      'text:é 🙂',
+    ]);
     expect(server.headers[0].authorization).toBe('Bearer dummy-key');
   });
 
   test.concurrent('says when the output limit cut a call off, and does not repair it', async () => {
     const { ask } = await hosted(format, [{ calls: [['write', '{"path":"a","content":"x']], finish: 'length' }]);
-    expect(await ask()).toMatchObject({ finish: 'length', message: { calls: [{ arguments: '{"path":"a","content":"x' }] } });
+    expect(await ask()).toMatchObject({
+      finish: 'length',
+      message: { calls: [{ arguments: '{"path":"a","content":"x' }] },
+    });
   });
 
   test.concurrent("fails at once on 401, with the server's words and without the key", async () => {
@@ -66,7 +73,12 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
         ? [{ choices: [{ delta: { content: 'Short' } }] }]
         : [{ type: 'content_block_start', index: 0, content_block: { type: 'text', text: 'Short' } }];
     const broken = { chunks: [...start, { type: 'error', error: { message: 'Overloaded' } }] };
-    const { ask, eventsOf } = await hosted(format, [{ chunks: start }, broken, { chunks: ['{"torn'] }, { chunks: start }]);
+    const { ask, eventsOf } = await hosted(format, [
+      { chunks: start },
+      broken,
+      { chunks: ['{"torn'] },
+      { chunks: start },
+    ]);
     expect(await failure(ask())).toMatch(/ended before it was complete\. Plank tried 4 times/);
     expect(eventsOf('retry').map(({ reason }) => reason)).toEqual([
       expect.stringMatching(/ended before/),
@@ -118,20 +130,33 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
   });
 
   test.concurrent('warns once when the server read far less than was sent', async () => {
-    const { ask, eventsOf } = await hosted(format, ['Whole', ...Array(2).fill({ text: 'Cut', usage: { input: 4096 } })]);
+    const { ask, eventsOf } = await hosted(format, [
+      'Whole',
+      ...Array(2).fill({ text: 'Cut', usage: { input: 4096 } }),
+    ]);
     const long = [prompt('word '.repeat(20_000))];
     await ask(long);
     expect(eventsOf('notice')).toEqual([]);
     await ask(long);
     await ask(long);
-    expect(eventsOf('notice')).toEqual([{ type: 'notice', text: expect.stringMatching(/4096.*too small.*OLLAMA_CONTEXT_LENGTH/) }]);
+    expect(eventsOf('notice')).toEqual([
+      { type: 'notice', text: expect.stringMatching(/4096.*too small.*OLLAMA_CONTEXT_LENGTH/) },
+    ]);
   });
 
   test.concurrent('sends images, and goes on without them if the model cannot see', async () => {
-    const { ask, server, model } = await hosted(format, [{ status: 400, body: 'image input is not supported' }, 'Blind']);
+    const { ask, server, model } = await hosted(format, [
+      { status: 400, body: 'image input is not supported' },
+      'Blind',
+    ]);
     const calls = ['a', 'b'].map((id) => ({ id, name: 'read', arguments: '{}' }));
     const images = [{ mediaType: 'image/png', base64: 'UE5HIQ' }];
-    await ask([prompt('Look'), { role: 'assistant', content: '', calls }, resultOf(calls[0], { images }), resultOf(calls[1])]);
+    await ask([
+      prompt('Look'),
+      { role: 'assistant', content: '', calls },
+      resultOf(calls[0], { images }),
+      resultOf(calls[1]),
+    ]);
     expect(server.requests.map((body) => JSON.stringify(body).includes('UE5HIQ'))).toEqual([true, false]);
     expect([server.refusals, model.seesImages]).toEqual([[], false]);
   });
@@ -141,7 +166,7 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
     await ask();
     expect(Object.keys(server.headers[0]).filter((name) => /authorization|key/.test(name))).toEqual([]);
     const options = { provider: format, model: 'any', apiKey: '' };
-    expect(await failure(openModel(options))).toMatch(`needs an API key. Set ${format.toUpperCase()}_API_KEY`);
+    expect(await failure(OPEN[format](options))).toMatch(`needs an API key. Set ${format.toUpperCase()}_API_KEY`);
   });
 
   test.concurrent('names the cause when the address, the key or the model is wrong', async () => {
@@ -149,13 +174,19 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
     expect(await failure(ask())).toMatch(/answered with application\/json, not with a stream/);
     expect(await failure(open({ apiKey: 'sk-a\nb' }))).toMatch(/holds a line break/);
     expect(await failure(open({ model: undefined }))).toMatch(/needs the name of a model.*--model/);
-    expect(await failure(ask(undefined, { by: await open({ baseUrl: `${server.url}/x` }) }))).toMatch(/404.*--base-url/);
+    expect(await failure(ask(undefined, { by: await open({ baseUrl: `${server.url}/x` }) }))).toMatch(
+      /404.*--base-url/,
+    );
   });
 
   test.concurrent('takes its way of acting and its window from a profile, unless told otherwise', async () => {
     const { model, open } = await hosted(format, []);
     expect(model).toMatchObject({ id: `${format}/scripted`, actions: 'native', window: 128_000, steers: false });
     expect(await open({ model: 'smollm2:1.7b' })).toMatchObject({ actions: 'guided', window: 8192 });
-    expect(await open({ actions: 'guided', ctx: 4000 })).toMatchObject({ actions: 'guided', window: 4000, maxOutput: 1000 });
+    expect(await open({ actions: 'guided', ctx: 4000 })).toMatchObject({
+      actions: 'guided',
+      window: 4000,
+      maxOutput: 1000,
+    });
   });
 });

@@ -1,7 +1,9 @@
 import { repairHistory } from '../../../src/models/history.ts';
-import { openModel } from '../../../src/models/open.ts';
+import { openAnthropic } from '../../../src/models/hosted/anthropic.ts';
+import { openOpenAi } from '../../../src/models/hosted/openai.ts';
 import { startModel } from '../../support/server.ts';
 
+export const OPEN = { openai: openOpenAi, anthropic: openAnthropic };
 export const prompt = (content) => ({ role: 'user', kind: 'prompt', content });
 export const resultOf = ({ id, name }, more) => ({ role: 'tool', callId: id, name, content: 'ok', ...more });
 export const READ = { name: 'read', description: 'Reads a file', parameters: { type: 'object', properties: {} } };
@@ -11,8 +13,16 @@ export async function hosted(format, script, { routes, ...options } = {}) {
   const server = await startModel(script, { format, routes });
   const events = [];
   const open = (more) =>
-    openModel(
-      { provider: format, model: 'scripted', baseUrl: server.url, apiKey: 'dummy-key', stallSecs: 90, ...options, ...more },
+    OPEN[format](
+      {
+        provider: format,
+        model: 'scripted',
+        baseUrl: server.url,
+        apiKey: 'dummy-key',
+        stallSecs: 90,
+        ...options,
+        ...more,
+      },
       { notice: (text) => events.push({ type: 'notice', text }) },
     );
   const model = await open();

@@ -9,11 +9,31 @@ const [A, B] = ['{"path":"a"}', '{"path":"b"}'];
 
 test.each([
   ['two calls at index 0', [piece(0, 'x', 'read', A), piece(0, 'y', 'read', '{"path"'), piece(0, none, none, ':"b"}')]],
-  ['no index and no id', [piece(none, none, 'read', '{"path"'), piece(none, none, none, ':"a"}'), piece(none, none, 'read', B)]],
-  ['no index, and the arguments after the name', [A, B].flatMap((text) => [piece(none, none, 'read', ''), piece(none, none, none, text)])],
-  ['a repeated name', [piece(0, 'x', 'read', '{"path"'), piece(0, 'x', 'read', ':"a"}'), piece(0, 'x', 'read', ''), piece(1, 'y', 'read', B)]],
-  ['an empty name and id', [piece(0, 'x', 'read', ''), piece(0, '', '', A), piece(1, 'y', 'read', none), piece(1, null, null, B)]],
-  ['interleaved pieces', [piece(0, 'x', 'read', ''), piece(1, 'y', 'read', ''), piece(0, none, none, A), piece(1, none, none, B)]],
+  [
+    'no index and no id',
+    [piece(none, none, 'read', '{"path"'), piece(none, none, none, ':"a"}'), piece(none, none, 'read', B)],
+  ],
+  [
+    'no index, and the arguments after the name',
+    [A, B].flatMap((text) => [piece(none, none, 'read', ''), piece(none, none, none, text)]),
+  ],
+  [
+    'a repeated name',
+    [
+      piece(0, 'x', 'read', '{"path"'),
+      piece(0, 'x', 'read', ':"a"}'),
+      piece(0, 'x', 'read', ''),
+      piece(1, 'y', 'read', B),
+    ],
+  ],
+  [
+    'an empty name and id',
+    [piece(0, 'x', 'read', ''), piece(0, '', '', A), piece(1, 'y', 'read', none), piece(1, null, null, B)],
+  ],
+  [
+    'interleaved pieces',
+    [piece(0, 'x', 'read', ''), piece(1, 'y', 'read', ''), piece(0, none, none, A), piece(1, none, none, B)],
+  ],
   ['one id for both', [piece(0, 'x', 'read', A), piece(1, 'x', 'read', B)]],
   ['a new id on each piece', [piece(0, 'x', 'read', ''), piece(0, 'z', none, A), piece(1, 'y', 'read', B)]],
   ['arguments as an object', [piece(0, 'x', 'read', { path: 'a' }), piece(1, 'y', 'read', { path: 'b' })]],
@@ -26,40 +46,52 @@ test.each([
 
 test('takes the last of running totals, and estimates where there is no usage', async () => {
   const total = (completion_tokens) => ({ usage: { prompt_tokens: 50, completion_tokens, cost: 0.01 } });
-  const running = [{ ...chunk({ content: 'a' }), ...total(1) }, { ...STOP, ...total(2) }, { choices: [], ...total(3) }];
-  const { ask } = await hosted('openai', [{ chunks: running }, { chunks: [chunk({ content: 'x'.repeat(300) }), STOP] }]);
+  const running = [
+    { ...chunk({ content: 'a' }), ...total(1) },
+    { ...STOP, ...total(2) },
+    { choices: [], ...total(3) },
+  ];
+  const { ask } = await hosted('openai', [
+    { chunks: running },
+    { chunks: [chunk({ content: 'x'.repeat(300) }), STOP] },
+  ]);
   expect((await ask()).usage).toEqual({ input: 50, cached: 0, output: 3, cost: 0.01 });
   const { usage } = await ask([prompt('y'.repeat(3000))]);
   expect([Math.floor(usage.input / 1000), Math.floor(usage.output / 100)]).toEqual([1, 1]);
 });
 
-test.each(['reasoning_content', 'reasoning'])('sends %s and opaque fields back to the same model only', async (field) => {
-  const extra_content = { google: { thought_signature: 'sig' } };
-  const detail = (text, more) => ({ type: 'reasoning.text', index: 0, text, ...more });
-  const chunks = [
-    chunk({ [field]: 'Let me ', reasoning_details: [detail('Let me ')] }),
-    chunk({ [field]: 'look', reasoning_details: [detail('look', { signature: 's' })] }),
-    piece(0, 'x', 'read', A, { extra_content }),
-    STOP,
-  ];
-  const { ask, open, server } = await hosted('openai', [{ chunks }, 'Same', 'Other']);
-  const stored = JSON.parse(JSON.stringify((await ask()).message));
-  const history = [prompt('Hi'), stored, resultOf(stored.calls[0])];
-  await ask(history, { by: await open() });
-  await ask(history, { by: await open({ model: 'other' }) });
-  const call = { id: 'x', type: 'function', function: { name: 'read', arguments: A } };
-  expect(server.requests[1].messages[2]).toEqual({
-    role: 'assistant',
-    content: null,
-    [field]: 'Let me look',
-    reasoning_details: [detail('Let me look', { signature: 's' })],
-    tool_calls: [{ ...call, extra_content }],
-  });
-  expect(server.requests[2].messages[2]).toEqual({ role: 'assistant', content: null, tool_calls: [call] });
-});
+test.each(['reasoning_content', 'reasoning'])(
+  'sends %s and opaque fields back to the same model only',
+  async (field) => {
+    const extra_content = { google: { thought_signature: 'sig' } };
+    const detail = (text, more) => ({ type: 'reasoning.text', index: 0, text, ...more });
+    const chunks = [
+      chunk({ [field]: 'Let me ', reasoning_details: [detail('Let me ')] }),
+      chunk({ [field]: 'look', reasoning_details: [detail('look', { signature: 's' })] }),
+      piece(0, 'x', 'read', A, { extra_content }),
+      STOP,
+    ];
+    const { ask, open, server } = await hosted('openai', [{ chunks }, 'Same', 'Other']);
+    const stored = JSON.parse(JSON.stringify((await ask()).message));
+    const history = [prompt('Hi'), stored, resultOf(stored.calls[0])];
+    await ask(history, { by: await open() });
+    await ask(history, { by: await open({ model: 'other' }) });
+    const call = { id: 'x', type: 'function', function: { name: 'read', arguments: A } };
+    expect(server.requests[1].messages[2]).toEqual({
+      role: 'assistant',
+      content: null,
+      [field]: 'Let me look',
+      reasoning_details: [detail('Let me look', { signature: 's' })],
+      tool_calls: [{ ...call, extra_content }],
+    });
+    expect(server.requests[2].messages[2]).toEqual({ role: 'assistant', content: null, tool_calls: [call] });
+  },
+);
 
 test('never emits half of an emoji', async () => {
-  const { ask, events } = await hosted('openai', [{ chunks: [chunk({ content: 'a\ud83d' }), chunk({ content: '\ude42' }), STOP] }]);
+  const { ask, events } = await hosted('openai', [
+    { chunks: [chunk({ content: 'a\ud83d' }), chunk({ content: '\ude42' }), STOP] },
+  ]);
   expect((await ask()).message.content).toBe('a🙂');
   expect(events.map(({ text }) => text)).toEqual(['a', '🙂']);
 });
@@ -78,7 +110,13 @@ test('passes the options on, sends none that were not given, and joins neighbour
   await ask(undefined, { by: await open({ temperature: 0, seed: 7, think: 'low', maxOutput: 99 }), stop: ['```'] });
   expect(Object.keys(server.requests[0])).toEqual(['model', 'messages', 'stream', 'stream_options']);
   expect(server.requests[0].messages[1]).toEqual({ role: 'user', content: 'One\n\nTwo' });
-  expect(server.requests[1]).toMatchObject({ temperature: 0, seed: 7, reasoning_effort: 'low', max_tokens: 99, stop: ['```'] });
+  expect(server.requests[1]).toMatchObject({
+    temperature: 0,
+    seed: 7,
+    reasoning_effort: 'low',
+    max_tokens: 99,
+    stop: ['```'],
+  });
 });
 
 test("takes the window from the server, and a server's only model", async () => {
