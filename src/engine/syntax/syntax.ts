@@ -1,0 +1,47 @@
+import type { Node } from 'web-tree-sitter';
+import { type Definition, definitionsIn } from './definitions.ts';
+import { withTree } from './tree.ts';
+
+const MAX_ERRORS = 20;
+
+export interface SyntaxFault {
+  /** From 1. */
+  line: number;
+  /** Such as `a missing ")"`. */
+  problem: string;
+}
+
+export interface Syntax {
+  /** The first few. A grammar may lag behind its language, so compare a file's errors before and after a change. */
+  errors: SyntaxFault[];
+  definitions: Definition[];
+}
+
+/** A file's syntax errors and definitions, or `undefined` if Plank cannot parse files of its kind or size. */
+export function readSyntax(path: string, text: string): Promise<Syntax | undefined> {
+  return withTree(path, text, (root) => ({ errors: errorsIn(root), definitions: definitionsIn(root) }));
+}
+
+/** The first syntax error of a file that had none before, as a phrase that quotes the line. */
+export async function brokenSyntax(path: string, before: string, after: string): Promise<string | undefined> {
+  const [error] = (await withTree(path, after, errorsIn)) ?? [];
+  if (!error || (await withTree(path, before, (root) => root.hasError))) return undefined;
+  const quoted = after.split('\n')[error.line - 1]?.trim().slice(0, 120);
+  return `${error.problem} at line ${error.line}${quoted ? `: ${quoted}` : ''}`;
+}
+
+/** The innermost errors, since one that wraps others may span the whole file. */
+function errorsIn(root: Node): SyntaxFault[] {
+  const errors: SyntaxFault[] = [];
+  const stack = root.hasError ? [root] : [];
+  for (let node = stack.pop(); node && errors.length < MAX_ERRORS; node = stack.pop()) {
+    const faulty = node.children.filter((child) => child.hasError || child.isError || child.isMissing);
+    if (faulty.length > 0) {
+      stack.push(...faulty.slice(0, MAX_ERRORS).reverse());
+      continue;
+    }
+    const problem = node.isMissing ? `a missing ${node.isNamed ? node.type : `"${node.type}"`}` : 'a syntax error';
+    errors.push({ line: node.startPosition.row + 1, problem });
+  }
+  return errors;
+}

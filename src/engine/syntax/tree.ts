@@ -1,0 +1,46 @@
+import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
+import type { Node, Parser } from 'web-tree-sitter';
+import { type LanguageName, languageOf } from './languages.ts';
+
+/** Longer text is generated or data, and its tree would take more memory than it is worth. */
+const MAX_LENGTH = 1 << 20;
+/** How often a parse may report progress, for each character, before it counts as runaway error recovery. */
+const REPORTS_PER_CHARACTER = 0.2;
+
+const parsers = new Map<LanguageName, Promise<Parser>>();
+let runtime: Promise<typeof import('web-tree-sitter')> | undefined;
+
+/**
+ * Parses a file's text and reads its tree, which lives only during `read`. Gives `undefined` where there is no grammar
+ * for the path, or the text is too long or too tangled. A grammar is loaded on its first use.
+ */
+export async function withTree<T>(path: string, text: string, read: (root: Node) => T): Promise<T | undefined> {
+  const language = languageOf(path);
+  if (!language || text.length > MAX_LENGTH) return undefined;
+  if (!parsers.has(language)) parsers.set(language, loadParser(language));
+  const parser = await parsers.get(language);
+  let reports = 1000 + text.length * REPORTS_PER_CHARACTER;
+  parser?.reset();
+  const tree = parser?.parse(text, null, { progressCallback: () => --reports < 0 });
+  try {
+    return tree ? read(tree.rootNode) : undefined;
+  } finally {
+    tree?.delete();
+  }
+}
+
+async function loadParser(language: LanguageName): Promise<Parser> {
+  runtime ??= loadRuntime();
+  const { Language, Parser } = await runtime;
+  const grammar = createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${language}.wasm`);
+  return new Parser().setLanguage(await Language.load(grammar));
+}
+
+async function loadRuntime(): Promise<typeof import('web-tree-sitter')> {
+  // V8 would optimise a grammar's lexer after one small file, at 140 ms and 20 MiB. This leaves that to long jobs.
+  setFlagsFromString('--wasm-tiering-budget=2000000000');
+  const module = await import('web-tree-sitter');
+  await module.Parser.init();
+  return module;
+}
