@@ -37,6 +37,8 @@ export interface FileDiff {
   path: string;
   change: ChangeKind;
   binary: boolean;
+  added: number;
+  removed: number;
   /** Whether its sections can be applied or rejected one at a time. */
   divisible: boolean;
   /** What changes besides the lines, in words. */
@@ -47,12 +49,14 @@ export interface FileDiff {
 export async function fileDiff(path: string, change: Change, blobs: Blobs): Promise<FileDiff> {
   const compared = await compareText(change, blobs);
   const diff = { path, change: changeKind(change), notes: notesOn(change, compared) };
-  if (!compared) return { ...diff, binary: true, divisible: false, sections: [] };
+  if (!compared) return { ...diff, binary: true, added: 0, removed: 0, divisible: false, sections: [] };
   const groups = groupHunks(diffLines(compared.before, compared.after), CONTEXT).map((group) =>
     group.map(({ start, end, newStart, lines }) => ({ start, end, newStart, newEnd: newStart + lines.length })),
   );
   const sections = sectionsOf(path, compared, groups);
-  return { ...diff, binary: false, divisible: compared.divisible && sections.length > 0, sections };
+  const added = groups.flat().reduce((sum, edit) => sum + edit.newEnd - edit.newStart, 0);
+  const removed = groups.flat().reduce((sum, edit) => sum + edit.end - edit.start, 0);
+  return { ...diff, binary: false, added, removed, divisible: compared.divisible && sections.length > 0, sections };
 }
 
 /** A section's edits, each in a section of its own, with the context that lies around it. */

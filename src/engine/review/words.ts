@@ -1,25 +1,25 @@
-import { sharedEdges } from '../../vfs/lines.ts';
+import { diffArrays } from 'diff';
 import type { Span } from './syntax.ts';
 
 /** Two lines that share less than this part of the longer one are different lines, not one line edited. */
-const MIN_SHARED = 0.35;
+const MIN_SHARED = 0.5;
 const MAX_LINE = 1000;
+const MAX_EDITS = 24;
 
-/** Where a removed line and the added line in its place are alike, marks the stretch of each that differs. */
+/** Where a removed line and the added line in its place are alike, marks the words of each that differ. */
 export function markChangedWords(removed: readonly { spans: Span[] }[], added: readonly { spans: Span[] }[]): void {
   for (const [index, before] of removed.entries()) {
     const after = added[index];
     if (!after) return;
     const [oldText, newText] = [textOf(before.spans), textOf(after.spans)];
-    const longest = Math.max(oldText.length, newText.length);
-    if (longest > MAX_LINE) continue;
-    const words = wordsOf(oldText);
-    const { head, tail } = sharedEdges(words, wordsOf(newText));
-    const [start, end] = [words.slice(0, head).join(''), words.slice(words.length - tail).join('')];
-    const indent = start.length - start.trimStart().length;
-    if (start.length + end.length - indent < MIN_SHARED * (longest - indent)) continue;
-    before.spans = mark(before.spans, start.length, oldText.length - end.length);
-    after.spans = mark(after.spans, start.length, newText.length - end.length);
+    if (Math.max(oldText.length, newText.length) > MAX_LINE) continue;
+    const parts = diffArrays(wordsOf(oldText), wordsOf(newText), { maxEditLength: MAX_EDITS }) ?? [];
+    const shared = parts.flatMap((part) => (part.added || part.removed ? [] : part.value)).join('');
+    if (shared.trim().length < MIN_SHARED * Math.max(oldText.trim().length, newText.trim().length)) continue;
+    const flags = (own: 'added' | 'removed', other: 'added' | 'removed'): string =>
+      parts.map((part) => (part[other] ? '' : (part[own] ? 'x' : ' ').repeat(part.value.join('').length))).join('');
+    before.spans = mark(before.spans, flags('removed', 'added'));
+    after.spans = mark(after.spans, flags('added', 'removed'));
   }
 }
 
@@ -28,18 +28,19 @@ export function textOf(spans: readonly Span[]): string {
 }
 
 function wordsOf(text: string): string[] {
-  return text.match(/[\p{L}\p{N}\p{M}_]+|./gsu) ?? [];
+  return text.match(/[\p{L}\p{N}\p{M}_]+|\s+|./gsu) ?? [];
 }
 
-function mark(spans: readonly Span[], from: number, to: number): Span[] {
-  let offset = 0;
+/** `flags` has an `x` under each changed character of the line. A gap of one character is closed. */
+function mark(spans: readonly Span[], flags: string): Span[] {
+  const closed = flags.replace(/(?<=x) (?=x)/g, 'x');
+  let end = 0;
   return spans.flatMap(({ text, kind }) => {
-    const [start, end] = [Math.max(0, from - offset), Math.max(0, to - offset)];
-    offset += text.length;
-    return [
-      { text: text.slice(0, start), kind },
-      { text: text.slice(start, end), kind, changed: true },
-      { text: text.slice(end), kind },
-    ].filter((span) => span.text !== '');
+    end += text.length;
+    return [...closed.slice(end - text.length, end).matchAll(/x+| +/g)].map(({ 0: run, index }) => ({
+      text: text.slice(index, index + run.length),
+      kind,
+      changed: run.startsWith('x') || undefined,
+    }));
   });
 }
