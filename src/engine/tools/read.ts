@@ -1,5 +1,7 @@
 import { decodeFile } from '../../vfs/file-text.ts';
-import { documentText } from '../documents/stored.ts';
+import { readImage } from '../documents/image.ts';
+import { isPdf, pdfText } from '../documents/pdf.ts';
+import { documentText, foldLongLines } from '../documents/stored.ts';
 import { missing, reach } from './access.ts';
 import { describeFiles, listFiles } from './list.ts';
 import { type Paging, pageOf } from './page.ts';
@@ -12,7 +14,7 @@ const FIRST_BYTES = 64;
 export const read: Tool = {
   spec: toolSpec(
     'read',
-    'Read a file, or some lines of it.',
+    'Read a text file, PDF or image.',
     { path: 'string' },
     { start_line: 'integer', max_lines: 'integer' },
   ),
@@ -29,6 +31,11 @@ export const read: Tool = {
     }
     const bytes = (await workspace.read(path))?.bytes;
     if (!bytes) throw missing(given);
+    if (isPdf(path, bytes)) {
+      return pageOf(foldLongLines(await pdfText(given, bytes, context.signal)), paging, resultBytes).content;
+    }
+    const image = readImage(context, path, bytes);
+    if (image) return image;
     const file = decodeFile(bytes);
     if (!file) {
       const first = bytes.toString('hex', 0, FIRST_BYTES).replace(/..(?!$)/g, '$& ');

@@ -2,7 +2,9 @@ import { LIMITS } from '../../config/limits.ts';
 import { PlankError } from '../../errors.ts';
 import { LINK } from '../../vfs/changeset.ts';
 import { decodeFile } from '../../vfs/file-text.ts';
-import { documentText } from '../documents/stored.ts';
+import { pdfText } from '../documents/pdf.ts';
+import { documentText, foldLongLines } from '../documents/stored.ts';
+import { reach } from './access.ts';
 import { linesThatFit, NOTE_BYTES } from './fit.ts';
 import { ripgrep, ripgrepProject } from './ripgrep.ts';
 import { scopeOf } from './scope.ts';
@@ -54,6 +56,8 @@ async function* sources(context: ToolContext, pattern: string[], glob: string | 
     if (name === glob || scope?.includes(name)) yield { name, text: (await documentText(context, name)) ?? '' };
   }
   if (!scope) return;
+  const pdf = glob && /\.pdf$/i.test(glob) ? await workspace.read(await reach(context, glob, 'read')) : undefined;
+  if (glob && pdf) return yield { name: glob, text: foldLongLines(await pdfText(glob, pdf.bytes, context.signal)) };
 
   const args = [...pattern, '--files-with-matches', `--max-filesize=${LIMITS.readBytes}`];
   const onDisk = (await ripgrepProject(context, args, scope.directory)).split('\0').map((path) => path.slice(2));

@@ -12,10 +12,15 @@ export async function markSeen({ workspace, state }: SeenContext, path: string, 
   if (state.seen[path] !== blobId(bytes)) state.seen[path] = await workspace.blobs.write(bytes);
 }
 
-/** What the model believes a file to hold, if that is not `current`. */
+/**
+ * What the model believes a file to hold, if that is not `current`. A turn does not keep these blobs, so one may be gone
+ * after `git gc` or a pull. The view is then empty, which conflicts with any rewrite until the file is read again.
+ */
 export async function outdatedView(context: SeenContext, path: string, current: Buffer): Promise<Buffer | undefined> {
   const oid = context.state.seen[path];
-  return oid === undefined || oid === blobId(current) ? undefined : context.workspace.blobs.read(oid);
+  return oid === undefined || oid === blobId(current)
+    ? undefined
+    : context.workspace.blobs.read(oid).catch(() => Buffer.alloc(0));
 }
 
 /** The model has read the lines from `from` up to `to`, counting from 0, so it knows of the changes among them. */
@@ -27,7 +32,7 @@ export async function markLinesSeen(
 ): Promise<void> {
   const view = await outdatedView(context, path, current);
   const [believed, file] = view ? [decodeFile(view), decodeFile(current)] : [];
-  if (!believed || believed.encoding !== file?.encoding) return markSeen(context, path, current);
+  if (!believed?.text || believed.encoding !== file?.encoding) return markSeen(context, path, current);
   const lines = splitLines(believed.text);
   const shown = diffLines(lines, splitLines(file.text)).filter(
     ({ newStart, lines: added }) => newStart + added.length >= from && newStart + added.length <= to,

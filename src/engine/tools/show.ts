@@ -1,6 +1,8 @@
 import { PlankError } from '../../errors.ts';
 import { decodeFile } from '../../vfs/file-text.ts';
+import { isPdf } from '../documents/pdf.ts';
 import { type FileContext, reach } from './access.ts';
+import { fenced } from './fence.ts';
 import { markSeen, type SeenContext } from './seen.ts';
 
 type ShowContext = FileContext & Partial<SeenContext>;
@@ -14,7 +16,7 @@ export async function fileText(context: ShowContext, given: string): Promise<str
   try {
     const path = await reach(context, given, 'read');
     const bytes = (await workspace.read(path))?.bytes;
-    const text = bytes && decodeFile(bytes)?.text;
+    const text = bytes && !isPdf(path, bytes) ? decodeFile(bytes)?.text : undefined;
     if (bytes && text !== undefined && state) await markSeen({ workspace, state }, path, bytes);
     return text?.replaceAll('\r\n', '\n');
   } catch (error) {
@@ -26,11 +28,5 @@ export async function fileText(context: ShowContext, given: string): Promise<str
 /** `fileText` as a `file` message holds it. */
 export async function showFile(context: ShowContext, path: string): Promise<string | undefined> {
   const text = await fileText(context, path);
-  return text === undefined ? undefined : fenced(path, text);
-}
-
-/** A name, and under it the text in a fence that nothing in the text can close. */
-export function fenced(name: string, text: string): string {
-  const fence = '`'.repeat((text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
-  return `${name}\n${fence}\n${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${fence}`;
+  return text === undefined ? undefined : `${path}\n${fenced(text)}`;
 }

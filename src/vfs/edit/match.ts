@@ -1,3 +1,4 @@
+import { PlankError } from '../../errors.ts';
 import { splitLines, withoutEnding } from '../lines.ts';
 import { fitIndentation, indentOf } from './indent.ts';
 
@@ -18,6 +19,12 @@ interface Tolerance {
   punctuation?: boolean;
 }
 
+interface Sought {
+  wanted: string[];
+  replacement: string;
+  all: boolean;
+}
+
 const TOLERANCES: Tolerance[] = [
   {},
   { trailing: true },
@@ -35,6 +42,8 @@ const PLAIN: [RegExp, string][] = [
 ];
 
 const ENOUGH = 20;
+/** Bounds the work on a file in which nearly every line starts a loose match that then fails. */
+const MOST_WASTED_LINES = 200_000;
 
 /**
  * Where `old` occurs, under the strictest comparison that finds it. With `all`, every match that overlaps no earlier
@@ -45,19 +54,17 @@ export function findMatches(text: string, old: string, replacement: string, all:
   if (text.endsWith('\n')) lines.push('');
   for (const tolerance of TOLERANCES) {
     const found: Match[] = [];
-    const exact: Match[] = [];
-    for (const match of candidates(lines, old.split(/\r?\n/), replacement, tolerance)) {
-      if (all && match.start < (found.at(-1)?.end ?? 0)) continue;
-      if (all || found.length < ENOUGH) found.push(match);
-      if (!all && !tolerance.trailing && text.slice(match.start, match.end) === old) exact.push(match);
-      if (!all && (tolerance.trailing ? found : exact).length === ENOUGH) break;
+    for (const match of candidates(lines, { wanted: old.split(/\r?\n/), replacement, all }, tolerance)) {
+      if (!all || match.start >= (found.at(-1)?.end ?? 0)) found.push(match);
+      if (!all && found.length === ENOUGH) return found;
     }
+    const exact = all ? [] : found.filter(({ start, end }) => text.slice(start, end) === old);
     if (found.length > 0) return exact.length > 0 ? exact : found;
   }
   return [];
 }
 
-function* candidates(lines: string[], wanted: string[], replacement: string, tolerance: Tolerance): Generator<Match> {
+function* candidates(lines: string[], { wanted, replacement, all }: Sought, tolerance: Tolerance): Generator<Match> {
   const simplify = simplifier(tolerance);
   const simple = lines.map((line) => simplify(withoutEnding(line)));
   const haystack = simple.join('\n');
@@ -69,7 +76,12 @@ function* candidates(lines: string[], wanted: string[], replacement: string, tol
   const endsInSpace = tolerance.trailing && last !== last.trimEnd();
 
   let line = 0;
+  let wasted = 0;
   for (let at = haystack.indexOf(needle); at !== -1; at = haystack.indexOf(needle, at + 1)) {
+    wasted += wanted.length;
+    if (wasted > MOST_WASTED_LINES + lines.length) {
+      throw new PlankError('failed', 'old nearly matches in too many places.', { next: 'Copy it exactly.' });
+    }
     while ((simpleStarts[line + 1] ?? Infinity) <= at) line++;
     const lastLine = line + wanted.length - 1;
     const column = at - (simpleStarts[line] ?? 0);
@@ -81,13 +93,14 @@ function* candidates(lines: string[], wanted: string[], replacement: string, tol
     let start = (starts[line] ?? 0) + skipped(line) + column;
     const rest = endsInSpace ? withoutEnding(lines[lastLine] ?? '').length : endColumn && endColumn + skipped(lastLine);
     const end = (starts[lastLine] ?? 0) + rest;
-    if (!tolerance.indentation) {
-      yield { start, end, line };
-      continue;
-    }
-    const fit = fitIndentation({ lines, line, wanted, replacement, midLine: column > 0 });
+    const fit = tolerance.indentation
+      ? fitIndentation({ lines, line, wanted, replacement, midLine: column > 0 })
+      : undefined;
+    if (tolerance.indentation && !fit) continue;
     if (fit?.withFirst) start = starts[line] ?? 0;
-    if (fit) yield { start, end, line, reindent: fit.reindent };
+    yield { start, end, line, reindent: fit?.reindent };
+    wasted -= wanted.length;
+    if (all) at += needle.length - 1;
   }
 }
 

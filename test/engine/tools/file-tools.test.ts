@@ -76,6 +76,14 @@ describe('a write after the user has edited the file', () => {
     expect(await pending('a')).toBe(numbered(200, { 2: 'TWO', 40: 'user' }));
   });
 
+  test('is refused if what the model saw is no longer stored, until the file is read', async () => {
+    const { call, write, context } = await setUp();
+    context.state.seen.a = '0'.repeat(40);
+    expect(await write({ 2: 'two' })).toContain('Read it again');
+    await call('read', { path: 'a' });
+    expect(await write({ 2: 'two', 40: 'user' })).toBe('Wrote a (200 lines).');
+  });
+
   test.each([
     ['whole', {}, {}],
     ['in part', { resultBytes: 600 }, { start_line: 35 }],

@@ -1,0 +1,18 @@
+// The thread that `convert.ts` starts.
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Job } from './convert.ts';
+
+const job: Job = workerData;
+parentPort?.postMessage(
+  job.kind === 'pdf' ? await pdfToText(job.bytes) : (await import('./markdown.ts')).htmlToMarkdown(job.html, job.url),
+);
+
+async function pdfToText(bytes: Uint8Array): Promise<string> {
+  const { extractText, getDocumentProxy } = await import('unpdf');
+  const pdf = await getDocumentProxy(bytes, { verbosity: 0 }).catch((error: Error) => {
+    throw new Error(error.name === 'PasswordException' ? 'it is encrypted, and needs a password.' : error.message);
+  });
+  const { text: pages } = await extractText(pdf);
+  if (pages.every((page) => page.trim() === '')) throw new Error('it holds no text. Its pages may be scanned images.');
+  return pages.map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page.trim()}\n`).join('\n');
+}

@@ -1,0 +1,5 @@
+/** Text in a Markdown fence that nothing in it can close. */
+export function fenced(text: string): string {
+  const fence = '`'.repeat((text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
+  return `${fence}\n${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${fence}`;
+}
