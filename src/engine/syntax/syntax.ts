@@ -22,6 +22,11 @@ export function readSyntax(path: string, text: string): Promise<Syntax | undefin
   return withTree(path, text, (root) => ({ errors: errorsIn(root), definitions: definitionsIn(root) }));
 }
 
+/** Empty if Plank cannot parse files of this kind or size. */
+export async function definitionsOf(path: string, text: string): Promise<Definition[]> {
+  return (await withTree(path, text, definitionsIn)) ?? [];
+}
+
 /** The first syntax error of a file that had none before, as a phrase that quotes the line. */
 export async function brokenSyntax(path: string, before: string, after: string): Promise<string | undefined> {
   const [error] = (await withTree(path, after, errorsIn)) ?? [];

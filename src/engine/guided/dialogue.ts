@@ -1,0 +1,95 @@
+import { repairHistory } from '../../models/history.ts';
+import { estimateRequest, estimateTokens } from '../../models/tokens.ts';
+import type { Message, Model, ModelEvent, ModelRequest, Reply, Usage } from '../../models/types.ts';
+import type { Question } from './prompts.ts';
+
+const SHORT_ANSWER_TOKENS = 40;
+
+export interface CodeWanted {
+  fence: string;
+  tag: string;
+  maxOutput: number;
+  temperature?: number;
+}
+
+/** Narrow questions to a model. Each request starts with the one before, until the window is full. */
+export class Dialogue {
+  readonly model: Model;
+  readonly emit: (event: ModelEvent) => void;
+  readonly usage: Usage = { input: 0, cached: 0, output: 0 };
+  speed: Reply['speed'];
+  readonly #system: string;
+  readonly #signal: AbortSignal;
+  #messages: Message[] = [];
+  #shown: string[] = [];
+
+  constructor(model: Model, system: string, emit: (event: ModelEvent) => void, signal: AbortSignal) {
+    this.model = model;
+    this.emit = emit;
+    this.#system = system;
+    this.#signal = signal;
+  }
+
+  /** Puts text before the next question. */
+  show(text: string): void {
+    this.#shown.push(text);
+  }
+
+  /** A block of code. `code` is `undefined` if the reply holds none. */
+  async code(
+    { text, opening }: Question,
+    { fence, tag, ...wanted }: CodeWanted,
+  ): Promise<{ code?: string; cut: boolean }> {
+    const steering = { ...wanted, prefill: `${opening}\n\n${fence}${tag}\n`, stop: [`\n${fence}`] };
+    const { steers } = this.model;
+    const { said, cut } = await this.#ask(text, steers ? steering : { temperature: wanted.temperature }, `\n${fence}`);
+    return { code: codeIn(said), cut };
+  }
+
+  /** One of `options`. A model that cannot be held to them is read for the first that it names. */
+  async choice({ text }: Question, options: readonly string[]): Promise<string | undefined> {
+    const { said } = await this.#ask(text, this.model.steers ? { choices: options } : {});
+    const named = options.filter((option) => said.includes(option));
+    return named.sort((a, b) => said.indexOf(a) - said.indexOf(b) || b.length - a.length)[0];
+  }
+
+  async line({ text, opening }: Question): Promise<string> {
+    const steering = { prefill: opening, stop: ['\n', '`'], maxOutput: SHORT_ANSWER_TOKENS };
+    return (await this.#ask(text, this.model.steers ? steering : {}, '`')).said;
+  }
+
+  /** Drops the exchanges so far, where they would only mislead. */
+  forget(): void {
+    this.#messages = [];
+  }
+
+  async #ask(text: string, steering: Partial<ModelRequest>, closing = ''): Promise<{ said: string; cut: boolean }> {
+    const content = [...this.#shown.splice(0), text].join('\n\n');
+    const request = { system: this.#system, tools: [], messages: this.#messages };
+    const needed = estimateRequest(request) + estimateTokens(content) + (steering.maxOutput ?? this.model.maxOutput);
+    if (needed > this.model.window) this.#messages = this.#messages.slice(-2);
+    this.#messages.push({ role: 'user', kind: 'prompt', content });
+    // What the model writes here is working, not its answer to the user.
+    const emit = (event: ModelEvent): void =>
+      this.emit(event.type === 'text' ? { ...event, type: 'reasoning' } : event);
+    const messages = repairHistory(this.#messages);
+    const { message, usage, finish, speed } = await this.model.respond(
+      { ...request, ...steering, messages },
+      emit,
+      this.#signal,
+    );
+    this.emit({ type: 'reasoning', text: '\n' });
+    for (const key of ['input', 'cached', 'output'] as const) this.usage[key] += usage[key];
+    if (usage.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + usage.cost;
+    this.speed = speed;
+    const said = steering.prefill ? steering.prefill + message.content + closing : message.content;
+    this.#messages.push({ ...message, content: said, calls: [] });
+    return { said, cut: finish === 'length' };
+  }
+}
+
+/** The longest fenced block. One that was never closed runs to the end. */
+function codeIn(reply: string): string | undefined {
+  const blocks = reply.replaceAll('\r\n', '\n').matchAll(/^(`{3,})[^`\n]*\n(.*?)(?:^\1`*[ \t]*$|(?![^]))/gms);
+  return [...blocks].map((block) => block[2] ?? '').sort((a, b) => b.length - a.length)[0];
+}

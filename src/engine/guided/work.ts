@@ -1,0 +1,69 @@
+import { definitionsOf } from '../syntax/syntax.ts';
+import type { Dialogue } from './dialogue.ts';
+import type { Draft } from './draft.ts';
+import type { Job } from './job.ts';
+import { FAULTS, showCode, TASKS } from './prompts.ts';
+import { followMove, followRenames } from './rename.ts';
+import { rewriteFile } from './rewrite.ts';
+import { settleTargets } from './targets.ts';
+import { outlineOf } from './views.ts';
+import { letsGo } from './wording.ts';
+
+/** A longer file that is only to be looked at is shown by its signatures. */
+const LONGEST_REFERENCE = 1500;
+
+/** Does a job in the draft, and gives a sentence for each thing that could not be done. */
+export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<string[]> {
+  const { task, failure, failures } = job;
+  const targets = await settleTargets(job, draft, dialogue);
+  if (targets.change.length + targets.remove.length + targets.move.length === 0) {
+    return ['Plank could not tell which file to change. Name it in the prompt.'];
+  }
+  for (const path of targets.remove) draft.remove(path);
+  for (const { from, to } of targets.move) {
+    draft.move(from, to);
+    await followMove(draft, dialogue, from, to);
+  }
+  for (const path of targets.reference) dialogue.show(await describe(draft, path));
+
+  const problems: string[] = [];
+  const brief = failure === undefined ? task : TASKS.failed(task, failure);
+  const paths = await definersFirst(targets.change, draft, task);
+  for (const [at, path] of paths.entries()) {
+    if (draft.changed.includes(path)) continue;
+    const before = await draft.read(path);
+    if (before === undefined && (await draft.locate(path))?.exists) {
+      problems.push(`${path} cannot be read as text.`);
+      continue;
+    }
+    // A new file may be made of what the others hold.
+    if (before === undefined) for (const other of paths.slice(at + 1)) dialogue.show(await describe(draft, other));
+    const optional = paths.length > 1 && failure !== undefined && at < paths.length - 1;
+    const result = await rewriteFile(dialogue, { path, before: before ?? '', task, brief, optional, failures });
+    if ('after' in result) {
+      draft.write(path, result.after);
+      await followRenames(draft, dialogue, path, before ?? '', task);
+      if (failure !== undefined) break;
+    } else if (result.fault === FAULTS.unchanged) problems.push(`The model left ${path} as it was.`);
+    else problems.push(`The model gave no sound rewrite of ${path}. ${result.fault}`);
+  }
+  return problems;
+}
+
+async function describe(draft: Draft, path: string): Promise<string> {
+  const text = (await draft.read(path)) ?? '';
+  if (text.length <= LONGEST_REFERENCE) return text && showCode(path, text);
+  const outline = outlineOf(await definitionsOf(path, text));
+  return showCode(path, outline || text.slice(0, LONGEST_REFERENCE), `Part of ${path}`);
+}
+
+/** New files, then those that define what is to be renamed or removed, then the rest as they were named. */
+async function definersFirst(paths: readonly string[], draft: Draft, task: string): Promise<string[]> {
+  const ranks = new Map<string, number>();
+  for (const path of paths) {
+    const text = await draft.read(path);
+    const defines = (await definitionsOf(path, text ?? '')).some(({ name }) => letsGo(task, name));
+    ranks.set(path, text === undefined ? 0 : defines ? 1 : 2);
+  }
+  return paths.toSorted((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
+}
