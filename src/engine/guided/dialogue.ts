@@ -90,6 +90,6 @@ export class Dialogue {
 
 /** The longest fenced block. One that was never closed runs to the end. */
 function codeIn(reply: string): string | undefined {
-  const blocks = reply.replaceAll('\r\n', '\n').matchAll(/^(`{3,})[^`\n]*\n(.*?)(?:^\1`*[ \t]*$|(?![^]))/gms);
+  const blocks = reply.replaceAll('\r\n', '\n').matchAll(/^(`{3,})[^`\n]*\n(.*?)(?:^\1`*[ \t]*$|(?!.))/gms);
   return [...blocks].map((block) => block[2] ?? '').sort((a, b) => b.length - a.length)[0];
 }
