@@ -12,6 +12,14 @@ export interface Profile {
 
 const GREEDY = { temperature: 0, topK: 0, topP: 1 };
 
+/** For a local model that has no profile. Its window is also held to what it was trained for, and to the memory. */
+export const LOCAL_PROFILE: Profile = {
+  actions: 'native',
+  window: 32_768,
+  maxOutput: 8192,
+  sampling: { temperature: 0.3, topK: 40, topP: 0.95 },
+};
+
 /** The first whose pattern matches is taken. */
 const PROFILES: readonly (Profile & { matches: RegExp })[] = [
   { matches: /smol-?lm-?2/i, actions: 'guided', window: 8192, maxOutput: 2048, sampling: GREEDY },

@@ -97,6 +97,7 @@ export interface Reply {
 
 export type Provider = 'local' | 'openai' | 'anthropic';
 export type Actions = 'native' | 'guided';
+export type Backend = 'auto' | 'cpu' | 'metal' | 'cuda' | 'vulkan';
 
 export interface Model {
   /** `<provider>/<name>`. */
@@ -126,4 +127,23 @@ export interface ModelOptions {
   think?: 'off' | 'low' | 'high';
   actions?: Actions;
   stallSecs: number;
+  /** Whether a local model's call inside its reasoning is run. It is, unless this is `false`. */
+  thinkingToolCalls?: boolean;
+  local?: LocalOptions;
+  /** A `plank serve` that runs the model in place of this machine. */
+  remote?: { url: string; token?: string };
+}
+
+/** How this machine runs a local model. What is left out takes its default. */
+export interface LocalOptions {
+  threads?: number;
+  backend?: Backend;
+  power?: number;
+  /** `false` keeps the model in this process. */
+  daemon?: boolean;
+  idleMins?: number;
+  speculate?: boolean;
+  ssdStreaming?: boolean;
+  draft?: { path: string; tokens?: number; margin?: number };
+  cacheBytes?: number;
 }

@@ -1,0 +1,39 @@
+import { describeError, PlankError } from '../../errors.ts';
+import { importLibrary, startLlama } from './runtime/library.ts';
+import { allDownloaded, defaultSource } from './weights/library.ts';
+import { gigabytes, machineMemory } from './weights/memory.ts';
+
+export interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+  next?: string;
+}
+
+/** What `doctor` says about local models. It starts llama.cpp, but loads no weights and downloads nothing. */
+export async function checkLocalEngine(): Promise<Finding[]> {
+  return [await checkLibrary(), checkModels()];
+}
+
+async function checkLibrary(): Promise<Finding> {
+  const name = 'local engine';
+  try {
+    const library = await importLibrary();
+    const llama = await startLlama(library, 'auto');
+    const devices = llama.gpu ? `${llama.gpu} (${(await llama.getGpuDeviceNames()).join(', ')})` : 'cpu';
+    const detail = `node-llama-cpp ${await library.getModuleVersion()} on ${devices}, ${gigabytes(machineMemory())} of memory`;
+    await llama.dispose();
+    return { name, ok: true, detail };
+  } catch (error) {
+    if (error instanceof PlankError) return { name, ok: false, detail: error.message, next: error.next };
+    return { name, ok: false, detail: describeError(error) };
+  }
+}
+
+/** Having no model is no fault: the first prompt offers one. */
+function checkModels(): Finding {
+  const names = allDownloaded().map(({ name }) => name);
+  if (names.length > 0) return { name: 'local models', ok: true, detail: names.join(', ') };
+  const next = `Run plank models pull ${defaultSource().name}.`;
+  return { name: 'local models', ok: true, detail: 'none downloaded', next };
+}

@@ -1,0 +1,50 @@
+import type { Llama } from 'node-llama-cpp';
+import { logError } from '../../../config/logs.ts';
+import { describeError, errorCode, PlankError } from '../../../errors.ts';
+import type { Backend } from '../../types.ts';
+
+export type Library = typeof import('node-llama-cpp');
+
+const HOSTED = 'or use a hosted model with --provider';
+
+/** node-llama-cpp is optional, and takes half a second to import: this is the one place that does it. */
+export async function importLibrary(): Promise<Library> {
+  try {
+    return await import('node-llama-cpp');
+  } catch (cause) {
+    const reason = errorCode(cause) === 'ERR_MODULE_NOT_FOUND' ? 'is not installed' : `fails: ${describeError(cause)}`;
+    throw new PlankError('failed', `Local models need the optional package node-llama-cpp, which ${reason}.`, {
+      next: `Install Plank again with npm's --include=optional, ${HOSTED}.`,
+      cause,
+    });
+  }
+}
+
+/** Starts llama.cpp from a prebuilt binary. It never compiles or downloads one. */
+export async function startLlama(library: Library, backend: Backend): Promise<Llama> {
+  try {
+    const llama = await library.getLlama({
+      gpu: backend === 'cpu' ? false : backend,
+      build: 'never',
+      skipDownload: true,
+      progressLogs: false,
+      maxThreads: 0,
+      logLevel: library.LlamaLogLevel.error,
+      logger: (_level, message) => logError('llama.cpp', message),
+    });
+    // The library falls back to the CPU without a word.
+    if (backend === 'auto' || backend === (llama.gpu || 'cpu')) return llama;
+    await llama.dispose();
+    throw new Error(`It did not start on ${backend}.`);
+  } catch (cause) {
+    logError('Starting llama.cpp', cause);
+    if (backend === 'auto' || backend === 'cpu') {
+      throw new PlankError('failed', 'node-llama-cpp has no build of llama.cpp that runs on this machine.', {
+        next: `Install Plank again with npm's --include=optional, ${HOSTED}.`,
+      });
+    }
+    throw new PlankError('failed', `The ${backend} backend is not available on this machine.`, {
+      next: 'Run plank doctor to see which are, or pass --backend auto.',
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import { statSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import type { Llama, LlamaContext, LlamaModel } from 'node-llama-cpp';
+import { plankHome } from '../../../config/paths.ts';
+import { describeError, PlankError } from '../../../errors.ts';
+import { type Dialect, dialectOf } from '../chat/dialect.ts';
+import type { EngineInfo, EngineSpec } from '../engine.ts';
+import { importLibrary, type Library, startLlama } from './library.ts';
+import { ModelState } from './state.ts';
+
+export interface Loaded {
+  library: Library;
+  model: LlamaModel;
+  dialect: Dialect;
+  state: ModelState;
+  /** The draft model's state. */
+  draft?: ModelState;
+  info: EngineInfo;
+  /** All that a saved state depends on. */
+  stateKey: string;
+}
+
+const MIN_WINDOW = 4096;
+const GPU_CHUNK = 512;
+/** Progress, a side question and Ctrl-C each wait for the chunk that is being read, so a CPU reads small ones. */
+const CHUNK_PER_THREAD = 32;
+
+export async function load(spec: EngineSpec): Promise<Loaded> {
+  const library = await importLibrary();
+  const llama = await startLlama(library, spec.backend);
+  try {
+    const threads = spec.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+    const context = await loadContext(llama, spec, threads);
+    const { model } = context;
+    const state = new ModelState(context);
+    const window = Math.min(spec.window ?? spec.maxWindow, context.contextSize);
+    const backend = llama.gpu || 'cpu';
+    const { size, mtimeMs } = statSync(spec.path);
+    const settings = [backend, context.contextSize, context.flashAttention, context.kvCacheKeyType];
+    const version = [await library.getModuleVersion(), llama.llamaCppRelease.release];
+    return {
+      library,
+      model,
+      dialect: dialectOf(library, model),
+      state,
+      draft: await loadDraft(spec, context, state, threads),
+      info: { window, backend, threads },
+      stateKey: JSON.stringify([spec.path, size, mtimeMs, version, settings]),
+    };
+  } catch (error) {
+    await llama.dispose();
+    throw error;
+  }
+}
+
+async function loadContext(llama: Llama, spec: EngineSpec, threads: number): Promise<LlamaContext> {
+  // Flash attention is a third slower on a CPU.
+  const flashAttention = llama.gpu ? 'auto' : false;
+  try {
+    const model = await llama.loadModel({
+      modelPath: spec.path,
+      gpuLayers: { fitContext: { contextSize: spec.window ?? spec.maxWindow } },
+      defaultContextFlashAttention: flashAttention,
+      // Without the whole cache, a model with a sliding window could not cut its state back.
+      defaultContextSwaFullCache: true,
+      ...(spec.ssdStreaming && { useMmap: true, lazyMode: true, ignoreMemorySafetyChecks: true }),
+    });
+    const max = Math.min(spec.maxWindow, model.trainContextSize);
+    return await model.createContext({
+      contextSize: spec.window ?? { min: Math.min(MIN_WINDOW, max), max },
+      batchSize: llama.gpu ? GPU_CHUNK : Math.min(GPU_CHUNK, Math.max(2, threads) * CHUNK_PER_THREAD),
+      threads,
+      ignoreMemorySafetyChecks: spec.ssdStreaming,
+    });
+  } catch (cause) {
+    const reason = describeError(cause).replace(/\.?\s*$/, '.');
+    const next = /memory|RAM|create context/i.test(reason)
+      ? 'Lower --ctx, choose a smaller model, or pass --ssd-streaming.'
+      : `It may be damaged, or too new for this llama.cpp: see ${join(plankHome(), 'errors.log')}.`;
+    throw new PlankError('failed', `${spec.path} could not be loaded: ${reason}`, { next, cause });
+  }
+}
+
+async function loadDraft(spec: EngineSpec, main: LlamaContext, state: ModelState, threads: number) {
+  if (!spec.draftPath) return undefined;
+  const refuse = (reason: string): PlankError =>
+    new PlankError('usage', `--mtp cannot be used: ${reason}.`, { next: 'Leave it out.' });
+  if (!state.cuts) throw refuse(`${spec.name} is a hybrid model, which cannot take back a wrong guess`);
+  const draftSpec = { ...spec, path: spec.draftPath, window: main.contextSize };
+  const context = await loadContext(main.model.llama, draftSpec, threads);
+  const [ours, theirs] = [main, context].map(({ model }) => model.fileInfo.metadata.tokenizer.ggml.tokens.join('\n'));
+  if (ours !== theirs) throw refuse(`${spec.draftPath} has another vocabulary than ${spec.name}`);
+  const draft = new ModelState(context);
+  if (!draft.cuts) throw refuse(`${spec.draftPath} is a hybrid model, which cannot take back a wrong guess`);
+  return draft;
+}

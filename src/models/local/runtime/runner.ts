@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeError, PlankError } from '../../../errors.ts';
+import type { Reply } from '../../types.ts';
+import { type Owner, persist, reuse, withStateAside } from '../cache/saved-states.ts';
+import { layOut, type Prompt, promptOf } from '../chat/prompt.ts';
+import type { Emit, Engine, EngineInfo, EngineSpec, Job, Power, Tuning } from '../engine.ts';
+import { generate } from './generate.ts';
+import { type Loaded, load } from './load.ts';
+
+interface Ticket {
+  job: Job;
+  tuning: Tuning;
+  emit: Emit;
+  signal: AbortSignal;
+  resolve(reply: Reply): void;
+  reject(error: unknown): void;
+}
+
+const NAP_MS = 100;
+const LABEL_LENGTH = 60;
+
+/** Runs jobs on a model in this process, one at a time and in order, but for side questions. */
+export class Runner implements Engine {
+  readonly info: EngineInfo;
+  /** What `plank power` last asked for. */
+  power: Power | undefined;
+  readonly #loaded: Loaded;
+  readonly #waiting: Ticket[] = [];
+  readonly #closing = new AbortController();
+  /** Describes the state that is in memory. */
+  #owner: Owner;
+  #running: Ticket | undefined;
+  #work: Promise<void> = Promise.resolve();
+
+  static async start(spec: EngineSpec): Promise<Runner> {
+    return new Runner(spec.name, await load(spec));
+  }
+
+  private constructor(name: string, loaded: Loaded) {
+    this.#loaded = loaded;
+    this.info = loaded.info;
+    this.#owner = { key: loaded.stateKey, model: name, label: '' };
+  }
+
+  get status(): { jobs: number; tokens: number; power: number } {
+    const jobs = this.#waiting.length + (this.#running ? 1 : 0);
+    return { jobs, tokens: this.#loaded.state.length, power: this.#percent(this.#running?.tuning.power) };
+  }
+
+  run(job: Job, tuning: Tuning, emit: Emit, given: AbortSignal): Promise<Reply> {
+    const signal = AbortSignal.any([given, this.#closing.signal]);
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      signal.onabort = () => reject(signal.reason);
+      const forward: Emit = (event) => signal.aborted || emit(event);
+      this.#waiting.push({ job, tuning, signal, resolve, reject, emit: forward });
+      void this.#inTurn(() => this.#runNext());
+    });
+  }
+
+  /** Saves the state to disk, after the jobs that are waiting. */
+  save(): Promise<void> {
+    return this.#inTurn(() => persist(this.#loaded.state, this.#owner));
+  }
+
+  async close(): Promise<void> {
+    if (this.#closing.signal.aborted) return;
+    this.#closing.abort(new PlankError('failed', 'The local engine was stopped.'));
+    await this.save();
+    await this.#loaded.model.llama.dispose();
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const done = this.#work.then(work);
+    this.#work = done.catch(() => {});
+    return done;
+  }
+
+  #takeAside(): Ticket | undefined {
+    const index = this.#waiting.findIndex(({ job }) => job.aside);
+    return index < 0 ? undefined : this.#waiting.splice(index, 1)[0];
+  }
+
+  async #runNext(): Promise<void> {
+    this.#running = this.#takeAside() ?? this.#waiting.shift();
+    if (this.#running) await this.#serve(this.#running, false);
+    this.#running = undefined;
+  }
+
+  /** Settles the ticket, whatever happens. A `nested` job runs while the state of another is put aside. */
+  async #serve(ticket: Ticket, nested: boolean): Promise<void> {
+    const { job, tuning, signal } = ticket;
+    const { state, dialect, model } = this.#loaded;
+    let prompt: Prompt | undefined;
+    try {
+      signal.throwIfAborted();
+      prompt = promptOf(job, dialect, model, this.info.window);
+      // The last token is always read, since choosing the next one needs its result.
+      await reuse(state, prompt.tokens.slice(0, -1), { ...this.#owner, maxBytes: nested ? 0 : tuning.cacheBytes });
+      if (!nested) this.#owner = { ...this.#owner, label: labelOf(job), maxBytes: tuning.cacheBytes };
+      const reply = await generate(this.#loaded, prompt, { ...ticket, ...this.#pacing(ticket, nested) });
+      if (!state.cuts) {
+        const next = layOut({ ...job, messages: [...job.messages, reply.message] }, dialect, model);
+        await this.#keepOnly(next.tokens);
+      }
+      ticket.resolve(reply);
+    } catch (error) {
+      const isExpected = error instanceof PlankError || error === signal.reason;
+      const failure = new PlankError('failed', `The local model failed: ${describeError(error)}.`, { cause: error });
+      ticket.reject(isExpected ? error : failure);
+      if (!isExpected) await state.clear();
+      else if (prompt && !state.cuts) await this.#keepOnly(prompt.tokens.slice(0, Math.max(...prompt.anchors)));
+    } finally {
+      signal.onabort = null;
+    }
+  }
+
+  /** A hybrid model's state is of use only if later prompts start with all of it: it keeps that part, as a checkpoint. */
+  async #keepOnly(tokens: readonly number[]): Promise<void> {
+    const { state } = this.#loaded;
+    await state.cut(state.reusable(tokens));
+    await state.checkpoint();
+  }
+
+  /** Between computations, a job rests for as long as its share of the power asks, and lets side questions through. */
+  #pacing({ tuning, signal }: Ticket, nested: boolean): { pause(): Promise<void>; clock(): number } {
+    let [busySince, lent] = [performance.now(), 0];
+    const pause = async (): Promise<void> => {
+      const busyUntil = performance.now();
+      const restLeft = (): number =>
+        (busyUntil - busySince) * (100 / this.#percent(tuning.power) - 1) - (performance.now() - busyUntil);
+      while (restLeft() > 0 && !signal.aborted) await sleep(Math.min(NAP_MS, Math.ceil(restLeft())));
+      signal.throwIfAborted();
+      const rested = performance.now();
+      const aside = nested ? undefined : this.#takeAside();
+      if (aside) await withStateAside(this.#loaded.state, () => this.#serve(aside, true)).catch(rejecting(aside));
+      busySince = performance.now();
+      lent += busySince - rested;
+    };
+    return { pause, clock: () => performance.now() - lent };
+  }
+
+  #percent(asked: Power | undefined): number {
+    return (this.power && this.power.since >= (asked?.since ?? 0) ? this.power : asked)?.percent ?? 100;
+  }
+}
+
+function rejecting(ticket: Ticket): (error: unknown) => never {
+  return (error) => {
+    ticket.reject(error);
+    throw error;
+  };
+}
+
+function labelOf({ messages }: Job): string {
+  const prompt = messages.findLast((message) => message.role === 'user' && message.kind === 'prompt');
+  return (prompt?.content ?? '').slice(0, LABEL_LENGTH).replace(/\s+/g, ' ').trim();
+}

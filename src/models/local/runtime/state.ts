@@ -1,0 +1,106 @@
+import type { LlamaContext, LlamaContextSequence, Token } from 'node-llama-cpp';
+import type { Profile } from '../../profiles.ts';
+import { sharedLength } from '../shared-length.ts';
+import type { Constraint } from './constraint.ts';
+
+export type Sampling = Profile['sampling'] & { seed: number };
+
+const CHECKPOINT_BYTES = 1024 ** 3;
+
+/** The tokens that a model has read, and what it has computed from them. */
+export class ModelState {
+  #sequence: LlamaContextSequence;
+  /** How many tokens to read at a time. */
+  readonly chunk: number;
+  /** A hybrid or recurrent model can only go back to a checkpoint. */
+  readonly cuts: boolean;
+
+  constructor(context: LlamaContext) {
+    this.#sequence = newSequence(context);
+    this.chunk = context.batchSize;
+    this.cuts = !this.#sequence.needsCheckpoints;
+  }
+
+  get tokens(): Token[] {
+    return this.#sequence.contextTokens;
+  }
+
+  get length(): number {
+    return this.#sequence.nextTokenIndex;
+  }
+
+  /** How many tokens of this state can stay, for it to become a start of `tokens`. */
+  reusable(tokens: readonly number[]): number {
+    const shared = sharedLength(this.tokens, tokens);
+    if (this.cuts || shared === this.length || shared === 0) return shared;
+    const checkpoint = shared - this.#sequence.getRestoreToPrefixIndexEvaluationSize(shared - 1);
+    return checkpoint > 1 ? checkpoint : 0;
+  }
+
+  async cut(length: number): Promise<void> {
+    if (length < this.length) await this.#sequence.eraseContextTokenRanges([{ start: length, end: this.length }]);
+  }
+
+  checkpoint(): Promise<void> {
+    return this.#sequence.takeCheckpoint();
+  }
+
+  read(tokens: Token[]): Promise<void> {
+    return this.#sequence.evaluateWithoutGeneratingNewTokens(tokens);
+  }
+
+  /** Reads tokens, and chooses the one that follows them. */
+  async next(tokens: Token[], sampling: Sampling, constraint?: Constraint): Promise<Token> {
+    const options = { ...at(sampling, this.length + tokens.length), grammarEvaluationState: constraint?.state };
+    for await (const token of this.#sequence.evaluate(tokens, { ...options, yieldEogToken: true })) return token;
+    throw new Error('The model chose no token.');
+  }
+
+  /** Reads tokens in one pass, and chooses what would follow each of them. */
+  async nextAfterEach(tokens: Token[], sampling: Sampling): Promise<(Token | undefined)[]> {
+    const results = await this.#sequence.controlledEvaluate(
+      tokens.map((token, index) => [
+        token,
+        { generateNext: { token: true, options: at(sampling, this.length + index + 1) } },
+      ]),
+    );
+    return tokens.map((_, index) => results[index]?.next.token ?? undefined);
+  }
+
+  /** Reads tokens, and gives the likeliest one to follow them, with its probability. */
+  async likeliest(tokens: Token[]): Promise<{ token: Token; confidence: number }> {
+    const results = this.#sequence.evaluateWithMetadata(tokens, { confidence: true }, { yieldEogToken: true });
+    for await (const result of results) return result;
+    throw new Error('The model chose no token.');
+  }
+
+  async save(path: string): Promise<void> {
+    await this.#sequence.saveStateToFile(path);
+  }
+
+  /** Takes the state that this model saved after reading `tokens`. If the file holds any other, the state is empty. */
+  async load(path: string, tokens: readonly number[]): Promise<boolean> {
+    // This drops the checkpoints that are not the loaded state's too, which the library would keep.
+    await this.cut(this.reusable(tokens));
+    await this.#sequence.loadStateFromFile(path, { acceptRisk: true }).catch(() => {});
+    if (this.length === tokens.length && sharedLength(this.tokens, tokens) === tokens.length) return true;
+    await this.clear();
+    return false;
+  }
+
+  /** Starts afresh, also after a failure that left llama.cpp holding more than the library knows of. */
+  async clear(): Promise<void> {
+    const { context } = this.#sequence;
+    await this.#sequence.dispose();
+    this.#sequence = newSequence(context);
+  }
+}
+
+function newSequence(context: LlamaContext): LlamaContextSequence {
+  return context.getSequence({ checkpoints: { max: 64, interval: false, maxMemory: CHECKPOINT_BYTES } });
+}
+
+/** Each place in a reply has its own seed, so neither guessing ahead nor a pause changes what is drawn there. */
+function at({ seed, ...sampling }: Sampling, position: number): Sampling {
+  return { ...sampling, seed: ((seed + Math.imul(position, 0x9e3779b1)) >>> 0) % 0xffffffff };
+}

@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { openModel } from '../../src/models/open.ts';
+import { writeModel } from './gguf.ts';
+import { temporaryDir } from './project.ts';
+
+export const QUIET = { notice() {}, confirm: async () => true, progress: () => ({ update() {}, finish() {} }) };
+
+const opened = [];
+afterEach(() => Promise.all(opened.splice(0).map((model) => model.close())));
+
+/** A new, empty `PLANK_HOME` for this process. */
+export function freshHome() {
+  process.env.PLANK_HOME = temporaryDir();
+  return process.env.PLANK_HOME;
+}
+
+/** The path of a new tiny model. `gguf.ts` describes the options. */
+export function tinyModel(options) {
+  return writeModel(join(temporaryDir(), 'tiny.gguf'), options);
+}
+
+/** Opens a model file in this process, until the test ends. */
+export async function openFile(model, { local, ...options } = {}) {
+  const usual = { daemon: false, backend: 'cpu', threads: 1 };
+  opened.push(
+    await openModel(
+      { provider: 'local', model, stallSecs: 90, temperature: 0, ...options, local: { ...usual, ...local } },
+      QUIET,
+    ),
+  );
+  return opened.at(-1);
+}
+
+export const prompt = (content) => ({ role: 'user', kind: 'prompt', content });
+
+/** Asks a model, and gives its reply with the text and the events that came. `asked` is a prompt or messages. */
+export async function ask(model, asked, { onEvent, signal = new AbortController().signal, ...request } = {}) {
+  const messages = typeof asked === 'string' ? [prompt(asked)] : asked;
+  const events = [];
+  const emit = (event) => {
+    events.push(event);
+    onEvent?.(event);
+  };
+  const reply = await model.respond({ system: '', tools: [], messages, maxOutput: 24, ...request }, emit, signal);
+  const joined = (type) => events.map((event) => (event.type === type ? event.text : '')).join('');
+  return { ...reply, text: reply.message.content, events, streamed: joined('text'), thought: joined('reasoning') };
+}
