@@ -80,6 +80,8 @@ try {
   fs.mkdirSync(process.env.HOME);
   const sandbox = await loadSandbox();
   const roots = SIZES.map(makeProject);
+  // Unmounting an overlay flushes the file system, which would charge the first command for all of these files.
+  await promisify(execFile)('sync');
   // The sandbox keeps no listing of a directory that has only just changed.
   await sleep(2100);
   console.log(`Milliseconds added to a command, with ${PENDING} files pending (median of ${runs}; "first" is one run)`);

@@ -79,3 +79,8 @@ export function findProgram(name: string): string | undefined {
     .map((directory) => join(directory, name))
     .find((path) => fs.existsSync(path));
 }
+
+/** For the programs that Plank itself runs around a command. */
+export function helperEnvironment(): NodeJS.ProcessEnv {
+  return { PATH: `/usr/bin:/bin:${process.env.PATH}` };
+}

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { statOnDisk } from '../vfs/disk.ts';
 import { ancestors } from '../vfs/paths.ts';
 import {
   childPath,
@@ -80,6 +81,13 @@ export function updateMirror(view: View, dir: string): Mirror {
   update('', [view.root, view.scratch]);
   if (copied || stamps.size !== known.size) saveRecord(record, [...stamps]);
   return { tree, leftOut, readWrites: () => compare(tree, listings, stamps) };
+}
+
+/** Leaves no copy of these paths. A link that a command left on the way to one is not followed. */
+export function removeFromMirror(dir: string, paths: readonly string[]): void {
+  const tree = join(dir, 'tree');
+  if (!lstat(tree)?.isDirectory()) return;
+  for (const path of paths) if (statOnDisk(tree, path)) removeTree(join(tree, path));
 }
 
 /** For each directory, the names that the view lays in it, and whether each is a directory. */

@@ -29,7 +29,9 @@ export interface RunOptions extends SandboxOptions {
   input?: string;
   /** Added to the environment, after keys are taken out of it. */
   env?: Readonly<Record<string, string>>;
-  /** Hands the command Plank's own standard input and output, so the result holds no output. */
+  /** Sends standard error to standard output, which keeps their order exact. */
+  mergeOutput?: boolean;
+  /** Joins the command to Plank's own standard input and outputs, byte for byte. */
   interactive?: boolean;
   /** Shows the files that are hidden from the model. What is written to them is dropped all the same. */
   showHidden?: boolean;

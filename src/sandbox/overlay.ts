@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { statOnDisk } from '../vfs/disk.ts';
 import { isSafePath } from '../vfs/paths.ts';
 import { ISOLATE } from './bubblewrap.ts';
-import { childPath, children, lstat, makeDirectory, unlock } from './files.ts';
+import { childPath, children, helperEnvironment, lstat, makeDirectory, unlock } from './files.ts';
 import { sandboxDir } from './places.ts';
 import { runProcess } from './process.ts';
 import { isUnderAny } from './scratch.ts';
@@ -50,7 +50,9 @@ export function mountOverlay({ bwrap, unshare }: Mounter, layers: readonly strin
 export async function whiteout(root: string): Promise<string> {
   const path = join(sandboxDir(root), 'whiteout');
   if (!lstat(path)) {
-    await promisify(execFile)('mknod', [path, 'c', '0', '0']).catch((error) => lstat(path) ?? Promise.reject(error));
+    await promisify(execFile)('mknod', [path, 'c', '0', '0'], { env: helperEnvironment() }).catch(
+      (error) => lstat(path) ?? Promise.reject(error),
+    );
   }
   return path;
 }
@@ -115,8 +117,4 @@ async function findRemade(mounter: Mounter, upper: string, directories: string[]
   const remade = new Set(directories.filter((_, index) => stdout[index] === 'n'));
   const isRemade = isUnderAny(remade);
   return [...remade].filter((path) => !isRemade(dirname(path)));
-}
-
-export function helperEnvironment(): NodeJS.ProcessEnv {
-  return { PATH: `/usr/bin:/bin:${process.env.PATH}` };
 }

@@ -1,10 +1,15 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { isatty } from 'node:tty';
 import { PlankError } from '../errors.ts';
+import { relayProgram } from './command-line.ts';
 import type { Outcome, RunOptions } from './options.ts';
+import { Output } from './output.ts';
+import { OUTPUTS, openPipe } from './pipes.ts';
 
-const HELD_CHARACTERS = 512 * 1024;
 /** How long output is awaited from a process that left its group, which only an unconfined one can outlive. */
 const STRAGGLER_MS = 1000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -14,31 +19,19 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
   /** Whether this is bubblewrap, reporting on descriptor 3. */
   reportsStatus: boolean;
+  /** From `takePipes`. */
+  pipes?: string;
 }
 
 export type Streams = Pick<RunOptions, 'timeoutMs' | 'signal' | 'onOutput' | 'input' | 'interactive'>;
 
 /** Runs a program in a session of its own, and ends whatever it leaves running. */
-export async function runProcess({ argv, env, reportsStatus }: Launch, streams: Streams): Promise<Outcome> {
-  const { interactive, input, signal, timeoutMs } = streams;
-  const out = interactive ? 'inherit' : 'pipe';
-  const stdin = input === undefined && !interactive ? 'ignore' : out;
-  const child = spawn(argv[0] ?? '', argv.slice(1), {
-    env,
-    cwd: '/',
-    detached: true,
-    stdio: [stdin, out, out, reportsStatus ? 'pipe' : 'ignore'],
-  });
-  child.stdin?.on('error', () => {}).end(input);
-
-  const held = { output: new HeldText(), stdout: new HeldText(), stderr: new HeldText() };
-  for (const name of ['stdout', 'stderr'] as const) {
-    child[name]?.setEncoding('utf8').on('data', (text: string) => {
-      held[name].add(text);
-      held.output.add(text);
-      streams.onOutput?.(text, name);
-    });
-  }
+export async function runProcess(launch: Launch, streams: Streams): Promise<Outcome> {
+  const { reportsStatus } = launch;
+  const { interactive, signal, timeoutMs } = streams;
+  const { child, readers } = start(launch, streams);
+  const output = new Output(streams);
+  const reading = OUTPUTS.map((name, index) => readers[index] && output.read(name, readers[index]));
 
   let ending: Outcome['ending'] = 'exited';
   let status = '';
@@ -64,7 +57,9 @@ export async function runProcess({ argv, env, reportsStatus }: Launch, streams: 
     process.on('exit', kill);
     child.on('exit', () => {
       kill();
-      timers.push(setTimeout(() => child.stdio.map((stream) => stream?.destroy()), STRAGGLER_MS));
+      // Output that waits for a slow reader is not a straggler's.
+      const cutOff = (): unknown => readers.map((stream) => stream?.isPaused() || stream?.destroy());
+      timers.push(setInterval(cutOff, STRAGGLER_MS));
     });
   }
 
@@ -73,15 +68,37 @@ export async function runProcess({ argv, env, reportsStatus }: Launch, streams: 
       child.on('error', reject);
       child.on('close', (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0)));
     });
-    const [output, stdout, stderr] = [String(held.output), String(held.stdout), String(held.stderr)];
+    await Promise.all(reading);
+    const texts = output.texts();
     if (reportsStatus && ending === 'exited' && !status.includes('exit-code')) {
-      throw new PlankError('failed', `The sandbox did not start. ${stderr}`.trim(), { next: 'Run plank doctor.' });
+      throw new PlankError('failed', `The sandbox did not start. ${texts.stderr}`.trim(), {
+        next: 'Run plank doctor.',
+      });
     }
-    return { ending, exitCode: { exited: code, timeout: 124, aborted: 130 }[ending], output, stdout, stderr };
+    return { ending, exitCode: { exited: code, timeout: 124, aborted: 130 }[ending], ...texts };
   } finally {
     for (const timer of timers) clearTimeout(timer);
     signal?.removeEventListener('abort', abort);
     process.off('SIGWINCH', resize).off('exit', kill);
+  }
+}
+
+function start(
+  { argv, env, reportsStatus, pipes }: Launch,
+  { interactive, input }: Streams,
+): { child: ChildProcess; readers: (Readable | null)[] } {
+  // A terminal is handed over as it is, unless the command has one of its own that is relayed.
+  const isRead = (index: number): boolean => !interactive || !isatty(index + 1) || relayProgram() !== undefined;
+  const named = OUTPUTS.map((name, index) => (pipes && isRead(index) ? openPipe(join(pipes, name)) : undefined));
+  const outputs = named.map((pipe, index) => pipe?.writer ?? (isRead(index) ? 'pipe' : 'inherit'));
+  const stdin = interactive ? 'inherit' : input === undefined ? 'ignore' : 'pipe';
+  try {
+    const stdio: StdioOptions = [stdin, ...outputs, reportsStatus ? 'pipe' : 'ignore'];
+    const child = spawn(argv[0] ?? '', argv.slice(1), { env, cwd: '/', detached: true, stdio });
+    child.stdin?.on('error', () => {}).end(input);
+    return { child, readers: OUTPUTS.map((name, index) => named[index]?.reader ?? child[name]) };
+  } finally {
+    for (const pipe of named) if (pipe) closeSync(pipe.writer);
   }
 }
 
@@ -90,26 +107,5 @@ function send(pid: number | undefined, signal: NodeJS.Signals): void {
     if (pid) process.kill(pid, signal);
   } catch {
     // It has ended already.
-  }
-}
-
-/** The start and the end of a text of any length. */
-class HeldText {
-  #start = '';
-  #end = '';
-  #length = 0;
-
-  add(text: string): void {
-    this.#length += text.length;
-    const room = HELD_CHARACTERS - this.#start.length;
-    this.#start += text.slice(0, room);
-    this.#end += text.slice(room);
-    if (this.#end.length > 2 * HELD_CHARACTERS) this.#end = this.#end.slice(-HELD_CHARACTERS);
-  }
-
-  toString(): string {
-    const end = this.#end.slice(-HELD_CHARACTERS);
-    const missing = this.#length - this.#start.length - end.length;
-    return this.#start + (missing > 0 ? `\n[${missing.toLocaleString('en')} characters left out]\n` : '') + end;
   }
 }

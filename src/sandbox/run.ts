@@ -12,6 +12,7 @@ import { findHidden } from './hidden-files.ts';
 import { findChanges, hasRoom, keepDirectories, makePending, storeOutput } from './keep-writes.ts';
 import { denialNotes, droppedNotes, listed } from './notes.ts';
 import type { Command, RunOptions, RunResult, SandboxOptions } from './options.ts';
+import { giveBackPipes, takePipes } from './pipes.ts';
 import { createRunDir } from './places.ts';
 import { runProcess } from './process.ts';
 import { contains, environmentWithoutKeys, reachFor } from './reach.ts';
@@ -41,13 +42,16 @@ export async function runCommand(workspace: Workspace, command: Command, options
       matches: options.showHidden || workspace.changes.size === 0 ? () => false : hiddenRules(root),
     });
 
-    return await withStage(view, { backend, reach, hidden, runDir, scratchDir }, async (stage) => {
+    const setting = { backend, reach, hidden, showsHidden: options.showHidden === true, runDir, scratchDir };
+    return await withStage(view, setting, async (stage) => {
       const inherited = backend.confiner === 'none' && isExcluded(config, commandText(command));
+      const pipes = await takePipes(root, runDir);
       const outcome = await runProcess(
         {
-          argv: [...stage.prefix, ...commandLine(command, join(stage.root, cwd), options.interactive === true)],
+          argv: [...stage.prefix, ...commandLine(command, join(stage.root, cwd), options)],
           env: { ...(inherited ? process.env : environmentWithoutKeys(reach.network)), ...stage.env, ...options.env },
           reportsStatus: backend.confiner === 'bubblewrap',
+          pipes,
         },
         options,
       ).catch(async (error) => {
@@ -55,6 +59,7 @@ export async function runCommand(workspace: Workspace, command: Command, options
         await chooseBackend(root, { afresh: true });
         throw error;
       });
+      if (pipes && backend.confiner === 'bubblewrap') giveBackPipes(root, pipes);
       const notes = [...stage.notes, ...denialNotes(outcome, { ...backend, network: reach.network, hidden })];
       if (gaveWay.length > 0)
         notes.push(`The project's own ${listed(gaveWay)} changed, and replaces the scratch layer's.`);

@@ -3,7 +3,8 @@ import { userHome } from '../config/sandbox.ts';
 import type { Backend } from './backend.ts';
 import { confinement } from './bubblewrap.ts';
 import { makeDirectory } from './files.ts';
-import { MAX_COPIED_BYTES, updateMirror } from './mirror.ts';
+import { findHidden } from './hidden-files.ts';
+import { MAX_COPIED_BYTES, removeFromMirror, updateMirror } from './mirror.ts';
 import { listed } from './notes.ts';
 import { layersOf, mountOverlay, readUpper } from './overlay.ts';
 import { claimMirror } from './places.ts';
@@ -29,7 +30,9 @@ export interface Stage {
 export interface Setting {
   backend: Backend;
   reach: Reach;
+  /** The project's hidden paths, unless the view shows them. */
   hidden: readonly string[];
+  showsHidden: boolean;
   runDir: string;
   scratchDir: string;
 }
@@ -65,6 +68,7 @@ export async function withStage<T>(view: View, setting: Setting, use: (stage: St
     const prefix = seatbelt(view.root, realPaths([tree, temporary, cache]), reach, setting.hidden);
     return await use({ ...mirrored, prefix, root: tree, env: placesEnvironment(temporary, cache, reach) });
   } finally {
+    if (setting.showsHidden) removeFromMirror(dir, findHidden(view.root));
     release();
   }
 }

@@ -16,6 +16,13 @@ describeBackends('a command', (backend) => {
     expect((await run(['no-such-program'])).exitCode).toBe(127);
   });
 
+  test('can open its outputs by name, and have them merged in order', async () => {
+    const { run } = createSandbox(backend);
+    const command = 'echo 1; echo 2 > /dev/stderr; echo 3 > /dev/stdout';
+    expect(await run(command)).toMatchObject({ stdout: '1\n3\n', stderr: '2\n' });
+    expect((await run(command, { mergeOutput: true })).stdout).toBe('1\n2\n3\n');
+  });
+
   test('leaves no process behind, whether it exits, times out or is aborted', async () => {
     const { run, changes } = createSandbox(backend);
     const seconds = randomInt(1e6, 1e7);

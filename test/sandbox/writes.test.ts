@@ -1,4 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
+import { temporaryDir } from '../support/project.ts';
 import { createSandbox, describeBackends, treeOf } from '../support/sandbox.ts';
 
 const FILES = { 'a.txt': 'a\n', 'src/b.txt': 'b\n', 'src/deep/c.txt': 'c\n', 'lib/d.txt': 'd\n' };
@@ -68,6 +70,7 @@ describeBackends("a command's writes", (backend) => {
     const files = { ...FILES, '.env': 'S=1\n', 'src/.env.local': 'S=2\n', 'keys/k': 'k\n', '.plankignore': 'keys/\n' };
     const { project, run, sh, changes } = createSandbox(backend, files);
     expect(await sh('cat .env src/.env.local keys/k', { showHidden: true })).toBe('S=1\nS=2\nk\n');
+    expect(spawnSync('grep', ['-rlD', 'skip', 'S=[12]', project.home], { encoding: 'utf8' }).stdout).toBe('');
     project.write('src/deep/.env', 'S=3\n');
     expect(await sh('find . -name ".env*" -o -name keys')).toBe('');
     expect((await run('cat .env')).notes).toEqual([expect.stringContaining('Hidden from commands: .env.')]);
@@ -97,3 +100,20 @@ describeBackends("a command's writes", (backend) => {
     expect(changes()).toEqual(['added d/f']);
   });
 });
+
+describeBackends(
+  'a bubblewrap too old to mount one',
+  (backend) => {
+    test('gets its overlay from unshare', async () => {
+      const { project, sh, write, changes } = createSandbox(backend, FILES);
+      const bin = temporaryDir();
+      const script = `case "$*" in *--overlay*) exit 1;; esac; PATH='${project.env.PATH}' exec bwrap "$@"`;
+      fs.writeFileSync(`${bin}/bwrap`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+      project.env.PATH = `${bin}:${project.env.PATH}`;
+      await write('a.txt', 'pending\n');
+      expect(await sh('cat a.txt; id -u; rm -r src; mkdir src; : > src/n')).toBe(`pending\n${process.getuid()}\n`);
+      expect(changes()).toEqual(['modified a.txt', 'deleted src/b.txt', 'deleted src/deep/c.txt', 'added src/n']);
+    });
+  },
+  ['overlay'],
+);

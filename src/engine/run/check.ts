@@ -18,7 +18,7 @@ function timeoutSecs(): number {
 
 /** Runs a command that must pass. A model reads its output, so hidden files stay hidden; its writes are dropped. */
 export function runCheck(site: Site, workspace: Workspace, command: string, options: WorkspaceRun): Promise<RunResult> {
-  return runOnWorkspace(site, workspace, command, { ...options, timeoutMs: timeoutSecs() * 1000 });
+  return runOnWorkspace(site, workspace, command, { ...options, mergeOutput: true, timeoutMs: timeoutSecs() * 1000 });
 }
 
 /** A failed check as the model is given it, in about `limit` bytes. */

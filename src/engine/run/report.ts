@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { redact } from '../../config/redact.ts';
 import { listed } from '../../sandbox/notes.ts';
-import type { RunResult } from '../../sandbox/options.ts';
+import type { RunResult, Written } from '../../sandbox/options.ts';
 
 /** Failures and totals come last in most output, so the end gets the larger share. */
 const HEAD_SHARE = 0.3;
@@ -13,12 +13,19 @@ export function describeEnding({ ending, exitCode }: RunResult, timeoutSecs: num
   return ending === 'aborted' ? 'was interrupted' : `exited with ${exitCode}`;
 }
 
+export function describeWritten(written: readonly Written[]): string {
+  return listed(written.map(({ path, change }) => `${path} (${change})`));
+}
+
+export function describeScratch(paths: readonly string[]): string {
+  return `Ignored output stays in the scratch layer, and is never applied: ${listed(paths)}.`;
+}
+
 /** What a command did beside its output, a line each. */
 export function describeEffects({ written, kept, scratch, notes }: RunResult): string[] {
-  const paths = written.map(({ path, change }) => `${path} (${change})`);
   return [
-    ...(kept ? [`Now pending: ${listed(paths)}.`] : []),
-    ...(scratch.length > 0 ? [`Ignored, so kept for later commands but never applied: ${listed(scratch)}.`] : []),
+    ...(kept ? [`Now pending: ${describeWritten(written)}.`] : []),
+    ...(scratch.length > 0 ? [describeScratch(scratch)] : []),
     ...notes,
   ];
 }

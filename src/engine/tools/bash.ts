@@ -2,6 +2,7 @@ import { PlankError } from '../../errors.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { describeEffects, describeEnding, forModel } from '../run/report.ts';
 import { runOnWorkspace } from '../run/run.ts';
+import { toolSpec } from './spec.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
 const DEFAULT_TIMEOUT_SECS = 120;
@@ -12,15 +13,12 @@ const MAX_COMMAND_BYTES = 100_000;
 /** Runs the model's commands. `sandbox` is what the user allowed on the command line. */
 export function bashTool(sandbox: SandboxOptions = {}): Tool {
   return {
-    spec: {
-      name: 'bash',
-      description: "Run a command at the project's root. It sees pending edits, and its writes become pending.",
-      parameters: {
-        type: 'object',
-        properties: { command: { type: 'string' }, timeout_sec: { type: 'number' } },
-        required: ['command'],
-      },
-    },
+    spec: toolSpec(
+      'bash',
+      "Run a command at the project's root. It sees pending edits, and its writes become pending.",
+      { command: 'string' },
+      { timeout_sec: 'integer' },
+    ),
     effect: 'runs',
     async run(input, context) {
       const { place, workspace, signal, emit } = context;
@@ -31,6 +29,7 @@ export function bashTool(sandbox: SandboxOptions = {}): Tool {
       const result = await runOnWorkspace(place, workspace, command, {
         ...sandbox,
         keep: true,
+        mergeOutput: true,
         timeoutMs: timeoutSecs * 1000,
         signal,
         onOutput: (text) => emit({ type: 'output', text }),

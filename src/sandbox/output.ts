@@ -1,0 +1,67 @@
+import { fstatSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import type { Outcome, RunOptions } from './options.ts';
+
+const HELD_CHARACTERS = 512 * 1024;
+
+type Name = 'stdout' | 'stderr';
+
+/** Reads a command's output, passes it on, and holds a bounded part of it. */
+export class Output {
+  readonly #held = { output: new HeldText(), stdout: new HeldText(), stderr: new HeldText() };
+  readonly #options: Pick<RunOptions, 'onOutput' | 'interactive'>;
+
+  constructor(options: Pick<RunOptions, 'onOutput' | 'interactive'>) {
+    this.#options = options;
+  }
+
+  /** Resolves when the stream has closed. */
+  async read(name: Name, stream: Readable): Promise<void> {
+    const decoder = new StringDecoder();
+    stream.on('data', (bytes: Buffer) => {
+      const text = decoder.write(bytes);
+      this.#held[name].add(text);
+      this.#held.output.add(text);
+      this.#options.onOutput?.(text, name);
+    });
+    // When our own reader leaves, the command must find out as it would have by itself.
+    const hangUp = (): void => void stream.destroy();
+    const own = this.#options.interactive ? process[name] : undefined;
+    if (own) stream.pipe(own.on('error', hangUp), { end: false });
+    await new Promise((resolve) => stream.on('error', hangUp).on('close', resolve));
+    own?.off('error', hangUp);
+  }
+
+  texts(): Pick<Outcome, 'output' | Name> {
+    const { output, stdout, stderr } = this.#held;
+    return { output: String(output), stdout: String(stdout), stderr: String(stderr) };
+  }
+}
+
+/** Whether Plank's two outputs lead to one place, as after `2>&1`. */
+export function sharesOutputs(): boolean {
+  const [out, err] = [fstatSync(1), fstatSync(2)];
+  return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev;
+}
+
+/** The start and the end of a text of any length. */
+class HeldText {
+  #start = '';
+  #end = '';
+  #length = 0;
+
+  add(text: string): void {
+    this.#length += text.length;
+    const room = HELD_CHARACTERS - this.#start.length;
+    this.#start += text.slice(0, room);
+    this.#end += text.slice(room);
+    if (this.#end.length > 2 * HELD_CHARACTERS) this.#end = this.#end.slice(-HELD_CHARACTERS);
+  }
+
+  toString(): string {
+    const end = this.#end.slice(-HELD_CHARACTERS);
+    const missing = this.#length - this.#start.length - end.length;
+    return this.#start + (missing > 0 ? `\n[${missing.toLocaleString('en')} characters left out]\n` : '') + end;
+  }
+}
