@@ -1,17 +1,13 @@
+import { resolve } from 'node:path';
 import { Flags, type Interfaces } from '@oclif/core';
+import type { Settings } from '../config/settings.ts';
 import { PlankError } from '../errors.ts';
-import type { ModelOptions, Provider } from '../models/types.ts';
+import { isModelFile } from '../models/local/weights/address.ts';
+import type { ModelOptions } from '../models/types.ts';
+import { headerToken, isLoopback } from '../server/model/access.ts';
+import { decimal, localFlags, localOptions } from './local-flags.ts';
 
 const helpGroup = 'MODEL';
-
-/** A flag that takes a decimal number within bounds. */
-const decimal = Flags.custom<number, { min: number; max: number }>({
-  async parse(input, _context, { min, max }) {
-    const value = input.trim() === '' ? Number.NaN : Number(input);
-    if (value >= min && value <= max) return value;
-    throw new Error(`Expected a number from ${min} to ${max} but received: ${input}`);
-  },
-});
 
 /** The flags of every command that runs a model. */
 export const modelFlags = {
@@ -43,30 +39,37 @@ export const modelFlags = {
     summary: 'Whether the model calls tools itself, or is asked one narrow question at a time',
     helpGroup,
   }),
+  ...localFlags,
+  remote: Flags.string({ summary: 'Use the model of a plank serve at this address', helpValue: '<url>', helpGroup }),
+  'remote-token': Flags.string({
+    summary: 'Its token, in place of PLANK_REMOTE_TOKEN',
+    helpValue: '<token>',
+    helpGroup,
+  }),
+  insecure: Flags.boolean({ summary: 'Allow --remote over plain http to another machine', helpGroup }),
 };
 
-export type ModelFlags = Partial<Interfaces.InferredFlags<typeof modelFlags>>;
+export type ModelFlags = Partial<Interfaces.InferredFlags<typeof modelFlags>> & { chdir?: string };
 
-interface EngineSettings {
-  'engine.provider'?: Provider;
-  'engine.model'?: string;
-  'engine.baseUrl'?: string;
-  'engine.ctx'?: number;
-  'engine.stallSecs': number;
-}
+const HOSTED_ONLY = ['base-url', 'api-key'] as const;
+const LOCAL_ONLY = Object.keys(localFlags) as (keyof typeof localFlags)[];
 
 /** What flags and settings together say about the model. Flags win. */
-export function modelOptions(flags: ModelFlags, settings: EngineSettings): ModelOptions {
+export function modelOptions(flags: ModelFlags, settings: Settings): ModelOptions {
+  const remote = remoteOf(flags);
   const usual = settings['engine.provider'] ?? 'local';
-  const provider = flags.provider ?? usual;
+  const provider = remote ? 'local' : (flags.provider ?? usual);
   // A model or an address that was set for one provider means nothing to another, which would be sent the key.
-  const inherited: Partial<EngineSettings> = provider === usual ? settings : {};
-  if (provider === 'local') refuse(flags, ['base-url', 'api-key'], 'needs --provider openai or --provider anthropic');
+  const inherited: Partial<Settings> = provider === usual && !remote ? settings : {};
+  if (provider === 'local') refuse(flags, HOSTED_ONLY, 'needs --provider openai or --provider anthropic');
+  else refuse(flags, LOCAL_ONLY, `is for a local model, and the provider is ${provider}`);
   if (flags.model?.trim() === '') throw new PlankError('usage', '--model needs a name.');
-  if (flags['base-url'] !== undefined) requireHttpUrl('--base-url', flags['base-url']);
+  if (flags['base-url'] !== undefined) httpUrl('--base-url', flags['base-url']);
+  const isHere = provider === 'local' && !remote;
+  const model = flags.model ?? inherited['engine.model'];
   return {
     provider,
-    model: flags.model ?? inherited['engine.model'],
+    model: isHere && model && isModelFile(model) ? resolve(flags.chdir ?? '.', model) : model,
     baseUrl: flags['base-url'] ?? inherited['engine.baseUrl'],
     apiKey: flags['api-key'],
     ctx: flags.ctx ?? inherited['engine.ctx'],
@@ -76,15 +79,39 @@ export function modelOptions(flags: ModelFlags, settings: EngineSettings): Model
     think: flags.think,
     actions: flags.actions,
     stallSecs: settings['engine.stallSecs'],
+    thinkingToolCalls: settings['engine.thinkingToolCalls'],
+    local: isHere ? localOptions(flags, settings) : undefined,
+    remote,
   };
 }
 
+function remoteOf(flags: ModelFlags): ModelOptions['remote'] {
+  if (flags.remote === undefined) {
+    refuse(flags, ['remote-token', 'insecure'], 'needs --remote');
+    return undefined;
+  }
+  refuse(flags, ['provider', ...HOSTED_ONLY], 'and --remote exclude each other');
+  refuse(flags, LOCAL_ONLY, 'cannot be used with --remote: pass it to plank serve');
+  const url = httpUrl('--remote', flags.remote);
+  if (url.protocol === 'http:' && !isLoopback(url.hostname) && !flags.insecure) {
+    throw new PlankError(
+      'usage',
+      `--remote ${flags.remote} would send your code and token over the network unencrypted.`,
+      {
+        next: 'Use https or an SSH tunnel to localhost, or pass --insecure.',
+      },
+    );
+  }
+  const token = flags['remote-token'] || process.env.PLANK_REMOTE_TOKEN || undefined;
+  return { url: url.origin + url.pathname, token: token && headerToken(token) };
+}
+
 function refuse(flags: ModelFlags, names: readonly (keyof ModelFlags)[], reason: string): void {
-  const given = names.find((name) => flags[name] !== undefined);
+  const given = names.find((name) => flags[name] !== undefined && flags[name] !== false);
   if (given) throw new PlankError('usage', `--${given} ${reason}.`);
 }
 
-function requireHttpUrl(flag: string, text: string): void {
-  if (URL.canParse(text) && ['http:', 'https:'].includes(new URL(text).protocol)) return;
+function httpUrl(flag: string, text: string): URL {
+  if (URL.canParse(text) && ['http:', 'https:'].includes(new URL(text).protocol)) return new URL(text);
   throw new PlankError('usage', `${flag} ${text} is not an address that starts with http:// or https://.`);
 }

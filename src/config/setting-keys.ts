@@ -44,6 +44,15 @@ export const SETTING_KEYS = {
     unset: '100',
     summary: 'The share of the time, in percent, that a local model may compute',
   },
+  'engine.daemon': { type: 'boolean', default: true, summary: 'Keep a local model loaded between commands' },
+  'engine.idleMins': {
+    type: 'integer',
+    min: 1,
+    max: 1440,
+    default: 10,
+    summary: 'Idle minutes after which the resident engine leaves',
+  },
+  'engine.speculate': { type: 'boolean', default: true, summary: 'Let a local model guess ahead where it is copying' },
   'engine.thinkingToolCalls': { type: 'boolean', default: true, summary: "Run a call made in the model's reasoning" },
   'engine.stallSecs': {
     type: 'integer',

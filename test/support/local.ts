@@ -1,17 +1,23 @@
 import { join } from 'node:path';
+import { stopEngine } from '../../src/models/local/resident/control.ts';
 import { openModel } from '../../src/models/open.ts';
 import { writeModel } from './gguf.ts';
-import { temporaryDir } from './project.ts';
+import { createProject, temporaryDir } from './project.ts';
 
 export const QUIET = { notice() {}, confirm: async () => true, progress: () => ({ update() {}, finish() {} }) };
 
 const opened = [];
-afterEach(() => Promise.all(opened.splice(0).map((model) => model.close())));
+let home: string | undefined;
+afterEach(async () => {
+  await Promise.all(opened.splice(0).map((model) => model.close()));
+  if (home) await stopEngine();
+});
 
 /** A new, empty `PLANK_HOME` for this process. */
 export function freshHome() {
-  process.env.PLANK_HOME = temporaryDir();
-  return process.env.PLANK_HOME;
+  home = temporaryDir();
+  process.env.PLANK_HOME = home;
+  return home;
 }
 
 /** The path of a new tiny model. `gguf.ts` describes the options. */
@@ -44,4 +50,9 @@ export async function ask(model, asked, { onEvent, signal = new AbortController(
   const reply = await model.respond({ system: '', tools: [], messages, maxOutput: 24, ...request }, emit, signal);
   const joined = (type) => events.map((event) => (event.type === type ? event.text : '')).join('');
   return { ...reply, text: reply.message.content, events, streamed: joined('text'), thought: joined('reasoning') };
+}
+
+/** A project whose home this process shares, so that both reach one resident engine. It is stopped after the test. */
+export function projectWithEngine(files = {}) {
+  return createProject(files, { env: { PLANK_HOME: freshHome() } });
 }

@@ -1,6 +1,9 @@
+import { SETTING_KEYS } from '../../config/setting-keys.ts';
 import type { User } from '../../config/user.ts';
 import type { Message, Model, ModelOptions, Reply } from '../types.ts';
 import type { Emit, Engine, EngineSpec, Job, Tuning } from './engine.ts';
+import { withOptions } from './job.ts';
+import { connectResident } from './resident/client.ts';
 import { specOf } from './spec.ts';
 
 /** A model that takes all that a local engine can be asked. */
@@ -33,7 +36,7 @@ export async function openLocal(options: ModelOptions, user: User): Promise<Loca
     seesImages: false,
     async respond(job, emit, signal) {
       const messages = job.messages.map((message) => forModel(message, id));
-      const reply = await engine.run({ ...withOptions(job, options, maxOutput), messages }, tuning, emit, signal);
+      const reply = await engine.run(withOptions({ ...job, messages }, options, maxOutput), tuning, emit, signal);
       if (reply.message.reasoning) reply.message.opaque = { model: id, data: null };
       return reply;
     },
@@ -41,25 +44,15 @@ export async function openLocal(options: ModelOptions, user: User): Promise<Loca
   };
 }
 
-/** A job with what it leaves open filled in from flags and settings. */
-export function withOptions(job: Job, options: ModelOptions, maxOutput: number): Job {
-  return {
-    ...job,
-    maxOutput: Math.min(job.maxOutput ?? maxOutput, maxOutput),
-    temperature: job.temperature ?? options.temperature,
-    seed: job.seed ?? options.seed,
-    think: job.think ?? options.think,
-    thinkingToolCalls: job.thinkingToolCalls ?? options.thinkingToolCalls,
-  };
-}
-
-/** Leaves out what this model cannot use: images, and the reasoning of another. */
+/** Leaves out the reasoning of another model. */
 function forModel(message: Message, id: string): Message {
-  if (message.role === 'tool') return { ...message, images: undefined };
-  if (message.role === 'user' || message.opaque?.model === id) return message;
+  if (message.role !== 'assistant' || message.opaque?.model === id) return message;
   return { ...message, reasoning: undefined, opaque: undefined };
 }
 
-async function startEngine(spec: EngineSpec, _options: ModelOptions, _user: User): Promise<Engine> {
-  return (await import('./runtime/runner.ts')).Runner.start(spec);
+async function startEngine(spec: EngineSpec, { local }: ModelOptions, user: User): Promise<Engine> {
+  if (local?.daemon === false || process.platform === 'win32') {
+    return (await import('./runtime/runner.ts')).Runner.start(spec);
+  }
+  return connectResident(spec, local?.idleMins ?? SETTING_KEYS['engine.idleMins'].default, user);
 }

@@ -8,6 +8,7 @@ import { type Dialect, dialectOf } from '../chat/dialect.ts';
 import type { EngineInfo, EngineSpec } from '../engine.ts';
 import { importLibrary, type Library, startLlama } from './library.ts';
 import { ModelState } from './state.ts';
+import { threadFitter } from './threads.ts';
 
 export interface Loaded {
   library: Library;
@@ -17,6 +18,8 @@ export interface Loaded {
   /** The draft model's state. */
   draft?: ModelState;
   info: EngineInfo;
+  /** Fits the number of threads to the load on the machine, unless the user chose it. */
+  fitThreads(): void;
   /** All that a saved state depends on. */
   stateKey: string;
 }
@@ -31,6 +34,7 @@ export async function load(spec: EngineSpec): Promise<Loaded> {
   const llama = await startLlama(library, spec.backend);
   try {
     const threads = spec.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
+    const fitThreads = spec.threads ? () => {} : threadFitter(llama, threads);
     const context = await loadContext(llama, spec, threads);
     const { model } = context;
     const state = new ModelState(context);
@@ -46,6 +50,7 @@ export async function load(spec: EngineSpec): Promise<Loaded> {
       state,
       draft: await loadDraft(spec, context, state, threads),
       info: { window, backend, threads },
+      fitThreads,
       stateKey: JSON.stringify([spec.path, size, mtimeMs, version, settings]),
     };
   } catch (error) {

@@ -31,6 +31,7 @@ export class Runner implements Engine {
   #owner: Owner;
   #running: Ticket | undefined;
   #work: Promise<void> = Promise.resolve();
+  #closed: Promise<void> | undefined;
 
   static async start(spec: EngineSpec): Promise<Runner> {
     return new Runner(spec.name, await load(spec));
@@ -63,11 +64,10 @@ export class Runner implements Engine {
     return this.#inTurn(() => persist(this.#loaded.state, this.#owner));
   }
 
-  async close(): Promise<void> {
-    if (this.#closing.signal.aborted) return;
+  close(): Promise<void> {
     this.#closing.abort(new PlankError('failed', 'The local engine was stopped.'));
-    await this.save();
-    await this.#loaded.model.llama.dispose();
+    this.#closed ??= this.save().then(() => this.#loaded.model.llama.dispose());
+    return this.#closed;
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {
@@ -131,6 +131,7 @@ export class Runner implements Engine {
         (busyUntil - busySince) * (100 / this.#percent(tuning.power) - 1) - (performance.now() - busyUntil);
       while (restLeft() > 0 && !signal.aborted) await sleep(Math.min(NAP_MS, Math.ceil(restLeft())));
       signal.throwIfAborted();
+      this.#loaded.fitThreads();
       const rested = performance.now();
       const aside = nested ? undefined : this.#takeAside();
       if (aside) await withStateAside(this.#loaded.state, () => this.#serve(aside, true)).catch(rejecting(aside));

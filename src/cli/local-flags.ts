@@ -1,0 +1,78 @@
+import { resolve } from 'node:path';
+import { Flags, type Interfaces } from '@oclif/core';
+import { SETTING_KEYS } from '../config/setting-keys.ts';
+import type { Settings } from '../config/settings.ts';
+import type { LocalOptions } from '../models/types.ts';
+
+const helpGroup = 'LOCAL MODEL';
+
+/** A flag that takes a decimal number within bounds. */
+export const decimal = Flags.custom<number, { min: number; max: number }>({
+  async parse(input, _context, { min, max }) {
+    const value = input.trim() === '' ? Number.NaN : Number(input);
+    if (value >= min && value <= max) return value;
+    throw new Error(`Expected a number from ${min} to ${max} but received: ${input}`);
+  },
+});
+
+/** How this machine runs a local model. */
+export const localFlags = {
+  backend: Flags.option({ options: SETTING_KEYS['engine.backend'].options })({
+    summary: 'What to compute on; a GPU if there is one',
+    helpGroup,
+  }),
+  threads: Flags.integer({
+    summary: 'CPU threads; one for each free core',
+    min: 1,
+    max: 1024,
+    helpValue: '<n>',
+    helpGroup,
+  }),
+  power: Flags.integer({
+    summary: 'The share of the time to compute, in percent',
+    min: 1,
+    max: 100,
+    helpValue: '<1..100>',
+    helpGroup,
+  }),
+  'no-daemon': Flags.boolean({ summary: 'Run the model in this process, and not in the resident engine', helpGroup }),
+  'ssd-streaming': Flags.boolean({ summary: 'Page the weights from disk, for a model larger than memory', helpGroup }),
+  mtp: Flags.string({
+    summary: 'A small model that guesses ahead for the main one',
+    helpValue: '<draft.gguf>',
+    helpGroup,
+  }),
+  'mtp-draft': Flags.integer({
+    summary: 'The most tokens that it guesses at a time; 7 unless set',
+    min: 1,
+    max: 32,
+    dependsOn: ['mtp'],
+    helpValue: '<1..32>',
+    helpGroup,
+  }),
+  'mtp-margin': decimal({
+    summary: 'The confidence that it needs for a guess; 0.8 unless set',
+    min: 0,
+    max: 1,
+    dependsOn: ['mtp'],
+    helpValue: '<0..1>',
+    helpGroup,
+  }),
+};
+
+type LocalFlags = Partial<Interfaces.InferredFlags<typeof localFlags>> & { chdir?: string };
+
+export function localOptions(flags: LocalFlags, settings: Settings): LocalOptions {
+  const draftPath = flags.mtp === undefined ? undefined : resolve(flags.chdir ?? '.', flags.mtp);
+  return {
+    threads: flags.threads ?? settings['engine.threads'],
+    backend: flags.backend ?? settings['engine.backend'],
+    power: flags.power ?? settings['engine.power'],
+    daemon: !flags['no-daemon'] && settings['engine.daemon'],
+    idleMins: settings['engine.idleMins'],
+    speculate: settings['engine.speculate'],
+    ssdStreaming: flags['ssd-streaming'],
+    draft: draftPath ? { path: draftPath, tokens: flags['mtp-draft'], margin: flags['mtp-margin'] } : undefined,
+    cacheBytes: settings['kvcache.maxBytes'],
+  };
+}

@@ -1,0 +1,52 @@
+import { type IncomingMessage, type RequestOptions, request } from 'node:http';
+import { createInterface } from 'node:readline';
+import { type ErrorKind, PlankError } from '../../errors.ts';
+import type { ModelEvent } from '../types.ts';
+import type { Emit } from './engine.ts';
+
+/** Plank's own way to talk to an engine: a JSON body, answered by one of these a line. Empty lines keep it alive. */
+export type Line =
+  ModelEvent | { type: 'result'; value: unknown } | { type: 'error'; kind: ErrorKind; message: string; next?: string };
+
+/** `unreached`: nothing took the request. `dropped`: the connection ended with no result. `refused`: not a 200. */
+export type Outcome<T> =
+  | { kind: 'result'; value: T }
+  | { kind: 'unreached' | 'dropped'; cause: unknown }
+  | { kind: 'refused'; status: number };
+
+export interface Listening {
+  emit?: Emit;
+  signal?: AbortSignal;
+}
+
+/** Posts `body`, and passes on events until the result. Throws the other side's error, or the signal's reason. */
+export async function exchange<T>(to: RequestOptions, body: object, { emit, signal }: Listening): Promise<Outcome<T>> {
+  const send = to.protocol === 'https:' ? (await import('node:https')).request : request;
+  const headers = { ...to.headers, 'content-type': 'application/json' };
+  signal?.throwIfAborted();
+  const outgoing = send({ ...to, method: 'POST', headers, agent: false, signal });
+  let response: IncomingMessage | undefined;
+  let failure: unknown = new Error('the connection closed');
+  try {
+    response = await new Promise<IncomingMessage>((resolve, reject) => {
+      outgoing.on('response', resolve).on('error', reject).end(JSON.stringify(body));
+      outgoing.on('timeout', () => outgoing.destroy(new Error('it stopped answering')));
+    });
+    if (response.statusCode !== 200) return { kind: 'refused', status: response.statusCode ?? 0 };
+    for await (const text of createInterface({ input: response })) {
+      signal?.throwIfAborted();
+      if (text === '') continue;
+      const line = JSON.parse(text) as Line;
+      if (line.type === 'result') return { kind: 'result', value: line.value as T };
+      if (line.type === 'error') throw new PlankError(line.kind, line.message, { next: line.next });
+      emit?.(line);
+    }
+  } catch (error) {
+    if (error instanceof PlankError) throw error;
+    failure = error;
+  } finally {
+    outgoing.destroy();
+  }
+  signal?.throwIfAborted();
+  return { kind: response ? 'dropped' : 'unreached', cause: failure };
+}

@@ -1,0 +1,69 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { plankHome } from '../../../config/paths.ts';
+import type { User } from '../../../config/user.ts';
+import { PlankError } from '../../../errors.ts';
+import type { Reply } from '../../types.ts';
+import type { Emit, Engine, EngineInfo, EngineSpec } from '../engine.ts';
+import { exchange, type Listening } from '../exchange.ts';
+import { engineKey, GONE, type ResidentSetup, residentProgram, socketPath } from './protocol.ts';
+
+const MAX_STARTS = 5;
+const MAX_LOG_BYTES = 1024 * 1024;
+
+/** The resident engine, which is started, or put in place of another, whenever a request finds it missing. */
+export async function connectResident(spec: EngineSpec, idleMins: number, user: User): Promise<Engine> {
+  const setup: ResidentSetup = { spec, key: engineKey(spec), idleMins };
+  const notify: Emit = (event) => event.type === 'notice' && user.notice(event.text);
+  return {
+    info: await ask<EngineInfo>(setup, '/load', {}, { emit: notify }),
+    run: (job, tuning, emit, signal) => ask<Reply>(setup, '/respond', { job, tuning }, { emit, signal }),
+    close: async () => {},
+  };
+}
+
+async function ask<T>(setup: ResidentSetup, path: string, body: object, listening: Listening): Promise<T> {
+  const { key, idleMins } = setup;
+  for (let starts = 0, crashes = 0; starts < MAX_STARTS; ) {
+    const outcome = await exchange<T>({ socketPath: socketPath(), path }, { ...body, key, idleMins }, listening);
+    if (outcome.kind === 'result' && outcome.value !== GONE) return outcome.value;
+    if (outcome.kind === 'dropped') {
+      if (crashes++ > 0) throw engineFailure(`The local engine crashed twice with ${setup.spec.name}.`);
+      listening.emit?.({ type: 'retry', reason: 'The local engine crashed.', waitMs: 0 });
+    } else if (outcome.kind !== 'result') {
+      starts++;
+      await start(setup, listening.signal);
+    }
+  }
+  throw engineFailure('The local engine did not start.');
+}
+
+/** Starts an engine, and waits until it listens or has found that another does. */
+async function start(setup: ResidentSetup, signal: AbortSignal | undefined): Promise<void> {
+  mkdirSync(plankHome(), { recursive: true });
+  const isFull = (statSync(logPath(), { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES;
+  const log = openSync(logPath(), isFull ? 'w' : 'a', 0o600);
+  // It outlives this command, and has no use for anybody's keys.
+  const variables = Object.entries(process.env).filter(([name]) => !/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name));
+  const child = spawn(process.execPath, [residentProgram(), JSON.stringify(setup)], {
+    cwd: '/',
+    env: { ...Object.fromEntries(variables), PLANK_HOME: plankHome() },
+    detached: true,
+    stdio: ['ignore', log, log, 'pipe'],
+  });
+  closeSync(log);
+  child.on('error', () => {}).unref();
+  const ready = (child.stdio[3] as Readable).resume();
+  await once(ready, 'close', { signal }).catch(() => signal?.throwIfAborted());
+}
+
+function logPath(): string {
+  return join(plankHome(), 'engine.log');
+}
+
+function engineFailure(message: string): PlankError {
+  return new PlankError('failed', message, { next: `See ${logPath()}, and try --backend cpu or --no-daemon.` });
+}

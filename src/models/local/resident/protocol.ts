@@ -1,0 +1,61 @@
+import { createHash } from 'node:crypto';
+import { lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { installedFile, plankHome } from '../../../config/paths.ts';
+import { PlankError } from '../../../errors.ts';
+import type { EngineInfo, EngineSpec } from '../engine.ts';
+
+/** What the resident engine is started with. */
+export interface ResidentSetup {
+  spec: EngineSpec;
+  key: string;
+  idleMins: number;
+}
+
+export interface EngineStatus extends Partial<EngineInfo> {
+  pid: number;
+  model: string;
+  state: 'loading' | 'idle' | 'busy';
+  /** The requests that are running or waiting. */
+  jobs: number;
+  /** The length of the conversation that it holds. */
+  tokens: number;
+  power: number;
+  idleMins: number;
+  memoryBytes: number;
+}
+
+/** The answer of an engine that is not the one asked for, or is leaving. It is given as the engine exits. */
+export const GONE = 'gone';
+
+/** macOS takes 104 bytes, and an engine adds its pid to the name at first. */
+const MAX_SOCKET_BYTES = 90;
+
+export function residentProgram(): string {
+  return installedFile('dist/resident.js');
+}
+
+/** Differs for other weights, other settings and another build of Plank. */
+export function engineKey(spec: EngineSpec): string {
+  const files = [spec.path, spec.draftPath].map((path) => path && [statSync(path).size, statSync(path).mtimeMs]);
+  return digest(JSON.stringify([spec, files, residentProgram(), readFileSync(residentProgram(), 'utf8')]));
+}
+
+/** The socket of this home's engine, in a folder that only the user can enter. */
+export function socketPath(): string {
+  const usual = join(plankHome(), 'engine', 'socket');
+  const fits = Buffer.byteLength(usual) <= MAX_SOCKET_BYTES;
+  const dir = fits ? join(usual, '..') : `/tmp/plank-${process.getuid?.()}`;
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(dir);
+  if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
+    throw new PlankError('failed', `${dir} is not yours alone, so the engine's socket cannot be there.`, {
+      next: 'Remove it, or pass --no-daemon.',
+    });
+  }
+  return fits ? usual : join(dir, digest(usual));
+}
+
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+}

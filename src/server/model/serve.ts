@@ -1,0 +1,80 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { LIMITS } from '../../config/limits.ts';
+import type { LocalModel } from '../../models/local/open.ts';
+import type { ServedModel } from '../../models/local/remote.ts';
+import { refusal } from './access.ts';
+import { complete, type Respond, sendError } from './chat-completions.ts';
+import { HttpError, readJson, sendJson, sendLines } from './http.ts';
+import { type Listener, listen } from './listener.ts';
+import { FairQueue } from './queue.ts';
+import { parseChatRequest, parseJob } from './requests.ts';
+
+export interface Serving {
+  url: string;
+  model: ServedModel & { name: string };
+  close(): Promise<void>;
+}
+
+type Queues = Record<'replies' | 'asides', FairQueue>;
+
+const REFUSALS = {
+  401: 'This server needs its token, as "Authorization: Bearer TOKEN".',
+  403: 'Without a token, this server answers neither web pages nor other host names.',
+};
+
+/** Puts a model on a port. Requests that come while `open` loads it wait. */
+export async function serve(listener: Listener, open: () => Promise<LocalModel>): Promise<Serving> {
+  const { server, url } = await listen(listener);
+  const opening = open();
+  const queues = { replies: new FairQueue(), asides: new FairQueue() };
+  server.on('request', async (request, response) => {
+    try {
+      const status = refusal(request, listener);
+      if (status) throw new HttpError(status, REFUSALS[status]);
+      await route(request, response, await opening, queues);
+    } catch (error) {
+      sendError(response, error);
+      request.resume();
+    }
+  });
+  const stopListening = (): void => server.close().closeAllConnections();
+  const model = await opening.catch((error: unknown) => {
+    stopListening();
+    throw error;
+  });
+  const close = (): Promise<void> => {
+    stopListening();
+    return model.close();
+  };
+  return { url, model: describe(model), close };
+}
+
+async function route(request: IncomingMessage, response: ServerResponse, model: LocalModel, queues: Queues) {
+  const served = describe(model);
+  const body = (): Promise<unknown> => readJson(request, LIMITS.promptBytes);
+  const client = request.socket.remoteAddress ?? '';
+  // A side question passes the reply that is being written, and waits only for other side questions.
+  const respond: Respond = (job, emit, signal) =>
+    (job.aside ? queues.asides : queues.replies).run(client, signal, () => model.respond(job, emit, signal));
+
+  switch (`${request.method} ${request.url?.split('?')[0]}`) {
+    case 'GET /v1/models': {
+      const listed = { id: served.name, object: 'model', created: 0, owned_by: 'plank', context_length: model.window };
+      return sendJson(response, 200, { object: 'list', data: [listed] });
+    }
+    case 'POST /v1/chat/completions':
+      return complete(parseChatRequest(await body()), { ...served, respond }, response);
+    case 'POST /plank/model':
+      return sendLines(response, () => served);
+    case 'POST /plank/respond': {
+      const job = parseJob(await body());
+      return sendLines(response, (emit, signal) => respond(job, emit, signal));
+    }
+    default:
+      throw new HttpError(404, 'This server has POST /v1/chat/completions and GET /v1/models.');
+  }
+}
+
+function describe({ id, window, maxOutput, actions }: LocalModel): Serving['model'] {
+  return { id, name: id.replace(/^local\//, ''), window, maxOutput, actions };
+}
