@@ -1,0 +1,51 @@
+// One agent on one task, in a throw-away project with a throw-away home.
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { AGENTS } from './agents.js';
+import { judge, writeCheck, writeProject } from './cases.js';
+
+/** Gives the task's figures, and a transcript that ends with the diff. */
+export async function runTrial(task, options) {
+  const agent = AGENTS[options.agent];
+  const base = mkdtempSync(join(tmpdir(), 'plank-task-'));
+  const [root, home] = [join(base, 'project'), join(base, 'home')];
+  try {
+    mkdirSync(home);
+    writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
+    writeProject(task, root);
+    const check = options.check ? writeCheck(task, root) : undefined;
+    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...agent.env() };
+    const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8' });
+    for (const args of [
+      ['init', '-q', '-b', 'main'],
+      ['add', '-A'],
+      ['commit', '-qm', 'Start'],
+    ])
+      git(...args);
+
+    const [program, ...args] = agent.command({ task, check, options, home });
+    const started = performance.now();
+    const child = spawn(program, args, {
+      cwd: root,
+      env,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      timeout: options.timeout * 1000,
+    });
+    const [stdout, stderr, [exit]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    const seconds = (performance.now() - started) / 1000;
+
+    git('add', '--intent-to-add', '--', '.', ':!.aider*');
+    const transcript = `${stdout}\n${stderr}\n${git('diff')}`;
+    const whole = stdout.slice(0, stdout.lastIndexOf('\n') + 1);
+    return {
+      transcript,
+      result: { solved: judge(task, root), seconds, exit, timedOut: child.killed, ...agent.measure(whole) },
+    };
+  } finally {
+    rmSync(base, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
