@@ -12,16 +12,18 @@ const COMMON = new Set(
   please new get gets give gives like one two out too change update rename everywhere`.split(/\s+/),
 );
 
-/** A word that may be a path, with the words that lead up to it in its sentence. */
+/** A word that may be a path, with the words that lead up to it in its sentence, and those that follow. */
 export interface Mention {
   word: string;
   lead: string;
+  trail: string;
 }
 
 export function pathMentions(task: string): Mention[] {
   return [...task.slice(0, LONGEST_TASK).matchAll(PATH)]
     .filter(([word]) => /[./]|^[A-Z][a-z]+file$/.test(word))
     .map(({ 0: word, index }) => ({
+      trail: task.slice(index + word.length, index + word.length + 20),
       word: word.replace(/^@?(\.\/)?/, ''),
       lead: (
         task
@@ -50,8 +52,10 @@ export function isReference({ word, lead }: Mention, task: string): boolean {
   );
 }
 
-export function asksToDelete({ lead }: Mention): boolean {
-  return /\b(delete|remove)\s+(the\s+)?(\w+\s+)?file\s+$|\b(delete|remove)\s+$/i.test(lead);
+/** Only an order that has the file itself as its whole object. */
+export function asksToDelete({ lead, trail }: Mention): boolean {
+  const ordered = /(^|\b(and|then|please)\s)\s*(delete|remove)\s+((the\s+)?(\w+\s+)?file\s+)?$/i.test(lead);
+  return ordered && /^[`'"]?(\s*$|[.,;:]|\s+(and|since|because)\b)/.test(trail);
 }
 
 /** Whether the task is "rename `from` to `to`". */

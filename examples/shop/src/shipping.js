@@ -1,0 +1,3 @@
+export function shippingFee(total) {
+  return total >= 50 ? 0 : 5;
+}

@@ -1,0 +1,90 @@
+import { guided } from './guided.ts';
+
+const fn = (name, value) => `export function ${name}() {\n  return ${value};\n}\n`;
+const SHOP = {
+  'src/tax.js': fn('taxRate', 1),
+  'src/post.js': fn('postage', 1),
+  'test/tax.test.js': "import { taxRate } from '../src/tax.js';\n",
+};
+
+test.each(['taxRate should be 2', 'The tax is too low', 'Fix tax.js', 'Make test/tax.test.js pass'])(
+  'finds the file for "%s" without asking',
+  async (prompt) => {
+    const { tell, changed } = guided(SHOP, [fn('taxRate', 2)]);
+    await tell(prompt);
+    expect(changed()).toEqual(['src/tax.js']);
+  },
+);
+
+test.each([
+  [true, 'src/post.js', fn('postage', 2)],
+  [false, 'I would change `src/post.js`, not src/tax.js.', `\`\`\`\n${fn('postage', 2)}\`\`\``],
+])('in doubt, lets the model choose among real paths (steers: %s)', async (steers, ...answers) => {
+  const { tell, changed, requests } = guided(SHOP, answers, { steers });
+  await tell('Parcels are too cheap');
+  expect(changed()).toEqual(['src/post.js']);
+  expect(requests[0].choices).toEqual(steers ? ['src/post.js', 'src/tax.js'] : undefined);
+});
+
+test('stays with the last file when a follow-up names none', async () => {
+  const { tell, read } = guided(SHOP, [fn('postage', 2), fn('postage', 3)]);
+  await tell('Raise postage');
+  await tell('Higher');
+  expect(await read('src/post.js')).toBe(fn('postage', 3));
+});
+
+test('never shows a hidden file, or one that was not loaded where the plan forbids that', async () => {
+  const hiding = guided({ 'secret.js': fn('taxRate', 1) }, [], { hidden: (path) => path === 'secret.js' });
+  const strict = guided(SHOP, [], { config: { 'auto-load-context': false } });
+  expect(await hiding.tell('Fix taxRate in secret.js')).toMatch('could not tell which file');
+  expect(await strict.tell('Fix taxRate')).toMatch('could not tell which file');
+});
+
+test('creates a file that the task names, or asks for a name', async () => {
+  const { tell, changed } = guided(SHOP, [fn('fee', 1), 'hello.py', 'print("hello")']);
+  await tell('Create src/fee.js for Node.js, which reads rates.json');
+  await tell('Write a Python script that says hello');
+  expect(changed()).toEqual(['hello.py', 'src/fee.js']);
+});
+
+test('changes several named files in one growing conversation', async () => {
+  const { tell, changed, requests } = guided(SHOP, [fn('taxRate', 2), fn('postage', 2)]);
+  await tell('Double the numbers in src/tax.js and src/post.js');
+  expect(changed()).toEqual(['src/post.js', 'src/tax.js']);
+  expect(requests[1].messages[0]).toEqual(requests[0].messages[0]);
+});
+
+test('carries a rename to the code that uses the name, and to nothing else', async () => {
+  const user = "import { taxRate } from './tax.js';\nconst taxRates = ['é🙂 taxRate', `${taxRate()}`];\n";
+  const files = { ...SHOP, 'src/user.js': user, 'src/other.js': 'export const local = (taxRate) => taxRate;\n' };
+  const { tell, read, changed, events } = guided(files, [fn('vatRate', 1), ...Array(3).fill(files['src/other.js'])]);
+  await tell('Rename taxRate to vatRate');
+  expect(changed()).toEqual(['src/tax.js', 'src/user.js', 'test/tax.test.js']);
+  expect(await read('src/user.js')).toBe(user.replace('{ tax', '{ vat').replace('{tax', '{vat'));
+  expect(events).toContainEqual({ type: 'notice', text: 'These files may still use the old name: src/other.js.' });
+});
+
+test('moves and deletes files, and has their importers updated', async () => {
+  const { tell, read, changed } = guided(SHOP, ["import { taxRate } from '../src/vat.js';\n"]);
+  await tell('Rename src/tax.js to vat.js. Delete src/post.js.');
+  expect(changed()).toEqual(['src/post.js', 'src/tax.js', 'src/vat.js', 'test/tax.test.js']);
+  expect([await read('src/vat.js'), await read('src/post.js')]).toEqual([SHOP['src/tax.js'], undefined]);
+});
+
+test.each(["Delete src/post.js's unused imports", 'Remove src/post.js from the list', 'Do not delete src/post.js'])(
+  'does not take "%s" for a deletion',
+  async (prompt) => {
+    const { tell, calls } = guided(SHOP, [fn('postage', 2)]);
+    await tell(prompt);
+    expect(calls).toEqual(['write']);
+  },
+);
+
+test.each([
+  ['chat', 'Is taxRate right'],
+  ['tell', 'What does taxRate do?'],
+])('only answers in %s "%s", with the file that it is about and no tools', async (mode, prompt) => {
+  const { tell, requests, changed } = guided(SHOP, ['It gives 1.'], { mode });
+  expect([await tell(prompt), changed()]).toEqual(['It gives 1.', []]);
+  expect(requests[0]).toMatchObject({ tools: [], messages: [{ path: 'src/tax.js' }, { content: prompt }] });
+});
