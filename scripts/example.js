@@ -16,7 +16,7 @@ const flags = firstFlag < 0 ? [] : args.splice(firstFlag);
 const prompt = args.join(' ') || PROMPT;
 
 function plank(...words) {
-  const env = { ...process.env, PLANK_PAGER: 'cat' };
+  const env = { ...process.env, PAGER: 'cat' };
   const { status } = spawnSync(process.execPath, [bin, ...words], { cwd: copy, env, stdio: 'inherit' });
   if (status !== 0) process.exit(status ?? 1);
 }

@@ -34,7 +34,7 @@ export async function followRenames(
 }
 
 /**
- * A top-level name is replaced outright in its own file and in those that name its module, since no judgement is needed.
+ * A top-level name is replaced outright in its own file and in those that import its module, since no judgement is needed.
  * Elsewhere, and for a member, the same word may mean something else, so the model decides.
  */
 async function renameUses(draft: Draft, dialogue: Dialogue, home: string, from: Definition, to: string): Promise<void> {
@@ -46,7 +46,7 @@ async function renameUses(draft: Draft, dialogue: Dialogue, home: string, from: 
       ({ name, parent }) => name === from.name && !parent === !from.parent,
     );
     if (uses.length === 0 || own) continue;
-    if (from.parent || (path !== home && !text.includes(parse(home).name))) doubtful.push(path);
+    if (from.parent || (path !== home && !naming(home).test(text))) doubtful.push(path);
     else
       draft.write(
         path,
@@ -58,11 +58,9 @@ async function renameUses(draft: Draft, dialogue: Dialogue, home: string, from: 
 
 /** Has the model update the files that name a file which has moved. */
 export async function followMove(draft: Draft, dialogue: Dialogue, from: string, to: string): Promise<void> {
-  const { name } = parse(from);
-  const importing = new RegExp(`\\b(import|from|require|include|use)\\b.*\\b${name.replace(/\W/g, '\\$&')}\\b`);
   const users: string[] = [];
-  for (const path of await draft.filesWith(name)) {
-    if (path !== from && languageOf(path) && importing.test((await draft.read(path)) ?? '')) users.push(path);
+  for (const path of await draft.filesWith(parse(from).name)) {
+    if (path !== from && languageOf(path) && naming(from).test((await draft.read(path)) ?? '')) users.push(path);
   }
   await askToUpdate(draft, dialogue, users, TASKS.renamed(from, to));
 }
@@ -87,4 +85,9 @@ function usesOf(root: Node, text: string, name: string): number[] {
     if (node?.text === name && /identifier|^(name|constant)/.test(node.type)) uses.push(at);
   }
   return uses;
+}
+
+/** Matches a line that imports a file's module. */
+function naming(path: string): RegExp {
+  return new RegExp(`\\b(import|from|require|include|use)\\b.*\\b${parse(path).name.replace(/\W/g, '\\$&')}\\b`);
 }

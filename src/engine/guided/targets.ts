@@ -85,7 +85,8 @@ async function findFile(job: Job, reference: string[], draft: Draft, dialogue: D
 }
 
 async function nameNewFile(job: Job, draft: Draft, dialogue: Dialogue): Promise<string | undefined> {
-  if (!wording.asksForNewFile(job.task) && (await draft.files()).length > 0) return undefined;
+  const startsProject = /\b(create|write|make|build)\b/i.test(job.task) && (await draft.files()).length === 0;
+  if (!wording.asksForNewFile(job.task) && !startsProject) return undefined;
   const [mention] = wording.pathMentions(await dialogue.line(ASK.newPath(job.task)));
   return mention && (await draft.locate(mention.word))?.path;
 }

@@ -37,7 +37,7 @@ export function pathMentions(task: string): Mention[] {
 /** Whether a path that does not exist is one to create. */
 export function asksToCreate({ word, lead }: Mention): boolean {
   const isCode = languageOf(word) !== undefined && !/^[A-Z][a-z]+\.js$/.test(word);
-  if (isCode && /\b(in|into|to)\s+$/i.test(lead)) return true;
+  if (isCode && /\b(add|write|create|put|move|extract|implement)\b.*\b(in|into|to)\s+$/is.test(lead)) return true;
   return (
     (isCode || DATA_FILE.test(word)) &&
     /\b(create|add|write|make|new \w+|called|named),?\s+(an?\s+)?(\w+\s+)?$/i.test(lead)

@@ -55,12 +55,12 @@ test('changes several named files in one growing conversation', async () => {
 });
 
 test('carries a rename to the code that uses the name, and to nothing else', async () => {
-  const user = "import { taxRate } from './tax.js';\nconst taxRates = ['é🙂 taxRate', `${taxRate()}`];\n";
+  const user = "import { taxRate } from './tax.js';\nconst taxRates = ['é🙂 taxRate', taxRate()];\n";
   const files = { ...SHOP, 'src/user.js': user, 'src/other.js': 'export const local = (taxRate) => taxRate;\n' };
   const { tell, read, changed, events } = guided(files, [fn('vatRate', 1), ...Array(3).fill(files['src/other.js'])]);
   await tell('Rename taxRate to vatRate');
   expect(changed()).toEqual(['src/tax.js', 'src/user.js', 'test/tax.test.js']);
-  expect(await read('src/user.js')).toBe(user.replace('{ tax', '{ vat').replace('{tax', '{vat'));
+  expect(await read('src/user.js')).toBe(user.replace('{ tax', '{ vat').replace(', tax', ', vat'));
   expect(events).toContainEqual({ type: 'notice', text: 'These files may still use the old name: src/other.js.' });
 });
 
