@@ -5,7 +5,7 @@ type Template = Pick<Definition, 'name' | 'body'>;
 
 const HOLE = /\{\{\s*([\p{L}_][\p{L}\p{N}_-]*)\s*\}\}/gu;
 /** A quote counts only around a whole value, so that `don't` needs no escaping. */
-const ARGUMENT = /(?:([\p{L}_][\p{L}\p{N}_-]*)=(?!=))?(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)|(?<==))/gu;
+const ARGUMENT = /(?=\S)(?:([\p{L}_][\p{L}\p{N}_-]*)=(?!=))?(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*))/gu;
 
 export async function loadTemplates(scope: Scope): Promise<Definition[]> {
   return lastByName(await readDefinitions(scope, 'templates'));

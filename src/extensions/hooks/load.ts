@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, parseJsonc } from '../../config/jsonc.ts';
 import { hookPlaces, isTrusted } from '../../config/trust.ts';
 import { type Notice, readUserFile } from '../../config/user-file.ts';
+import { parseMatcher } from './matcher.ts';
 
 export const HOOK_EVENTS = [
   'SessionStart',
@@ -61,6 +62,7 @@ export function parseHooks(path: string, text: string, notice: Notice): Hook[] {
       const { matcher = '', hooks } = fieldsOf(group);
       if (!Array.isArray(hooks)) return ignore('it needs a list named "hooks"');
       if (typeof matcher !== 'string') return ignore('its "matcher" must be text');
+      if (!parseMatcher(matcher)) return ignore('its "matcher" must be names or name(glob), with | between them');
       return hooks.flatMap((hook) => {
         const { type = 'command', command, timeout = DEFAULT_TIMEOUT_SECS } = fieldsOf(hook);
         if (type !== 'command') return ignore('its "type" must be "command"');

@@ -1,3 +1,5 @@
+import { matchesGlob } from './glob.ts';
+
 /** What a matcher is tried on: a tool's name or an event's cause, and a call's paths or its command. */
 export interface Subject {
   name: string;
@@ -6,30 +8,30 @@ export interface Subject {
   command?: string;
 }
 
-/** A `|` that is not inside parentheses. */
-const SEPARATOR = /\|(?![^(]*\))/;
+interface Alternative {
+  name: string;
+  glob?: string;
+}
 
 /** Whether a matcher takes a subject: `|`-separated names or `name(glob)`, in any letter case. An empty one takes all. */
 export function matches(matcher: string, { name, paths = [], command }: Subject): boolean {
   if (matcher.trim() === '') return true;
   // The leading slash lets `*/generated/*` match `generated/x`.
   const targets = [...paths.flatMap((path) => [path, `/${path}`, `./${path}`]), ...(command ? [command.trim()] : [])];
-  return matcher.split(SEPARATOR).some((alternative) => {
-    const [, names = '', glob] = alternative.trim().match(/^([^(]*)(?:\((.*)\))?$/s) ?? [];
-    // Other agents read a name as a regular expression, so their users write `mcp__github__.*`.
-    if (!toRegExp(names.trim().replaceAll('.*', '*')).test(name)) return false;
-    return glob === undefined || targets.some((target) => toRegExp(glob).test(target));
-  });
+  const takes = ({ name: pattern, glob }: Alternative): boolean =>
+    matchesGlob(pattern, name) && (glob === undefined || targets.some((target) => matchesGlob(glob, target)));
+  return parseMatcher(matcher)?.some(takes) ?? false;
 }
 
-/** A glob for paths and commands alike: `*` crosses slashes, spaces and lines. */
-function toRegExp(glob: string): RegExp {
-  const translate = (part: string): string =>
-    part.replace(/\*\*\/|\*+|\{[^{}]*,[^{}]*\}|[?\\^$.|+()[\]{}]/g, (token) => {
-      if (token === '**/') return '(?:.*/)?';
-      if (token.startsWith('*')) return '.*';
-      if (token === '?') return '.';
-      return token.length > 1 ? `(?:${token.slice(1, -1).split(',').map(translate).join('|')})` : `\\${token}`;
-    });
-  return new RegExp(`^${translate(glob)}$`, 'is');
+/** A matcher's alternatives, or `undefined` if it is malformed. A glob ends at the `)` that ends its alternative. */
+export function parseMatcher(matcher: string): Alternative[] | undefined {
+  const alternatives: Alternative[] = [];
+  const next = /([^|()]*)(?:\((.*?)\)\s*)?(?:\||$)/sy;
+  while (next.lastIndex < matcher.length) {
+    const [whole, name = '', glob] = next.exec(matcher) ?? [];
+    if (whole === undefined || /[\^$[\]\\+]/.test(name) || (glob !== undefined && !name.trim())) return undefined;
+    // Other agents read a name as a regular expression, so their users write `mcp__github__.*`.
+    alternatives.push({ name: name.trim().replaceAll('.*', '*'), glob });
+  }
+  return alternatives;
 }

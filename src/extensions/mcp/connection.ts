@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -104,6 +105,8 @@ export class Connection {
   ): Promise<T> {
     signal?.throwIfAborted();
     const stop = new AbortController();
+    // The SDK leaves a listener behind for each page of a list.
+    setMaxListeners(0, stop.signal);
     const abort = (): void => stop.abort();
     const timer = setTimeout(abort, this.#timeoutSecs * 1000);
     signal?.addEventListener('abort', abort);
