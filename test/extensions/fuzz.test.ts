@@ -37,7 +37,7 @@ describe('templates', () => {
       textOf('{{', '}}', 'a', 'b', ' ', '{', '__proto__'),
       textOf('a', '=', '"', "'", ' ', '__proto__'),
       (body, args) => {
-        let outcome;
+        let outcome = '';
         try {
           outcome = typeof fillTemplate({ name: 't', body }, args);
         } catch (error) {
