@@ -33,8 +33,7 @@ export class ModelState {
   reusable(tokens: readonly number[]): number {
     const shared = sharedLength(this.tokens, tokens);
     if (this.cuts || shared === this.length || shared === 0) return shared;
-    const checkpoint = shared - this.#sequence.getRestoreToPrefixIndexEvaluationSize(shared - 1);
-    return checkpoint > 1 ? checkpoint : 0;
+    return checkpointLengths(this.#sequence).findLast((length) => length > 1 && length <= shared) ?? 0;
   }
 
   async cut(length: number): Promise<void> {
@@ -98,6 +97,13 @@ export class ModelState {
 
 function newSequence(context: LlamaContext): LlamaContextSequence {
   return context.getSequence({ checkpoints: { max: 64, interval: false, maxMemory: CHECKPOINT_BYTES } });
+}
+
+/** The library can go back to any checkpoint, but tells only of its last. */
+function checkpointLengths(sequence: LlamaContextSequence): number[] {
+  const kept = (sequence as unknown as { _checkpoints: { _checkpoints: [unknown, { maxPos: number }][] } })
+    ._checkpoints;
+  return kept._checkpoints.map(([, { maxPos }]) => maxPos + 1);
 }
 
 /** Each place in a reply has its own seed, so neither guessing ahead nor a pause changes what is drawn there. */
