@@ -22,7 +22,6 @@ async function checkLibrary(): Promise<Finding> {
     const llama = await startLlama(library, 'auto');
     const devices = llama.gpu ? `${llama.gpu} (${(await llama.getGpuDeviceNames()).join(', ')})` : 'cpu';
     const detail = `node-llama-cpp ${await library.getModuleVersion()} on ${devices}, ${gigabytes(machineMemory())} of memory`;
-    await llama.dispose();
     return { name, ok: true, detail };
   } catch (error) {
     if (error instanceof PlankError) return { name, ok: false, detail: error.message, next: error.next };

@@ -1,5 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { truncateSync, writeFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
+import { GGMLQuantizationType } from '@huggingface/gguf';
+import { ggufHeader, string } from '../../../src/models/local/convert/gguf-header.ts';
 import { checkLocalEngine } from '../../../src/models/local/health.ts';
 import { ask, freshHome, openFile, prompt, tinyModel } from '../../support/local.ts';
 
@@ -164,4 +167,19 @@ test('reports its health', async () => {
     { name: 'local engine', ok: true, detail: expect.stringContaining('node-llama-cpp 3.21.1') },
     { name: 'local models', ok: true, detail: 'none downloaded' },
   ]);
+});
+
+test('--ssd-streaming lifts the memory guard, unless llama.cpp would copy too much into memory', async () => {
+  const huge = tinyModel();
+  truncateSync(huge, totalmem() + 1);
+  await expect(openFile(huge)).rejects.toMatchObject({ next: expect.stringContaining('--ssd-streaming') });
+
+  const local = { ssdStreaming: true };
+  const streamed = await ask(await openFile(random, { local }), 'Hi');
+  expect(streamed.text).toBe((await ask(await openFile(random), 'Hi')).text);
+
+  const fourBit = { name: 'output.weight', shape: [2 ** 24, 2 ** 20], type: GGMLQuantizationType.Q4_K, bytes: 0 };
+  writeFileSync(huge, ggufHeader({ 'general.architecture': string('llama') }, [fourBit]));
+  truncateSync(huge, totalmem() + 1);
+  await expect(openFile(huge, { local })).rejects.toThrow(/cannot be paged from disk.*9895.6 GB/);
 });

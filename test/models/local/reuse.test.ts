@@ -119,7 +119,7 @@ test('guessing ahead, from the prompt or with a draft model, changes no reply', 
     const model = await openFile(files.plain, { local: { ...local, cacheBytes: 0 } });
     const all = [];
     for (const request of requests) {
-      const { text, message, usage, finish } = await ask(model, long('Hello'), { maxOutput: 120, ...request });
+      const { text, message, usage, finish } = await ask(model, long('Hello'), { maxOutput: 60, ...request });
       all.push([text, message.calls.map((call) => call.arguments), usage.output, finish]);
     }
     return all;

@@ -6,6 +6,7 @@ import type { Backend } from '../../types.ts';
 export type Library = typeof import('node-llama-cpp');
 
 const HOSTED = 'or use a hosted model with --provider';
+const started = new Map<Backend, Llama>();
 
 /** node-llama-cpp is optional, and takes half a second to import: this is the one place that does it. */
 export async function importLibrary(): Promise<Library> {
@@ -20,8 +21,15 @@ export async function importLibrary(): Promise<Library> {
   }
 }
 
-/** Starts llama.cpp from a prebuilt binary. It never compiles or downloads one. */
+/** llama.cpp, started once in a process: the library first tries the binary in another, which takes half a second. */
 export async function startLlama(library: Library, backend: Backend): Promise<Llama> {
+  const llama = started.get(backend) ?? (await startPrebuilt(library, backend));
+  started.set(backend, llama);
+  return llama;
+}
+
+/** It never compiles or downloads a binary. */
+async function startPrebuilt(library: Library, backend: Backend): Promise<Llama> {
   try {
     const llama = await library.getLlama({
       gpu: backend === 'cpu' ? false : backend,

@@ -8,6 +8,7 @@ import { type Dialect, dialectOf } from '../chat/dialect.ts';
 import type { EngineInfo, EngineSpec } from '../engine.ts';
 import { importLibrary, type Library, startLlama } from './library.ts';
 import { ModelState } from './state.ts';
+import { requireStreamable } from './streaming.ts';
 import { threadFitter } from './threads.ts';
 
 export interface Loaded {
@@ -22,6 +23,7 @@ export interface Loaded {
   fitThreads(): void;
   /** All that a saved state depends on. */
   stateKey: string;
+  unload(): Promise<void>;
 }
 
 const MIN_WINDOW = 4096;
@@ -32,10 +34,16 @@ const CHUNK_PER_THREAD = 32;
 export async function load(spec: EngineSpec): Promise<Loaded> {
   const library = await importLibrary();
   const llama = await startLlama(library, spec.backend);
+  if (spec.ssdStreaming && !llama.gpu) await requireStreamable(library, spec);
+  const models: LlamaModel[] = [];
+  const unload = async (): Promise<void> => {
+    for (const model of models) await model.dispose();
+    llama.maxThreads = 0;
+  };
   try {
     const threads = spec.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
     const fitThreads = spec.threads ? () => {} : threadFitter(llama, threads);
-    const context = await loadContext(llama, spec, threads);
+    const context = await loadContext(llama, spec, threads, models);
     const { model } = context;
     const state = new ModelState(context);
     const window = Math.min(spec.window ?? spec.maxWindow, context.contextSize);
@@ -48,18 +56,25 @@ export async function load(spec: EngineSpec): Promise<Loaded> {
       model,
       dialect: dialectOf(library, model),
       state,
-      draft: await loadDraft(spec, context, state, threads),
+      draft: await loadDraft(spec, context, state, (draft) => loadContext(llama, draft, threads, models)),
       info: { window, backend, threads },
       fitThreads,
       stateKey: JSON.stringify([spec.path, size, mtimeMs, version, settings]),
+      unload,
     };
   } catch (error) {
-    await llama.dispose();
+    await unload();
     throw error;
   }
 }
 
-async function loadContext(llama: Llama, spec: EngineSpec, threads: number): Promise<LlamaContext> {
+/** Adds the model to `models`, for the caller to unload, also when its context fails. */
+async function loadContext(
+  llama: Llama,
+  spec: EngineSpec,
+  threads: number,
+  models: LlamaModel[],
+): Promise<LlamaContext> {
   // Flash attention is a third slower on a CPU.
   const flashAttention = llama.gpu ? 'auto' : false;
   try {
@@ -71,6 +86,7 @@ async function loadContext(llama: Llama, spec: EngineSpec, threads: number): Pro
       defaultContextSwaFullCache: true,
       ...(spec.ssdStreaming && { useMmap: true, lazyMode: true, ignoreMemorySafetyChecks: true }),
     });
+    models.push(model);
     const max = Math.min(spec.maxWindow, model.trainContextSize);
     return await model.createContext({
       contextSize: spec.window ?? { min: Math.min(MIN_WINDOW, max), max },
@@ -87,13 +103,17 @@ async function loadContext(llama: Llama, spec: EngineSpec, threads: number): Pro
   }
 }
 
-async function loadDraft(spec: EngineSpec, main: LlamaContext, state: ModelState, threads: number) {
+async function loadDraft(
+  spec: EngineSpec,
+  main: LlamaContext,
+  state: ModelState,
+  open: (spec: EngineSpec) => Promise<LlamaContext>,
+) {
   if (!spec.draftPath) return undefined;
   const refuse = (reason: string): PlankError =>
     new PlankError('usage', `--mtp cannot be used: ${reason}.`, { next: 'Leave it out.' });
   if (!state.cuts) throw refuse(`${spec.name} is a hybrid model, which cannot take back a wrong guess`);
-  const draftSpec = { ...spec, path: spec.draftPath, window: main.contextSize };
-  const context = await loadContext(main.model.llama, draftSpec, threads);
+  const context = await open({ ...spec, path: spec.draftPath, window: main.contextSize });
   const [ours, theirs] = [main, context].map(({ model }) => model.fileInfo.metadata.tokenizer.ggml.tokens.join('\n'));
   if (ours !== theirs) throw refuse(`${spec.draftPath} has another vocabulary than ${spec.name}`);
   const draft = new ModelState(context);

@@ -66,7 +66,7 @@ export class Runner implements Engine {
 
   close(): Promise<void> {
     this.#closing.abort(new PlankError('failed', 'The local engine was stopped.'));
-    this.#closed ??= this.save().then(() => this.#loaded.model.llama.dispose());
+    this.#closed ??= this.save().then(() => this.#loaded.unload());
     return this.#closed;
   }
 

@@ -23,8 +23,12 @@ export function gigabytes(bytes: number): string {
   return bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
+export function fitsInMemory(weightBytes: number, memory = machineMemory()): boolean {
+  return weightBytes + OVERHEAD <= memory;
+}
+
 export function requireMemory(name: string, weightBytes: number, memory = machineMemory()): void {
-  if (weightBytes + OVERHEAD <= memory) return;
+  if (fitsInMemory(weightBytes, memory)) return;
   throw new PlankError(
     'failed',
     `${name} needs at least ${gigabytes(weightBytes + OVERHEAD)} of memory, and this machine has ${gigabytes(memory)}.`,
