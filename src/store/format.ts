@@ -40,6 +40,8 @@ export interface Prompt {
   text: string;
   piped?: string;
   file?: string;
+  /** The document that holds `piped` in its place, if that was too large for the window. */
+  document?: string;
 }
 
 export interface CheckResult {
@@ -75,7 +77,7 @@ export interface TurnRecord {
   check?: CheckResult;
   /** The project's git HEAD. */
   head?: { branch?: string; commit?: string };
-  /** The latest apply that the project held when this turn began. */
+  /** The latest apply that the project holds at this turn, the turn's own aside. */
   onApply?: string;
 }
 
@@ -125,6 +127,11 @@ export interface TurnDraft {
 
 export interface StoredTurn extends TurnDraft {
   id: string;
+}
+
+/** The latest apply that the project holds once a turn has ended. */
+export function applyAt({ id, record }: { id: string; record: Pick<TurnRecord, 'kind' | 'onApply'> }): string | undefined {
+  return record.kind === 'apply' ? id : record.onApply;
 }
 
 /** A state that shares nothing with `from`, and has every field. */

@@ -10,11 +10,13 @@ export interface Publication {
   refs: RefMove[];
   /** The branch to make current. */
   current?: BranchName;
+  /** The branch that its plan is to be on, whether or not that plan is current. */
+  onto?: BranchName;
   move?: { plan: string } & Move;
 }
 
 /** Makes the written objects durable, and only then lets refs name them. */
-export async function publish(store: Store, { reason, refs, current, move }: Publication): Promise<void> {
+export async function publish(store: Store, { reason, refs, current, onto, move }: Publication): Promise<void> {
   await store.objects.flush();
   await withLock(store.stateDir, 'moving refs', () => {
     moveRefs(store, refs, reason);
@@ -23,8 +25,10 @@ export async function publish(store: Store, { reason, refs, current, move }: Pub
       if (move.wrote) keepReachable(store, move.wrote, `${reason} wrote to the project`);
       logMove(store, plan, rest);
     }
+    const left = readCurrent(store);
+    if (onto && onto.plan === left?.plan) writeCurrent(store, onto);
+    else if (onto) writeNotes(store, onto.plan, { branch: onto.branch });
     if (current) {
-      const left = readCurrent(store);
       if (left && left.plan !== current.plan) writeNotes(store, left.plan, { branch: left.branch });
       writeCurrent(store, current);
     }

@@ -1,5 +1,5 @@
-import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { LIMITS, tooLarge } from '../config/limits.ts';
 import { ifExists, PlankError } from '../errors.ts';
 import { EXECUTABLE, FILE, LINK, type Version } from './changeset.ts';
@@ -24,4 +24,9 @@ export function readFromDisk(root: string, path: string, limit: number = LIMITS.
     mode: permissions & 0o100 ? EXECUTABLE : FILE,
     ...(permissions !== 0o644 && permissions !== 0o755 && { permissions }),
   };
+}
+
+/** An absolute path with the links resolved in as much of it as exists. */
+export function realPath(path: string): string {
+  return ifExists(() => realpathSync(path)) ?? join(realPath(dirname(path)), basename(path));
 }

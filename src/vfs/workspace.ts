@@ -15,10 +15,14 @@ import {
   type Version,
 } from './changeset.ts';
 import { readFromDisk, statOnDisk } from './disk.ts';
+import { decodeFile } from './file-text.ts';
 import { ancestors, isSafePath, withinProject } from './paths.ts';
 
 const MAX_LINKS = 40;
-const MARKER = /^(<{7}|>{7}) /m;
+
+export function hasMarkers(bytes: Buffer): boolean {
+  return /^(<{7}|>{7}) /m.test(decodeFile(bytes)?.text ?? '');
+}
 
 /** The project seen through a changeset. It never writes to the project. */
 export class Workspace {
@@ -27,8 +31,8 @@ export class Workspace {
   readonly #changes = new Map<string, Change>();
   /** How many pending files lie under each directory. */
   readonly #filesUnder = new Map<string, number>();
-  /** Conflicted paths. One that maps to a change shows markers, but is stored as that change until it is written to. */
-  readonly #conflicts = new Map<string, Change | undefined>();
+  /** Conflicted paths. One with an `original` shows markers, but is stored as that change until it is written to. */
+  readonly #conflicts = new Map<string, { marked: boolean; original?: Change }>();
 
   constructor(root: string, blobs: Blobs) {
     this.root = root;
@@ -47,8 +51,9 @@ export class Workspace {
   /** The changes as a turn stores them. */
   pending(): Pending {
     const changes = new Map(this.#changes);
-    for (const [path, original] of this.#conflicts) if (original) changes.set(path, original);
-    return { changes, conflicts: this.conflicts.map((path) => ({ path, marked: !this.#conflicts.get(path) })) };
+    for (const [path, { original }] of this.#conflicts) if (original) changes.set(path, original);
+    const conflicts = this.conflicts.map((path) => ({ path, marked: this.#conflicts.get(path)?.marked === true }));
+    return { changes, conflicts };
   }
 
   /**
@@ -98,10 +103,13 @@ export class Workspace {
   async write(path: string, version: Version | undefined): Promise<void> {
     if (!isSafePath(path)) throw new PlankError('failed', `write path escapes workspace: ${path}`);
     if (version) this.#checkRoomFor(path, version);
+    const overlaps = (other: string): boolean => other.startsWith(`${path}/`) || path.startsWith(`${other}/`);
+    const unsettled = [...this.#conflicts].find(([other, { original }]) => original && overlaps(other))?.[0];
+    if (unsettled) throw new PlankError('conflict', `Cannot change ${path} until the conflict in ${unsettled} is settled.`);
     const known = this.#changes.get(path);
     const base = known ? known.base : await this.entry(path);
     this.set(path, { base, file: await storeVersion(this.blobs, version) });
-    if (version && this.#conflicts.has(path) && MARKER.test(version.bytes.toString('latin1'))) this.markConflict(path);
+    if (version && this.#conflicts.has(path) && hasMarkers(version.bytes)) this.markConflict(path);
     else this.#conflicts.delete(path);
   }
 
@@ -122,8 +130,18 @@ export class Workspace {
   }
 
   /** Records a conflict. `original` is the pending change that no longer fits the user's version. */
-  markConflict(path: string, original?: Change): void {
-    this.#conflicts.set(path, original);
+  markConflict(path: string, original?: Change, marked: boolean = original === undefined): void {
+    this.#conflicts.set(path, { marked, original });
+  }
+
+  isConflicted(path: string): boolean {
+    return this.#conflicts.has(path);
+  }
+
+  /** Drops a pending change, and its conflict, so that the project's own version shows. */
+  drop(path: string): void {
+    if (this.#changes.has(path)) this.set(path, {});
+    this.#conflicts.delete(path);
   }
 
   /** Why no file can be made at a path: a directory is there, or a file is where one of its directories should be. */

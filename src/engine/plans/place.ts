@@ -23,7 +23,10 @@ export interface Project extends Invocation {
 }
 
 /** The branch that a command acts on. */
-export interface Place extends Project, BranchName {}
+export interface Place extends Project, BranchName {
+  /** The ref whose lock the caller holds. */
+  holding?: string;
+}
 
 /** The branch that was asked for, else the current one. `undefined` if no plan is current. */
 export function findPlace(project: Project): Place | undefined {

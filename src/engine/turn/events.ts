@@ -1,16 +1,11 @@
 import type { Json, ModelEvent, Reply, Usage } from '../../models/types.ts';
 import type { CheckResult, Task, TurnKind, TurnStatus } from '../../store/format.ts';
 import type { ChangeKind } from '../../vfs/changeset.ts';
-
-export interface FileStat {
-  path: string;
-  added: number;
-  removed: number;
-  binary: boolean;
-}
+import type { FileStat } from '../../vfs/patch.ts';
 
 export interface TurnStarted {
   type: 'turn.started';
+  /** Both are empty if nothing is being recorded. */
   plan: string;
   branch: string;
   kind: TurnKind;

@@ -2,6 +2,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { ErrorKind } from '../../errors.ts';
 import type { Message, Model, ModelOptions, ToolCall, Usage, UserMessage } from '../../models/types.ts';
 import type { Prompt, TurnKind, TurnRecord } from '../../store/format.ts';
+import type { Changeset } from '../../vfs/changeset.ts';
 import type { Input, Tool, ToolContext, ToolResult } from '../tools/tool.ts';
 
 /** What a command asks of a turn. It is plain data, so that another process can run it. */
@@ -29,7 +30,12 @@ export interface TurnRequest {
   sandbox?: { network?: boolean; unconfined?: boolean };
   noBuild?: boolean;
   planFirst?: boolean;
+  /** Start a new plan. */
+  fresh?: boolean;
 }
+
+/** Aborting a turn's signal with this reason ends it as `stopped`, with exit code 0. Any other interrupts it. */
+export const STOP = 'stop';
 
 /** A turn that is running. */
 export interface Turn extends ToolContext {
@@ -41,6 +47,10 @@ export interface Turn extends ToolContext {
   readonly record: TurnRecord;
   /** All that the next request holds, this turn's messages included. */
   readonly conversation: readonly Message[];
+  /** The prompt's text once the parts have rewritten it, without what was piped. */
+  readonly asked: string;
+  /** The workspace's changes when the turn began. */
+  readonly before: Changeset;
   readonly system: string;
   readonly tools: readonly Tool<Turn>[];
   add(...messages: Message[]): void;
@@ -62,7 +72,8 @@ export interface TurnPart {
   /** These must not depend on the mode or the prompt, or a request would not begin with the one before. */
   tools?: readonly Tool<Turn>[];
   system?: string;
-  /** Runs before the prompt is added. */
+  rewritePrompt?(text: string, turn: Turn): Promise<string>;
+  /** Runs before the prompt is added. If this or `rewritePrompt` throws, no turn is recorded. */
   begin?(turn: Turn): Promise<void>;
   beforeStep?(turn: Turn): Promise<void>;
   /** May refuse a call, by throwing or by a failed result, or add to its result. `run` never rejects unless aborted. */

@@ -1,0 +1,102 @@
+import { describeError, PlankError } from '../../errors.ts';
+import type { StoredTurn } from '../../store/format.ts';
+import { type Changeset, filterChanges, sameEntry } from '../../vfs/changeset.ts';
+import { between } from '../../vfs/lay-over.ts';
+import { hasMarkers, type Workspace } from '../../vfs/workspace.ts';
+import { requireInside } from '../../vfs/write.ts';
+import type { Place } from '../plans/place.ts';
+import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../plans/record.ts';
+import { changesAt, noticeGitBranch } from '../plans/status.ts';
+import { confirmUndoing } from './take-back.ts';
+import { writeProject } from './write.ts';
+
+export interface ApplyOptions {
+  /** From the command line. With none, all that is pending. */
+  paths?: readonly string[];
+  /** Narrows the changes further. Each that it gives keeps its base, and may hold only some of its hunks. */
+  choose?(changes: Changeset): Promise<Changeset>;
+  /** The default is the plan's `auto-commit`. */
+  commit?: boolean;
+  /** Write conflict markers in place of refusing. */
+  markers?: boolean;
+}
+
+export interface Applied {
+  /** Absent if there was nothing to apply. */
+  turn?: StoredTurn;
+  changes: Changeset;
+  /** The files that now hold conflict markers. */
+  marked: string[];
+  commit?: string;
+}
+
+/** Writes pending changes to the project, all or nothing, and records that as a turn. */
+export function applyPending(target: Place, options: ApplyOptions = {}): Promise<Applied> {
+  return holdBranch(target, 'apply', async (place) => {
+    const { root, store } = place;
+    const draft = await openDraft(place);
+    const { tip, workspace, state, config } = draft;
+    const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
+    requireInside(root, named);
+    const marked = workspace.conflicts.filter((path) => named.has(path));
+    const shown = filterChanges(workspace.changes, (path) => named.has(path));
+    if (!options.choose) await refuseConflicts(workspace, marked, options.markers);
+    const changes = (await options.choose?.(shown)) ?? shown;
+    const written = marked.filter((path) => changes.has(path));
+    await refuseConflicts(workspace, written, options.markers);
+    if (changes.size === 0) return { changes, marked: [] };
+
+    const committer = (options.commit ?? config['auto-commit']) ? await import('./commit.ts') : undefined;
+    if (committer && written.length > 0) throw new PlankError('usage', 'Conflict markers cannot be committed.');
+    await committer?.checkCanCommit(root, store.blobs, changes);
+    await noticeGitBranch(place, tip);
+    const undoing = new Set(state.undoing);
+    await confirmUndoing(
+      place,
+      filterChanges(changes, (path) => undoing.has(path)),
+    );
+    const turn = await recordApply(place, draft, changes);
+    await writeProject(place, changes, advance(place, turn));
+    if (!committer) return { turn, changes, marked: written };
+
+    const message = await (await import('./message.ts')).commitMessage(place, tip, changes);
+    const commit = await committer.commitChanges(root, store.blobs, changes, message).catch((cause: unknown) => {
+      throw new PlankError('failed', `The changes are applied, but: ${describeError(cause)}`, { cause });
+    });
+    return { turn, changes, marked: written, commit };
+  });
+}
+
+async function refuseConflicts(workspace: Workspace, paths: string[], markers = false): Promise<void> {
+  if (paths.length === 0) return;
+  const verb = paths.length === 1 ? 'conflicts' : 'conflict';
+  if (!markers) {
+    const fromDisk = workspace.pending().conflicts.some(({ marked }) => !marked);
+    const reason = fromDisk ? `changed on disk and ${verb} with the plan` : 'must have conflict markers settled';
+    throw new PlankError('conflict', `${namePaths(paths)} ${reason}. Nothing was written.`, {
+      next: 'Run plank resolve, or plank apply --markers.',
+    });
+  }
+  for (const path of paths) {
+    const file = workspace.changes.get(path)?.file;
+    if (file && hasMarkers(await workspace.blobs.read(file.oid))) continue;
+    throw new PlankError('conflict', `The conflict in ${path} is not one of text, so markers cannot show it.`, {
+      next: `Keep your version with plank reject ${path}, or move it away.`,
+    });
+  }
+}
+
+async function recordApply(place: Place, { tip, workspace, state }: Draft, applied: Changeset): Promise<StoredTurn> {
+  const touched = filterChanges(workspace.changes, (path) => applied.has(path));
+  const rest = await between(place.store.blobs, applied, touched);
+  const whole = (path: string): boolean => applied.has(path) && sameEntry(applied.get(path)?.file, touched.get(path)?.file);
+  const { changes, conflicts } = workspace.pending();
+  return saveTurn(place, {
+    parent: tip.id,
+    record: await newRecord(place, 'apply', tip, { summary: `Apply ${namePaths([...applied.keys()].sort())}` }),
+    state: { ...state, undoing: state.undoing.filter((path) => changes.has(path) && !whole(path)) },
+    changes: new Map([...filterChanges(changes, (path) => !applied.has(path)), ...rest]),
+    conflicts: conflicts.filter(({ path }) => !whole(path)),
+    applied,
+  });
+}

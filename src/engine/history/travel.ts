@@ -1,0 +1,46 @@
+import { listBranches } from '../../store/plans.ts';
+import { freeName, requireNewName } from '../plans/create.ts';
+import { type Place, unknownName } from '../plans/place.ts';
+import { type Moved, type MoveRequest, moveHead } from './move.ts';
+import { findTurn, isCount, nthPrompt } from './names.ts';
+
+export interface RevertOptions {
+  /** Write the undoing of crossed applies, where the command would leave it pending. */
+  revert?: boolean;
+  skipRevert?: boolean;
+}
+
+export function appliesFor(usual: 'own' | 'pending', { revert, skipRevert }: RevertOptions): MoveRequest['applies'] {
+  if (skipRevert) return 'skip';
+  return revert ? 'all' : usual;
+}
+
+/** Takes the branch back to a turn, or to before its last prompts if `to` counts them. */
+export async function rewind(place: Place, to = '1', options: RevertOptions = {}): Promise<Moved> {
+  const turn = isCount(to) ? (await nthPrompt(place, -Number(to))).parent : await findTurn(place, to);
+  return moveHead(place, { command: 'rewind', turn, branch: place.branch, applies: appliesFor('own', options) });
+}
+
+/** Starts a branch just before the n-th prompt, by default the last. */
+export async function fork(place: Place, n = -1, options: RevertOptions & { name?: string } = {}): Promise<Moved> {
+  return branchOff(place, 'fork', (await nthPrompt(place, n)).parent, options);
+}
+
+/** Starts a branch at a turn and moves there. Without a name, it is named after the command. */
+export function branchOff(
+  place: Place,
+  command: string,
+  turn: string,
+  options: RevertOptions & { name?: string } = {},
+): Promise<Moved> {
+  const taken = [...listBranches(place.store, place.plan).keys()];
+  const branch = options.name === undefined ? freeName(command, taken) : requireNewName('branch', options.name, taken);
+  return moveHead(place, { command, turn, branch, applies: appliesFor('pending', options) });
+}
+
+export function checkout(place: Place, branch: string, options: RevertOptions = {}): Promise<Moved> {
+  const branches = listBranches(place.store, place.plan);
+  const turn = branches.get(branch);
+  if (turn === undefined) throw unknownName('branch', branch, [...branches.keys()]);
+  return moveHead(place, { command: 'checkout', turn, branch, applies: appliesFor('pending', options) });
+}

@@ -1,0 +1,109 @@
+import { type PlanConfig, planConfig } from '../../config/plan-config.ts';
+import { PlankError } from '../../errors.ts';
+import { projectHead } from '../../git/head.ts';
+import {
+  applyAt,
+  copyState,
+  FORMAT,
+  type State,
+  type StoredTurn,
+  type TurnDraft,
+  type TurnKind,
+  type TurnRecord,
+} from '../../store/format.ts';
+import { tryLock } from '../../store/locks.ts';
+import { noteTurn } from '../../store/outline.ts';
+import { type Publication, publish } from '../../store/publish.ts';
+import { branchRef } from '../../store/refs.ts';
+import { writeTurn } from '../../store/turns.ts';
+import { openWorkspace } from '../../vfs/lay-over.ts';
+import type { Workspace } from '../../vfs/workspace.ts';
+import { type Place, type Project, readTip } from './place.ts';
+
+const SUMMARY_LENGTH = 72;
+
+/** A turn laid over the project as it is now. Its workspace and state are copies, for the next turn to change. */
+export interface Draft {
+  tip: StoredTurn;
+  workspace: Workspace;
+  state: State;
+  config: PlanConfig;
+}
+
+export type RecordFields = Pick<TurnRecord, 'summary'> & Partial<TurnRecord>;
+
+export async function openDraft(place: Place, turn?: StoredTurn): Promise<Draft> {
+  const tip = turn ?? (await readTip(place));
+  const workspace = await openWorkspace(place.root, place.store.blobs, tip);
+  return { tip, workspace, state: copyState(tip.state), config: planConfig(tip.state.config) };
+}
+
+/** Runs `work` as the only writer of a branch, or refuses and says what is running. The place that it gets may hold again. */
+export async function holdBranch<T>(place: Place, doing: string, work: (place: Place) => Promise<T>): Promise<T> {
+  const ref = branchRef(place.plan, place.branch);
+  if (place.holding === ref) return work(place);
+  const attempt = await tryLock(place.store.stateDir, ref, doing);
+  if ('holder' in attempt) {
+    throw new PlankError('failed', `A turn is already running on ${place.plan}/${place.branch}: ${attempt.holder}.`, {
+      next: 'Wait for it, end it with plank stop, or work on another branch.',
+    });
+  }
+  try {
+    return await work({ ...place, holding: ref });
+  } finally {
+    attempt.release();
+  }
+}
+
+/** Records a turn that runs no model. `work` changes the draft and describes the turn, or gives nothing to record none. */
+export function recordTurn(
+  place: Place,
+  kind: TurnKind,
+  work: (draft: Draft, place: Place) => Promise<RecordFields | undefined>,
+): Promise<StoredTurn | undefined> {
+  return holdBranch(place, kind, async (held) => {
+    const draft = await openDraft(held);
+    const fields = await work(draft, held);
+    if (!fields) return undefined;
+    const record = await newRecord(place, kind, draft.tip, fields);
+    const turn = await saveTurn(place, { parent: draft.tip.id, record, state: draft.state, ...draft.workspace.pending() });
+    await publish(place.store, advance(place, turn));
+    return turn;
+  });
+}
+
+export async function newRecord(
+  { root }: Project,
+  kind: TurnKind,
+  parent: StoredTurn | undefined,
+  fields: RecordFields,
+): Promise<TurnRecord> {
+  const time = new Date().toISOString();
+  const usual = { format: FORMAT, kind, status: 'done' as const, time, messages: [], head: await projectHead(root) };
+  return { ...usual, onApply: parent && applyAt(parent), ...fields, summary: oneLine(fields.summary) };
+}
+
+/** Makes a turn durable. No branch names it yet. */
+export async function saveTurn({ store, plan }: Place, draft: TurnDraft): Promise<StoredTurn> {
+  const turn = { ...draft, id: await writeTurn(store, draft) };
+  await store.objects.flush();
+  noteTurn(store, plan, turn);
+  return turn;
+}
+
+/** What moves a branch on from a turn's parent to the turn. */
+export function advance({ plan, branch }: Place, { id, parent, record }: StoredTurn): Publication {
+  return { reason: record.kind, refs: [{ ref: branchRef(plan, branch), from: parent, to: id }] };
+}
+
+/** The first line of a text, cut to fit a log. */
+export function oneLine(text: string): string {
+  const line = text.trimStart().slice(0, 4 * SUMMARY_LENGTH).split('\n', 1)[0] ?? '';
+  const characters = [...line.replace(/\s+/g, ' ').trim()];
+  return characters.length > SUMMARY_LENGTH ? `${characters.slice(0, SUMMARY_LENGTH - 1).join('')}…` : characters.join('');
+}
+
+/** Some paths in a sentence: `a, b, c and 4 more`. */
+export function namePaths(paths: readonly string[], most = 3): string {
+  return paths.slice(0, most).join(', ') + (paths.length > most ? ` and ${paths.length - most} more` : '');
+}

@@ -1,0 +1,68 @@
+import { resolve } from 'node:path';
+import { PlankError } from '../../errors.ts';
+import { projectHead } from '../../git/head.ts';
+import type { CheckResult, StoredTurn } from '../../store/format.ts';
+import { type ChangeKind, type Changeset, filterChanges, listChanges } from '../../vfs/changeset.ts';
+import { realPath } from '../../vfs/disk.ts';
+import { ancestors, withinProject } from '../../vfs/paths.ts';
+import { findPlace, type Project } from './place.ts';
+import { openDraft } from './record.ts';
+
+/** What `status --json` prints. The first three are `null` where no plan is current. */
+export interface Status {
+  plan: string | null;
+  branch: string | null;
+  turn: string | null;
+  store: string;
+  changes: { path: string; change: ChangeKind }[];
+  conflicts: string[];
+  /** The result of the check that the last turn ran. */
+  check?: CheckResult;
+}
+
+export async function readStatus(project: Project): Promise<{ status: Status; tip?: StoredTurn }> {
+  const place = findPlace(project);
+  const store = project.store.dir;
+  if (!place) return { status: { plan: null, branch: null, turn: null, store, changes: [], conflicts: [] } };
+  const { tip, workspace } = await openDraft(place);
+  const { plan, branch } = place;
+  const changes = listChanges(workspace.pending().changes);
+  const { conflicts } = workspace;
+  return { tip, status: { plan, branch, turn: tip.id, store, changes, conflicts, check: tip.record.check } };
+}
+
+/** The changes at or under paths from the command line; all of them if there are none. With `strict`, each must match. */
+export function changesAt(
+  { root, cwd }: Project,
+  changes: Changeset,
+  paths: readonly string[],
+  { strict = true } = {},
+): Changeset {
+  if (paths.length === 0) return changes;
+  const wanted = new Map(
+    paths.map((given) => {
+      const path = withinProject(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
+      if (path === undefined) throw new PlankError('usage', `${given} is outside the project.`);
+      return [path, given];
+    }),
+  );
+  const unmatched = new Map(wanted);
+  const found = filterChanges(changes, (path) => {
+    const matches = ['', ...ancestors(path), path].filter((at) => wanted.has(at));
+    for (const at of matches) unmatched.delete(at);
+    return matches.length > 0;
+  });
+  if (strict && unmatched.size > 0) {
+    const [given] = unmatched.values();
+    throw new PlankError('usage', `Nothing is pending at ${given}.`, { next: 'Run plank status to see what is.' });
+  }
+  return found;
+}
+
+/** Tells the user if the project is on another git branch than it was at a turn. */
+export async function noticeGitBranch({ root, user }: Project, { record }: StoredTurn): Promise<void> {
+  const [before, now] = [record.head, await projectHead(root)];
+  if (!before || !now || before.branch === now.branch) return;
+  const name = (branch: string | undefined): string => branch ?? 'a detached HEAD';
+  user.notice(`The project's git branch has changed from ${name(before.branch)} to ${name(now.branch)} since the last turn.`);
+}

@@ -1,0 +1,61 @@
+import { randomBytes } from 'node:crypto';
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifExists } from '../errors.ts';
+import { processName } from './locks.ts';
+import { parseLines, type Store } from './store.ts';
+
+const KEPT = 30;
+
+/** The journal of one run of a turn. While it is open, its name holds the process that writes it. */
+export interface RunFile {
+  id: string;
+  path: string;
+  process?: string;
+}
+
+/** Ids sort by time. */
+export function newRunId(): string {
+  return Date.now().toString(36) + randomBytes(2).toString('hex');
+}
+
+/** Oldest first. */
+export function listRuns({ stateDir }: Store): RunFile[] {
+  const names = ifExists(() => readdirSync(join(stateDir, 'runs'))) ?? [];
+  return names.sort().flatMap((name) => {
+    const [, id, process] = name.match(/^(\w+)(?:\.([\d-]+))?\.jsonl$/) ?? [];
+    return id ? [{ id, process, path: join(stateDir, 'runs', name) }] : [];
+  });
+}
+
+export function readRun<Line>({ path }: RunFile): Line[] {
+  return parseLines<Line>(ifExists(() => readFileSync(path, 'utf8')));
+}
+
+export interface RunWriter<Line> {
+  append(line: Line): void;
+  close(): void;
+}
+
+/** Starts a journal, or takes over the one of a process that died. Closing it drops the oldest closed ones. */
+export function writeRun<Line>(store: Store, run: RunFile | string): RunWriter<Line> {
+  const dir = join(store.stateDir, 'runs');
+  const { id, path } = typeof run === 'string' ? { id: run, path: join(dir, `${run}.${processName()}.jsonl`) } : run;
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  let file: number | undefined = openSync(path, 'a', 0o600);
+  // The last line may be torn.
+  if (typeof run !== 'string') writeFileSync(file, '\n');
+  return {
+    append(line) {
+      if (file !== undefined) writeFileSync(file, `${JSON.stringify(line)}\n`);
+    },
+    close() {
+      if (file === undefined) return;
+      closeSync(file);
+      file = undefined;
+      renameSync(path, join(dir, `${id}.jsonl`));
+      const closed = listRuns(store).filter((other) => other.process === undefined);
+      for (const old of closed.slice(0, -KEPT)) rmSync(old.path, { force: true });
+    },
+  };
+}
