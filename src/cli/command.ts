@@ -3,6 +3,8 @@ import { resolve } from 'node:path';
 import { Command, type Interfaces } from '@oclif/core';
 import { findProject } from '../config/paths.ts';
 import type { User } from '../config/user.ts';
+import { openProject } from '../engine/plans/open.ts';
+import { type Place, type Project, requirePlace } from '../engine/plans/place.ts';
 import { ifExists, PlankError } from '../errors.ts';
 import { type Paint, painter } from '../ui/text.ts';
 import { terminalUser } from '../ui/user.ts';
@@ -36,6 +38,19 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
     }
     this.root = findProject(this.cwd);
     this.user = terminalUser(flags.yes === true);
+  }
+
+  /** The project with its store, once whatever a killed command left half done is settled. */
+  project(): Promise<Project> {
+    const { root, cwd, user } = this;
+    const { plan, branch } = this.flags;
+    const snapshots = !this.flags['no-snapshots'] && process.env.PLANK_SNAPSHOTS !== 'false';
+    return openProject({ root, cwd, user, asked: { plan, branch }, snapshots });
+  }
+
+  /** The branch to act on, which must exist. */
+  async place(): Promise<Place> {
+    return requirePlace(await this.project());
   }
 
   /** Writes lines to standard output. They must be safe for a terminal already. */

@@ -130,7 +130,13 @@ export interface StoredTurn extends TurnDraft {
 }
 
 /** The latest apply that the project holds once a turn has ended. */
-export function applyAt({ id, record }: { id: string; record: Pick<TurnRecord, 'kind' | 'onApply'> }): string | undefined {
+export function applyAt({
+  id,
+  record,
+}: {
+  id: string;
+  record: Pick<TurnRecord, 'kind' | 'onApply'>;
+}): string | undefined {
   return record.kind === 'apply' ? id : record.onApply;
 }
 

@@ -22,7 +22,8 @@ export async function writeTree(objects: Objects, entries: Iterable<[string, Tre
     }
   }
   const clash = here.find(([name]) => below.has(name));
-  if (clash) throw new PlankError('conflict', `${clash[0]} would be both a file and a directory, so nothing was changed.`);
+  if (clash)
+    throw new PlankError('conflict', `${clash[0]} would be both a file and a directory, so nothing was changed.`);
   for (const [name, inside] of below) here.push([name, { mode: TREE, oid: await writeTree(objects, inside) }]);
   const rows = here
     .map(([name, entry]) => ({ name, ...entry, order: Buffer.from(entry.mode === TREE ? `${name}/` : name) }))

@@ -3,6 +3,8 @@ import { styleText } from 'node:util';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that must not reach a terminal
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
+const LINE_LENGTH = 160;
+
 export type Style = 'bold' | 'dim' | 'italic' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta' | 'blue';
 export type Paint = (style: Style, text: string) => string;
 
@@ -17,6 +19,12 @@ export function safe(text: string): string {
 /** Like `safe`, for a path or a summary that must stay on one line. */
 export function safeLine(text: string): string {
   return safe(text).replaceAll('\n', '\\n');
+}
+
+/** The start of a text, safe and short enough for one line of a report. */
+export function firstLine(text: string): string {
+  const [line = ''] = text.trim().slice(0, LINE_LENGTH).split('\n', 1);
+  return safeLine(line === text.trim() ? line : `${line.toWellFormed()}…`);
 }
 
 export function usesColour(stream: NodeJS.WriteStream): boolean {

@@ -105,7 +105,8 @@ export class Workspace {
     if (version) this.#checkRoomFor(path, version);
     const overlaps = (other: string): boolean => other.startsWith(`${path}/`) || path.startsWith(`${other}/`);
     const unsettled = [...this.#conflicts].find(([other, { original }]) => original && overlaps(other))?.[0];
-    if (unsettled) throw new PlankError('conflict', `Cannot change ${path} until the conflict in ${unsettled} is settled.`);
+    if (unsettled)
+      throw new PlankError('conflict', `Cannot change ${path} until the conflict in ${unsettled} is settled.`);
     const known = this.#changes.get(path);
     const base = known ? known.base : await this.entry(path);
     this.set(path, { base, file: await storeVersion(this.blobs, version) });

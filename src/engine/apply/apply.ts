@@ -89,7 +89,8 @@ async function refuseConflicts(workspace: Workspace, paths: string[], markers = 
 async function recordApply(place: Place, { tip, workspace, state }: Draft, applied: Changeset): Promise<StoredTurn> {
   const touched = filterChanges(workspace.changes, (path) => applied.has(path));
   const rest = await between(place.store.blobs, applied, touched);
-  const whole = (path: string): boolean => applied.has(path) && sameEntry(applied.get(path)?.file, touched.get(path)?.file);
+  const whole = (path: string): boolean =>
+    applied.has(path) && sameEntry(applied.get(path)?.file, touched.get(path)?.file);
   const { changes, conflicts } = workspace.pending();
   return saveTurn(place, {
     parent: tip.id,

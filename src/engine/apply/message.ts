@@ -19,6 +19,10 @@ export async function commitMessage({ store, plan }: Place, tip: StoredTurn, cha
   const [subject = oneLine(`Update ${namePaths(files.map(({ path }) => path))}`), ...others] = new Set(asked);
   const list = (lines: string[]): string =>
     [...lines.slice(0, LISTED), ...(lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [])].join('\n');
-  const paragraphs = [subject, list(others.map((line) => `- ${line}`)), list(files.map((file) => `${file.change}: ${file.path}`))];
+  const paragraphs = [
+    subject,
+    list(others.map((line) => `- ${line}`)),
+    list(files.map((file) => `${file.change}: ${file.path}`)),
+  ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

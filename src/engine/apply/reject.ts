@@ -1,7 +1,7 @@
+import { PlankError } from '../../errors.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { type Changeset, filterChanges, sameEntry } from '../../vfs/changeset.ts';
 import { openWorkspace } from '../../vfs/lay-over.ts';
-import { PlankError } from '../../errors.ts';
 import type { Place } from '../plans/place.ts';
 import { namePaths, recordTurn } from '../plans/record.ts';
 import { changesAt } from '../plans/status.ts';
@@ -23,7 +23,8 @@ export async function rejectPending(
     const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
     const shown = filterChanges(workspace.changes, (path) => named.has(path));
     const kept: Changeset = (await options.keep?.(shown)) ?? new Map();
-    const isUntouched = (path: string): boolean => kept.has(path) && sameEntry(kept.get(path)?.file, shown.get(path)?.file);
+    const isUntouched = (path: string): boolean =>
+      kept.has(path) && sameEntry(kept.get(path)?.file, shown.get(path)?.file);
     paths = [...(options.keep ? shown : named).keys()].filter((path) => !isUntouched(path)).sort();
     if (paths.length === 0) return undefined;
 

@@ -23,7 +23,9 @@ export function unapply(target: Place): Promise<{ turn: StoredTurn; written: Cha
     const written = undone.changes;
     const conflicted = workspace.conflicts.filter((path) => written.has(path));
     if (conflicted.length > 0) {
-      throw new PlankError('conflict', `${namePaths(conflicted)} has a conflict.`, { next: 'Run plank resolve first.' });
+      throw new PlankError('conflict', `${namePaths(conflicted)} has a conflict.`, {
+        next: 'Run plank resolve first.',
+      });
     }
     await confirmUndoing(place, written);
 

@@ -40,7 +40,10 @@ export async function writeProject(project: Project, changes: Changeset, publica
       clearApplyJournal(store);
       if (cause instanceof PlankError) throw cause;
       const reason = describeError(cause).replace(/\.plank-\w+-\w+/, '');
-      throw new PlankError('failed', `Could not write to the project: ${reason}.`, { next: 'Nothing was changed.', cause });
+      throw new PlankError('failed', `Could not write to the project: ${reason}.`, {
+        next: 'Nothing was changed.',
+        cause,
+      });
     }
     clearApplyJournal(store);
   });
@@ -58,7 +61,8 @@ async function settle(project: Project): Promise<void> {
   const { publication } = journal;
   const writes = writesOf(project, journal);
   clearDrafts(writes);
-  const isPublished = publication.refs.length > 0 && publication.refs.every(({ ref, to }) => readRef(store, ref) === to);
+  const isPublished =
+    publication.refs.length > 0 && publication.refs.every(({ ref, to }) => readRef(store, ref) === to);
   const obstacle = isPublished ? undefined : await finish(writes);
   if (obstacle === undefined) {
     await publish(store, publication);

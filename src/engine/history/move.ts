@@ -51,7 +51,10 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   const applies = keepsFiles ? 'skip' : request.applies;
   const target = await readTarget(place, request.turn, from, applies);
   const way = applies === 'skip' ? [] : await crossings(store, applyAt(from), applyAt(target));
-  const now = way.slice(0, applies === 'own' ? await countOwn(place, way, from, target) : applies === 'all' ? way.length : 0);
+  const now = way.slice(
+    0,
+    applies === 'own' ? await countOwn(place, way, from, target) : applies === 'all' ? way.length : 0,
+  );
 
   const workspace = new Workspace(root, store.blobs);
   for (const { changes } of now) await layOrRefuse(workspace, changes, SKIP_HINT);
@@ -76,7 +79,12 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
 }
 
 /** A `move` turn only adapts its parent to the applies that the project held, so it gives way when those change. */
-async function readTarget(place: Place, id: string, from: StoredTurn, applies: MoveRequest['applies']): Promise<StoredTurn> {
+async function readTarget(
+  place: Place,
+  id: string,
+  from: StoredTurn,
+  applies: MoveRequest['applies'],
+): Promise<StoredTurn> {
   const turn = await readTurn(place.store, id);
   const givesWay = applies === 'all' || (applies === 'pending' && applyAt(turn) !== applyAt(from));
   return turn.record.kind === 'move' && turn.parent && givesWay ? readTarget(place, turn.parent, from, applies) : turn;

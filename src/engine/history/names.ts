@@ -25,9 +25,13 @@ export async function nthPrompt(place: Place, n: number): Promise<TurnLine & { p
   const prompt = n === 0 ? undefined : prompts.at(n > 0 ? n - 1 : n);
   if (prompt?.parent) return { ...prompt, parent: prompt.parent };
   if (prompts.length === 0) throw new PlankError('usage', `${place.plan}/${place.branch} has no prompt yet.`);
-  throw new PlankError('usage', `${Math.abs(n)} is not from 1 to ${prompts.length}, the number of prompts on this branch.`, {
-    next: 'Run plank log to see them.',
-  });
+  throw new PlankError(
+    'usage',
+    `${Math.abs(n)} is not from 1 to ${prompts.length}, the number of prompts on this branch.`,
+    {
+      next: 'Run plank log to see them.',
+    },
+  );
 }
 
 /** The turns that a plan's branches and checkpoints name, and those that its moves left behind. */

@@ -39,7 +39,11 @@ function lastMove({ store, plan, asked }: Place): Move {
   const last = moves.findLast((move) => !move.reverses && !reversed.has(move.id) && isHere(move));
   if (!last) throw new PlankError('failed', 'There is nothing to redo.');
   if (readRef(store, branchRef(plan, last.to.branch)) === last.to.turn) return last;
-  throw new PlankError('failed', `There is nothing to redo: ${last.to.branch} has moved on since the ${last.command}.`, {
-    next: `Run plank branch ${shortId(last.from.turn)} to get back to where that started.`,
-  });
+  throw new PlankError(
+    'failed',
+    `There is nothing to redo: ${last.to.branch} has moved on since the ${last.command}.`,
+    {
+      next: `Run plank branch ${shortId(last.from.turn)} to get back to where that started.`,
+    },
+  );
 }

@@ -40,8 +40,16 @@ async function create(project: Project, { name, about = '' }: { name?: string; a
 }
 
 function slug(text: string): string {
-  const words = text.slice(0, 200).toLowerCase().normalize('NFC').match(/[\p{L}\p{N}]+/gu) ?? [];
-  const name = words.filter((word) => !FILLER.test(word)).slice(0, NAME_WORDS).join('-');
+  const words =
+    text
+      .slice(0, 200)
+      .toLowerCase()
+      .normalize('NFC')
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const name = words
+    .filter((word) => !FILLER.test(word))
+    .slice(0, NAME_WORDS)
+    .join('-');
   return [...name].slice(0, NAME_LENGTH).join('').replace(/-$/, '') || 'plan';
 }
 

@@ -1,5 +1,6 @@
 import { listBranches, listPlans, readCurrent, readNotes } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
+import { readHeader } from '../../store/turns.ts';
 import { findPlace, type Place, type Project, readTip, requirePlace } from './place.ts';
 
 export interface PlanSummary {
@@ -13,6 +14,13 @@ export interface PlanSummary {
   /** Of its branch's last turn. */
   summary: string;
   time: string;
+}
+
+export interface BranchSummary {
+  name: string;
+  turn: string;
+  current: boolean;
+  summary: string;
 }
 
 /** Every plan, the most recently used first. */
@@ -36,10 +44,15 @@ export async function summarizePlans(project: Project): Promise<PlanSummary[]> {
   return plans.sort((a, b) => b.time.localeCompare(a.time));
 }
 
-export function summarizeBranches(project: Project): { name: string; turn: string; current: boolean }[] {
+export async function summarizeBranches(project: Project): Promise<BranchSummary[]> {
   const place = findPlace(project);
   const branches = place ? [...listBranches(project.store, place.plan)] : [];
-  return branches.map(([name, turn]) => ({ name, turn, current: name === place?.branch }));
+  return Promise.all(
+    branches.map(async ([name, turn]) => {
+      const { summary } = (await readHeader(project.store, turn)).record;
+      return { name, turn, current: name === place?.branch, summary };
+    }),
+  );
 }
 
 /** Makes another plan current, on the branch where it was left. The project is not touched. */

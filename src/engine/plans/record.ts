@@ -66,7 +66,12 @@ export function recordTurn(
     const fields = await work(draft, held);
     if (!fields) return undefined;
     const record = await newRecord(place, kind, draft.tip, fields);
-    const turn = await saveTurn(place, { parent: draft.tip.id, record, state: draft.state, ...draft.workspace.pending() });
+    const turn = await saveTurn(place, {
+      parent: draft.tip.id,
+      record,
+      state: draft.state,
+      ...draft.workspace.pending(),
+    });
     await publish(place.store, advance(place, turn));
     return turn;
   });
@@ -98,9 +103,15 @@ export function advance({ plan, branch }: Place, { id, parent, record }: StoredT
 
 /** The first line of a text, cut to fit a log. */
 export function oneLine(text: string): string {
-  const line = text.trimStart().slice(0, 4 * SUMMARY_LENGTH).split('\n', 1)[0] ?? '';
+  const line =
+    text
+      .trimStart()
+      .slice(0, 4 * SUMMARY_LENGTH)
+      .split('\n', 1)[0] ?? '';
   const characters = [...line.replace(/\s+/g, ' ').trim()];
-  return characters.length > SUMMARY_LENGTH ? `${characters.slice(0, SUMMARY_LENGTH - 1).join('')}…` : characters.join('');
+  return characters.length > SUMMARY_LENGTH
+    ? `${characters.slice(0, SUMMARY_LENGTH - 1).join('')}…`
+    : characters.join('');
 }
 
 /** Some paths in a sentence: `a, b, c and 4 more`. */

@@ -41,7 +41,8 @@ export function changesAt(
   if (paths.length === 0) return changes;
   const wanted = new Map(
     paths.map((given) => {
-      const path = withinProject(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
+      const path =
+        withinProject(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
       if (path === undefined) throw new PlankError('usage', `${given} is outside the project.`);
       return [path, given];
     }),
@@ -64,5 +65,7 @@ export async function noticeGitBranch({ root, user }: Project, { record }: Store
   const [before, now] = [record.head, await projectHead(root)];
   if (!before || !now || before.branch === now.branch) return;
   const name = (branch: string | undefined): string => branch ?? 'a detached HEAD';
-  user.notice(`The project's git branch has changed from ${name(before.branch)} to ${name(now.branch)} since the last turn.`);
+  user.notice(
+    `The project's git branch has changed from ${name(before.branch)} to ${name(now.branch)} since the last turn.`,
+  );
 }

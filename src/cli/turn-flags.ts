@@ -1,0 +1,52 @@
+import { Flags, type Interfaces } from '@oclif/core';
+import { LIMITS } from '../config/limits.ts';
+import type { Purpose } from '../engine/turn/requests.ts';
+import { modelFlags } from './model-flags.ts';
+import { sandboxFlags, sandboxOptions } from './sandbox-flags.ts';
+
+/** The flags of every command that runs a turn. */
+export const turnFlags = {
+  'max-steps': Flags.integer({
+    summary: `End the turn after this many responses; ${LIMITS.steps} unless set`,
+    min: 1,
+    helpValue: '<n>',
+  }),
+  'max-tokens': Flags.integer({
+    summary: 'The most that the turn may spend, input and output together',
+    min: 1,
+    helpValue: '<n>',
+  }),
+  json: Flags.boolean({ summary: 'Print one JSON event a line' }),
+  ...modelFlags,
+};
+
+/** Those of a turn that may change files. A flag here needs one line in `workOptions`. */
+export const workFlags = {
+  apply: Flags.boolean({ char: 'a', summary: 'Apply what is pending when the turn finishes' }),
+  commit: Flags.boolean({ char: 'c', summary: 'With --apply, also commit it', dependsOn: ['apply'] }),
+  stop: Flags.boolean({ char: 's', summary: 'End after one response' }),
+  check: Flags.string({
+    summary: 'A command that must pass; the model is handed its failures',
+    helpValue: '<command>',
+  }),
+  ...turnFlags,
+  ...sandboxFlags,
+};
+
+export type WorkFlags = Partial<Interfaces.InferredFlags<typeof workFlags>>;
+
+export function workOptions(flags: WorkFlags): Partial<Purpose> {
+  return {
+    maxSteps: flags['max-steps'],
+    maxTokens: flags['max-tokens'],
+    apply: flags.apply,
+    commit: flags.commit,
+    stop: flags.stop,
+    check: flags.check,
+    sandbox: sandboxOptions(flags),
+  };
+}
+
+export const newPlanFlag = {
+  new: Flags.boolean({ summary: 'Start a new plan for this prompt', exclusive: ['plan', 'branch'] }),
+};

@@ -1,0 +1,23 @@
+import { Args, Flags } from '@oclif/core';
+import { branchingFlags, MoveCommand } from '../cli/move-command.ts';
+import { fork } from '../engine/history/travel.ts';
+
+export default class Fork extends MoveCommand<typeof Fork> {
+  static override summary = 'Start a branch just before a prompt, and keep the old one';
+  static override examples = ['plank fork', 'plank fork 2 --name simpler'];
+  static override args = {
+    n: Args.integer({
+      description: "The prompt's number in plank log; the last if left out",
+      min: 1,
+      ignoreStdin: true,
+    }),
+  };
+  static override flags = {
+    name: Flags.string({ summary: "The new branch's name", helpValue: '<name>' }),
+    ...branchingFlags,
+  };
+
+  async run(): Promise<void> {
+    this.reportMove(await fork(await this.place(), this.args.n, { ...this.revertOptions, name: this.flags.name }));
+  }
+}

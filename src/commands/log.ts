@@ -1,0 +1,36 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../cli/command.ts';
+import { jsonFlag } from '../cli/flags.ts';
+import { readLog, shortId } from '../engine/history/names.ts';
+import { findPlace } from '../engine/plans/place.ts';
+import { isPrompt } from '../store/format.ts';
+import { renderOutcome, renderTime } from '../ui/history.ts';
+import { safeLine } from '../ui/text.ts';
+
+export default class Log extends PlankCommand<typeof Log> {
+  static override summary = "List the branch's turns, newest first";
+  static override description = 'Prompts are numbered as plank fork counts them.';
+  static override flags = {
+    limit: Flags.integer({ char: 'n', summary: 'List at most this many', min: 1, helpValue: '<n>' }),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { paint } = this;
+    const place = findPlace(await this.project());
+    const all = place ? await readLog(place) : [];
+    const shown = all.slice(0, this.flags.limit);
+    const turns = shown.map(({ id, parent = null, kind, status, summary, time, check }) => {
+      return { id, parent, kind, status, summary, time, check };
+    });
+    let prompt = all.filter(isPrompt).length;
+    const width = String(prompt).length;
+    this.report({ turns }, () =>
+      shown.map((turn) => {
+        const number = String(isPrompt(turn) ? prompt-- : '').padStart(width);
+        const start = `${paint('yellow', shortId(turn.id))}  ${paint('dim', renderTime(turn.time))}  ${number}`;
+        return `${start} ${turn.kind.padEnd(8)} ${safeLine(turn.summary)} ${renderOutcome(turn, paint)}`.trimEnd();
+      }),
+    );
+  }
+}

@@ -1,0 +1,34 @@
+import { PlankCommand } from '../cli/command.ts';
+import { jsonFlag } from '../cli/flags.ts';
+import { readStatus, type Status } from '../engine/plans/status.ts';
+import type { StoredTurn } from '../store/format.ts';
+import { renderChanges, renderOutcome } from '../ui/history.ts';
+import { plural, safeLine } from '../ui/text.ts';
+
+export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
+  static override summary = 'Show the current plan and what is pending';
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const { status, tip } = await readStatus(await this.project());
+    this.report(status, () => (tip ? this.describe(status, tip) : 'No plan is current. Start one with plank tell.'));
+  }
+
+  private describe({ plan, branch, changes, conflicts, check }: Status, { id, record }: StoredTurn): string[] {
+    const { paint } = this;
+    const outcome = renderOutcome({ status: record.status }, paint);
+    const lines = [
+      `Plan ${paint('bold', `${plan}`)}, branch ${paint('bold', `${branch}`)}`,
+      `Last turn: ${paint('yellow', id.slice(0, 8))} ${record.kind}: ${safeLine(record.summary)} ${outcome}`.trimEnd(),
+    ];
+    if (check)
+      lines.push(
+        `${check.passed ? paint('green', 'Check passed') : paint('red', 'Check failed')}: ${safeLine(check.command)}`,
+      );
+    if (changes.length === 0) return [...lines, 'Nothing is pending.'];
+    lines.push(`${plural(changes.length, 'file')} pending:`);
+    const marked = conflicts.map((path) => `  ${paint('red', 'conflict')}  ${safeLine(path)}`);
+    const next = conflicts.length > 0 ? 'plank resolve, or plank apply --markers' : 'plank diff, plank apply';
+    return [...lines, ...renderChanges(changes, paint), ...marked, `Next: ${next}`];
+  }
+}

@@ -1,0 +1,22 @@
+import { optionalArg } from '../cli/flags.ts';
+import { promptFlags, readPrompt } from '../cli/prompt-input.ts';
+import { TurnCommand } from '../cli/turn-command.ts';
+import { newPlanFlag, workFlags } from '../cli/turn-flags.ts';
+
+export default class Tell extends TurnCommand<typeof Tell> {
+  static override summary = 'Give the model a task; its edits stay pending';
+  static override description = 'The prompt comes inline, from a file, from a pipe, or else from your editor.';
+  static override examples = [
+    'plank tell "make total() count the quantity of each item"',
+    'plank tell -f task.md --check "npm test" --apply',
+    'npm test 2>&1 | plank tell "fix these failures"',
+  ];
+  static override strict = false;
+  static override args = { prompt: optionalArg('The task') };
+  static override flags = { ...promptFlags, ...newPlanFlag, ...workFlags };
+
+  async run(): Promise<void> {
+    const prompt = await readPrompt(this);
+    await this.runTurn({ kind: 'tell', mode: 'tell', prompt, fresh: this.flags.new });
+  }
+}

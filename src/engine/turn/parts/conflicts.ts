@@ -1,0 +1,23 @@
+import { namePaths } from '../../plans/record.ts';
+import type { Turn, TurnPart } from '../turn.ts';
+
+const NAMED = 20;
+
+/** Tells the model of conflicts. A `resolve` turn that leaves one ends with the exit code for a conflict. */
+export function conflictsPart({ request }: Turn): TurnPart {
+  const resolves = request.kind === 'resolve';
+  return {
+    async begin(turn) {
+      const conflicts = turn.workspace.conflicts.filter((path) => !turn.hidden(path));
+      if (conflicts.length === 0 || resolves) return;
+      const content = `Two versions conflict in ${namePaths(conflicts, NAMED)}. Conflict markers show both.`;
+      turn.add({ role: 'user', kind: 'notice', content });
+      turn.place.user.notice(`${namePaths(conflicts)} has a conflict. Run plank resolve to settle it.`);
+    },
+    async finish(turn) {
+      const { conflicts } = turn.workspace;
+      if (resolves && conflicts.length > 0) turn.stop(`${namePaths(conflicts)} still has a conflict.`, 'conflict');
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import { PlankError } from '../../errors.ts';
+import { isPrompt } from '../../store/format.ts';
+import { hiddenRules } from '../../vfs/hidden.ts';
+import { readLog } from '../history/names.ts';
+import type { Place } from '../plans/place.ts';
+import { namePaths, openDraft } from '../plans/record.ts';
+import type { TurnRequest } from './turn.ts';
+
+/** What a turn is for, apart from how it is run. */
+export type Purpose = Omit<TurnRequest, 'model'>;
+
+/** Carries on a branch's conversation, in the mode of its last prompt. */
+export async function continuation(place: Place): Promise<Purpose> {
+  const last = (await readLog(place)).find((turn) => isPrompt(turn) || ['debug', 'resolve'].includes(turn.kind));
+  if (!last) throw new PlankError('failed', 'There is nothing to continue.', { next: 'Start with plank tell.' });
+  return { kind: 'continue', mode: last.kind === 'chat' ? 'chat' : 'tell', summary: last.summary };
+}
+
+/** Has the model settle a branch's conflicts, if it has any. */
+export async function resolution(place: Place): Promise<Purpose | undefined> {
+  const { conflicts } = (await openDraft(place)).workspace;
+  if (conflicts.length === 0) return undefined;
+  const paths = conflicts.filter((path) => !hiddenRules(place.root)(path));
+  if (paths.length === 0) {
+    throw new PlankError('conflict', `${namePaths(conflicts)} is hidden from the model.`, {
+      next: 'Run plank apply --markers.',
+    });
+  }
+  const content = `Settle the conflicts in ${namePaths(paths, 50)}. Between the lines <<<<<<< and >>>>>>> are two versions: \
+keep what each of them meant, and remove the markers. Where there are no markers, write or remove the file as it should be.`;
+  const opening = [{ role: 'user', kind: 'notice', content } as const];
+  return { kind: 'resolve', mode: 'tell', summary: `Resolve ${namePaths(paths)}`, preload: paths, opening };
+}

@@ -1,0 +1,106 @@
+import type { Settings } from '../../config/settings.ts';
+import { openModel } from '../../models/open.ts';
+import type { Model } from '../../models/types.ts';
+import { publish } from '../../store/publish.ts';
+import { newRunId } from '../../store/runs.ts';
+import { readConversation } from '../history/conversation.ts';
+import { createPlan, ensurePlace } from '../plans/create.ts';
+import type { Place, Project } from '../plans/place.ts';
+import { advance, holdBranch, newRecord, oneLine, openDraft, saveTurn } from '../plans/record.ts';
+import { noticeGitBranch } from '../plans/status.ts';
+import { createTurn, type RunningTurn } from './create.ts';
+import { type Ending, endingAfter, runToEnd, unrecorded } from './ending.ts';
+import type { Emit, TurnFinished } from './events.ts';
+import { startJournal } from './journal.ts';
+import { openTurn } from './opening.ts';
+import { addParts, closeParts } from './parts.ts';
+import type { TurnRequest } from './turn.ts';
+
+/** What the caller of a turn provides. */
+export interface TurnHost {
+  settings: Settings;
+  signal: AbortSignal;
+  emit: Emit;
+  /** Names the turn's journal. */
+  runId?: string;
+}
+
+/**
+ * Runs a turn on the branch that was asked for, or else the current one, and records it however it ends. This rejects
+ * only before `turn.started`; after it, the last event is always the `turn.finished` that this gives.
+ */
+export function runTurn(project: Project, request: TurnRequest, host: TurnHost): Promise<TurnFinished> {
+  const summary = summaryOf(request);
+  return withModel(project, request, async (model) => {
+    const place = await (request.fresh ? createPlan(project, { about: summary }) : ensurePlace(project, summary));
+    return holdBranch(place, `${request.kind} "${summary}"`, (held) => runHeld(held, request, model, host));
+  });
+}
+
+export async function withModel<T>(
+  { user }: Project,
+  request: TurnRequest,
+  work: (model: Model) => Promise<T>,
+): Promise<T> {
+  const model = await openModel(request.model, user);
+  try {
+    return await work(model);
+  } finally {
+    await model.close();
+  }
+}
+
+export function summaryOf({ summary, prompt, kind }: TurnRequest): string {
+  return oneLine(summary ?? (prompt?.text || prompt?.piped) ?? kind);
+}
+
+async function runHeld(place: Place, request: TurnRequest, model: Model, host: TurnHost): Promise<TurnFinished> {
+  const { plan, branch, store } = place;
+  const { kind, prompt } = request;
+  const { tip, ...draft } = await openDraft(place);
+  const conversation = await readConversation(place, tip.id);
+  const record = await newRecord(place, kind, tip, { summary: summaryOf(request), prompt });
+  const emit: Emit = (event) => {
+    journal.event(event);
+    host.emit(event);
+  };
+  const { settings, signal } = host;
+  const turn = createTurn({ place, draft, request, settings, model, record, conversation, signal, emit });
+  const journal = startJournal(place, host.runId ?? newRunId(), tip, record);
+
+  async function work(): Promise<TurnFinished> {
+    await noticeGitBranch(turn.place, tip);
+    await addParts(turn);
+    await openTurn(turn);
+    await journal.save(turn);
+    const finished = await runToEnd(turn, () => journal.save(turn));
+    const stored = await saveTurn(place, { parent: tip.id, record, state: turn.state, ...turn.workspace.pending() });
+    journal.stored(stored.id);
+    await publish(store, advance(place, stored));
+    return { ...finished, id: stored.id, ...(await applyIfDue(turn, finished)) };
+  }
+
+  emit({ type: 'turn.started', plan, branch, kind, model: model.id, pending: draft.workspace.changes.size });
+  const finished = await work().catch((error: unknown) => unrecorded(endingAfter(error, signal)));
+  await closeParts(turn);
+  emit(finished);
+  journal.close();
+  return finished;
+}
+
+/** Applies if that was asked for and the work is whole. If applying fails, that decides how the command ends. */
+async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Promise<Partial<Ending>> {
+  const { request, config, record, signal, place } = turn;
+  const isWanted = request.mode === 'tell' && (request.apply || config['auto-apply']);
+  const isUnchecked = (request.check ?? config.check) !== undefined && !record.check?.passed;
+  const isWhole = exitCode === 0 && !signal.aborted && (status === 'done' || request.stop) && !isUnchecked;
+  if (!isWanted || !isWhole) return {};
+  try {
+    const { applyPending } = await import('../apply/apply.ts');
+    const { changes, commit } = await applyPending(place, { commit: request.commit });
+    if (changes.size > 0) turn.emit({ type: 'applied', paths: [...changes.keys()].sort(), commit });
+    return {};
+  } catch (error) {
+    return { ...endingAfter(error), status };
+  }
+}

@@ -1,0 +1,27 @@
+import type { Exchange } from '../engine/history/conversation.ts';
+import { shortId } from '../engine/history/names.ts';
+import { callSubject } from '../engine/tools/call.ts';
+import type { Message } from '../models/types.ts';
+import { isPrompt } from '../store/format.ts';
+import { renderOutcome } from './history.ts';
+import { firstLine, type Paint, safe, safeLine } from './text.ts';
+
+/** What was said in a turn, with one line for each call. It ends with an empty line. */
+export function renderExchange({ id, prompt, record }: Exchange, paint: Paint): string[] {
+  const name = isPrompt(record) ? `${prompt}. ${record.kind}` : record.kind;
+  const heading = `${paint('bold', name)} ${paint('yellow', shortId(id))} ${renderOutcome(record, paint)}`.trimEnd();
+  return [heading, ...record.messages.flatMap((message) => renderMessage(message, paint)), ''];
+}
+
+function renderMessage(message: Message, paint: Paint): string[] {
+  const aside = (text: string): string[] => [paint('dim', `  ${firstLine(text)}`)];
+  if (message.role === 'tool') return message.failed ? aside(message.content) : [];
+  if (message.role === 'assistant') {
+    const calls = message.calls.map(
+      (call) => `  ${paint('cyan', safeLine(call.name))} ${firstLine(callSubject(call))}`,
+    );
+    return [...(message.content.trim() ? [safe(message.content.trim())] : []), ...calls];
+  }
+  if (message.kind === 'prompt') return [safe(message.content).replace(/^/gm, paint('green', '> '))];
+  return aside(message.kind === 'file' ? `Loaded ${message.path ?? message.content}` : message.content);
+}

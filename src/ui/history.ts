@@ -1,0 +1,41 @@
+import type { Moved } from '../engine/history/move.ts';
+import { shortId } from '../engine/history/names.ts';
+import { namePaths } from '../engine/plans/record.ts';
+import type { TurnLine } from '../store/outline.ts';
+import type { ChangeKind } from '../vfs/changeset.ts';
+import { type Paint, type Style, safeLine } from './text.ts';
+
+const CHANGE_STYLES: Record<ChangeKind, Style> = { added: 'green', modified: 'yellow', deleted: 'red' };
+
+export function renderChanges(changes: readonly { path: string; change: ChangeKind }[], paint: Paint): string[] {
+  return changes.map(({ path, change }) => `  ${paint(CHANGE_STYLES[change], change.padEnd(8))}  ${safeLine(path)}`);
+}
+
+/** How a turn ended and how its check went, where there is something to say. */
+export function renderOutcome({ status, check }: Pick<TurnLine, 'status' | 'check'>, paint: Paint): string {
+  const ending = status === 'done' ? [] : [paint(status === 'failed' ? 'red' : 'yellow', `[${status}]`)];
+  const checked = check ? [check.passed ? paint('green', '[check passed]') : paint('red', '[check failed]')] : [];
+  return [...ending, ...checked].join(' ');
+}
+
+/** A time as the user's clock shows it, to the minute. */
+export function renderTime(iso: string): string {
+  const time = new Date(iso);
+  if (Number.isNaN(time.getTime())) return '';
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+/** What `--json` prints of a move. */
+export function moveData({ move, written, deferred }: Moved): object {
+  return { ...move.to, from: move.from, written: [...written.keys()].sort(), deferred };
+}
+
+export function renderMove({ move, target, written }: Moved, paint: Paint): string[] {
+  const { kind, summary } = target.record;
+  const lines = [
+    `On ${paint('bold', move.to.branch)} at ${paint('yellow', shortId(target.id))} ${kind}: ${safeLine(summary)}`,
+  ];
+  if (written.size > 0) lines.push(`Changed in the project: ${safeLine(namePaths([...written.keys()].sort(), 10))}`);
+  if (move.command !== 'redo' && move.command !== 'checkout') lines.push(paint('dim', 'plank redo reverses this.'));
+  return lines;
+}

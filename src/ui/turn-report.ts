@@ -1,0 +1,80 @@
+import type { TurnEvent, TurnFinished, TurnStarted } from '../engine/turn/events.ts';
+import type { Reply } from '../models/types.ts';
+import { type Paint, plural, safe, safeLine, table } from './text.ts';
+
+const LISTED_FILES = 20;
+
+/** The lines that open and close a turn in every view. They come from what really changed, never from the model's words. */
+export class TurnReport {
+  readonly #paint: Paint;
+  #started?: TurnStarted;
+  #applied?: { paths: string[]; commit?: string };
+  #speed: Reply['speed'];
+
+  constructor(paint: Paint) {
+    this.#paint = paint;
+  }
+
+  /** Takes every event of the turn. */
+  note(event: TurnEvent): void {
+    if (event.type === 'turn.started') this.#started = event;
+    if (event.type === 'applied') this.#applied = event;
+    if (event.type === 'step.finished') this.#speed = event.speed ?? this.#speed;
+  }
+
+  opening(): string[] {
+    if (!this.#started?.plan) return [];
+    const { plan, branch, model, pending } = this.#started;
+    const waiting = pending > 0 ? `${plural(pending, 'file')} already pending` : 'nothing pending';
+    return [this.#paint('dim', safeLine(`Plan ${plan}, branch ${branch}, ${waiting}, with ${model}`))];
+  }
+
+  closing(finished: TurnFinished): string[] {
+    const { check, reason, exitCode, id } = finished;
+    const paint = this.#paint;
+    const verdict = check && (check.passed ? paint('green', 'Check passed:') : paint('red', 'Check failed:'));
+    return [
+      ...this.#files(finished),
+      ...(check ? [`${verdict} ${safeLine(check.command)}`] : []),
+      ...this.#usage(finished),
+      ...(id === null ? [] : this.#next(finished)),
+      ...(reason ? [exitCode === 0 ? safe(reason) : `plank: ${safe(reason)}`] : []),
+    ];
+  }
+
+  #files({ edited, id }: TurnFinished): string[] {
+    const paint = this.#paint;
+    const mayEdit = id !== null && !['chat', 'compact'].includes(this.#started?.kind ?? '');
+    if (edited.length === 0) return mayEdit ? ['No files were changed.'] : [];
+    const rows = edited.slice(0, LISTED_FILES).map(({ path, added, removed, binary }) => {
+      return [
+        `  ${safeLine(path)}`,
+        binary ? 'binary' : `${paint('green', `+${added}`)} ${paint('red', `-${removed}`)}`,
+      ];
+    });
+    const more = edited.length > LISTED_FILES ? [`  and ${edited.length - LISTED_FILES} more`] : [];
+    return [`Changed ${plural(edited.length, 'file')}:`, ...table(rows), ...more];
+  }
+
+  #usage({ usage: { input, cached, output, cost } }: TurnFinished): string[] {
+    if (input + output === 0) return [];
+    const parts = [
+      `${plural(input, 'token')} in (${cached.toLocaleString('en')} cached), ${output.toLocaleString('en')} out`,
+    ];
+    if (cost !== undefined) parts.push(`$${cost.toFixed(4)}`);
+    if (this.#speed)
+      parts.push(`reading ${Math.round(this.#speed.reading)} and writing ${Math.round(this.#speed.writing)} a second`);
+    return [this.#paint('dim', parts.join('; '))];
+  }
+
+  #next({ changes, status }: TurnFinished): string[] {
+    if (this.#applied) {
+      const { paths, commit } = this.#applied;
+      return [`Applied ${plural(paths.length, 'file')}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`];
+    }
+    const review = changes.length > 0 && this.#started?.kind !== 'chat';
+    const next = [...(review ? ['plank diff', 'plank apply'] : []), ...(status === 'done' ? [] : ['plank continue'])];
+    const pending = review ? `${plural(changes.length, 'file')} pending. ` : '';
+    return next.length > 0 ? [`${pending}Next: ${next.map((command) => this.#paint('bold', command)).join(', ')}`] : [];
+  }
+}
