@@ -72,16 +72,16 @@ function withoutBubblewrap(): Backend {
 async function withBubblewrap(root: string, bwrap: string, forceMirror: boolean): Promise<Backend> {
   let obstacle = forceMirror ? { why: 'PLANK_SANDBOX is mirror', next: 'Unset PLANK_SANDBOX.' } : overlayObstacle(root);
   if (!obstacle) {
-    const unshare = findProgram('unshare');
+    const [unshare, mount] = ['unshare', 'mount'].map(findProgram);
     let failure: string | undefined;
-    for (const mounter of [{ bwrap }, ...(unshare ? [{ bwrap, unshare }] : [])]) {
+    for (const mounter of [...(unshare && mount ? [{ bwrap, utilLinux: { unshare, mount } }] : []), { bwrap }]) {
       const reason = await tryOverlay(root, mounter);
       if (!reason) return { kind: 'overlay', confiner: 'bubblewrap', ...mounter };
       failure ??= reason;
     }
     obstacle = {
       why: `an overlay could not be mounted (${failure})`,
-      next: 'It needs Linux 5.11, bubblewrap 0.11, and XDG_STATE_HOME on a local file system that is not an overlay.',
+      next: 'It needs Linux 5.11, util-linux or bubblewrap 0.11, and XDG_STATE_HOME on a local file system that is not an overlay.',
     };
   }
   const failure = await attempt([bwrap, ...ISOLATE, '--unshare-net']);

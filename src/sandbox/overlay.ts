@@ -11,10 +11,13 @@ import { runProcess } from './process.ts';
 import { isUnderAny } from './scratch.ts';
 import { layFile, type View, type Writes } from './view.ts';
 
-/** The programs that mount an overlay. A bubblewrap older than 0.11 cannot, so `unshare` does it first. */
+/**
+ * The programs that mount an overlay. `mount` is the better one, since it can make it volatile: bubblewrap's own syncs
+ * each file that is copied up, and the whole file system at the end. But some systems give namespaces to bubblewrap alone.
+ */
 export interface Mounter {
   bwrap: string;
-  unshare?: string;
+  utilLinux?: { unshare: string; mount: string };
 }
 
 /** The command line up to bubblewrap's own arguments, and those of them that show the overlay. */
@@ -26,24 +29,28 @@ export interface Mounted {
 const MARKER = '.plank-shows-through';
 
 /** Shows `layers`, lowest first, at `at`. What is written there goes to `upper` in `dir`. */
-export function mountOverlay({ bwrap, unshare }: Mounter, layers: readonly string[], dir: string, at: string): Mounted {
-  const [upper, work] = [makeDirectory(join(dir, 'upper')), makeDirectory(join(dir, 'work'))];
-  if (!unshare) {
+export function mountOverlay(mounter: Mounter, layers: readonly string[], dir: string, at: string): Mounted {
+  const { bwrap, utilLinux } = mounter;
+  if (utilLinux) {
+    const identity = ['--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
     return {
-      program: [bwrap],
-      mount: [...layers.flatMap((layer) => ['--overlay-src', layer]), '--overlay', upper, work, at],
+      program: [...mountFirst(utilLinux, layers, dir), bwrap],
+      mount: [...identity, '--bind', join(dir, 'merged'), at],
     };
   }
+  const top = ['upper', 'work'].map((name) => makeDirectory(join(dir, name)));
+  return { program: [bwrap], mount: [...layers.flatMap((layer) => ['--overlay-src', layer]), '--overlay', ...top, at] };
+}
+
+/** What goes before a program to start it in `dir`, with the overlay at `merged` there. */
+function mountFirst(programs: NonNullable<Mounter['utilLinux']>, layers: readonly string[], dir: string): string[] {
+  for (const name of ['upper', 'work', 'merged']) makeDirectory(join(dir, name));
   // Descriptors name the layers, since `mount` reads commas and colons in a path as syntax.
-  const open = layers.map((_, index) => `${index + 4}<"$${index + 2}"`).join(' ');
+  const open = layers.map((_, index) => `${index + 4}<"$${index + 3}"`).join(' ');
   const lower = layers.map((_, index) => `/proc/self/fd/${index + 4}`).reverse();
-  const options = `userxattr,lowerdir=${lower.join(':')},upperdir=upper,workdir=work`;
-  const script = `cd "$1" && mount -t overlay -o ${options} overlay merged ${open} && shift ${layers.length + 1} && exec "$@"`;
-  const identity = ['--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
-  return {
-    program: [unshare, '-Urm', '/bin/sh', '-c', script, 'sh', dir, ...layers, bwrap],
-    mount: [...identity, '--bind', makeDirectory(join(dir, 'merged')), at],
-  };
+  const options = `userxattr,volatile,lowerdir=${lower.join(':')},upperdir=upper,workdir=work`;
+  const script = `cd "$1" && "$2" -nit overlay -o ${options} overlay merged ${open} && shift ${layers.length + 2} && exec "$@"`;
+  return [programs.unshare, '-Urm', '/bin/sh', '-c', script, 'sh', dir, programs.mount, ...layers];
 }
 
 /** A deletion in a layer is a character device 0:0. Node cannot make one, so each is a link to this. */
@@ -101,16 +108,14 @@ async function findRemade(mounter: Mounter, upper: string, directories: string[]
   if (directories.length === 0) return [];
   const markers = join(dir, 'markers');
   for (const path of directories) writeFileSync(join(makeDirectory(join(markers, path)), MARKER), '');
-  const at = makeDirectory(join(dir, 'second', 'view'));
-  const { program, mount } = mountOverlay(mounter, [markers, upper], dirname(at), at);
-  const test = `for path; do if [ -e "$path/${MARKER}" ]; then printf y; else printf n; fi; done`;
-  const list = ['--chdir', at, 'xargs', '-0', '/bin/sh', '-c', test, 'sh'];
+  const second = join(dir, 'second');
+  const at = makeDirectory(join(second, 'merged'));
+  const prefix = mounter.utilLinux
+    ? mountFirst(mounter.utilLinux, [markers, upper], second)
+    : [mounter.bwrap, ...ISOLATE, ...mountOverlay(mounter, [markers, upper], second, at).mount, '--chdir', second];
+  const test = `for path; do if [ -e "merged/$path/${MARKER}" ]; then printf y; else printf n; fi; done`;
   const { stdout, stderr } = await runProcess(
-    {
-      argv: [...program, '--json-status-fd', '3', ...ISOLATE, ...mount, ...list],
-      env: helperEnvironment(),
-      reportsStatus: true,
-    },
+    { argv: [...prefix, 'xargs', '-0', '/bin/sh', '-c', test, 'sh'], env: helperEnvironment(), reportsStatus: false },
     { input: directories.join('\0') },
   );
   if (stdout.length !== directories.length) throw new Error(`Could not read the overlay's top layer: ${stderr}`);

@@ -102,13 +102,17 @@ describeBackends("a command's writes", (backend) => {
 });
 
 describeBackends(
-  'a bubblewrap too old to mount one',
+  'an overlay',
   (backend) => {
-    test('gets its overlay from unshare', async () => {
+    const mountsItself = spawnSync('bwrap', ['--help'], { encoding: 'utf8' }).stdout?.includes('--overlay');
+    test.each([
+      ['bwrap', 'too old to mount one', '*--overlay*'],
+      ...(mountsItself ? [['unshare', 'not allowed a namespace', '*']] : []),
+    ])('is mounted where %s is %s', async (program, _, refused) => {
       const { project, sh, write, changes } = createSandbox(backend, FILES);
       const bin = temporaryDir();
-      const script = `case "$*" in *--overlay*) exit 1;; esac; PATH='${project.env.PATH}' exec bwrap "$@"`;
-      fs.writeFileSync(`${bin}/bwrap`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+      const script = `case "$*" in ${refused}) exit 1;; esac; PATH='${project.env.PATH}' exec ${program} "$@"`;
+      fs.writeFileSync(`${bin}/${program}`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
       project.env.PATH = `${bin}:${project.env.PATH}`;
       await write('a.txt', 'pending\n');
       expect(await sh('cat a.txt; id -u; rm -r src; mkdir src; : > src/n')).toBe(`pending\n${process.getuid()}\n`);
