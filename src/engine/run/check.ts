@@ -36,14 +36,22 @@ export function checkOf({ request, config }: Turn): string | undefined {
 /** Runs the check each time that the model finishes, and hands a failure back until the tries are spent. */
 export function checkPart(): TurnPart {
   let handedBack = 0;
+  let tries = 0;
   return {
     async begin(turn) {
       const command = checkOf(turn);
       if (command === undefined) return;
       if (command.trim() === '') throw new PlankError('usage', 'The check is empty.');
       timeoutSecs();
+      // `debug` opens with a failure, which is its first try.
+      if (turn.request.kind === 'debug') handedBack = 1;
       const { requireSandbox } = await import('../../sandbox/run.ts');
       await requireSandbox(turn.place.root, command, turn.request.sandbox ?? {});
+    },
+
+    async beforeStep({ record }) {
+      // A pass says nothing about the work that follows it.
+      if (record.check?.passed) record.check = undefined;
     },
 
     async finish(turn) {
@@ -59,7 +67,7 @@ export function checkPart(): TurnPart {
       const result = await runCheck(turn.place, turn.workspace, command, { ...request.sandbox, signal, onOutput });
       signal.throwIfAborted();
       for (const text of result.notes) emit({ type: 'notice', text });
-      record.check = { command, passed: result.exitCode === 0, tries: (record.check?.tries ?? 0) + 1 };
+      record.check = { command, passed: result.exitCode === 0, tries: ++tries };
       emit({ type: 'check.finished', ...record.check });
       if (record.check.passed) return undefined;
 

@@ -1,5 +1,7 @@
-import { join } from 'node:path';
-import { children, removeTree } from '../../sandbox/files.ts';
+import { existsSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ifExists } from '../../errors.ts';
+import { children, makeDirectory, removeTree } from '../../sandbox/files.ts';
 import { listScratch } from '../../sandbox/scratch.ts';
 import type { BranchName } from '../../store/plans.ts';
 import { branchRef, readRef } from '../../store/refs.ts';
@@ -13,8 +15,15 @@ const NO_PLAN = '.project';
 
 const allScratch = ({ store }: Project): string => join(store.stateDir, 'sandbox', 'scratch');
 
+/** A branch that has no scratch layer takes over any from before there was a plan, so that nothing is installed twice. */
 export function scratchDir(site: Site): string {
-  return join(allScratch(site), site.plan ?? NO_PLAN, site.branch ?? '');
+  const dir = join(allScratch(site), site.plan ?? NO_PLAN, site.branch ?? '');
+  const earlier = join(allScratch(site), NO_PLAN);
+  if (!existsSync(dir) && existsSync(earlier)) {
+    makeDirectory(dirname(dir));
+    ifExists(() => renameSync(earlier, dir));
+  }
+  return dir;
 }
 
 /** The ignored paths that a branch's commands wrote. They are never applied. */
