@@ -1,0 +1,17 @@
+import { Flags } from '@oclif/core';
+import { modelFlags } from './model-flags.ts';
+import { sandboxFlags } from './sandbox-flags.ts';
+
+export const uiFlag = {
+  ui: Flags.boolean({
+    summary: 'Review in the browser: apply, reject, compare, and comment for the model',
+    exclusive: ['stat', 'name-only', 'exit-code', 'json'],
+  }),
+};
+
+/** What only `diff --ui` takes: where it listens, and how the turns that answer its comments are run. */
+export const pageFlags = {
+  port: Flags.integer({ summary: 'Serve --ui on this port', min: 1, max: 65535, helpValue: '<n>' }),
+  ...modelFlags,
+  ...sandboxFlags,
+};

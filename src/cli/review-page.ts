@@ -1,0 +1,61 @@
+import type { Project } from '../engine/plans/place.ts';
+import { findComparison, isRange } from '../engine/review/changes.ts';
+import { PlankError } from '../errors.ts';
+import { serveReview } from '../server/review/serve.ts';
+import { openBrowser } from '../server/web/open-browser.ts';
+import type { BranchName } from '../store/plans.ts';
+import { pageFlags, uiFlag } from './review-flags.ts';
+import { TurnCommand } from './turn-command.ts';
+
+const ENDINGS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+
+/** `diff --ui`. It is a command of its own so that a plain diff loads neither the server nor the turn loop. */
+export class ReviewPage extends TurnCommand<typeof ReviewPage> {
+  static override id = 'diff';
+  static override strict = false;
+  static override flags = { ...uiFlag, ...pageFlags };
+
+  #shown?: BranchName;
+
+  async run(): Promise<void> {
+    const [range, ...others] = this.words;
+    if (others.length > 0 || (range !== undefined && !isRange(range))) {
+      throw new PlankError('usage', '--ui takes no paths.', { next: 'The page has a filter for them.' });
+    }
+    const place = await this.place();
+    this.#shown = { plan: place.plan, branch: place.branch };
+    const comparison = range === undefined ? undefined : await findComparison(place, range);
+    const server = await serveReview(place, { port: this.flags.port, tell: (text) => this.#tell(text) });
+    const url = server.url + (comparison ? `#${comparison.from}..${comparison.to}` : '');
+    const ended = untilEnded();
+    this.print(url);
+    this.user.notice(`Serving the review of ${place.plan}/${place.branch}. Press Ctrl-C to end it.`);
+    openBrowser(url);
+    await ended;
+    await server.close();
+  }
+
+  /** Comments go to the branch that the page shows, even if another has since become current. */
+  override async project(): Promise<Project> {
+    const project = await super.project();
+    return { ...project, asked: this.#shown ?? project.asked };
+  }
+
+  async #tell(text: string): Promise<void> {
+    const { status, reason } = await this.runTurn({ kind: 'tell', mode: 'tell', prompt: { text } });
+    // The page reports how a turn ended; the command itself carries on.
+    process.exitCode = 0;
+    if (status !== 'done') throw new PlankError('failed', reason ?? `The turn was ${status}.`);
+  }
+}
+
+/** Waits for the first signal to end. A second one acts as it usually does. */
+function untilEnded(): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      for (const name of ENDINGS) process.off(name, end);
+      resolve();
+    };
+    for (const name of ENDINGS) process.on(name, end);
+  });
+}
