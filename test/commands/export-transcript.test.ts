@@ -1,0 +1,84 @@
+import { readFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { describeInBrowser, openPage } from '../support/browser.ts';
+import { createProject } from '../support/project.ts';
+import { projectToReview } from '../support/review.ts';
+
+const TAG = '<script>alert(1)</script>';
+const PATH = '<img src=x onerror=alert(1)>.js';
+
+let project = null;
+beforeAll(async () => {
+  const made = await projectToReview({ 'a.py': 'n = 1\n' });
+  project = made.project;
+  await made.tell('Count to two', { 'a.py': 'n = 2\n' }, 'It is **two** now.');
+  await project.plank('apply');
+  await made.tell(
+    `Add ${TAG}`,
+    { [PATH]: `${TAG}\n\`\`\`\n` },
+    `${TAG} ![a](https://example.com/a.png)\n\`\`\`js\nopen`,
+  );
+});
+
+const lines = (text) =>
+  text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+test('JSONL has a line a turn with its own changes, up to the turn that is named', async () => {
+  const turns = lines(await project.plank('export-transcript', '--format', 'jsonl'));
+  expect(turns.map(({ kind, number, changes }) => [kind, number, changes.map(({ path }) => path)])).toEqual([
+    ['tell', 1, ['a.py']],
+    ['apply', undefined, []],
+    ['tell', 2, [PATH]],
+  ]);
+  expect(turns[0]).toMatchObject({ prompt: { text: 'Count to two' }, answer: 'It is **two** now.' });
+
+  const args = ['export-transcript', project.root, '--branch', turns[0].id.slice(0, 6), '-o', 'first.jsonl'];
+  expect((await project.run(args, { cwd: project.home })).code).toBe(0);
+  expect(lines(project.read('../home/first.jsonl'))).toEqual([turns[0]]);
+});
+
+test('a directory as --output gets a file named after the plan and the turn', async () => {
+  const { file, turn } = await project.json('export-transcript', '--output', '../exports/');
+  expect(file).toBe(project.path(`../exports/count-two-${turn.slice(0, 8)}.html`));
+  expect(readFileSync(file, 'utf8')).toMatch(/^<!doctype html>/);
+});
+
+test('Markdown keeps fences in a file or an answer from swallowing what follows', async () => {
+  const { marked } = await import('marked');
+  const tokens = marked.lexer(await project.plank('export-transcript', '--format', 'markdown'));
+  const patches = tokens.filter(({ lang }) => lang === 'diff').map(({ text }) => text);
+  expect(patches).toEqual([expect.stringMatching(/-n = 1\n\+n = 2$/), expect.stringMatching(/\+```$/)]);
+});
+
+test.each([
+  [['--branch', 'nowhere'], 2, 'nowhere names no turn'],
+  [['out.html'], 2, '--output'],
+  [['-o', 'a.py/out.html'], 1, 'a.py'],
+  [['--json', '--format', 'html'], 2, 'needs --output'],
+])('%j is refused with the cause', async (args, code, words) => {
+  expect(await project.run(['export-transcript', ...args])).toMatchObject({
+    code,
+    stderr: expect.stringContaining(words),
+  });
+});
+
+test('a project with no plan says so', async () => {
+  expect((await createProject().run(['export-transcript'])).stderr).toContain('no current plan');
+});
+
+describeInBrowser('the exported page', () => {
+  test('shows prompts, answers and diffs, loads nothing, and keeps text as text', async () => {
+    await project.plank('export-transcript', '--output', '../page.html');
+    const { page, problems } = await openPage(pathToFileURL(project.path('../page.html')).href);
+    expect(await page.locator('.prompt').allTextContents()).toEqual(['Count to two', `Add ${TAG}`]);
+    expect(await page.locator('.prose strong').textContent()).toBe('two');
+    expect(await page.locator('.prose').last().textContent()).toContain(TAG);
+    expect(await page.locator('.path').allTextContents()).toEqual(['a.py', PATH]);
+    expect(await page.locator('.code.added').allTextContents()).toEqual(['n = 2', TAG, '```']);
+    expect(await page.locator('script, img').count()).toBe(0);
+    expect(problems).toEqual([]);
+  });
+});
