@@ -12,20 +12,23 @@ export default class Apply extends PlankCommand<typeof Apply> {
   static override summary = 'Write the pending changes to the project, all or nothing';
   static override description =
     'Your own edits since are merged in. On a conflict nothing is written, and the exit code is 3.';
-  static override examples = ['plank apply', 'plank apply src/cart.js', 'plank apply --commit'];
+  static override examples = ['plank apply', 'plank apply src/cart.js', 'plank apply -p', 'plank apply --commit'];
   static override strict = false;
   static override args = { paths: optionalArg('Files or directories; all that is pending if there are none') };
   static override flags = {
     commit: Flags.boolean({ char: 'c', summary: "Also commit the plan's changes, and only those", allowNo: true }),
     markers: Flags.boolean({ summary: 'Write conflict markers instead of refusing' }),
+    patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
     ...jsonFlag,
   };
 
   async run(): Promise<void> {
-    const { commit, markers } = this.flags;
+    const { commit, markers, patch, yes } = this.flags;
     const place = findPlace(await this.project());
     const nothing: Applied = { changes: new Map(), marked: [] };
-    const applied = place ? await applyPending(place, { paths: this.words, commit, markers }) : nothing;
+    const hunks = patch && (await import('../ui/hunks.ts'));
+    const choose = place && hunks ? hunks.hunksToApply(place.store.blobs, yes) : undefined;
+    const applied = place ? await applyPending(place, { paths: this.words, commit, markers, choose }) : nothing;
     const changes = listChanges(applied.changes);
     const committed = applied.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
     this.report(
@@ -33,7 +36,9 @@ export default class Apply extends PlankCommand<typeof Apply> {
       () =>
         changes.length > 0
           ? [`Applied ${plural(changes.length, 'file')}${committed}:`, ...renderChanges(changes, this.paint)]
-          : 'There is nothing to apply.',
+          : patch
+            ? 'Nothing was applied.'
+            : 'There is nothing to apply.',
     );
     if (applied.marked.length > 0) this.user.notice(`Settle the conflict markers in ${namePaths(applied.marked, 10)}.`);
   }

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { type Edit, type FileDiff, fileDiff, type Section, splitSection } from '../engine/review/file-diff.ts';
-import type { Selection } from '../engine/review/selection.ts';
+import { divideChanges, type Selection } from '../engine/review/selection.ts';
 import { PlankError } from '../errors.ts';
 import { type Blobs, type Changeset, sortedChanges } from '../vfs/changeset.ts';
 import { renderFileHeader, renderSection } from './highlight.ts';
@@ -26,9 +26,21 @@ const ANSWERS = {
 };
 type Answer = keyof typeof ANSWERS;
 
+type Narrow = (changes: Changeset) => Promise<Changeset>;
+
+/** For `apply -p`: narrows changes to the hunks that the user says yes to. */
+export function hunksToApply(blobs: Blobs, yes = false): Narrow {
+  return async (changes) => (await divideChanges(changes, await select(changes, blobs, 'Apply', yes), blobs)).chosen;
+}
+
+/** For `reject -p`: narrows changes to the hunks that the user does not reject. */
+export function hunksToKeep(blobs: Blobs, yes = false): Narrow {
+  return async (changes) => (await divideChanges(changes, await select(changes, blobs, 'Reject', yes), blobs)).others;
+}
+
 /** Asks about each hunk on the terminal, as `git add -p` does. Ctrl-C discards every answer. `yes` chooses all. */
-export async function chooseHunks(changes: Changeset, blobs: Blobs, verb: Verb, yes = false): Promise<Selection> {
-  if (yes) return new Map([...changes.keys()].map((path) => [path, 'whole']));
+async function select(changes: Changeset, blobs: Blobs, verb: Verb, yes: boolean): Promise<Selection> {
+  if (yes || changes.size === 0) return new Map([...changes.keys()].map((path) => [path, 'whole']));
   if (!isInteractive()) {
     throw new PlankError('needs-answer', '--patch asks about each hunk, which needs a terminal.', {
       next: 'Name the paths instead, or pass --yes to take every hunk.',
