@@ -28,10 +28,11 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
   readonly paint: Paint = painter(process.stdout);
 
   protected override async init(): Promise<void> {
-    const { flags, args, argv } = await this.parse(this.ctor);
+    const { flags, args, raw } = await this.parse(this.ctor);
     this.flags = flags as FlagsOf<T>;
     this.args = args as Interfaces.InferredArgs<T['args']>;
-    this.words = argv.map(String);
+    // oclif's own `argv` moves a repeated word up to its first place.
+    this.words = raw.flatMap(({ type, input }) => (type === 'arg' ? input : []));
     this.cwd = resolve(flags.chdir ?? '.');
     if (!ifExists(() => statSync(this.cwd))?.isDirectory()) {
       throw new PlankError('usage', `--chdir ${flags.chdir} is not a directory.`);
