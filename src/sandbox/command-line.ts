@@ -20,7 +20,7 @@ export function typedCommand(words: readonly string[]): string {
 
 /** The program and arguments that run a command in `cwd`. */
 export function commandLine(command: Command, cwd: string, { interactive, mergeOutput }: RunOptions): string[] {
-  const argv = typeof command === 'string' ? [findProgram('bash') ?? '/bin/sh', '-c', command] : command;
+  const argv = typeof command === 'string' ? [findProgram('bash') ?? '/bin/sh', '-c', '--', command] : command;
   const merge = mergeOutput || (interactive && sharesOutputs()) ? 'exec 2>&1; ' : '';
   return ['/bin/sh', '-c', merge + SUPERVISOR, 'plank', cwd, ...(interactive ? onOwnTerminal(argv) : argv)];
 }

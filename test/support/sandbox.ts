@@ -4,16 +4,23 @@ import { join } from 'node:path';
 import { runCommand } from '../../src/sandbox/run.ts';
 import { FILE, listChanges } from '../../src/vfs/changeset.ts';
 import { Workspace } from '../../src/vfs/workspace.ts';
+import { placeWrites, stageWrites } from '../../src/vfs/write.ts';
 import { memoryBlobs } from './blobs.ts';
 import { createProject, temporaryDir } from './project.ts';
 
+/** A sandbox's commands replace this process's environment. */
+const { PATH } = process.env;
+
 function whyNot(backend) {
-  const dirs = ['lower', 'upper', 'work'].map((name) => join(temporaryDir(), name));
-  for (const dir of dirs) fs.mkdirSync(dir);
-  const overlay = backend === 'overlay' ? ['--overlay-src', dirs[0], '--overlay', dirs[1], dirs[2], dirs[0]] : [];
-  const args = ['--unshare-all', '--unshare-user', '--ro-bind', '/', '/', '--proc', '/proc', ...overlay, 'true'];
-  const { error, status, stderr } = spawnSync('bwrap', args, { encoding: 'utf8' });
-  if (error) return 'bubblewrap is not installed';
+  const cwd = temporaryDir();
+  for (const name of ['l', 'u', 'w']) fs.mkdirSync(join(cwd, name));
+  const bwrap = 'bwrap --unshare-all --unshare-user --ro-bind / / --proc /proc';
+  const byItself = `${bwrap} --overlay-src l --overlay u w "$PWD/l" true`;
+  const byMount = `unshare -Urm sh -c 'mount -t overlay -o userxattr,lowerdir=l,upperdir=u,workdir=w x l && ${bwrap} true'`;
+  const trial = backend === 'overlay' ? `${byItself} || ${byMount}` : `${bwrap} true`;
+  if (!hasProgram('bwrap')) return 'bubblewrap is not installed';
+  const { status, stderr } = spawnSync('sh', ['-c', trial], { cwd, encoding: 'utf8' });
+  spawnSync('chmod', ['-R', 'u+rwx', cwd]);
   return status === 0 ? undefined : stderr.trim();
 }
 
@@ -37,7 +44,7 @@ export const hasProgram = (name) => spawnSync('sh', ['-c', `command -v ${name}`]
 
 /** A project and a workspace on it, with commands run in this process. */
 export function createSandbox(backend, files = {}, options = {}) {
-  const project = createProject(files, { git: false, ...options });
+  const project = createProject(files, { git: false, env: { PATH }, ...options });
   const { home, root } = project;
   const scratchDir = join(home, 'scratch');
   const places = { PLANK_HOME: join(home, '.plank'), XDG_STATE_HOME: join(home, 'state'), XDG_CONFIG_HOME: home };
@@ -58,6 +65,11 @@ export function createSandbox(backend, files = {}, options = {}) {
     write: (path, text) => sandbox.workspace.write(path, text && { bytes: Buffer.from(text), mode: FILE }),
     read: async (path) => (await sandbox.workspace.read(path))?.bytes.toString(),
     changes: () => listChanges(sandbox.workspace.changes).map(({ path, change }) => `${change} ${path}`),
+    async apply() {
+      const { blobs, changes } = sandbox.workspace;
+      const writes = { root, blobs, changes, token: 'test' };
+      await placeWrites(writes, await stageWrites(writes));
+    },
     reject() {
       sandbox.workspace = new Workspace(root, sandbox.workspace.blobs);
     },

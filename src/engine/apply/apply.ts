@@ -7,6 +7,7 @@ import { requireInside } from '../../vfs/write.ts';
 import type { Place } from '../plans/place.ts';
 import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../plans/record.ts';
 import { changesAt, noticeGitBranch } from '../plans/status.ts';
+import { noticeScratch } from '../run/scratch.ts';
 import { confirmUndoing } from './take-back.ts';
 import { writeProject } from './write.ts';
 
@@ -57,6 +58,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     );
     const turn = await recordApply(place, draft, changes);
     await writeProject(place, changes, advance(place, turn));
+    noticeScratch(place);
     if (!committer) return { turn, changes, marked: written };
 
     const message = await (await import('./message.ts')).commitMessage(place, tip, changes);

@@ -6,6 +6,7 @@ import { listScratch } from '../../sandbox/scratch.ts';
 import type { BranchName } from '../../store/plans.ts';
 import { branchRef, readRef } from '../../store/refs.ts';
 import type { Project } from '../plans/place.ts';
+import { describeScratch } from './report.ts';
 
 /** A branch, or a project that has no plan yet. */
 export type Site = Project & Partial<BranchName>;
@@ -29,6 +30,12 @@ export function scratchDir(site: Site): string {
 /** The ignored paths that a branch's commands wrote. They are never applied. */
 export function scratchPaths(site: Site): string[] {
   return listScratch(scratchDir(site), site.root);
+}
+
+/** After an apply, names the output that the project did not get. */
+export function noticeScratch(site: Site): void {
+  const paths = scratchPaths(site);
+  if (paths.length > 0) site.user.notice(`${describeScratch(paths)} Build or install it again in the project.`);
 }
 
 /** Empties a branch's scratch layer, and gives the paths that it held. */

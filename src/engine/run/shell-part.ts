@@ -1,3 +1,4 @@
+import { describeError, PlankError } from '../../errors.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { bashTool } from '../tools/bash.ts';
 import type { TurnPart } from '../turn/turn.ts';
@@ -13,7 +14,12 @@ export function shellPart(sandbox?: SandboxOptions): TurnPart {
       {
         ...bash,
         async run(input, turn) {
-          const result = await bash.run(input, turn);
+          const result = await bash.run(input, turn).catch((error: unknown) => {
+            // Only the user can give the consent that is missing, so the model has nothing else to try.
+            if (error instanceof PlankError && error.kind === 'needs-answer')
+              turn.stop(describeError(error), error.kind);
+            throw error;
+          });
           failing = typeof result !== 'string' && result.failed ? String(input.command) : undefined;
           return result;
         },
