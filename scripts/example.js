@@ -39,5 +39,5 @@ console.error(`
 The change is pending: the files in .example are as they were. Next:
 
   cd ${relative(from, copy) || '.'}
-  ${command} run npm test    # the tests, on the pending change
-  ${command} apply           # write it`);
+  ${command} exec -- npm test  # the tests, on the pending change
+  ${command} apply             # write it`);
