@@ -1,0 +1,93 @@
+// How the review page responds with many changed files, against the same page with few. It needs Chromium.
+// Usage: node bench/review.js [files = 500] [runs = 7]
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { chromium } from 'playwright-core';
+import { startModel } from '../test/support/model-server.js';
+
+const [many = 500, runs = 7] = process.argv.slice(2).map(Number);
+const FEW = 20;
+const LINES = 200;
+const BIN = fileURLToPath(new URL('../bin/run.js', import.meta.url));
+
+const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'plank-bench-')));
+const model = await startModel();
+const executablePath = process.env.PLANK_TEST_CHROMIUM ?? execFileSync('which', ['chromium']).toString().trim();
+const browser = await chromium.launch({ executablePath });
+
+/** A project in which one turn has changed two lines of each of `count` files. */
+async function changedProject(count) {
+  const cwd = join(base, `project-${count}`);
+  const calls = [];
+  for (let index = 0; index < count; index++) {
+    const path = `d${index % 10}/f${index}.js`;
+    fs.mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    const lines = Array.from(
+      { length: LINES },
+      (_, line) => `export const value${line} = ${index}; // ${line % 100}.\n`,
+    );
+    fs.writeFileSync(join(cwd, path), lines.join(''));
+    calls.push(['edit', { path, old: '// 50.', new: '// Changed.', all: true }]);
+  }
+  model.push({ calls }, 'Done.');
+  const options = { cwd, env: { PATH: process.env.PATH, HOME: join(base, 'home'), ...model.env } };
+  await promisify(execFile)(process.execPath, [BIN, 'tell', '--no-stdin', '--ctx', '2000000', 'Change them'], options);
+  return options;
+}
+
+async function median(work) {
+  const times = [];
+  for (let run = 0; run < runs; run++) {
+    const start = performance.now();
+    await work(run);
+    times.push(performance.now() - start);
+  }
+  return times.sort((a, b) => a - b)[runs >> 1];
+}
+
+async function measure(count) {
+  const options = { ...(await changedProject(count)), stdio: ['ignore', 'pipe', 'ignore'] };
+  const server = spawn(process.execPath, [BIN, 'diff', '--ui'], options);
+  try {
+    const url = String(await once(server.stdout, 'data')).trim();
+    const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+    /** Presses a key, and waits for the first frame in which the page's `property` of `selector` has changed. */
+    const press = (key, selector, property) =>
+      page.evaluate(
+        async ([key, selector, property]) => {
+          const read = () => document.querySelector(selector)?.[property];
+          const before = read();
+          document.dispatchEvent(new KeyboardEvent('keydown', { key }));
+          do await new Promise(requestAnimationFrame);
+          while (read() === before);
+        },
+        [key, selector, property],
+      );
+    return {
+      'first diff drawn': await median(() => page.goto(url).then(() => page.waitForSelector('.hunk.cursor'))),
+      'next file': await median(() => press('n', '.file.cursor', 'ariaLabel')),
+      'change the layout': await median(() => press('v', '.diff', 'className')),
+      'apply a file': await median(() => press('A', '#toast', 'textContent')),
+    };
+  } finally {
+    server.kill();
+  }
+}
+
+try {
+  const [small, large] = [await measure(FEW), await measure(many)];
+  const row = (action) => ({
+    [`${FEW} files, ms`]: Math.round(small[action]),
+    [`${many} files, ms`]: Math.round(large[action]),
+    ratio: Number((large[action] / small[action]).toFixed(2)),
+  });
+  console.table(Object.fromEntries(Object.keys(small).map((action) => [action, row(action)])));
+} finally {
+  await Promise.all([browser.close(), model.close()]);
+  fs.rmSync(base, { recursive: true, force: true });
+}
