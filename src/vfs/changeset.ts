@@ -76,10 +76,12 @@ export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
   return a?.oid === b?.oid && a?.mode === b?.mode;
 }
 
+export function sameChange(a: Change, b: Change | undefined): boolean {
+  return b !== undefined && sameEntry(a.base, b.base) && sameEntry(a.file, b.file);
+}
+
 export function sameChanges(a: Changeset, b: Changeset): boolean {
-  const same = ([path, { base, file }]: [string, Change]): boolean =>
-    sameEntry(base, b.get(path)?.base) && sameEntry(file, b.get(path)?.file);
-  return a.size === b.size && [...a].every(same);
+  return a.size === b.size && [...a].every(([path, change]) => sameChange(change, b.get(path)));
 }
 
 export function blobId(bytes: Buffer): string {

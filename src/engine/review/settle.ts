@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { PlankError } from '../../errors.ts';
-import { type Change, type Changeset, sameEntry } from '../../vfs/changeset.ts';
+import { type Change, type Changeset, sameChange } from '../../vfs/changeset.ts';
 import { applyPending } from '../apply/apply.ts';
 import { rejectPending } from '../apply/reject.ts';
 import type { Place } from '../plans/place.ts';
@@ -21,8 +21,7 @@ export async function settleParts(place: Place, verdict: Verdict, parts: readonl
   const paths = parts.map(({ path }) => join(place.root, path));
   const divide = (changes: Changeset): Promise<Divided> => {
     for (const { path, versions } of parts) {
-      const now = changes.get(path);
-      if (now && sameEntry(now.base, versions.base) && sameEntry(now.file, versions.file)) continue;
+      if (sameChange(versions, changes.get(path))) continue;
       throw new PlankError('conflict', `${path} has changed since it was shown, so nothing was done.`, {
         next: 'Look at it again.',
       });

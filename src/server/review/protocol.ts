@@ -4,7 +4,8 @@ import type { Overview } from '../../engine/review/overview.ts';
 
 export type { Comparison } from '../../engine/review/changes.ts';
 export type { LineComment } from '../../engine/review/comments.ts';
-export type { FileReview, ListedFile } from '../../engine/review/overview.ts';
+export type { FileReview } from '../../engine/review/file-review.ts';
+export type { ListedFile } from '../../engine/review/overview.ts';
 export type { Part, Verdict } from '../../engine/review/settle.ts';
 
 /** `GET /status`, which the page polls. `stamp` changes whenever a branch moves. */

@@ -1,7 +1,8 @@
 import { markdownHtml } from '../../engine/html/markdown.ts';
 import type { Place } from '../../engine/plans/place.ts';
 import { commentsPrompt } from '../../engine/review/comments.ts';
-import { fileReviewer, planStamp, reviewOverview } from '../../engine/review/overview.ts';
+import { fileReviewer } from '../../engine/review/file-review.ts';
+import { type Overview, planStamp, reviewOverview } from '../../engine/review/overview.ts';
 import { settleParts, type Verdict } from '../../engine/review/settle.ts';
 import { describeError, PlankError } from '../../errors.ts';
 import { pageRoutes } from '../web/page.ts';
@@ -20,6 +21,7 @@ export interface ReviewOptions {
 export async function serveReview(place: Place, { port, tell }: ReviewOptions): Promise<WebServer> {
   const reviewFile = fileReviewer(place);
   let turn: Omit<Status, 'stamp'> = { running: false };
+  let earlier: Overview | undefined;
   let work: Promise<unknown> = Promise.resolve();
   const inOrder = <T>(job: () => Promise<T>): Promise<T> => {
     if (turn.running) throw new PlankError('conflict', 'The model is still working.', { next: 'Wait for its answer.' });
@@ -50,7 +52,8 @@ export async function serveReview(place: Place, { port, tell }: ReviewOptions): 
       'POST /overview': async (request) => {
         const { comparison } = await bodyOf(request, OVERVIEW);
         const stamp = planStamp(place);
-        const overview = await reviewOverview(place, comparison);
+        const overview = await reviewOverview(place, comparison, earlier);
+        earlier = overview;
         const answer = overview.latest?.answer ? markdownHtml(overview.latest.answer) : undefined;
         return jsonReply({ ...overview, stamp, answer } satisfies PageData);
       },
