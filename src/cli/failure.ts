@@ -1,3 +1,4 @@
+import { logError } from '../config/logs.ts';
 import { describeError, EXIT_CODES, errorCode, PlankError } from '../errors.ts';
 import { safe } from '../ui/text.ts';
 
@@ -5,6 +6,7 @@ import { safe } from '../ui/text.ts';
 export async function reportFailure(error: unknown, argv: readonly string[]): Promise<number> {
   const say = (text: string): void => void process.stderr.write(`plank: ${safe(text)}\n`);
   if (error instanceof PlankError) {
+    if (error.cause !== undefined) logError(`plank ${argv[0]} failed`, error);
     say(describeError(error));
     return EXIT_CODES[error.kind];
   }
@@ -14,6 +16,7 @@ export async function reportFailure(error: unknown, argv: readonly string[]): Pr
     say(`${reason.replace(/\.?$/, '.')} Run plank help${argv[0] === 'help' ? '' : ` ${argv[0]}`}.`);
     return EXIT_CODES.usage;
   }
+  logError(`plank ${argv[0]} failed`, error);
   const isSystemError = error instanceof Error && 'syscall' in error;
   say(isSystemError ? error.message : `This is a bug in Plank.\n${error instanceof Error ? error.stack : error}`);
   return EXIT_CODES.failed;

@@ -4,6 +4,7 @@ import { type Changeset, filterChanges, sameEntry } from '../../vfs/changeset.ts
 import { between } from '../../vfs/lay-over.ts';
 import { hasMarkers, type Workspace } from '../../vfs/workspace.ts';
 import { requireInside } from '../../vfs/write.ts';
+import { runPostApplyHooks, runPreApplyHooks } from '../extensions/hooks.ts';
 import type { Place } from '../plans/place.ts';
 import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../plans/record.ts';
 import { changesAt, noticeGitBranch } from '../plans/status.ts';
@@ -56,9 +57,12 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
       place,
       filterChanges(changes, (path) => undoing.has(path)),
     );
+    const paths = [...changes.keys()].sort();
+    await runPreApplyHooks(place, paths);
     const turn = await recordApply(place, draft, changes);
     await writeProject(place, changes, advance(place, turn));
     noticeScratch(place);
+    await runPostApplyHooks(place, paths);
     if (!committer) return { turn, changes, marked: written };
 
     const message = await (await import('./message.ts')).commitMessage(place, tip, changes);

@@ -1,5 +1,6 @@
 import type { Notice } from '../../config/user-file.ts';
 import { expandSlashLine, type SlashCommand, slashCommands } from '../../extensions/slash.ts';
+import type { TurnPart } from '../turn/turn.ts';
 import { scopeOf } from './scope.ts';
 
 /** A project's skills and templates, by name. A built-in command of the same name beats them. */
@@ -11,3 +12,7 @@ export function listSlashCommands(root: string, notice?: Notice): Promise<SlashC
 export function expandPrompt(root: string, text: string, notice?: Notice): Promise<string> {
   return expandSlashLine(scopeOf(root, notice), text);
 }
+
+export const slashPart: TurnPart = {
+  rewritePrompt: (text, { place }) => expandPrompt(place.root, text, place.user.notice),
+};

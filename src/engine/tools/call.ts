@@ -69,7 +69,7 @@ export function runTool<Context extends ToolContext>(
 
 /** What `work` gives or throws, as the model is told it. This rejects only once the signal has aborted. */
 export async function asResult(
-  { signal, resultBytes }: ToolContext,
+  { signal, resultBytes }: Pick<ToolContext, 'signal' | 'resultBytes'>,
   work: () => Promise<ToolResult>,
 ): Promise<ToolResult> {
   const result = await work().catch((error: unknown): ToolResult => {

@@ -1,8 +1,14 @@
 import { callLogPart } from '../diagnostics/call-log.ts';
+import { hooksPart } from '../extensions/hooks-part.ts';
+import { mcpPart } from '../extensions/mcp-part.ts';
+import { scopeOf } from '../extensions/scope.ts';
+import { skillsPart } from '../extensions/skills.ts';
+import { slashPart } from '../extensions/slash.ts';
 import { checkPart } from '../run/check.ts';
 import { shellPart } from '../run/shell-part.ts';
 import { syntaxPart } from '../syntax/syntax-part.ts';
 import { FILE_TOOLS } from '../tools/file-tools.ts';
+import { visitPageTool } from '../tools/visit-page.ts';
 import type { RunningTurn } from './create.ts';
 import { chatPart } from './parts/chat.ts';
 import { conflictsPart } from './parts/conflicts.ts';
@@ -28,6 +34,12 @@ const PARTS: readonly MakePart[] = [
   nudgePart,
   ({ request }) => shellPart(request.sandbox),
   checkPart,
+  () => ({ tools: [visitPageTool()] }),
+  () => slashPart,
+  ({ place }) => skillsPart(scopeOf(place.root, place.user.notice)),
+  ({ place: { root, user }, settings, signal }) =>
+    mcpPart({ root, notice: user.notice, timeoutSecs: settings['mcp.timeoutSecs'], signal }),
+  hooksPart,
   () => callLogPart,
 ];
 

@@ -30,6 +30,10 @@ export interface TurnRequest {
   sandbox?: { network?: boolean; unconfined?: boolean };
   noBuild?: boolean;
   planFirst?: boolean;
+  /** The turn is one of a longer session, whose owner runs the `SessionEnd` hooks. */
+  session?: 'starts' | 'continues';
+  /** The turn is opened only to show its request, so no hook runs. */
+  rehearsal?: boolean;
   /** Start a new plan. */
   fresh?: boolean;
 }

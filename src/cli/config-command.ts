@@ -1,0 +1,33 @@
+import type { Command } from '@oclif/core';
+import { configureNewPlans, configurePlan, parseChange } from '../engine/config/set-config.ts';
+import { PlankError } from '../errors.ts';
+import { safeLine } from '../ui/text.ts';
+import { PlankCommand } from './command.ts';
+
+/** A command that changes the plan's configuration, or after the word `default`, that of new plans. */
+export abstract class ConfigCommand<T extends typeof Command> extends PlankCommand<T> {
+  /** The arguments after any `default`, of which there must be `count`. */
+  protected operands(count: number): { forNewPlans: boolean; operands: string[] } {
+    const forNewPlans = this.words[0] === 'default';
+    const operands = this.words.slice(Number(forNewPlans));
+    if (operands.length === count) return { forNewPlans, operands };
+    const problem =
+      operands.length < count
+        ? 'An argument is missing.'
+        : 'There are too many arguments. Quote a value that has spaces.';
+    throw new PlankError('usage', problem, { next: `Use it as: plank ${this.ctor.usage}` });
+  }
+
+  protected async configure(forNewPlans: boolean, key: string, text: string | undefined): Promise<void> {
+    const change = parseChange(key, text);
+    const { plan, config } = forNewPlans
+      ? configureNewPlans(this, change)
+      : await configurePlan(await this.project(), change);
+    const value = safeLine(String(config[change.key] ?? 'unset'));
+    const level = change.key === 'auto-mode' ? '' : ` (auto-mode is ${config['auto-mode']})`;
+    this.report(
+      { plan, config },
+      () => `${key} is ${value} for ${plan === null ? 'new plans' : `the plan ${plan}`}${level}.`,
+    );
+  }
+}

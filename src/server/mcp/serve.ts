@@ -1,0 +1,97 @@
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+  type Tool,
+} from '@modelcontextprotocol/sdk/types.js';
+import { LIMITS } from '../../config/limits.ts';
+import { callAsGuest, guestTools } from '../../engine/guest/call.ts';
+import { Guest, type GuestOptions, type GuestTool } from '../../engine/guest/guest.ts';
+import type { Invocation } from '../../engine/plans/place.ts';
+import type { ToolResult } from '../../engine/tools/tool.ts';
+import type { Emit } from '../../engine/turn/events.ts';
+import { describeError, PlankError } from '../../errors.ts';
+
+/** Room for the largest file that may be edited, once it is escaped as JSON. */
+const MESSAGE_BYTES = 2 * LIMITS.readBytes;
+
+const INSTRUCTIONS =
+  "These tools work on the user's project seen through pending changes. Edits and what commands write stay pending, bash runs in a sandbox that sees them, and each change is a turn that fork and rewind can go back over. Tools of your own do not see pending changes. The user reviews them with plank diff, and writes them with plank apply.";
+
+export interface ServeOptions extends GuestOptions {
+  version: string;
+}
+
+/** Offers the workspace on standard input and output, until the input ends and the calls in it are answered. */
+export async function serveWorkspace(invocation: Invocation, options: ServeOptions): Promise<void> {
+  const guest = new Guest(invocation, options);
+  const tools = guestTools(options);
+  // The SDK's `McpServer` takes only zod schemas, and these tools have JSON ones.
+  const server = new Server(
+    { name: 'plank', version: options.version },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  let queue: Promise<unknown> = Promise.resolve();
+
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map((tool) => describe(tool, options)) }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal, sendNotification }) => {
+    const tool = tools.find(({ spec }) => spec.name === params.name);
+    if (!tool) {
+      const why = params.name === 'apply' ? ' The user offers it with plank mcp serve --allow-apply.' : '';
+      throw new McpError(ErrorCode.InvalidParams, `There is no tool named ${params.name}.${why}`);
+    }
+    const progressToken = params._meta?.progressToken;
+    let progress = 0;
+    const emit: Emit = (event) => {
+      if (event.type === 'notice') invocation.user.notice(event.text);
+      if (event.type !== 'output' || progressToken === undefined) return;
+      sendNotification({ method: 'notifications/progress', params: { progressToken, progress: ++progress } }).catch(
+        () => {},
+      );
+    };
+    const result = queue.then(() => callAsGuest(guest, tool, params.arguments ?? {}, { signal, emit }));
+    queue = result.catch(() => {});
+    return result.then(toMcp);
+  });
+
+  server.onerror = (error) =>
+    invocation.user.notice(`A message was dropped: ${describeError(error).replace(/\s+/g, ' ').slice(0, 200)}`);
+  const ended = new Promise<void>((resolve, reject) => {
+    // The SDK does not notice the end of the input, and closes by itself only when a message is too long.
+    process.stdin.on('end', () => setImmediate(resolve));
+    server.onclose = () =>
+      reject(new PlankError('failed', `A message is over the limit of ${MESSAGE_BYTES / 2 ** 20} MiB.`));
+  });
+  await server.connect(new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MESSAGE_BYTES }));
+  await ended.finally(() => {
+    process.stdin.destroy();
+    return queue;
+  });
+}
+
+function describe({ spec, effect }: GuestTool, { sandbox }: GuestOptions): Tool {
+  const reachesOut = effect === 'runs' && Boolean(sandbox.network || sandbox.unconfined);
+  return {
+    name: spec.name,
+    description: spec.description,
+    inputSchema: spec.parameters as Tool['inputSchema'],
+    annotations: {
+      readOnlyHint: effect === 'reads',
+      destructiveHint: effect === 'applies' || reachesOut,
+      openWorldHint: reachesOut,
+    },
+  };
+}
+
+function toMcp({ content, images = [], failed = false }: ToolResult): CallToolResult {
+  const pictures = images.map(({ mediaType, base64 }) => ({
+    type: 'image' as const,
+    mimeType: mediaType,
+    data: base64,
+  }));
+  return { content: [{ type: 'text', text: content }, ...pictures], isError: failed };
+}

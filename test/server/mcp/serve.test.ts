@@ -1,0 +1,110 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { BIN, createProject } from '../../support/project.ts';
+
+const FILES = {
+  'sum.sh': 'echo $((2 - 3))\n',
+  'test.sh': '[ "$(sh sum.sh)" = 5 ] && echo passed\n',
+  '.env': 'KEY=1\n',
+};
+const FIX = { path: 'sum.sh', old: '2 - 3', new: '2 + 3' };
+
+const clients = [];
+afterEach(() => Promise.all(clients.splice(0).map((client) => client.close())));
+
+async function connect({ root, env }, ...flags) {
+  const client = new Client({ name: 'test', version: '1' });
+  clients.push(client);
+  const args = [BIN, 'mcp', 'serve', ...flags];
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: root, env, stderr: 'ignore' }));
+  const call = async (name, input) => {
+    const { content, isError } = await client.callTool({ name, arguments: input });
+    expect(isError).toBe(content[0].text.startsWith('Tool error:'));
+    return content[0].text;
+  };
+  const summaries = async () => JSON.parse(await call('log')).turns.map(({ summary }) => summary);
+  return { client, call, summaries };
+}
+
+test("the SDK's client edits, tests, forks and diffs, with the project untouched", async () => {
+  const project = createProject(FILES);
+  const { client, call, summaries } = await connect(project);
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name }) => name).join(' ')).toBe(
+    'read write edit remove move list search bash diff status log fork rewind',
+  );
+  expect(await call('read', { path: 'sum.sh' })).toBe(FILES['sum.sh']);
+  expect(await summaries()).toEqual([]);
+
+  expect(await call('bash', { command: 'sh test.sh' })).toContain('exited with 1');
+  await call('edit', FIX);
+  expect(await call('bash', { command: 'sh test.sh | tee result.txt' })).toContain('passed');
+  expect(await summaries()).toEqual(['MCP bash: sh test.sh | tee result.txt', 'MCP edit: sum.sh', 'Start mcp']);
+
+  await call('rewind');
+  expect(await call('fork', { name: 'other' })).toContain('Now on other');
+  expect(await call('diff')).toBe('Nothing is pending.');
+  await call('write', { path: 'sum.sh', content: 'echo 5\n' });
+  expect(await call('diff')).toContain('+echo 5');
+  expect(JSON.parse(await call('status'))).toMatchObject({
+    branch: 'other',
+    changes: [{ path: 'sum.sh', change: 'modified' }],
+  });
+
+  expect(await project.plank('diff', '--branch', 'main')).toContain('+echo $((2 + 3))');
+  await expect(call('apply')).rejects.toThrow('--allow-apply');
+  expect(project.git('status', '--porcelain', '--ignored')).toBe('');
+});
+
+test("calls that arrive together all land, a rewrite keeps the user's edit, and a bad call is an error result", async () => {
+  const project = createProject({ ...FILES, 'list.txt': 'a\nb\nc\nd\ne\n' });
+  const { call, summaries } = await connect(project);
+  await call('read', { path: 'list.txt' });
+  project.write('list.txt', 'a\nb\nc\nd\nmine\n');
+  await Promise.all([call('edit', FIX), call('write', { path: 'list.txt', content: 'A\nb\nc\nd\ne\n' })]);
+  expect(await call('read', { path: 'list.txt' })).toBe('A\nb\nc\nd\nmine\n');
+
+  expect(await call('write', { path: '../out', content: '' })).toBe('Tool error: write path escapes workspace: ../out');
+  expect(await call('read', { path: '.env' })).toContain('is hidden');
+  expect(await call('edit', { path: 'sum.sh' })).toMatch(/^Tool error:.*old/);
+  expect(await call('rewind', { turn: 'nowhere' })).toContain('names no turn');
+  expect(await summaries()).toHaveLength(3);
+});
+
+test('only --allow-apply lets the agent write to the project, by apply or by rewind', async () => {
+  const project = createProject(FILES);
+  const trusted = await connect(project, '--allow-apply');
+  await trusted.call('edit', FIX);
+  expect(await trusted.call('apply')).toBe('Applied sum.sh.');
+  expect(project.read('sum.sh')).toContain('2 + 3');
+  await trusted.call('rewind');
+  expect(project.read('sum.sh')).toBe(FILES['sum.sh']);
+  await trusted.call('apply');
+
+  const { call } = await connect(project);
+  const root = JSON.parse(await call('log')).turns.at(-1).id;
+  expect(await call('rewind', { turn: root })).toContain('is pending: sum.sh');
+  expect(project.read('sum.sh')).toContain('2 + 3');
+});
+
+test("the user's hooks and limits hold for the agent too", async () => {
+  const guard = { PreToolUse: [{ matcher: 'edit(*.sh)', hooks: [{ command: 'echo Not scripts. >&2; exit 2' }] }] };
+  const project = createProject(
+    { ...FILES, '.plank/hooks.json': JSON.stringify(guard) },
+    { env: { PLANK_TRUST: '1' } },
+  );
+  const { call } = await connect(project);
+  expect(await call('edit', FIX)).toContain('Not scripts.');
+  await project.plank('set-config', 'can-exec', 'false');
+  expect(await call('rewind')).toContain('only they can move there');
+  expect(await call('bash', { command: 'true' })).toContain('does not let you run commands');
+});
+
+test('at the end of its input it answers what it was sent, and leaves', async () => {
+  const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'edit', arguments: FIX } };
+  const { code, stdout, stderr } = await createProject(FILES).run(['mcp', 'serve'], {
+    input: `nonsense\n${JSON.stringify(call)}\n`,
+  });
+  expect([code, JSON.parse(stdout).result.content[0].text]).toEqual([0, 'Edited sum.sh at line 1.']);
+  expect(stderr).toContain('A message was dropped');
+});
