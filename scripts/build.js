@@ -34,7 +34,7 @@ await build({
     (name) => name !== '@oclif/core',
   ),
   banner: {
-    js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url),__dirname=import.meta.dirname;",
+    js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url),__dirname=import.meta.dirname,__filename=import.meta.filename;",
   },
   logLevel: 'warning',
 });

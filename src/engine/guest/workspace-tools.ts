@@ -1,14 +1,12 @@
-import { defaultPlanConfig } from '../../config/plan-config.ts';
 import { loadHooks } from '../../extensions/hooks/load.ts';
-import { copyState } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
 import { between } from '../../vfs/lay-over.ts';
-import { Workspace } from '../../vfs/workspace.ts';
 import { withCallHooks } from '../extensions/call-hooks.ts';
 import type { Place } from '../plans/place.ts';
 import { type Draft, namePaths, openDraft, recordTurn } from '../plans/record.ts';
 import { runTool } from '../tools/call.ts';
 import type { Tool, ToolResult } from '../tools/tool.ts';
+import { outsidePlans } from '../turn/unrecorded.ts';
 import type { GuestTool } from './guest.ts';
 
 /** The agent's window is not known, and its client may cut a longer result without saying how to get the rest. */
@@ -38,9 +36,8 @@ export function workspaceTool(tool: Tool): GuestTool {
       if (effect === 'reads') {
         const { project, place } = await guest.open();
         if (place) return perform(place, await openDraft(place));
-        const workspace = new Workspace(project.root, project.store.blobs);
-        const config = defaultPlanConfig(() => {});
-        return perform({ ...project, plan: '', branch: '' }, { workspace, state: copyState(), config });
+        const outside = outsidePlans(project);
+        return perform(outside.place, outside.draft);
       }
 
       let result: ToolResult = { content: '' };

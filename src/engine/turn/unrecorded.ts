@@ -39,10 +39,14 @@ export function runAlone(
   request: TurnRequest,
   { settings, signal, emit }: TurnHost,
 ): Promise<TurnFinished> {
-  const place = { ...project, plan: '', branch: '' };
+  return withModel(project, request, (model) =>
+    runUnrecorded({ ...outsidePlans(project), request, settings, model, signal, emit }),
+  );
+}
+
+/** Where a turn starts that joins no plan. */
+export function outsidePlans(project: Project): Pick<TurnSetup, 'place' | 'draft' | 'conversation'> {
   const config = defaultPlanConfig(project.user.notice);
   const draft = { workspace: new Workspace(project.root, project.store.blobs), state: copyState({ config }), config };
-  return withModel(project, request, (model) =>
-    runUnrecorded({ place, draft, request, settings, model, conversation: [], signal, emit }),
-  );
+  return { place: { ...project, plan: '', branch: '' }, draft, conversation: [] };
 }
