@@ -15,7 +15,7 @@ export async function parseMarkdown(text: string): Promise<Loaded<Markdown>> {
   const match = FRONT_MATTER.exec(text);
   if (!match) return { value: { fields: {}, body: text.trim() } };
   const quote = (_: string, name: string, prose: string): string => `${name}: ${JSON.stringify(prose)}\n`;
-  const { parse } = await import('yaml');
+  const { parse } = (await import('yaml')).default;
   let data: unknown;
   try {
     data = parse((match[1] ?? '').replace(ONE_LINE_PROSE, quote), { schema: 'failsafe', logLevel: 'error' }) ?? {};

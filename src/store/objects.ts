@@ -89,7 +89,7 @@ export class Objects {
 
   async #readPacked(oid: string): Promise<Buffer | undefined> {
     if (!ifExists(() => fs.readdirSync(join(this.#gitDir, 'objects/pack')))?.length) return undefined;
-    const { readObject } = await import('isomorphic-git');
+    const { readObject } = (await import('isomorphic-git')).default;
     const options = { fs, gitdir: this.#gitDir, oid, format: 'content', cache: this.#packCache } as const;
     const found = await readObject(options).catch(() => undefined);
     return found && this.#verified(oid, wrap(found.type, Buffer.from(found.object as Uint8Array)));

@@ -102,7 +102,9 @@ test('repro holds the prompt that the model then gets, and no key, and changes n
 
   await project.plank('chat', 'Is it there?');
   const { messages, tools } = model.requests[2];
-  expect(messages[0].content).toMatch(/Use tabs\..*- Prefer pnpm/s);
-  for (const { content } of messages.slice(0, -1)) expect(report).toContain((content ?? '').replace(key, '[redacted]'));
+  expect(messages[1].content).toMatch(/Use tabs\..*- Prefer pnpm/s);
+  for (const { content } of messages.slice(0, -1)) {
+    for (const piece of (content ?? '').split('\n\n')) expect(report).toContain(piece.replace(key, '[redacted]'));
+  }
   for (const tool of tools) expect(report).toContain(JSON.stringify(tool.function));
 });

@@ -65,7 +65,7 @@ function webAddress(address: string, base?: URL): URL {
 }
 
 async function get(url: URL, signal: AbortSignal): Promise<Answer> {
-  const { Agent, EnvHttpProxyAgent, fetch } = await import('undici');
+  const { Agent, EnvHttpProxyAgent, fetch } = (await import('undici')).default;
   const local = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
   const proxied = !local && Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name));
   const dispatcher = proxied ? new EnvHttpProxyAgent() : new Agent();

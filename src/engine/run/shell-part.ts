@@ -1,4 +1,3 @@
-import { describeError, PlankError } from '../../errors.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { bashTool } from '../tools/bash.ts';
 import type { TurnPart } from '../turn/turn.ts';
@@ -14,12 +13,7 @@ export function shellPart(sandbox?: SandboxOptions): TurnPart {
       {
         ...bash,
         async run(input, turn) {
-          const result = await bash.run(input, turn).catch((error: unknown) => {
-            // Only the user can give the consent that is missing, so the model has nothing else to try.
-            if (error instanceof PlankError && error.kind === 'needs-answer')
-              turn.stop(describeError(error), error.kind);
-            throw error;
-          });
+          const result = await bash.run(input, turn);
           failing = typeof result !== 'string' && result.failed ? String(input.command) : undefined;
           return result;
         },

@@ -69,11 +69,13 @@ export function runTool<Context extends ToolContext>(
 
 /** What `work` gives or throws, as the model is told it. This rejects only once the signal has aborted. */
 export async function asResult(
-  { signal, resultBytes }: Pick<ToolContext, 'signal' | 'resultBytes'>,
+  { signal, resultBytes, stop }: Pick<ToolContext, 'signal' | 'resultBytes' | 'stop'>,
   work: () => Promise<ToolResult>,
 ): Promise<ToolResult> {
   const result = await work().catch((error: unknown): ToolResult => {
     signal.throwIfAborted();
+    // Only the user can give the consent that is missing, so the model has nothing else to try.
+    if (error instanceof PlankError && error.kind === 'needs-answer') stop?.(describeError(error), error.kind);
     return { content: `Tool error: ${describeError(error)}`, failed: true };
   });
   const size = Buffer.byteLength(result.content);

@@ -58,7 +58,7 @@ async function sendDirectly(url: URL, { body, ...options }: Sent): Promise<Answe
 }
 
 async function sendByProxy(url: URL, sent: Sent): Promise<Answer> {
-  const { EnvHttpProxyAgent, request } = await import('undici');
+  const { EnvHttpProxyAgent, request } = (await import('undici')).default;
   const dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
   const method = sent.method === 'POST' ? 'POST' : 'GET';
   const { statusCode, headers, body } = await request(url, { ...sent, method, dispatcher });
