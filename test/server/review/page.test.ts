@@ -47,7 +47,7 @@ describeInBrowser('the review page', () => {
     await said('Plank has stopped serving this page');
   });
 
-  test('sends comments as the next prompt, and keeps them through a reload and a failure', async () => {
+  test('sends comments to its own branch, and keeps them through a reload, moved lines and a failure', async () => {
     const { project, model, script, tell } = await projectToReview({ 'a.txt': 'one\ntwo\n' });
     await tell('Translate', { 'a.txt': 'one\nzwei\n' });
     const { page, problems, texts, said } = await review(project);
@@ -56,6 +56,11 @@ describeInBrowser('the review page', () => {
     await page.reload();
     expect(await page.inputValue('.comment textarea')).toBe('French, rather');
 
+    project.write('a.txt', 'zero\none\ntwo\n');
+    await page.reload();
+    await page.waitForSelector('.comment textarea[aria-label="Comment on line 3"]');
+    await project.plank('new', 'elsewhere');
+
     const send = async () => {
       await page.keyboard.press('s');
       await page.keyboard.press('Control+Enter');
@@ -63,13 +68,13 @@ describeInBrowser('the review page', () => {
     model.push({ status: 401, body: 'No such key' });
     await send();
     await said('No such key');
-    script({ 'a.txt': 'one\ndeux\n' }, 'It is French now.');
+    script({ 'a.txt': 'zero\none\ndeux\n' }, 'It is French now.');
     await send();
     await said('The model has answered.');
-    expect(JSON.stringify(model.requests.at(-1).messages)).toContain('In a.txt line 2:\\n> zwei\\nFrench, rather');
+    expect(JSON.stringify(model.requests.at(-1).messages)).toContain('In a.txt line 3:\\n> zwei\\nFrench, rather');
     expect([await texts('.code.added'), await texts('.comment')]).toEqual([['deux'], []]);
     expect(await page.textContent('#latest')).toContain('It is French now.');
-    expect(project.read('a.txt')).toBe('one\ntwo\n');
+    expect(project.read('a.txt')).toBe('zero\none\ntwo\n');
     expect(problems).toEqual([]);
   });
 
@@ -99,6 +104,20 @@ describeInBrowser('the review page', () => {
     await page.waitForSelector('.diff.unified');
     expect(await background()).not.toBe(light);
     expect(problems).toEqual([]);
+  });
+
+  test('asks on the page before it undoes committed work', async () => {
+    const { project, tell } = await projectToReview({ a: 'zero\n' });
+    await tell('Count', { a: 'one\n' });
+    await project.plank('apply', '--commit');
+    await project.plank('fork', '1');
+    const { page, said } = await review(project);
+    await page.keyboard.press('A');
+    await page.waitForSelector('#question:has-text("work that you have committed")');
+    expect(project.read('a')).toBe('one\n');
+    await page.keyboard.press('Enter');
+    await said('Applied a.');
+    expect(project.read('a')).toBe('zero\n');
   });
 
   test('with 500 files, draws only those near the screen and still reaches the last', async () => {

@@ -10,6 +10,7 @@ import { showEnds, showFileTree, showPlanTree } from './sidebar.ts';
 
 let shown: PageData | undefined;
 let requests = 0;
+let drawing = Promise.resolve();
 
 export function pageData(): PageData | undefined {
   return shown;
@@ -22,8 +23,16 @@ export async function compare(comparison?: Comparison): Promise<void> {
   byId('main').scrollTo(0, 0);
 }
 
+/** Draws the plan as it is now. If a later refresh overtakes this one, it waits for that. */
 export async function refresh(): Promise<void> {
-  const request = ++requests;
+  drawing = redraw(++requests);
+  for (let awaited: Promise<void> | undefined; awaited !== drawing; ) {
+    awaited = drawing;
+    await awaited;
+  }
+}
+
+async function redraw(request: number): Promise<void> {
   const [, from, to] = location.hash.match(/^#(\w+)\.\.(\w+)$/) ?? [];
   const data = await call<PageData>('overview', { comparison: from && { from, to } });
   if (request !== requests) return;
