@@ -23,6 +23,14 @@ export class PlankError extends Error {
   }
 }
 
+/** One line of `doctor`: the state of something, and what to do about it. */
+export interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+  next?: string;
+}
+
 /** The `code` of a system error, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;

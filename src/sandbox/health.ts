@@ -1,13 +1,6 @@
 import { loadSandboxConfig } from '../config/sandbox.ts';
-import { describeError } from '../errors.ts';
+import { describeError, type Finding } from '../errors.ts';
 import { type Backend, chooseBackend } from './backend.ts';
-
-export interface Finding {
-  name: string;
-  ok: boolean;
-  detail: string;
-  next?: string;
-}
 
 /** Which back end runs this project's commands, how to get a better one, and what is wrong in `sandbox.json`. */
 export async function checkSandbox(root: string): Promise<Finding[]> {

@@ -3,6 +3,8 @@ import { DamageError, type Objects } from './objects.ts';
 
 export const TREE = '40000';
 
+const PATH_LENGTH = 4096;
+
 export interface TreeEntry {
   mode: string;
   oid: string;
@@ -49,7 +51,11 @@ export async function readTree(objects: Objects, oid: string): Promise<Map<strin
 
 /** Every entry below a tree that is no tree itself, by path. */
 export async function* walkTree(objects: Objects, oid: string, prefix = ''): AsyncGenerator<[string, TreeEntry]> {
-  for (const [name, entry] of await readTree(objects, oid)) {
+  const entries = await readTree(objects, oid);
+  // Plank writes neither, and either would let a small tree from elsewhere take for ever to walk.
+  if ((prefix && entries.size === 0) || prefix.length > PATH_LENGTH)
+    throw new DamageError(`tree ${oid}`, 'is empty or too deep');
+  for (const [name, entry] of entries) {
     if (entry.mode === TREE) yield* walkTree(objects, entry.oid, `${prefix}${name}/`);
     else yield [prefix + name, entry];
   }

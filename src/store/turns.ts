@@ -4,6 +4,7 @@ import { type Change, type Changeset, type Conflict, EXECUTABLE, FILE, LINK } fr
 import { isSafePath } from '../vfs/paths.ts';
 import { copyState, type State, type StoredTurn, type TurnDraft, type TurnRecord } from './format.ts';
 import { DamageError } from './objects.ts';
+import { readRestraint } from './pulled.ts';
 import { requireKnownFormat, type Store } from './store.ts';
 import { readTree, TREE, type TreeEntry, walkTree, writeTree } from './trees.ts';
 
@@ -78,7 +79,7 @@ export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
       APPLIED,
       (path) => permissions[`applied/${path}`],
     ));
-  return { ...header, state: copyState(state), changes, conflicts, applied };
+  return { ...header, state: copyState({ ...state, ...readRestraint(store, id) }), changes, conflicts, applied };
 }
 
 type Tree = Map<string, TreeEntry>;
@@ -93,6 +94,7 @@ async function readTop(store: Store, id: string): Promise<{ header: TurnHeader; 
     'turn.json',
   );
   requireKnownFormat(record.format, `Turn ${id.slice(0, 8)}`);
+  if (record.prompt?.file && readRestraint(store, id)) record.prompt = { ...record.prompt, file: undefined };
   return { header: { id, parent, keeps, record }, top, permissions };
 }
 

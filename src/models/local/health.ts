@@ -1,14 +1,7 @@
-import { describeError, PlankError } from '../../errors.ts';
+import { describeError, type Finding, PlankError } from '../../errors.ts';
 import { importLibrary, startLlama } from './runtime/library.ts';
 import { allDownloaded, defaultSource } from './weights/library.ts';
 import { gigabytes, machineMemory } from './weights/memory.ts';
-
-export interface Finding {
-  name: string;
-  ok: boolean;
-  detail: string;
-  next?: string;
-}
 
 /** What `doctor` says about local models. It starts llama.cpp, but loads no weights and downloads nothing. */
 export async function checkLocalEngine(): Promise<Finding[]> {
