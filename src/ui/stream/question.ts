@@ -1,0 +1,67 @@
+import { matchesKey } from '@earendil-works/pi-tui';
+import { type Paint, safe } from '../text.ts';
+import { type Line, wrap } from './lines.ts';
+
+/** A key that comes this soon after a question, or after other typing, was not meant as its answer. */
+const READING_MS = 400;
+
+/** Yes-or-no questions, which wait their turn to be shown. */
+export interface Questions {
+  ask(text: string): Promise<boolean>;
+  readonly current: { id: number; text: string } | undefined;
+  answer(yes: boolean): void;
+  /** Answers with `y`, `n` or Esc, and says whether the key was one of those. */
+  press(key: string): boolean;
+  /** Answers all of them with no. */
+  decline(): void;
+  rows(width: number, height: number): string[];
+}
+
+/** `record` is given each question with its answer, and `changed` is called when another is to be shown. */
+export function newQuestions(paint: Paint, record: (lines: Line[]) => void, changed: () => void): Questions {
+  const waiting: { id: number; text: string; resolve(yes: boolean): void }[] = [];
+  let asked = 0;
+  let shownAt = 0;
+  const linesOf = (text: string, end: string): Line[] =>
+    `${paint('yellow', '?')} ${safe(text)} ${end}`.split('\n').map((line) => ({ text: line, indent: '  ' }));
+
+  function answer(yes: boolean): void {
+    const question = waiting.shift();
+    if (!question) return;
+    shownAt = Date.now();
+    record(linesOf(question.text, paint('bold', yes ? 'yes' : 'no')));
+    question.resolve(yes);
+    changed();
+  }
+
+  return {
+    ask: (text) =>
+      new Promise((resolve) => {
+        if (waiting.push({ id: ++asked, text, resolve }) === 1) shownAt = Date.now();
+        changed();
+      }),
+    get current() {
+      return waiting[0];
+    },
+    answer,
+    press(key) {
+      const yes = matchesKey(key, 'y') || matchesKey(key, 'shift+y');
+      const no = matchesKey(key, 'n') || matchesKey(key, 'shift+n') || matchesKey(key, 'escape');
+      if (!yes && !no) shownAt = Date.now();
+      if (waiting.length === 0 || Date.now() - shownAt < READING_MS) return false;
+      answer(yes);
+      return true;
+    },
+    decline() {
+      while (waiting.length > 0) answer(false);
+    },
+    rows(width, height) {
+      const rows = waiting[0]
+        ? linesOf(waiting[0].text, paint('bold', '(y/n)')).flatMap((line) => wrap(line, width))
+        : [];
+      if (rows.length <= height) return rows;
+      const kept = rows.slice(0, Math.max(1, height - 1));
+      return [...kept, `${paint('yellow', `${rows.length - kept.length} rows do not fit.`)} ${paint('bold', '(y/n)')}`];
+    },
+  };
+}

@@ -1,0 +1,129 @@
+import { openSync } from 'node:fs';
+import { ReadStream } from 'node:tty';
+import { matchesKey } from '@earendil-works/pi-tui';
+import type { Settings } from '../../config/settings.ts';
+import type { User } from '../../config/user.ts';
+import type { TurnEvent, TurnStarted } from '../../engine/turn/events.ts';
+import { painter, plural, safeLine } from '../text.ts';
+import { spread, widest } from './lines.ts';
+import { activityRows, advance, buildingRows, FRAME_MS, newProgress, percent } from './progress.ts';
+import { newQuestions } from './question.ts';
+import { newScroll } from './scroll.ts';
+import { BRACKETED_PASTE, drawScreen, FULL_SCREEN, openTerminal, terminalSize } from './terminal.ts';
+import { newTranscript, noticeLines } from './transcript.ts';
+
+/** What the keys do to the turn. */
+export interface TurnControls {
+  stop(): void;
+  interrupt(): void;
+  /** Absent for a turn that cannot go on in the background. */
+  background?(): void;
+}
+
+export interface StreamView {
+  show(event: TurnEvent): void;
+  /** Notices, questions and progress, inside the view. */
+  user: User;
+  close(): void;
+}
+
+/** The keyboard, also when standard input is a pipe. `undefined` if this process has no terminal of its own. */
+export function openKeyboard(): ReadStream | undefined {
+  try {
+    return process.stdin.isTTY ? process.stdin : new ReadStream(openSync('/dev/tty', 'r'));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Shows a running turn on the whole screen, which is as it was once the view closes. */
+export function openStreamView(
+  started: TurnStarted,
+  { input, settings, controls }: { input: ReadStream; settings: Settings; controls: TurnControls },
+): StreamView {
+  const paint = painter(process.stdout);
+  const [transcript, progress, scroll] = [newTranscript(paint, settings), newProgress(), newScroll()];
+  const questions = newQuestions(paint, scroll.append, draw);
+  const onlyFiles = started.kind === 'build';
+  const modes = [FULL_SCREEN, BRACKETED_PASTE];
+  const terminal = openTerminal({ input, modes, onKey, onRedraw: () => draw([]) });
+  const timer = setInterval(draw, FRAME_MS).unref();
+  let shown: string[] = [];
+  let ending: string | undefined;
+
+  function onKey(key: string): void {
+    if (questions.press(key)) return;
+    if (matchesKey(key, 'ctrl+c')) end('Interrupting', controls.interrupt);
+    else if (matchesKey(key, 's') && !ending) end('Stopping', controls.stop);
+    else if (matchesKey(key, 'b') && !ending && controls.background)
+      end('Going to the background', controls.background);
+    else scroll.press(key);
+    draw();
+  }
+
+  function end(doing: string, act: () => void): void {
+    ending = doing;
+    act();
+    questions.decline();
+  }
+
+  function keysRow(width: number): string {
+    const key = (name: string, does: string): string => `${paint('bold', name)} ${paint('dim', does)}`;
+    const acts = (bg: string): string[] => [key('s', 'stop'), ...(controls.background ? [key('b', bg)] : [])];
+    const moves = onlyFiles ? [] : [key('j/k', 'scroll'), key('d/u', 'half page'), key('g/G', 'top/end')];
+    const brief = onlyFiles ? [] : [key('jkdugG', 'scroll')];
+    const rows = [[...acts('background'), ...moves].join('   '), [...acts('background'), ...brief].join('  ')];
+    return widest([...rows, [...acts('bg'), ...brief].join(' ')], width);
+  }
+
+  function layOut(width: number, height: number): string[] {
+    const place = started.plan ? `${paint('bold', safeLine(started.plan))}/${safeLine(started.branch)}` : '';
+    const title = [paint('yellow', started.kind), place].filter(Boolean).join('  ');
+    const asking = questions.rows(width, height - 4);
+    const now = { ...progress, doing: ending ?? progress.doing };
+    const activity = asking.length > 0 ? asking : activityRows(now, paint, width, settings['ui.reducedMotion']);
+    const room = Math.max(0, height - activity.length - 4);
+    const files = buildingRows(progress, paint, width, onlyFiles ? room - 1 : Math.floor(room / 3));
+    const below = onlyFiles ? [] : files;
+    const page = scroll.page(transcript.unsettled(), width, Math.max(0, room - below.length));
+    const body = onlyFiles ? page.rows.map((_, index) => files[index] ?? '') : page.rows;
+    const more = page.below > 0 ? `── ${plural(page.below, 'more line')} below ` : '';
+    return [
+      spread(title, paint('dim', safeLine(started.model)), width),
+      paint('dim', '─'.repeat(width)),
+      ...body,
+      paint('dim', more.padEnd(width, '─').slice(0, width)),
+      ...below,
+      ...activity,
+      keysRow(width),
+    ].slice(-height);
+  }
+
+  function draw(before = shown): void {
+    if (!terminal.held) return;
+    const { width, height } = terminalSize();
+    shown = layOut(width, height);
+    drawScreen(shown, before);
+  }
+
+  terminal.take();
+  return {
+    show(event) {
+      advance(progress, event);
+      if (!onlyFiles) scroll.append(transcript.add(event));
+    },
+    user: {
+      notice: (text) => scroll.append(noticeLines(text, paint)),
+      confirm: (question) => (ending ? Promise.resolve(false) : questions.ask(question)),
+      progress: (label, total) => ({
+        update: (done) => Object.assign(progress, { doing: `${safeLine(label)} ${percent(done, total)}` }),
+        finish: () => Object.assign(progress, { doing: 'Working' }),
+      }),
+    },
+    close() {
+      clearInterval(timer);
+      terminal.release();
+      questions.decline();
+    },
+  };
+}
