@@ -1,4 +1,5 @@
 import { visibleWidth } from '@earendil-works/pi-tui';
+import type { User } from '../../config/user.ts';
 import type { TurnEvent } from '../../engine/turn/events.ts';
 import type { Task } from '../../store/format.ts';
 import type { FileStat } from '../../vfs/patch.ts';
@@ -63,6 +64,14 @@ function activityOf(event: TurnEvent): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** Shows a long job, such as a download, as what the turn is doing. */
+export function reportTo(progress: TurnProgress): User['progress'] {
+  return (label, total) => ({
+    update: (done) => Object.assign(progress, { doing: `${safeLine(label)} ${percent(done, total)}` }),
+    finish: () => Object.assign(progress, { doing: 'Working' }),
+  });
 }
 
 export function percent(done: number, total: number): string {

@@ -6,7 +6,7 @@ import type { User } from '../../config/user.ts';
 import type { TurnEvent, TurnStarted } from '../../engine/turn/events.ts';
 import { painter, plural, safeLine } from '../text.ts';
 import { spread, widest } from './lines.ts';
-import { activityRows, advance, buildingRows, FRAME_MS, newProgress, percent } from './progress.ts';
+import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from './progress.ts';
 import { newQuestions } from './question.ts';
 import { newScroll } from './scroll.ts';
 import { BRACKETED_PASTE, drawScreen, FULL_SCREEN, openTerminal, terminalSize } from './terminal.ts';
@@ -115,10 +115,7 @@ export function openStreamView(
     user: {
       notice: (text) => scroll.append(noticeLines(text, paint)),
       confirm: (question) => (ending ? Promise.resolve(false) : questions.ask(question)),
-      progress: (label, total) => ({
-        update: (done) => Object.assign(progress, { doing: `${safeLine(label)} ${percent(done, total)}` }),
-        finish: () => Object.assign(progress, { doing: 'Working' }),
-      }),
+      progress: reportTo(progress),
     },
     close() {
       clearInterval(timer);

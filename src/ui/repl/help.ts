@@ -1,0 +1,53 @@
+import { listSlashCommands } from '../../engine/extensions/slash.ts';
+import { BLANK, type Line, pad } from '../stream/lines.ts';
+import { terminalSize } from '../stream/terminal.ts';
+import { safeLine } from '../text.ts';
+import type { Builtin } from './builtins.ts';
+import { runCommand } from './running.ts';
+import type { Repl } from './state.ts';
+import { splitWords } from './words.ts';
+
+const NAME_COLUMN = 20;
+const KEYS = [
+  ['@file', 'Load a file, or attach an image'],
+  ['!command', 'Run it in your own shell, and give the model its output; !! gives nothing'],
+  ['Tab', 'Complete a command, a turn or a file'],
+  ['Shift+Enter', 'Add a line; so do Alt+Enter and Ctrl-J'],
+  ['Esc', 'Interrupt the turn; Ctrl-C also drops what is queued'],
+  ['Ctrl-D', 'Quit'],
+] as const;
+
+/** `/help`, and `/help <command>`. */
+export async function showHelp(repl: Repl, builtins: readonly Builtin[], topic: string): Promise<void> {
+  const { screen, paint, options } = repl;
+  const column = terminalSize().width < 60 ? 0 : NAME_COLUMN;
+  const row = (name: string, summary: string): Line => ({
+    text: `  ${pad(paint('cyan', safeLine(name)), column)} ${safeLine(summary)}`,
+    indent: ' '.repeat(column + 3),
+  });
+  const builtinRow = ({ name, aliases = [], hint = '', summary }: Builtin): Line =>
+    row(`/${name} ${hint}`.trim(), summary + (aliases.length > 0 ? ` (/${aliases.join(', /')})` : ''));
+  const section = (title: string, lines: Line[]): Line[] =>
+    lines.length > 0 ? [BLANK, { text: paint('bold', title), indent: '' }, ...lines] : [];
+  const names = [...new Set(options.runner.commands.map(({ name }) => name.split(' ')[0]))];
+
+  const words = splitWords(topic.replace(/^[/\\]/, ''));
+  const own = builtins.find(({ name }) => name === words[0] && !names.includes(name));
+  if (own) return screen.print([builtinRow(own)]);
+  if (words.length > 0) return void (await runCommand(repl, ['help', ...words]));
+
+  const skills = await listSlashCommands((await options.project()).root);
+  const others = names.filter((name) => !builtins.some((builtin) => builtin.name === name));
+  screen.print([
+    ...section('In the REPL, with / or \\', builtins.map(builtinRow)),
+    ...section("Plank's commands; /help <command> explains one", [{ text: `  /${others.join(' /')}`, indent: '  ' }]),
+    ...section(
+      'Skills and templates',
+      skills.map(({ name, hint, description }) => row(`/${name} ${hint}`.trim(), description ?? '')),
+    ),
+    ...section(
+      'Keys',
+      KEYS.map(([key, does]) => row(key, does)),
+    ),
+  ]);
+}

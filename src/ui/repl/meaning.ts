@@ -1,0 +1,55 @@
+import { listSlashCommands } from '../../engine/extensions/slash.ts';
+import { BUILTINS, type Builtin, PELOTA } from './builtins.ts';
+import { sendPrompt } from './prompting.ts';
+import type { CommandInfo } from './runner.ts';
+import { runCommand } from './running.ts';
+import type { Entry, Repl } from './state.ts';
+import { splitWords } from './words.ts';
+
+/** What a line asks for. */
+export interface Meaning extends Pick<Builtin, 'atOnce' | 'local'> {
+  isCommand: boolean;
+  run(): void | Promise<void>;
+}
+
+export function builtinsOf({ settings }: Repl): readonly Builtin[] {
+  return settings['ui.easterEggs'] ? [...BUILTINS, PELOTA] : BUILTINS;
+}
+
+/** The command with the most words that these begin with. */
+export function findCommand({ options }: Repl, words: readonly string[]): CommandInfo | undefined {
+  const named = (count: number) => options.runner.commands.find(({ name }) => name === words.slice(0, count).join(' '));
+  return named(2) ?? named(1);
+}
+
+export function meaningOf(repl: Repl, { text, remote }: Entry): Meaning {
+  if (text.startsWith('!')) {
+    const run = async (): Promise<void> => (await import('./shell.ts')).runShell(repl, text);
+    return { isCommand: true, local: 'it runs outside the sandbox, and may read the keyboard there', run };
+  }
+  const [start = '', name = ''] = /^[/\\](\S+)/.exec(text) ?? [];
+  const rest = text.slice(start.length).trim();
+  const builtin = builtinsOf(repl).find((one) => one.name === name || one.aliases?.includes(name));
+  if (builtin) return { ...builtin, isCommand: true, run: () => builtin.run(repl, rest) };
+  if (!repl.options.runner.commands.some((command) => command.name.split(' ')[0] === name)) {
+    return { isCommand: false, run: async () => sendPrompt(repl, repl.mode, await withSlash(repl, text, name)) };
+  }
+
+  const argv = [name, ...splitWords(rest)];
+  const attached = !remote && !findCommand(repl, argv)?.runsModel;
+  return { isCommand: true, local: whyLocal(argv), run: async () => void (await runCommand(repl, argv, attached)) };
+}
+
+function whyLocal([name, ...args]: readonly string[]): string | undefined {
+  if (name === 'shell') return 'it reads the keyboard there. Use /exec';
+  if (name === 'resume' && args.length === 0) return 'it opens a picker there. Use /plans and /switch';
+  if (name === 'kvcache' && args.length === 0) return 'it shows its tree there. Use /kvcache --json';
+  return undefined;
+}
+
+/** A turn expands a skill or a template only after `/`. */
+async function withSlash({ options }: Repl, text: string, name: string): Promise<string> {
+  if (!text.startsWith('\\')) return text;
+  const skills = await listSlashCommands((await options.project()).root);
+  return skills.some((skill) => skill.name === name) ? `/${text.slice(1)}` : text;
+}

@@ -1,0 +1,133 @@
+import { describeError, PlankError } from '../../errors.ts';
+import { BLANK, type Line } from '../stream/lines.ts';
+import { newQuestions } from '../stream/question.ts';
+import { noticeLines } from '../stream/transcript.ts';
+import { painter, plural, safe, safeLine } from '../text.ts';
+import { divertUser } from '../user.ts';
+import { completion } from './completion.ts';
+import { openHistory } from './history.ts';
+import { cancel, pressKey } from './keys.ts';
+import { layOut, mirrored } from './layout.ts';
+import { meaningOf } from './meaning.ts';
+import { playExit, screensaver } from './pleasures.ts';
+import { newPrompt } from './prompt.ts';
+import { inReplWords } from './running.ts';
+import { newScreen } from './screen.ts';
+import { readStanding } from './standing.ts';
+import type { Entry, Repl, ReplOptions } from './state.ts';
+
+const ECHOED = { lines: 12, characters: 4000 };
+
+/** Reads lines and carries them out in order, until the user quits. */
+export async function runRepl(options: ReplOptions): Promise<void> {
+  const { root, cwd } = await options.project();
+  let wake = (): void => {};
+  const repl = assemble(options, { root, cwd }, () => wake());
+  const { screen, paint, queue } = repl;
+  // In a terminal that is lent, these keys are meant for the program that has it.
+  const interrupt = (): void => void (screen.covered || cancel(repl));
+  process.on('SIGINT', interrupt).on('SIGQUIT', interrupt);
+  const restoreUser = divertUser({ notice: (text) => screen.print(noticeLines(text, paint)) });
+  try {
+    const hint = paint('dim', 'Type a task, or /help. Nothing reaches your files until /apply.');
+    screen.print([{ text: `${paint('bold', options.version)}  ${safeLine(cwd)}` }, { text: hint, indent: '' }]);
+    await refresh(repl);
+    screen.open();
+    while (!repl.quitting) {
+      const entry = queue.shift();
+      repl.busy = entry !== undefined;
+      screen.redraw();
+      if (!entry) await new Promise<void>((resolve) => (wake = resolve));
+      else await carryOut(repl, entry).then(() => refresh(repl));
+    }
+    await playExit(repl);
+  } finally {
+    repl.aside?.interrupt();
+    screen.close();
+    restoreUser();
+    process.off('SIGINT', interrupt).off('SIGQUIT', interrupt);
+    await repl.remote?.close();
+  }
+}
+
+function assemble(options: ReplOptions, { root, cwd }: { root: string; cwd: string }, wake: () => void): Repl {
+  const paint = painter(process.stdout);
+  const saver = screensaver(() => repl);
+  const screen = newScreen({
+    rows: (width, height) => layOut(repl, width, height),
+    onKey: (key) => pressKey(repl, key),
+    onDraw(lines) {
+      if (lines.length > 0 || !screen.covered) saver.stir();
+      if (lines.length > 0) repl.remote?.print(lines);
+      repl.remote?.show(mirrored(repl));
+    },
+  });
+  const repl: Repl = {
+    options,
+    paint,
+    screen,
+    prompt: newPrompt({
+      paint,
+      cwd,
+      history: openHistory(root),
+      completion: completion(() => repl),
+      isCommand: (text) => meaningOf(repl, { text, remote: false }).isCommand,
+      onSend: (text) => repl.submit({ text, remote: false }),
+      redraw: screen.redraw,
+    }),
+    questions: newQuestions(paint, screen.print, () => [screen.endScene(), screen.redraw()]),
+    queue: [],
+    submit(entry) {
+      const { atOnce, local } = meaningOf(repl, entry);
+      const name = entry.text.startsWith('!') ? '!' : entry.text.split(/\s/, 1)[0];
+      if (entry.remote && local) return `${name} needs the local terminal: ${local}.`;
+      if (atOnce) void carryOut(repl, entry);
+      else if (entry.text) repl.queue.push(entry);
+      wake();
+      return undefined;
+    },
+    settings: options.settings(),
+    standing: { model: options.model.name, window: options.model.window, used: 0, pending: new Set(), tasks: [] },
+    mode: 'tell',
+    busy: false,
+    quitting: false,
+  };
+  return repl;
+}
+
+async function carryOut(repl: Repl, entry: Entry): Promise<void> {
+  const meaning = meaningOf(repl, entry);
+  // An echo in the middle of a running turn's answer would split it.
+  if (!(meaning.atOnce && repl.activity)) repl.screen.print(echo(repl, entry));
+  await reporting(repl, async () => meaning.run());
+  repl.screen.redraw();
+}
+
+function refresh(repl: Repl): Promise<void> {
+  return reporting(repl, async () => {
+    repl.settings = repl.options.settings();
+    repl.standing = await readStanding(await repl.options.project(), repl.standing);
+  });
+}
+
+/** A failure is shown, and the REPL goes on. */
+async function reporting(repl: Repl, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    const isBug = error instanceof Error && !(error instanceof PlankError || 'syscall' in error);
+    const text = isBug ? `This is a bug in Plank.\n${error.stack}` : inReplWords(repl, describeError(error));
+    repl.screen.print(noticeLines(text, repl.paint));
+  }
+}
+
+function echo({ paint }: Repl, { text, remote }: Entry): Line[] {
+  const lines = safe(text.slice(0, ECHOED.characters).toWellFormed()).split('\n').slice(0, ECHOED.lines);
+  const isCut = text.length > ECHOED.characters || text.split('\n', ECHOED.lines + 1).length > ECHOED.lines;
+  const mark = paint('yellow', remote ? '»' : '›');
+  return [
+    BLANK,
+    ...lines.map((line, index) => ({ text: `${index === 0 ? mark : ' '} ${paint('bold', line)}`, indent: '  ' })),
+    ...(isCut ? [{ text: paint('dim', `  … ${plural(text.length, 'character')} in all`) }] : []),
+  ];
+}

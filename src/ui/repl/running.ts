@@ -1,0 +1,86 @@
+import type { TurnEvent } from '../../engine/turn/events.ts';
+import { BLANK, type Line, wrap } from '../stream/lines.ts';
+import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from '../stream/progress.ts';
+import { newTranscript, noticeLines } from '../stream/transcript.ts';
+import { safe } from '../text.ts';
+import { TurnReport } from '../turn-report.ts';
+import type { Listener } from './runner.ts';
+import { noteEvent } from './standing.ts';
+import type { Repl } from './state.ts';
+
+/** Runs a command, and gives its exit code. Unless it is `attached` to the terminal, the prompt stays open under it. */
+export async function runCommand(repl: Repl, argv: readonly string[], attached = false): Promise<number> {
+  const { screen, paint, settings, questions, options } = repl;
+  const [transcript, progress, report] = [newTranscript(paint, settings), newProgress(), new TurnReport(paint)];
+  const print = attached ? screen.note : screen.print;
+  const output = lineByLine((lines) => print(lines.map((line) => outputLine(repl, argv, line, attached))));
+  let onlyFiles = false;
+
+  function event(event: TurnEvent): void {
+    if (event.type === 'turn.started') onlyFiles = event.kind === 'build';
+    advance(progress, event);
+    noteEvent(repl.standing, event);
+    report.note(event);
+    if (!onlyFiles) print(transcript.add(event));
+    if (event.type !== 'turn.finished') return;
+    const closing = report.closing(event).map((text) => ({ text: inReplWords(repl, text), indent: '  ' }));
+    if (closing.length > 0) print([BLANK, ...closing]);
+  }
+
+  const notice = (text: string): void => print(noticeLines(inReplWords(repl, text), paint));
+  const user = { notice, confirm: questions.ask, progress: reportTo(progress) };
+  const listener: Listener = { event, output: output.push, user };
+  const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });
+  if (attached) return screen.lend(() => start().done).finally(output.end);
+
+  const run = start();
+  const frames = setInterval(screen.redraw, FRAME_MS);
+  repl.activity = {
+    interrupt() {
+      run.interrupt();
+      questions.decline();
+    },
+    rows: (width, height) => [
+      ...transcript.unsettled().flatMap((line) => wrap(line, width)),
+      '',
+      ...buildingRows(progress, paint, width, Math.floor(height / 4)),
+      ...(questions.current ? [] : activityRows(progress, paint, width, settings['ui.reducedMotion'])),
+    ],
+  };
+  try {
+    return await run.done;
+  } finally {
+    clearInterval(frames);
+    print(transcript.unsettled());
+    output.end();
+    questions.decline();
+    repl.activity = undefined;
+  }
+}
+
+/** Plank's advice to run `plank apply` reads `/apply` here. */
+export function inReplWords({ options }: Repl, text: string): string {
+  const isCommand = (word: string): boolean => options.runner.commands.some(({ name }) => name.split(' ')[0] === word);
+  return text.replace(/plank ([a-z-]+)/g, (whole, word) => (isCommand(word) ? `/${word}` : whole));
+}
+
+/** A command's own output. What an attached one wrote for a terminal is safe already, and keeps its colours. */
+function outputLine(repl: Repl, argv: readonly string[], line: string, attached: boolean): Line {
+  if (attached) return { text: line };
+  if (line.startsWith('plank: ')) return { text: inReplWords(repl, safe(line)), indent: '' };
+  const style = argv[0] === 'diff' ? ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)] : undefined;
+  return { text: style ? repl.paint(style, safe(line)) : safe(line) };
+}
+
+function lineByLine(take: (lines: string[]) => void): { push(text: string): void; end(): void } {
+  let partial = '';
+  return {
+    push(text) {
+      const [first, ...lines] = text.split('\n');
+      lines.unshift(partial + first);
+      partial = lines.pop() ?? '';
+      take(lines);
+    },
+    end: () => take(partial ? [partial] : []),
+  };
+}

@@ -1,0 +1,70 @@
+import { visibleWidth } from '@earendil-works/pi-tui';
+import { readConversation } from '../../engine/history/conversation.ts';
+import { findPlace, type Project, readTip } from '../../engine/plans/place.ts';
+import type { TurnEvent } from '../../engine/turn/events.ts';
+import { estimateMessage } from '../../models/tokens.ts';
+import type { Task } from '../../store/format.ts';
+import { fit } from '../stream/lines.ts';
+import { percent } from '../stream/progress.ts';
+import { type Paint, safeLine } from '../text.ts';
+
+/** What the status line shows. */
+export interface Standing {
+  plan?: string;
+  branch?: string;
+  model: string;
+  window?: number;
+  /** Tokens of the window in use, and the turn that they were counted at. */
+  used: number;
+  countedAt?: string;
+  pending: Set<string>;
+  tasks: Task[];
+}
+
+/** The standing once a command has ended. The model's own count of tokens holds until the conversation changes. */
+export async function readStanding(project: Project, before: Standing): Promise<Standing> {
+  const place = findPlace(project);
+  if (!place) return { model: before.model, window: before.window, used: 0, pending: new Set(), tasks: [] };
+  const { id, parent, record, changes, state } = await readTip(place);
+  const isCounted = id === before.countedAt || (parent === before.countedAt && !record.restart);
+  const added = id === before.countedAt ? [] : record.messages;
+  const messages = isCounted ? added : await readConversation(place, id);
+  const used = messages.reduce((sum, message) => sum + estimateMessage(message), isCounted ? before.used : 0);
+  const { plan, branch } = place;
+  return { ...before, plan, branch, used, countedAt: id, pending: new Set(changes.keys()), tasks: state.tasks };
+}
+
+/** Keeps the standing current while a turn runs. */
+export function noteEvent(standing: Standing, event: TurnEvent): void {
+  if (event.type === 'turn.started') Object.assign(standing, { model: event.model, window: event.window });
+  if (event.type === 'turn.started' && event.plan) Object.assign(standing, { plan: event.plan, branch: event.branch });
+  if (event.type === 'step.finished') standing.used = event.usage.input + event.usage.output;
+  if (event.type === 'file.changed') standing.pending.add(event.path);
+  if (event.type === 'tasks') standing.tasks = event.tasks;
+  if (event.type === 'turn.finished' && event.id && event.usage.input > 0) standing.countedAt = event.id;
+}
+
+/** The status line: one row, or where that is too narrow, as many as it needs. */
+export function statusRows(standing: Standing, modes: readonly string[], paint: Paint, width: number): string[] {
+  const { plan, branch, model, window, used, pending, tasks } = standing;
+  const isFull = window !== undefined && used > 0.8 * window;
+  const parts = [
+    plan ? `${paint('bold', safeLine(plan))}/${safeLine(branch ?? '')}` : paint('dim', 'no plan yet'),
+    ...modes.map((mode) => paint('yellow', mode)),
+    paint('dim', safeLine(model)),
+    paint(isFull ? 'red' : 'dim', window ? `${percent(used, window)} of ${brief(window)}` : `${brief(used)} tokens`),
+    paint(pending.size > 0 ? 'green' : 'dim', `${pending.size} pending`),
+    ...(tasks.length > 0 ? [`${tasks.filter(({ done }) => done).length}/${tasks.length} tasks`] : []),
+  ];
+  const rows: string[] = [];
+  for (const part of parts) {
+    const joined = `${rows.at(-1)}${paint('dim', ' · ')}${part}`;
+    if (rows.length > 0 && visibleWidth(joined) <= width) rows[rows.length - 1] = joined;
+    else rows.push(fit(part, width));
+  }
+  return rows;
+}
+
+function brief(tokens: number): string {
+  return tokens < 1000 ? String(tokens) : `${Math.round(tokens / 1000)}k`;
+}
