@@ -2,8 +2,11 @@ import { Config, run, settings } from '@oclif/core';
 import { PlankError } from '../errors.ts';
 import { reportFailure } from './failure.ts';
 
+const OWN_FLAGS = ['--help', '-h', '--version'];
+
 /** Runs one command line. `from` is the address of a file in Plank's installation. */
-export async function main(argv: string[], from: string): Promise<void> {
+export async function main(given: string[], from: string): Promise<void> {
+  const argv = wantsRepl(given) ? ['repl', ...given] : given;
   settings.enableAutoTranspile = false;
   // A reader that leaves, or a terminal that closes, must not end the work.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error').on('error', () => {});
@@ -16,8 +19,14 @@ export async function main(argv: string[], from: string): Promise<void> {
   }
 }
 
+/** On a terminal, a command line with no command opens the REPL. */
+function wantsRepl([first]: readonly string[]): boolean {
+  const isBare = first === undefined || (first.startsWith('-') && !OWN_FLAGS.includes(first));
+  return isBare && Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}
+
 async function requireKnownCommand(word: string | undefined, config: Config): Promise<void> {
-  if (word === undefined || ['--help', '-h', '--version'].includes(word)) return;
+  if (word === undefined || OWN_FLAGS.includes(word)) return;
   if (config.findCommand(word) || config.findTopic(word)) return;
   if (word.startsWith('-')) {
     throw new PlankError('usage', `The command comes before ${word}.`, { next: 'Run plank help for the list.' });

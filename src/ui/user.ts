@@ -9,18 +9,34 @@ export function isInteractive(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
 
+let diverted: Partial<User> = {};
+
+/** While a view has the screen, what is meant for the user goes through it. Gives the function that ends this. */
+export function divertUser(view: Partial<User>): () => void {
+  const before = diverted;
+  diverted = { ...before, ...view };
+  return () => {
+    diverted = before;
+  };
+}
+
 /** The user as standard error and the keyboard reach them. `yes` answers every question. */
 export function terminalUser(yes: boolean): User {
   return {
-    notice: (text) => void process.stderr.write(`plank: ${safe(text)}\n`),
+    notice: (text) => (diverted.notice ?? printNotice)(text),
     confirm: async (question, next = 'Pass --yes to agree.') => {
       if (yes) return true;
+      if (diverted.confirm) return diverted.confirm(question, next);
       if (!isInteractive()) throw new PlankError('needs-answer', question, { next });
       const { confirm } = await import('./questions.ts');
       return confirm(question);
     },
-    progress: showProgress,
+    progress: (...job) => (diverted.progress ?? showProgress)(...job),
   };
+}
+
+function printNotice(text: string): void {
+  process.stderr.write(`plank: ${safe(text)}\n`);
 }
 
 function showProgress(label: string, total: number, unit: 'bytes' | 'items'): Progress {

@@ -24,7 +24,7 @@ export async function editPendingFile(
       });
     }
     const before = (await workspace.read(path)) ?? { mode: FILE, bytes: Buffer.alloc(0) };
-    // Written first, so that the change starts from what the editor was given, whatever happens on disk meanwhile.
+    // The change starts from what the editor was given, whatever happens on disk meanwhile.
     const base = workspace.changes.has(path) ? workspace.changes.get(path)?.base : await workspace.entry(path);
     const bytes = await edit(before.bytes, path);
     if (bytes.equals(before.bytes)) return undefined;

@@ -10,6 +10,8 @@ export interface TurnStarted {
   branch: string;
   kind: TurnKind;
   model: string;
+  /** Its context window, in tokens. */
+  window: number;
   /** How many files are pending already. */
   pending: number;
 }

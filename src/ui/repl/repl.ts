@@ -31,6 +31,7 @@ export async function runRepl(options: ReplOptions): Promise<void> {
   try {
     const hint = paint('dim', 'Type a task, or /help. Nothing reaches your files until /apply.');
     screen.print([{ text: `${paint('bold', options.version)}  ${safeLine(cwd)}` }, { text: hint, indent: '' }]);
+    for (const text of options.notices) screen.print(noticeLines(inReplWords(repl, text), paint));
     await refresh(repl);
     screen.open();
     while (!repl.quitting) {

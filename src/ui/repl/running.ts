@@ -27,7 +27,8 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     if (closing.length > 0) print([BLANK, ...closing]);
   }
 
-  const notice = (text: string): void => print(noticeLines(inReplWords(repl, text), paint));
+  const notice = (text: string): void =>
+ print(options.notices.includes(text) ? [] : noticeLines(inReplWords(repl, text), paint));
   const user = { notice, confirm: questions.ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });

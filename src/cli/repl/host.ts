@@ -1,0 +1,20 @@
+import type { Emit } from '../../engine/turn/events.ts';
+
+/** The REPL that this process runs a command for. */
+export interface Host {
+  session: 'starts' | 'continues';
+  /** Takes every event of a turn. */
+  emit: Emit;
+  /** Whether the REPL shows them. Otherwise this process has the terminal. */
+  shows: boolean;
+}
+
+let host: Host | undefined;
+
+export function setHost(repl: Host): void {
+  host = repl;
+}
+
+export function currentHost(): Host | undefined {
+  return host;
+}

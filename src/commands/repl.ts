@@ -1,0 +1,76 @@
+import { Flags } from '@oclif/core';
+import { modelOptions } from '../cli/model-flags.ts';
+import { processRunner } from '../cli/repl/runner.ts';
+import { sharedFlags } from '../cli/repl/shared-flags.ts';
+import { TurnCommand } from '../cli/turn-command.ts';
+import { newPlanFlag, workFlags } from '../cli/turn-flags.ts';
+import { loadSettings } from '../config/settings.ts';
+import { runSessionEndHooks } from '../engine/extensions/hooks.ts';
+import { findPlace } from '../engine/plans/place.ts';
+import { PlankError } from '../errors.ts';
+import { runRepl } from '../ui/repl/repl.ts';
+import { divertUser } from '../ui/user.ts';
+
+const helpGroup = 'REMOTE CONTROL';
+const { json: _, ...promptFlags } = workFlags;
+
+export default class Repl extends TurnCommand<typeof Repl> {
+  static override summary = 'Work interactively; plank alone does the same';
+  static override description = 'Every command works there as /name, and is given those of these flags that it takes.';
+  static override examples = ['plank', 'plank --model qwen3.5-9b --check "npm test"'];
+  static override flags = {
+    ...newPlanFlag,
+    ...promptFlags,
+    'control-origin': Flags.string({
+      summary: "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
+      multiple: true,
+      multipleNonGreedy: true,
+      helpValue: '<origin>',
+      helpGroup,
+    }),
+    'control-queue-max': Flags.integer({
+      summary: 'Drop a client of /rc whose unsent output passes this',
+      default: 1024 * 1024,
+      min: 1,
+      helpValue: '<bytes>',
+      helpGroup,
+    }),
+  };
+
+  readonly #notices: string[] = [];
+
+  protected override async init(): Promise<void> {
+    const restoreUser = divertUser({ notice: (text) => this.#notices.push(text) });
+    await super.init().finally(restoreUser);
+  }
+
+  async run(): Promise<void> {
+    const { chdir: _, ...flags } = this.flags;
+    const { cwd, root, user, config } = this;
+    const control = { origins: (flags['control-origin'] ?? []).map(origin), queueMax: flags['control-queue-max'] };
+    if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
+      throw new PlankError('usage', 'The REPL needs a terminal.', { next: 'Use plank tell or plank chat.' });
+    }
+    findPlace(await this.project());
+
+    const { provider, model, ctx, remote } = modelOptions(this.flags, this.settings);
+    const shared = sharedFlags(config.commands, flags);
+    const runner = processRunner(config.commands, { cwd, shared });
+    await runRepl({
+      runner,
+      project: async () => ({ ...(await this.project()), asked: shared.place }),
+      settings: () => loadSettings(root, () => {}),
+      model: { name: remote?.url ?? (model ? `${provider}/${model}` : `${provider} model`), window: ctx },
+      version: `Plank ${config.version}`,
+      notices: this.#notices,
+      control,
+    }).finally(runner.close);
+    if (runner.hasRunTurn) await runSessionEndHooks({ root, user }, 'exit');
+  }
+}
+
+function origin(text: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol)) return url.origin;
+  throw new PlankError('usage', `--control-origin ${text} is not an origin such as https://plank.example.com.`);
+}

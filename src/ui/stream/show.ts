@@ -1,0 +1,64 @@
+import type { ReadStream } from 'node:tty';
+import type { Settings } from '../../config/settings.ts';
+import type { Emit, TurnFinished } from '../../engine/turn/events.ts';
+import { painter, safe } from '../text.ts';
+import { TurnReport } from '../turn-report.ts';
+import { divertUser } from '../user.ts';
+import { printable } from './lines.ts';
+import { renderMarkdown } from './markdown.ts';
+import { terminalSize } from './terminal.ts';
+import { openStreamView, type StreamView, type TurnControls } from './view.ts';
+
+export interface ShownTurn {
+  emit: Emit;
+  /** Gives the terminal back, if the turn's end has not. */
+  close(): void;
+}
+
+/** Shows a turn in the stream view. Afterwards the terminal keeps its notices, its answer, and what it changed. */
+export function streamTurn(input: ReadStream, settings: Settings, controls: TurnControls): ShownTurn {
+  const paint = painter(process.stdout);
+  const report = new TurnReport(paint);
+  const notices: string[] = [];
+  let view: StreamView | undefined;
+  let restoreUser = (): void => {};
+
+  function notice(text: string): void {
+    notices.push(`plank: ${safe(text)}`);
+    view?.user.notice(text);
+  }
+
+  function close(): void {
+    if (!view) return;
+    view.close();
+    view = undefined;
+    restoreUser();
+    say([...report.opening(), ...notices.splice(0)]);
+  }
+
+  function finish(finished: TurnFinished): void {
+    close();
+    const answer = finished.answer.trim() && printable(renderMarkdown(finished.answer.trim(), paint), terminalSize().width);
+    if (answer) process.stdout.write(`\n${answer}\n`);
+    if (!controls.isLeaving?.()) say(report.closing(finished));
+  }
+
+  return {
+    emit(event) {
+      report.note(event);
+      if (event.type === 'turn.started') {
+        close();
+        view = openStreamView(event, { input, settings, controls });
+        restoreUser = divertUser({ ...view.user, notice });
+      }
+      if (event.type === 'notice') notice(event.text);
+      else if (event.type === 'turn.finished') finish(event);
+      else view?.show(event);
+    },
+    close,
+  };
+}
+
+function say(lines: readonly string[]): void {
+  if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
+}
