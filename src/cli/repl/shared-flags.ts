@@ -16,15 +16,18 @@ export interface SharedFlags {
   turnRecorded(): void;
 }
 
-export function sharedFlags(commands: readonly Command.Loadable[], given: Partial<BranchName> & Record<string, unknown>): SharedFlags {
+export function sharedFlags(
+  commands: readonly Command.Loadable[],
+  given: Partial<BranchName> & Record<string, unknown>,
+): SharedFlags {
   const values = { ...given };
   const find = (words: readonly string[]) => commands.find(({ id }) => id === words.join(':'));
   const own = find(['repl'])?.flags ?? {};
 
   return {
     get place() {
- return { plan: values.plan, branch: values.branch };
- },
+      return { plan: values.plan, branch: values.branch };
+    },
     addTo(words) {
       const length = words.length > 1 && find(words.slice(0, 2)) ? 2 : 1;
       const options = words.slice(0, words.includes('--') ? words.indexOf('--') : undefined);

@@ -80,7 +80,15 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
     return { ...finished, id: stored.id, ...(await applyIfDue(turn, finished)) };
   }
 
-  emit({ type: 'turn.started', plan, branch, kind, model: model.id, window: model.window, pending: draft.workspace.changes.size });
+  emit({
+    type: 'turn.started',
+    plan,
+    branch,
+    kind,
+    model: model.id,
+    window: model.window,
+    pending: draft.workspace.changes.size,
+  });
   const finished = await work().catch((error: unknown) => unrecorded(endingAfter(error, signal)));
   await closeParts(turn);
   emit(finished);

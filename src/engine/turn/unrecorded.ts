@@ -21,7 +21,8 @@ export async function runUnrecorded(setup: Omit<TurnSetup, 'record'>): Promise<T
     plan: '',
     branch: '',
     kind: request.kind,
-    model: model.id, window: model.window,
+    model: model.id,
+    window: model.window,
     pending: draft.workspace.changes.size,
   });
   const finished = await addParts(turn)

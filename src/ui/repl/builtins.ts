@@ -2,21 +2,8 @@ import { PlankError } from '../../errors.ts';
 import { safe } from '../text.ts';
 import { tellOrChat } from './prompting.ts';
 import { runCommand } from './running.ts';
-import type { Repl } from './state.ts';
+import type { Builtin } from './state.ts';
 import { splitWords } from './words.ts';
-
-/** A command that only the REPL has, or that it runs in its own way. */
-export interface Builtin {
-  name: string;
-  aliases?: string[];
-  hint?: string;
-  summary: string;
-  /** It runs as soon as it is typed, and does not wait in the queue. */
-  atOnce?: boolean;
-  /** Why a remote client may not use it. */
-  local?: string;
-  run(repl: Repl, rest: string): void | Promise<void>;
-}
 
 const OWNER_ONLY = 'only the person at the terminal decides who has control';
 
@@ -42,7 +29,9 @@ export const BUILTINS: readonly Builtin[] = [
     local: "it changes the terminal's editor. Use Shift+Enter here",
     run({ prompt, screen }) {
       prompt.multiline = !prompt.multiline;
-      const text = prompt.multiline ? 'Enter now breaks the line. \\send on a line of its own sends.' : 'Enter now sends.';
+      const text = prompt.multiline
+        ? 'Enter now breaks the line. \\send on a line of its own sends.'
+        : 'Enter now sends.';
       screen.print([{ text, indent: '' }]);
     },
   },

@@ -35,7 +35,8 @@ export function completion(current: () => Repl): AutocompleteProvider {
     if (word.startsWith('-')) return offer(command?.flags.map(({ name, summary }) => item(`--${name}`, summary)) ?? []);
     const stem = `${words.join(' ')} `;
     const subcommands = repl.options.runner.commands.filter(({ name }) => name.startsWith(stem));
-    if (subcommands.length > 0) return offer(subcommands.map(({ name, summary }) => item(name.slice(stem.length), summary)));
+    if (subcommands.length > 0)
+      return offer(subcommands.map(({ name, summary }) => item(name.slice(stem.length), summary)));
     const names = await nameItems(await repl.options.project(), command?.argument ?? '');
     return names ? offer(names) : onTab ? files(word) : [];
   }

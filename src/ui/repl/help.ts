@@ -2,9 +2,8 @@ import { listSlashCommands } from '../../engine/extensions/slash.ts';
 import { BLANK, type Line, pad } from '../stream/lines.ts';
 import { terminalSize } from '../stream/terminal.ts';
 import { safeLine } from '../text.ts';
-import type { Builtin } from './builtins.ts';
 import { runCommand } from './running.ts';
-import type { Repl } from './state.ts';
+import type { Builtin, Repl } from './state.ts';
 import { splitWords } from './words.ts';
 
 const NAME_COLUMN = 20;

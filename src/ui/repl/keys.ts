@@ -19,7 +19,8 @@ export function pressKey(repl: Repl, key: string): void {
 /** Ctrl-C. */
 export function cancel({ activity, aside, queue, prompt, screen, paint }: Repl): void {
   const dropped = queue.splice(0).length;
-  if (dropped > 0) screen.print(noticeLines(`Dropped ${plural(dropped, 'queued line')}. Up recalls what you typed.`, paint));
+  if (dropped > 0)
+    screen.print(noticeLines(`Dropped ${plural(dropped, 'queued line')}. Up recalls what you typed.`, paint));
   if (activity) activity.interrupt();
   else if (prompt.isEmpty) aside?.interrupt();
   else prompt.clear();

@@ -1,9 +1,9 @@
 import { listSlashCommands } from '../../engine/extensions/slash.ts';
-import { BUILTINS, type Builtin, PELOTA } from './builtins.ts';
+import { BUILTINS, PELOTA } from './builtins.ts';
 import { sendPrompt } from './prompting.ts';
 import type { CommandInfo } from './runner.ts';
 import { runCommand } from './running.ts';
-import type { Entry, Repl } from './state.ts';
+import type { Builtin, Entry, Repl } from './state.ts';
 import { splitWords } from './words.ts';
 
 /** What a line asks for. */

@@ -10,7 +10,10 @@ const MAX_PASTED_PATHS = 4096;
 export function mentionedPaths(text: string, exists: (path: string) => boolean): { paths: string[]; alone: boolean } {
   const paths = new Set<string>();
   const rest = text.replace(MENTION, (whole, quoted?: string, bare = '') => {
-    const path = (quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)]+$/, '')]).filter(Boolean).map(expandHome).find(exists);
+    const path = (quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)]+$/, '')])
+      .filter(Boolean)
+      .map(expandHome)
+      .find(exists);
     if (path) paths.add(path);
     return path ? '' : whole;
   });

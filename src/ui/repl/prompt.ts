@@ -67,7 +67,6 @@ export function newPrompt({ paint, cwd, history, completion, isCommand, onSend, 
 
   /** Enter sends what was typed, never a completion that the user has not picked with the arrows. */
   function enter(): void {
-    if (prompt.completing && hasPicked) return editor.handleInput(TAB);
     if (prompt.completing) editor.handleInput(ESCAPE);
     const text = editor.getText();
     const sends = !prompt.multiline || SEND.test(text) || (!text.includes(NEW_LINE) && isCommand(text));
@@ -84,7 +83,9 @@ export function newPrompt({ paint, cwd, history, completion, isCommand, onSend, 
     },
     press(key) {
       if (key.startsWith(PASTE_START)) paste(key);
-      else if (key === NEW_LINE || matchesKey(key, 'alt+enter') || matchesKey(key, 'ctrl+j')) editor.handleInput(NEW_LINE);
+      else if (key === NEW_LINE || matchesKey(key, 'alt+enter') || matchesKey(key, 'ctrl+j'))
+        editor.handleInput(NEW_LINE);
+      else if (matchesKey(key, 'enter') && prompt.completing && hasPicked) editor.handleInput(TAB);
       else if (matchesKey(key, 'enter')) enter();
       else editor.handleInput(key);
       hasPicked = matchesKey(key, 'up') || matchesKey(key, 'down');

@@ -11,7 +11,8 @@ import type { Repl } from './state.ts';
 /** Runs a command, and gives its exit code. Unless it is `attached` to the terminal, the prompt stays open under it. */
 export async function runCommand(repl: Repl, argv: readonly string[], attached = false): Promise<number> {
   const { screen, paint, settings, questions, options } = repl;
-  const [transcript, progress, report] = [newTranscript(paint, settings), newProgress(), new TurnReport(paint)];
+  const transcript = newTranscript(paint, settings, { spaced: true });
+  const [progress, report] = [newProgress(), new TurnReport(paint)];
   const print = attached ? screen.note : screen.print;
   const output = lineByLine((lines) => print(lines.map((line) => outputLine(repl, argv, line, attached))));
   let onlyFiles = false;
@@ -28,7 +29,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   }
 
   const notice = (text: string): void =>
- print(options.notices.includes(text) ? [] : noticeLines(inReplWords(repl, text), paint));
+    print(options.notices.includes(text) ? [] : noticeLines(inReplWords(repl, text), paint));
   const user = { notice, confirm: questions.ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });

@@ -1,7 +1,14 @@
 import { CURSOR_MARKER, visibleWidth } from '@earendil-works/pi-tui';
 import type { Scene } from '../play/scene.ts';
 import { fit, type Line, printable } from '../stream/lines.ts';
-import { BRACKETED_PASTE, drawScreen, FULL_SCREEN, openTerminal, terminalSize, writeFrame } from '../stream/terminal.ts';
+import {
+  BRACKETED_PASTE,
+  drawScreen,
+  FULL_SCREEN,
+  openTerminal,
+  terminalSize,
+  writeFrame,
+} from '../stream/terminal.ts';
 
 const DRAW_MS = 16;
 const SCENE_MS = 33;

@@ -41,7 +41,11 @@ async function runRecorded(command: string, cwd: string): Promise<{ exitCode: nu
     process.stdout.write(bytes);
     const text = decoder.write(bytes);
     const room = KEPT.start - start.length;
-    [start, end, length] = [start + text.slice(0, room), (end + text.slice(room)).slice(-KEPT.end), length + text.length];
+    [start, end, length] = [
+      start + text.slice(0, room),
+      (end + text.slice(room)).slice(-KEPT.end),
+      length + text.length,
+    ];
   }
 
   function run(program: string, args: string[]): Promise<number> {
@@ -51,7 +55,8 @@ async function runRecorded(command: string, cwd: string): Promise<{ exitCode: nu
     return exitOf(child);
   }
 
-  const args = process.platform === 'linux' ? ['-qec', command, '/dev/null'] : ['-q', '/dev/null', userShell(), '-c', command];
+  const args =
+    process.platform === 'linux' ? ['-qec', command, '/dev/null'] : ['-q', '/dev/null', userShell(), '-c', command];
   const exitCode = await run('script', args).catch((error: unknown) => {
     if (errorCode(error) !== 'ENOENT') throw error;
     return run(userShell(), ['-c', command]);

@@ -54,3 +54,16 @@ export interface Repl {
   aside?: Activity;
   remote?: RemoteControl;
 }
+
+/** A command that only the REPL has, or that it runs in its own way. */
+export interface Builtin {
+  name: string;
+  aliases?: string[];
+  hint?: string;
+  summary: string;
+  /** It runs as soon as it is typed, and does not wait in the queue. */
+  atOnce?: boolean;
+  /** Why a remote client may not use it. */
+  local?: string;
+  run(repl: Repl, rest: string): void | Promise<void>;
+}

@@ -22,6 +22,12 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
   const notices: string[] = [];
   let view: StreamView | undefined;
   let restoreUser = (): void => {};
+  let isHandedOver = false;
+
+  function background(): void {
+    isHandedOver = true;
+    controls.background?.();
+  }
 
   function notice(text: string): void {
     notices.push(`plank: ${safe(text)}`);
@@ -38,9 +44,10 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
 
   function finish(finished: TurnFinished): void {
     close();
-    const answer = finished.answer.trim() && printable(renderMarkdown(finished.answer.trim(), paint), terminalSize().width);
+    const answer =
+      finished.answer.trim() && printable(renderMarkdown(finished.answer.trim(), paint), terminalSize().width);
     if (answer) process.stdout.write(`\n${answer}\n`);
-    if (!controls.isLeaving?.()) say(report.closing(finished));
+    if (!isHandedOver || finished.status !== 'stopped') say(report.closing(finished));
   }
 
   return {
@@ -48,7 +55,11 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
       report.note(event);
       if (event.type === 'turn.started') {
         close();
-        view = openStreamView(event, { input, settings, controls });
+        view = openStreamView(event, {
+          input,
+          settings,
+          controls: { ...controls, background: controls.background && background },
+        });
         restoreUser = divertUser({ ...view.user, notice });
       }
       if (event.type === 'notice') notice(event.text);

@@ -17,11 +17,12 @@ export interface Transcript {
   unsettled(): Line[];
 }
 
-export function newTranscript(paint: Paint, settings: Settings): Transcript {
+/** With `spaced`, it begins with a gap, as under a prompt. */
+export function newTranscript(paint: Paint, settings: Settings, { spaced = false } = {}): Transcript {
   const streams = { text: markdownStream(paint), reasoning: markdownStream((_, text) => text) };
   const calls = new Map<string, ToolStarted>();
   let block: Block | undefined;
-  let started = false;
+  let started = spaced;
 
   const styled = (lines: Line[]): Line[] =>
     block === 'reasoning' ? lines.map((line) => ({ ...line, text: paint('dim', paint('italic', line.text)) })) : lines;

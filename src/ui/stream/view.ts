@@ -1,5 +1,4 @@
-import { openSync } from 'node:fs';
-import { ReadStream } from 'node:tty';
+import type { ReadStream } from 'node:tty';
 import { matchesKey } from '@earendil-works/pi-tui';
 import type { Settings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
@@ -25,15 +24,6 @@ export interface StreamView {
   /** Notices, questions and progress, inside the view. */
   user: User;
   close(): void;
-}
-
-/** The keyboard, also when standard input is a pipe. `undefined` if this process has no terminal of its own. */
-export function openKeyboard(): ReadStream | undefined {
-  try {
-    return process.stdin.isTTY ? process.stdin : new ReadStream(openSync('/dev/tty', 'r'));
-  } catch {
-    return undefined;
-  }
 }
 
 /** Shows a running turn on the whole screen, which is as it was once the view closes. */
