@@ -1,7 +1,6 @@
 import { type Command, Flags } from '@oclif/core';
-import type { Moved } from '../engine/history/move.ts';
+import { type Moved, noticeDeferred } from '../engine/history/move.ts';
 import type { RevertOptions } from '../engine/history/travel.ts';
-import { namePaths } from '../engine/plans/record.ts';
 import { moveData, renderMove } from '../ui/history.ts';
 import { PlankCommand } from './command.ts';
 import { jsonFlag } from './flags.ts';
@@ -21,17 +20,21 @@ export const branchingFlags = {
   ...moveFlags,
 };
 
+export const nameFlag = { name: Flags.string({ summary: "The new branch's name", helpValue: '<name>' }) };
+
+export function revertOptions(flags: object): RevertOptions {
+  const { revert, 'skip-revert': skipRevert } = flags as { revert?: boolean; 'skip-revert'?: boolean };
+  return { revert, skipRevert };
+}
+
 /** A command that moves the head. */
 export abstract class MoveCommand<T extends typeof Command> extends PlankCommand<T> {
   get revertOptions(): RevertOptions {
-    const flags = this.flags as { revert?: boolean; 'skip-revert'?: boolean };
-    return { revert: flags.revert, skipRevert: flags['skip-revert'] };
+    return revertOptions(this.flags);
   }
 
   reportMove(moved: Moved): void {
     this.report(moveData(moved), () => renderMove(moved, this.paint));
-    if (moved.deferred.length === 0) return;
-    const applied = `The project holds other applies than this turn did, in ${namePaths(moved.deferred)}.`;
-    this.user.notice(`${applied} Undoing that is pending: plank apply writes it, as --revert would have.`);
+    noticeDeferred(this.user, moved);
   }
 }

@@ -1,5 +1,5 @@
-import { Args, Flags } from '@oclif/core';
-import { branchingFlags, MoveCommand } from '../cli/move-command.ts';
+import { Args } from '@oclif/core';
+import { branchingFlags, MoveCommand, nameFlag } from '../cli/move-command.ts';
 import { fork } from '../engine/history/travel.ts';
 
 export default class Fork extends MoveCommand<typeof Fork> {
@@ -12,10 +12,7 @@ export default class Fork extends MoveCommand<typeof Fork> {
       ignoreStdin: true,
     }),
   };
-  static override flags = {
-    name: Flags.string({ summary: "The new branch's name", helpValue: '<name>' }),
-    ...branchingFlags,
-  };
+  static override flags = { ...nameFlag, ...branchingFlags };
 
   async run(): Promise<void> {
     this.reportMove(await fork(await this.place(), this.args.n, { ...this.revertOptions, name: this.flags.name }));

@@ -17,6 +17,8 @@ export interface Move {
   replaced?: string;
   /** A commit whose `applied/` holds what the move wrote to the project. */
   wrote?: string;
+  /** Set if the move left the plan on the branch that it was on. */
+  aside?: boolean;
   /** The id of the move that this one reversed. */
   reverses?: string;
 }

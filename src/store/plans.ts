@@ -42,6 +42,11 @@ export function writeCurrent(store: Store, { plan, branch }: BranchName): void {
   writeStoreFile(store, 'HEAD', `ref: ${branchRef(plan, branch)}\n`);
 }
 
+/** Leaves the project with no current plan. */
+export function clearCurrent(store: Store): void {
+  writeStoreFile(store, 'HEAD', 'ref: refs/heads/none\n');
+}
+
 export function readNotes(store: Store, plan: string): PlanNotes {
   return JSON.parse(readStoreFile(store, planFile(plan, 'notes.json')) ?? '{}');
 }

@@ -1,9 +1,11 @@
 import type { Moved } from '../engine/history/move.ts';
 import { shortId } from '../engine/history/names.ts';
+import type { DiffSize } from '../engine/history/size.ts';
+import type { PlanSummary } from '../engine/plans/list.ts';
 import { namePaths } from '../engine/plans/record.ts';
 import type { TurnLine } from '../store/outline.ts';
 import type { ChangeKind } from '../vfs/changeset.ts';
-import { type Paint, type Style, safeLine } from './text.ts';
+import { type Paint, plural, type Style, safeLine, table } from './text.ts';
 
 const CHANGE_STYLES: Record<ChangeKind, Style> = { added: 'green', modified: 'yellow', deleted: 'red' };
 
@@ -18,6 +20,11 @@ export function renderOutcome({ status, check }: Pick<TurnLine, 'status' | 'chec
   return [...ending, ...checked].join(' ');
 }
 
+export function renderSize({ files, added, removed }: DiffSize, paint: Paint): string {
+  if (files === 0) return 'nothing pending';
+  return `${plural(files, 'file')} ${paint('green', `+${added}`)} ${paint('red', `-${removed}`)}`;
+}
+
 /** A time as the user's clock shows it, to the minute. */
 export function renderTime(iso: string): string {
   const time = new Date(iso);
@@ -25,17 +32,27 @@ export function renderTime(iso: string): string {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace('T', ' ');
 }
 
+export function renderPlans(plans: readonly PlanSummary[], paint: Paint): string[] {
+  const rows = plans.map((plan) => [
+    plan.current ? paint('green', `* ${plan.name}`) : `  ${plan.name}`,
+    paint('dim', renderTime(plan.time)),
+    plan.pending > 0 ? `${plural(plan.pending, 'file')} pending` : 'nothing pending',
+    `${plan.archived ? '[archived] ' : ''}${safeLine(plan.summary)}`,
+  ]);
+  return table(rows);
+}
+
 /** What `--json` prints of a move. */
 export function moveData({ move, written, deferred }: Moved): object {
   return { ...move.to, from: move.from, written: [...written.keys()].sort(), deferred };
 }
 
-export function renderMove({ move, target, written }: Moved, paint: Paint): string[] {
+export function renderMove({ move, target, written, unmoved }: Moved, paint: Paint): string[] {
   const { kind, summary } = target.record;
   const lines = [
-    `On ${paint('bold', move.to.branch)} at ${paint('yellow', shortId(target.id))} ${kind}: ${safeLine(summary)}`,
+    `${unmoved ? 'Already on' : move.aside ? 'Left' : 'On'} ${paint('bold', move.to.branch)} at ${paint('yellow', shortId(target.id))} ${kind}: ${safeLine(summary)}`,
   ];
   if (written.size > 0) lines.push(`Changed in the project: ${safeLine(namePaths([...written.keys()].sort(), 10))}`);
-  if (move.command !== 'redo' && move.command !== 'checkout') lines.push(paint('dim', 'plank redo reverses this.'));
+  if (!unmoved && !['redo', 'checkout'].includes(move.command)) lines.push(paint('dim', 'plank redo reverses this.'));
   return lines;
 }

@@ -11,6 +11,8 @@ export interface Crossing {
   changes: Changeset;
   /** The latest apply that the project holds afterwards. */
   leaves: string | undefined;
+  /** The project's git commit when it was applied. */
+  commit: string | undefined;
 }
 
 /** The way between two applies, in order. Applies form a tree of their own, whose root is `undefined`. */
@@ -31,7 +33,8 @@ export async function crossings(store: Store, from: string | undefined, to: stri
   };
   const cross = async (apply: string, back: boolean): Promise<Crossing> => {
     const { applied = new Map(), record } = await readTurn(store, apply);
-    return { apply, back, changes: back ? invert(applied) : applied, leaves: back ? record.onApply : apply };
+    const leaves = back ? record.onApply : apply;
+    return { apply, back, changes: back ? invert(applied) : applied, leaves, commit: record.head?.commit };
   };
   return Promise.all([
     ...below(onLeft, onRight).map((apply) => cross(apply, true)),
@@ -50,4 +53,9 @@ export async function compareTurns(store: Store, from: StoredTurn, to: StoredTur
 /** What a turn itself changed in the workspace. */
 export async function ownChanges(store: Store, turn: StoredTurn): Promise<Changeset> {
   return turn.parent ? compareTurns(store, await readTurn(store, turn.parent), turn) : turn.changes;
+}
+
+/** What a turn did: to the project if it wrote there, and else to the workspace. */
+export async function workOf(store: Store, turn: StoredTurn): Promise<Changeset> {
+  return turn.applied ?? ownChanges(store, turn);
 }

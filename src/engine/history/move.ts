@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { planConfig } from '../../config/plan-config.ts';
+import type { User } from '../../config/user.ts';
 import { PlankError } from '../../errors.ts';
+import { projectHead } from '../../git/head.ts';
 import { applyAt, copyState, type StoredTurn } from '../../store/format.ts';
 import type { Move } from '../../store/moves.ts';
 import { Outline } from '../../store/outline.ts';
@@ -25,11 +27,14 @@ export interface MoveRequest {
   branch: string;
   /**
    * What becomes of the applies that the move crosses. `own` writes those of the line that is left or joined, `pending`
-   * writes none and leaves their undoing pending, `all` writes all, and `skip` takes the project as it is.
+   * writes none and leaves their undoing pending, `all` writes all, and `skip` takes the project as it is. `exact` is
+   * `all`, but for keeping an undoing that was pending at the turn.
    */
-  applies: 'own' | 'pending' | 'all' | 'skip';
+  applies: 'own' | 'pending' | 'all' | 'exact' | 'skip';
   /** Other refs that move in the same step. */
   refs?: RefMove[];
+  /** The id of the move that this one reverses. */
+  reverses?: string;
 }
 
 export interface Moved {
@@ -39,43 +44,60 @@ export interface Moved {
   written: Changeset;
   /** The paths where crossing an apply was left pending. */
   deferred: string[];
+  /** Set if the head was there already, so that no move was logged. */
+  unmoved?: boolean;
 }
 
 /** Moves the head, so that the workspace looks as it did at a turn. The user's own edits survive, or nothing moves. */
 export async function moveHead(place: Place, request: MoveRequest): Promise<Moved> {
   const { root, store, plan } = place;
-  const { command, branch } = request;
+  const { command, branch, reverses } = request;
   const replaced = readRef(store, branchRef(plan, branch));
   const from = await readTip(place);
-  const keepsFiles = !place.snapshots || (request.applies === 'own' && !planConfig(from.state.config)['auto-revert']);
+  const revertsUnasked = request.applies === 'own' || request.applies === 'exact';
+  const keepsFiles = !place.snapshots || (revertsUnasked && !planConfig(from.state.config)['auto-revert']);
   const applies = keepsFiles ? 'skip' : request.applies;
   const target = await readTarget(place, request.turn, from, applies);
   const way = applies === 'skip' ? [] : await crossings(store, applyAt(from), applyAt(target));
-  const now = way.slice(
-    0,
-    applies === 'own' ? await countOwn(place, way, from, target) : applies === 'all' ? way.length : 0,
-  );
+  const due = applies === 'pending' ? [] : way;
+  const now = applies === 'own' ? await ownStretch(place, due, from, target) : due;
 
   const workspace = new Workspace(root, store.blobs);
   for (const { changes } of now) await layOrRefuse(workspace, changes, SKIP_HINT);
   const written = new Map(workspace.changes);
-  const takenBack = new Set(now.flatMap(({ back, changes }) => (back ? [...changes.keys()] : [])));
   const onApply = now.length > 0 ? now.at(-1)?.leaves : applyAt(from);
   const { turn, deferred } = await defer(place, { workspace, written, later: way.slice(now.length), target, onApply });
-  await confirmUndoing(
-    place,
-    filterChanges(written, (path) => takenBack.has(path)),
-  );
+  await confirmCrossing(place, now, written);
 
   const move = await describeMove(place, written, {
     command,
     from: { branch: place.branch, turn: from.id },
     to: { branch, turn },
     replaced,
+    aside: place.asked.branch !== undefined || undefined,
+    reverses,
   });
   const refs = [{ ref: branchRef(plan, branch), from: replaced, to: turn }, ...(request.refs ?? [])];
-  if (branch !== place.branch || turn !== from.id || refs.length > 1) await publishMove(place, move, refs, written);
-  return { move, target, written, deferred };
+  const unmoved = branch === place.branch && turn === from.id;
+  if (!unmoved) await publishMove(place, move, refs, written);
+  return { move, target, written, deferred, unmoved };
+}
+
+export function noticeDeferred(user: User, { deferred }: Moved): void {
+  if (deferred.length === 0) return;
+  const applied = `The project holds other applies than this turn did, in ${namePaths(deferred)}.`;
+  user.notice(`${applied} Undoing that is pending: plank apply writes it.`);
+}
+
+/** Asks before a move writes the undoing of an apply that the user has committed since. */
+export async function confirmCrossing(place: Place, way: readonly Crossing[], written: Changeset): Promise<void> {
+  const head = way.length > 0 ? (await projectHead(place.root))?.commit : undefined;
+  const doubtful = way.filter(({ back, commit }) => back && commit !== head);
+  const paths = new Set(doubtful.flatMap(({ changes }) => [...changes.keys()]));
+  await confirmUndoing(
+    place,
+    filterChanges(written, (path) => paths.has(path)),
+  );
 }
 
 /** A `move` turn only adapts its parent to the applies that the project held, so it gives way when those change. */
@@ -90,11 +112,16 @@ async function readTarget(
   return turn.record.kind === 'move' && turn.parent && givesWay ? readTarget(place, turn.parent, from, applies) : turn;
 }
 
-/** How far along the way lie applies that the two lines made themselves. Beyond that they are another branch's. */
-async function countOwn({ store, plan }: Place, way: Crossing[], from: StoredTurn, to: StoredTurn): Promise<number> {
-  if (way.length === 0) return 0;
-  const own = await new Outline(store, plan).reach([from.id, to.id]);
-  return way.findLastIndex(({ apply }) => own.has(apply)) + 1;
+/**
+ * The start of the way that the two lines made themselves. Another branch's applies are crossed only to reach one of
+ * these that must be taken back.
+ */
+async function ownStretch(place: Place, way: Crossing[], from: StoredTurn, to: StoredTurn): Promise<Crossing[]> {
+  if (way.length === 0) return way;
+  const own = await new Outline(place.store, place.plan).reach([from.id, to.id]);
+  const needed = way.findLastIndex(({ apply, back }) => back && own.has(apply));
+  const end = way.findIndex(({ apply }, index) => index > needed && !own.has(apply));
+  return end === -1 ? way : way.slice(0, end);
 }
 
 interface Deferral {
@@ -111,20 +138,22 @@ async function defer(place: Place, deferral: Deferral): Promise<{ turn: string; 
   const { blobs } = place.store;
   if (later.length === 0) return { turn: target.id, deferred: [] };
   for (const { changes } of later) await layOrRefuse(workspace, changes, SKIP_HINT);
-  const deferred = [...(await between(blobs, written, workspace.changes)).keys()].sort();
+  const crossed = [...(await between(blobs, written, workspace.changes)).keys()].sort();
+  if (crossed.length === 0) return { turn: target.id, deferred: [] };
   await layOver(workspace, target);
-  const { changes, conflicts } = workspace.pending();
+  const { changes: whole, conflicts } = workspace.pending();
+  const changes = await between(blobs, written, whole);
   const undone = later.flatMap((crossing) => (crossing.back ? [...crossing.changes.keys()] : []));
-  const summary = `Keep the workspace as it was, apart from the applies to ${namePaths(deferred)}`;
+  const summary = `Look past what was applied to ${namePaths(crossed)}`;
   const { id } = await saveTurn(place, {
     parent: target.id,
     keeps: onApply,
     record: await newRecord(place, 'move', target, { summary, onApply, check: target.record.check }),
     state: { ...target.state, undoing: [...new Set([...target.state.undoing, ...undone])] },
-    changes: await between(blobs, written, changes),
+    changes,
     conflicts,
   });
-  return { turn: id, deferred };
+  return { turn: id, deferred: crossed.filter((path) => changes.has(path)) };
 }
 
 /** A move's entry in the log. What it writes is kept as a commit, so that `redo` can reverse exactly that. */
@@ -138,8 +167,8 @@ export async function describeMove(place: Place, written: Changeset, move: Omit<
 
 /** Writes and publishes a move as one step. The first of `refs` is the branch that it changes. */
 export async function publishMove(place: Place, move: Move, refs: RefMove[], written: Changeset): Promise<void> {
-  const { store, plan, asked } = place;
-  const onto = asked.branch === undefined ? { plan, branch: move.to.branch } : undefined;
+  const { store, plan } = place;
+  const onto = move.aside ? undefined : { plan, branch: move.to.branch };
   const publication: Publication = { reason: move.command, refs, onto, move: { plan, ...move } };
   const [first] = refs;
   if (!first || first.from === first.to) return writeProject(place, written, { ...publication, refs: refs.slice(1) });

@@ -1,35 +1,50 @@
 import { PlankError } from '../../errors.ts';
+import { applyAt } from '../../store/format.ts';
 import { type Move, readMoves } from '../../store/moves.ts';
 import { branchRef, type RefMove, readRef } from '../../store/refs.ts';
-import { readTurn } from '../../store/turns.ts';
-import { invert } from '../../vfs/changeset.ts';
+import { readHeader, readTurn } from '../../store/turns.ts';
+import { type Changeset, invert } from '../../vfs/changeset.ts';
 import { Workspace } from '../../vfs/workspace.ts';
-import { confirmUndoing, layOrRefuse } from '../apply/take-back.ts';
+import { layOrRefuse } from '../apply/take-back.ts';
 import type { Place } from '../plans/place.ts';
-import { describeMove, type Moved, publishMove, SKIP_HINT } from './move.ts';
+import { crossings } from './compare.ts';
+import { confirmCrossing, describeMove, type Moved, moveHead, publishMove, SKIP_HINT } from './move.ts';
 import { shortId } from './names.ts';
+import { appliesFor, type RevertOptions } from './travel.ts';
 
 /** Reverses the last move that still stands: its branches, and what it wrote to the project. */
-export async function redo(place: Place, { skipRevert = false } = {}): Promise<Moved> {
-  const { root, store, plan } = place;
+export async function redo(place: Place, options: RevertOptions = {}): Promise<Moved> {
+  const { store, plan } = place;
   const last = lastMove(place);
-  const { from, to } = last;
-  const workspace = new Workspace(root, store.blobs);
-  if (last.wrote && place.snapshots && !skipRevert) {
-    const { applied = new Map() } = await readTurn(store, last.wrote);
-    await layOrRefuse(workspace, invert(applied), SKIP_HINT);
-  }
-  const written = workspace.changes;
-  await confirmUndoing(place, written);
-
-  const refs: RefMove[] = [{ ref: branchRef(plan, to.branch), from: to.turn, to: last.replaced }];
+  const { from, to, aside, id: reverses } = last;
   const standing = readRef(store, branchRef(plan, from.branch));
-  if (standing === undefined) refs.push({ ref: branchRef(plan, from.branch), to: from.turn });
   const turn = from.branch === to.branch ? from.turn : (standing ?? from.turn);
-  const back = { command: 'redo', from: to, to: { branch: from.branch, turn }, replaced: standing, reverses: last.id };
+  if (readRef(store, branchRef(plan, to.branch)) !== to.turn) {
+    if (last.command !== 'retry' || aside) throw movedOn(last);
+    // The new attempt stays on its branch.
+    const applies = appliesFor(last.wrote ? 'exact' : 'pending', options);
+    return moveHead(place, { command: 'redo', turn, branch: from.branch, applies, reverses });
+  }
+
+  const written = place.snapshots && !options.skipRevert ? await takeBack(place, last) : new Map();
+  const refs: RefMove[] = [{ ref: branchRef(plan, to.branch), from: to.turn, to: last.replaced }];
+  if (standing === undefined) refs.push({ ref: branchRef(plan, from.branch), to: from.turn });
+  const back = { command: 'redo', from: to, to: { branch: from.branch, turn }, replaced: standing, aside, reverses };
   const move = await describeMove(place, written, back);
   await publishMove(place, move, refs, written);
   return { move, target: await readTurn(store, turn), written, deferred: [] };
+}
+
+/** What takes a move's writes out of the project as it is now. */
+async function takeBack(place: Place, { wrote, from, to }: Move): Promise<Changeset> {
+  const { root, store } = place;
+  if (!wrote) return new Map();
+  const workspace = new Workspace(root, store.blobs);
+  const { applied = new Map() } = await readTurn(store, wrote);
+  await layOrRefuse(workspace, invert(applied), SKIP_HINT);
+  const [here, there] = await Promise.all([readHeader(store, to.turn), readHeader(store, from.turn)]);
+  await confirmCrossing(place, await crossings(store, applyAt(here), applyAt(there)), workspace.changes);
+  return workspace.changes;
 }
 
 function lastMove({ store, plan, asked }: Place): Move {
@@ -38,12 +53,11 @@ function lastMove({ store, plan, asked }: Place): Move {
   const isHere = ({ from, to }: Move): boolean => !asked.branch || [from.branch, to.branch].includes(asked.branch);
   const last = moves.findLast((move) => !move.reverses && !reversed.has(move.id) && isHere(move));
   if (!last) throw new PlankError('failed', 'There is nothing to redo.');
-  if (readRef(store, branchRef(plan, last.to.branch)) === last.to.turn) return last;
-  throw new PlankError(
-    'failed',
-    `There is nothing to redo: ${last.to.branch} has moved on since the ${last.command}.`,
-    {
-      next: `Run plank branch ${shortId(last.from.turn)} to get back to where that started.`,
-    },
-  );
+  return last;
+}
+
+function movedOn({ command, from, to }: Move): PlankError {
+  return new PlankError('failed', `There is nothing to redo: ${to.branch} has moved on since the ${command}.`, {
+    next: `Run plank branch ${shortId(from.turn)} to get back to where that started.`,
+  });
 }

@@ -4,9 +4,9 @@ import { Outline } from '../../store/outline.ts';
 import { listBranches } from '../../store/plans.ts';
 import { readHeader } from '../../store/turns.ts';
 import { type Blobs, type Change, type Changeset, filterChanges, sameChange } from '../../vfs/changeset.ts';
+import { planTree, type TreeRow } from '../history/tree.ts';
 import { type Place, tipId } from '../plans/place.ts';
 import { type Comparison, changesToShow, type DescribedChange, describeChanges } from './changes.ts';
-import { planTree, type TreeRow } from './plan-tree.ts';
 
 export interface ListedFile extends DescribedChange {
   versions: Change;
