@@ -33,7 +33,13 @@ export const workFlags = {
   ...sandboxFlags,
 };
 
-export type WorkFlags = Partial<Interfaces.InferredFlags<typeof workFlags>>;
+/** Those of `tell` and `continue` that keep edits out of the changeset for now. */
+export const holdFlags = {
+  'no-build': Flags.boolean({ summary: 'Only propose edits; plank build makes them pending', exclusive: ['apply'] }),
+  'plan-first': Flags.boolean({ summary: 'Change nothing until you approve a plan' }),
+};
+
+export type WorkFlags = Partial<Interfaces.InferredFlags<typeof workFlags & typeof holdFlags>>;
 
 export function workOptions(flags: WorkFlags): Partial<Purpose> {
   return {
@@ -43,6 +49,8 @@ export function workOptions(flags: WorkFlags): Partial<Purpose> {
     commit: flags.commit,
     stop: flags.stop,
     check: flags.check,
+    noBuild: flags['no-build'],
+    planFirst: flags['plan-first'],
     sandbox: sandboxOptions(flags),
   };
 }

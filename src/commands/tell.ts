@@ -1,7 +1,7 @@
 import { optionalArg } from '../cli/flags.ts';
 import { promptFlags, readPrompt } from '../cli/prompt-input.ts';
 import { TurnCommand } from '../cli/turn-command.ts';
-import { newPlanFlag, workFlags } from '../cli/turn-flags.ts';
+import { holdFlags, newPlanFlag, workFlags } from '../cli/turn-flags.ts';
 
 export default class Tell extends TurnCommand<typeof Tell> {
   static override summary = 'Give the model a task; its edits stay pending';
@@ -13,7 +13,7 @@ export default class Tell extends TurnCommand<typeof Tell> {
   ];
   static override strict = false;
   static override args = { prompt: optionalArg('The task') };
-  static override flags = { ...promptFlags, ...newPlanFlag, ...workFlags };
+  static override flags = { ...promptFlags, ...newPlanFlag, ...holdFlags, ...workFlags };
 
   async run(): Promise<void> {
     const prompt = await readPrompt(this);

@@ -82,12 +82,22 @@ export interface TurnRecord {
 }
 
 export interface ContextItem {
-  kind: 'file' | 'tree' | 'map' | 'url' | 'note' | 'piped';
+  /** A `copy` is of a file outside the project, which is read only when it is loaded. */
+  kind: 'file' | 'tree' | 'map' | 'url' | 'note' | 'piped' | 'copy' | 'image';
   /** A project path, an address, or a label. */
   name: string;
-  /** The hash of the content that the model was last shown. */
+  /** The hash of its content when it was last loaded or refreshed. */
   hash?: string;
   tokens: number;
+  /** The document that holds its text, where the project does not. */
+  document?: string;
+  /** The most tokens that a map or a tree may take. */
+  budget?: number;
+}
+
+/** An edit that waits for a build. `seen` holds the blob that a `write` started from, by its path. */
+export interface Proposal extends ToolCall {
+  seen?: Record<string, string>;
 }
 
 export interface Task {
@@ -101,9 +111,11 @@ export interface State {
   context: ContextItem[];
   tasks: Task[];
   /** Edits that the model made under `--no-build`. */
-  proposals: ToolCall[];
+  proposals: Proposal[];
   /** Set while plan mode holds changes back. `plan` is what awaits approval. */
   planMode?: { plan?: string };
+  /** In tokens, for the last model: its window, its system prompt and tools, and where compaction starts. */
+  window?: { size: number; fixed: number; limit: number };
   /** For each file, the blob that the model last saw whole or wrote. */
   seen: Record<string, string>;
   /** Texts that are no project file, by name, as blobs. A name holds no `/`. */

@@ -64,7 +64,9 @@ export const turnSchema = object({
       }),
     ),
     tasks: array(object({ text, done: boolean() })),
-    proposals: array(z.extend(call, { name: z.enum(['write', 'edit', 'remove', 'move']) })),
+    proposals: array(
+      z.extend(call, { name: z.enum(['write', 'edit', 'remove', 'move']), seen: optional(record(text, id)) }),
+    ),
     planMode: optional(object({ plan: optional(text) })),
     seen: record(text, id),
     documents: record(string().check(z.regex(/^[^/]+$/), z.refine(isSafePath)), id),

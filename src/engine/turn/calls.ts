@@ -51,5 +51,5 @@ function through(turn: RunningTurn, call: Call, from: number): Promise<ToolResul
   const at = turn.parts.findIndex((part, index) => index >= from && part.aroundCall);
   const around = turn.parts[at]?.aroundCall;
   if (!around) return runTool(call.tool, call.input, turn);
-  return asResult(turn, () => around(call, turn, () => through(turn, call, at + 1)));
+  return asResult(turn, () => around(call, turn, (view) => through(view ? { ...turn, ...view } : turn, call, at + 1)));
 }

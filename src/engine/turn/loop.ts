@@ -1,7 +1,7 @@
 import { LIMITS } from '../../config/limits.ts';
 import { repairHistory } from '../../models/history.ts';
 import { estimateRequest } from '../../models/tokens.ts';
-import type { Model, ModelEvent, ModelRequest, Reply, UserMessage } from '../../models/types.ts';
+import type { Model, ModelEvent, ModelRequest, Reply } from '../../models/types.ts';
 import { runCalls } from './calls.ts';
 import type { RunningTurn } from './create.ts';
 import type { Turn } from './turn.ts';
@@ -15,6 +15,8 @@ export async function runSteps(turn: RunningTurn, afterStep?: () => Promise<void
   const model =
     turn.model.actions === 'guided' ? (await import('../guided/guide.ts')).guide(turn.model, turn) : turn.model;
   const maxSteps = request.maxSteps ?? LIMITS.steps;
+  // A compaction is done once it has opened, and a build asks the model only if a part has something for it.
+  if (request.kind === 'compact' || (request.kind === 'build' && !(await followUp(turn)))) return;
   for (let step = 1; ; step++) {
     signal.throwIfAborted();
     for (const part of turn.parts) await part.beforeStep?.(turn);
@@ -29,9 +31,7 @@ export async function runSteps(turn: RunningTurn, afterStep?: () => Promise<void
     if (message.calls.length === 0) {
       if (finish === 'length')
         turn.stop("The reply was cut off at the model's output limit (--max-output).", 'unfinished');
-      const more = await followUp(turn);
-      if (!more) return;
-      turn.add(more);
+      if (!(await followUp(turn))) return;
     }
     if (request.stop)
       turn.stop('Stopped after one response.', turn.record.check?.passed === false ? 'unfinished' : undefined);
@@ -80,10 +80,13 @@ async function respond(turn: RunningTurn, model: Model, request: ModelRequest): 
   return reply;
 }
 
-async function followUp(turn: RunningTurn): Promise<UserMessage | undefined> {
+/** Whether a part gave the model more to do. */
+async function followUp(turn: RunningTurn): Promise<boolean> {
   for (const part of turn.parts) {
     const message = turn.stopped ? undefined : await part.finish?.(turn);
-    if (message) return message;
+    if (!message) continue;
+    turn.add(message);
+    return true;
   }
-  return undefined;
+  return false;
 }

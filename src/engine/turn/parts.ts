@@ -1,12 +1,15 @@
+import { buildsPart } from '../builds/builds-part.ts';
 import { callLogPart } from '../diagnostics/call-log.ts';
 import { hooksPart } from '../extensions/hooks-part.ts';
 import { mcpPart } from '../extensions/mcp-part.ts';
 import { scopeOf } from '../extensions/scope.ts';
 import { skillsPart } from '../extensions/skills.ts';
 import { slashPart } from '../extensions/slash.ts';
+import { planModePart } from '../plan-mode/plan-mode-part.ts';
 import { checkPart } from '../run/check.ts';
 import { shellPart } from '../run/shell-part.ts';
 import { syntaxPart } from '../syntax/syntax-part.ts';
+import { tasksPart } from '../tasks/tasks-part.ts';
 import { FILE_TOOLS } from '../tools/file-tools.ts';
 import { visitPageTool } from '../tools/visit-page.ts';
 import type { RunningTurn } from './create.ts';
@@ -26,12 +29,15 @@ const PARTS: readonly MakePart[] = [
   () => ({ tools: FILE_TOOLS }),
   instructionsPart,
   chatPart,
+  planModePart,
   progressPart,
+  buildsPart,
   syntaxPart,
   preloadPart,
   conflictsPart,
   repeatsPart,
   nudgePart,
+  tasksPart,
   ({ request }) => shellPart(request.sandbox),
   checkPart,
   () => ({ tools: [visitPageTool()] }),

@@ -1,4 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
+import { NO_MODEL } from '../../models/absent.ts';
 import { openModel } from '../../models/open.ts';
 import type { Model } from '../../models/types.ts';
 import { publish } from '../../store/publish.ts';
@@ -42,7 +43,7 @@ export async function withModel<T>(
   request: TurnRequest,
   work: (model: Model) => Promise<T>,
 ): Promise<T> {
-  const model = await openModel(request.model, user);
+  const model = request.modelFree ? NO_MODEL : await openModel(request.model, user);
   try {
     return await work(model);
   } finally {

@@ -30,6 +30,10 @@ export interface TurnRequest {
   sandbox?: { network?: boolean; unconfined?: boolean };
   noBuild?: boolean;
   planFirst?: boolean;
+  /** No model is opened. A turn that needs one after all ends unfinished. */
+  modelFree?: boolean;
+  /** What the summary of a `compact` turn must keep. */
+  keep?: string;
   /** The turn is one of a longer session, whose owner runs the `SessionEnd` hooks. */
   session?: 'starts' | 'continues';
   /** The turn is opened only to show its request, so no hook runs. */
@@ -80,8 +84,11 @@ export interface TurnPart {
   /** Runs before the prompt is added. If this or `rewritePrompt` throws, no turn is recorded. */
   begin?(turn: Turn): Promise<void>;
   beforeStep?(turn: Turn): Promise<void>;
-  /** May refuse a call, by throwing or by a failed result, or add to its result. `run` never rejects unless aborted. */
-  aroundCall?(call: Call, turn: Turn, run: () => Promise<ToolResult>): Promise<ToolResult>;
+  /**
+   * May refuse a call, by throwing or by a failed result, or add to its result. `run` never rejects unless aborted.
+   * Later parts and the tool see `view` in place of the turn.
+   */
+  aroundCall?(call: Call, turn: Turn, run: (view?: Turn) => Promise<ToolResult>): Promise<ToolResult>;
   /** Runs when the model has finished. The first part to give a message makes the turn go on with it. */
   finish?(turn: Turn): Promise<UserMessage | undefined>;
   /** Runs once however the turn ends, after it is stored. */

@@ -1,0 +1,25 @@
+import { PlankCommand } from '../cli/command.ts';
+import { jsonFlag } from '../cli/flags.ts';
+import { findPlace, readTip } from '../engine/plans/place.ts';
+import { countDone } from '../engine/tasks/task-list.ts';
+import { safeLine, table } from '../ui/text.ts';
+
+export default class Tasks extends PlankCommand<typeof Tasks> {
+  static override summary = "Show the model's task list";
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const place = findPlace(await this.project());
+    const stored = place ? (await readTip(place)).state.tasks : [];
+    const tasks = stored.map((task, at) => ({ id: at + 1, ...task }));
+    const done = countDone(tasks);
+    this.report({ tasks }, () =>
+      tasks.length === 0
+        ? 'There are no tasks. The model keeps a list for larger work.'
+        : [
+            ...table(tasks.map((task) => [`${task.id}.`, `[${task.done ? 'x' : ' '}] ${safeLine(task.text)}`])),
+            `${done} of ${tasks.length} done.${done < tasks.length ? ' Next: plank continue' : ''}`,
+          ],
+    );
+  }
+}
