@@ -8,6 +8,7 @@ import { ifExists, PlankError } from '../errors.ts';
 
 export type ObjectType = 'blob' | 'tree' | 'commit';
 
+const OBJECT_ID = /^[0-9a-f]{40}$/;
 const HELD_BYTES = 32 * 1024 * 1024;
 const WRITES_AT_ONCE = 16;
 
@@ -73,8 +74,19 @@ export class Objects {
     }
   }
 
+  /** Moves each loose object that does not match its id to `plank/corrupt/`, where stock git does not trip on it. */
+  setAsideCorrupt(): void {
+    const aside = join(this.#gitDir, 'plank/corrupt');
+    for (const name of fs.readdirSync(join(this.#gitDir, 'objects'), { recursive: true, encoding: 'utf8' })) {
+      const oid = name.replace('/', '');
+      if (!OBJECT_ID.test(oid) || this.#sound.has(oid) || this.#readLoose(oid)) continue;
+      fs.mkdirSync(aside, { recursive: true, mode: 0o700 });
+      fs.renameSync(this.#path(oid), join(aside, oid));
+    }
+  }
+
   #path(oid: string): string {
-    if (!/^[0-9a-f]{40}$/.test(oid)) throw new DamageError(JSON.stringify(oid), 'is not an object id');
+    if (!OBJECT_ID.test(oid)) throw new DamageError(JSON.stringify(oid), 'is not an object id');
     return join(this.#gitDir, 'objects', oid.slice(0, 2), oid.slice(2));
   }
 

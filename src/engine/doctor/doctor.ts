@@ -8,6 +8,7 @@ import { git } from '../../git/run.ts';
 import { checkLocalEngine } from '../../models/local/health.ts';
 import { checkSandbox } from '../../sandbox/health.ts';
 import { listBranches, listPlans } from '../../store/plans.ts';
+import { readTurn } from '../../store/turns.ts';
 import { shortId } from '../history/names.ts';
 import type { Place, Project } from '../plans/place.ts';
 import { namePaths } from '../plans/record.ts';
@@ -51,8 +52,11 @@ export async function checkStore(project: Project): Promise<Finding[]> {
     for (const branch of listBranches(store, plan).keys())
       findings.push(...(await checkBranch({ ...project, plan, branch })));
   }
-  // Stock git refuses to pack a store whose log still names a damaged turn.
-  if (findings.length > 0) await gitOnStore(store, ['reflog', 'expire', '--stale-fix', '--all']).catch(() => {});
+  if (findings.length > 0) {
+    // Stock git refuses to pack a store that holds a corrupt object, or whose log still names a damaged turn.
+    store.objects.setAsideCorrupt();
+    await gitOnStore(store, ['reflog', 'expire', '--stale-fix', '--all']).catch(() => {});
+  }
   return [
     { name: 'store', ok: findings.every(({ ok }) => ok), detail: `${counted(plans.length, 'plan')} in ${store.dir}` },
     ...findings,
@@ -75,7 +79,10 @@ async function checkBranch(place: Place): Promise<Finding[]> {
           next: 'Delete the plan, or pull it again.',
         },
       ];
-    const next = `The damaged turn's other files can still be read: plank git show ${shortId(left)}:files/<path>`;
+    const isReadable = await readTurn(place.store, left).then(Boolean, () => false);
+    const next = isReadable
+      ? `The damaged turn's other files can still be read: plank git show ${shortId(left)}:files/<path>`
+      : undefined;
     return [
       ...found,
       { name, ok: true, detail: `${problem}; went back to the last sound turn, ${shortId(backTo)}`, next },
