@@ -28,7 +28,11 @@ export async function settleTargets(job: Job, draft: Draft, dialogue: Dialogue):
     return { change: job.written.toSorted((a, b) => blamed(b) - blamed(a)), reference: [], remove: [], move: [] };
   }
   if (targets.change.length + targets.remove.length + targets.move.length > 0) return targets;
-  const found = wording.asksForNewFile(job.task) ? undefined : await findFile(job, targets.reference, draft, dialogue);
+  let found = wording.asksForNewFile(job.task) ? undefined : await findFile(job, targets.reference, draft, dialogue);
+  if (found && wording.isTest(found) && wording.asksToPass(job.task) && !targets.reference.includes(found)) {
+    targets.reference.push(found);
+    found = await findFile(job, targets.reference, draft, dialogue);
+  }
   const path = found ?? (await nameNewFile(job, draft, dialogue));
   dialogue.forget();
   return { ...targets, change: path ? [path] : [], reference: targets.reference.filter((other) => other !== path) };

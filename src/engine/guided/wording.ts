@@ -46,7 +46,7 @@ export function asksToCreate({ word, lead }: Mention): boolean {
 
 /** Whether a file is named for what it holds, and not to be changed. */
 export function isReference({ word, lead }: Mention, task: string): boolean {
-  if (isTest(word)) return /\b(pass|passes|passing|fails?|failing)\b/i.test(task) && !asksForTests(task);
+  if (isTest(word)) return asksToPass(task);
   return /\b(like|see|tests? (for|of)|(us(e|es|ing)|call(s|ing)?|import(s|ing)?)( \S+){0,4} from|not (change|touch|edit))\s+$/i.test(
     lead,
   );
@@ -69,6 +69,11 @@ export function asksForNewFile(task: string): boolean {
 
 export function asksForTests(task: string): boolean {
   return /\b(add|write|create|update|extend)\b( \w+){0,3} tests?\b/i.test(task);
+}
+
+/** Whether the task is to make tests pass, which is done in the code that they test. */
+export function asksToPass(task: string): boolean {
+  return /\b(pass|passes|passing|fails?|failing)\b|\bfix (the )?tests\b/i.test(task) && !asksForTests(task);
 }
 
 export function isQuestion(task: string): boolean {

@@ -88,3 +88,9 @@ test.each([
   expect([await tell(prompt), changed()]).toEqual(['It gives 1.', []]);
   expect(requests[0]).toMatchObject({ tools: [], messages: [{ path: 'src/tax.js' }, { content: prompt }] });
 });
+
+test('mends the code under a failing test, and only shows the test', async () => {
+  const { tell, changed, asked } = guided(SHOP, [fn('taxRate', 2)]);
+  await tell('Fix the failing test');
+  expect([changed(), asked(0)]).toEqual([['src/tax.js'], expect.stringContaining('test/tax.test.js')]);
+});
