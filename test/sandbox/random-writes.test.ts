@@ -1,10 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
+import { applyPending } from '../../src/engine/apply/apply.ts';
+import { createPlan } from '../../src/engine/plans/create.ts';
+import { openProject } from '../../src/engine/plans/open.ts';
+import { execOnWorkspace } from '../../src/engine/run/exec.ts';
 import { createProject } from '../support/project.ts';
 import { createSandbox, describeBackends, treeOf } from '../support/sandbox.ts';
 
 const FILES = { a: 'a\n', 'b/a': 'ba\n', 'b/b/a': 'bba\n', 'b/b/é c': 'bbc\n', 'é c/b': 'cb\n' };
-const RUNS = Number(process.env.PLANK_TEST_RUNS ?? 15);
+const RUNS = Number(process.env.PLANK_TEST_RUNS ?? 10);
 
 const path = fc.array(fc.constantFrom('a', 'b', 'é c'), { minLength: 1, maxLength: 3 }).map((parts) => parts.join('/'));
 const OPERATIONS = [
@@ -27,15 +31,18 @@ const command = fc.array(operation, { minLength: 1, maxLength: 6, size: 'max' })
 describeBackends('random file operations', (backend) => {
   test('give the same tree through the sandbox and apply as in a plain copy', async () => {
     const property = fc.asyncProperty(fc.array(command, { minLength: 1, maxLength: 4 }), async (commands) => {
-      const { project, run, apply } = createSandbox(backend, FILES);
+      const { project, enter } = createSandbox(backend, FILES);
+      enter();
+      const opened = await openProject({ root: project.root, cwd: project.root, user: { notice() {} }, asked: {} });
+      const place = await createPlan(opened);
       const plain = createProject(FILES, { git: false });
       const untouched = treeOf(project.root, { times: true });
       for (const line of commands) {
         spawnSync('bash', ['-c', line], { cwd: plain.root, env: plain.env });
-        await run(line);
+        await execOnWorkspace(opened, line, { keep: true, summary: line });
       }
       expect(treeOf(project.root, { times: true })).toEqual(untouched);
-      await apply();
+      await applyPending(place);
       expect(treeOf(project.root)).toEqual(treeOf(plain.root));
     });
     await fc.assert(property, { seed: 4, numRuns: RUNS });

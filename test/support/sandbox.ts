@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { runCommand } from '../../src/sandbox/run.ts';
 import { FILE, listChanges } from '../../src/vfs/changeset.ts';
 import { Workspace } from '../../src/vfs/workspace.ts';
-import { placeWrites, stageWrites } from '../../src/vfs/write.ts';
 import { memoryBlobs } from './blobs.ts';
 import { createProject, temporaryDir } from './project.ts';
 
@@ -52,8 +51,12 @@ export function createSandbox(backend, files = {}, options = {}) {
     project,
     scratchDir,
     workspace: new Workspace(root, memoryBlobs()),
-    run(command, more = {}) {
+    /** Gives this process the project's environment. */
+    enter() {
       process.env = { ...project.env, ...places, PLANK_SANDBOX: backend };
+    },
+    run(command, more = {}) {
+      sandbox.enter();
       return runCommand(sandbox.workspace, command, { scratchDir, keep: true, ...more });
     },
     /** Runs a command, which must succeed, and gives its output. */
@@ -65,11 +68,6 @@ export function createSandbox(backend, files = {}, options = {}) {
     write: (path, text) => sandbox.workspace.write(path, text && { bytes: Buffer.from(text), mode: FILE }),
     read: async (path) => (await sandbox.workspace.read(path))?.bytes.toString(),
     changes: () => listChanges(sandbox.workspace.changes).map(({ path, change }) => `${change} ${path}`),
-    async apply() {
-      const { blobs, changes } = sandbox.workspace;
-      const writes = { root, blobs, changes, token: 'test' };
-      await placeWrites(writes, await stageWrites(writes));
-    },
     reject() {
       sandbox.workspace = new Workspace(root, sandbox.workspace.blobs);
     },

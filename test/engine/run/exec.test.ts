@@ -73,6 +73,19 @@ describeConfined('exec', () => {
     expect(project.exists('new')).toBe(false);
   });
 
+  test('starts no plan for nothing, and the first plan takes over what was built before it', async () => {
+    const project = createProject({ '.gitignore': 'dist\n' });
+    await project.plank('exec', '--keep', '--', 'echo built > dist');
+    expect((await project.json('status')).plan).toBe(null);
+    await project.plank('new');
+    const { code, stdout } = await project.run(['exec', '--json', '--', 'cat dist; echo e >&2; : > f; exit 3']);
+    const changes = [{ path: 'f', change: 'added' }];
+    expect([code, JSON.parse(stdout)]).toEqual([
+      3,
+      { exitCode: 3, stdout: 'built\n', stderr: 'e\n', changes, kept: false, scratch: [] },
+    ]);
+  });
+
   test('ends when it is interrupted, or when its reader leaves', async () => {
     const project = createProject();
     const waiting = project.start(['exec', '--', 'echo ready; sleep 600']);
