@@ -1,0 +1,37 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../cli/command.ts';
+import { optionalArg } from '../cli/flags.ts';
+import { follow } from '../cli/follow.ts';
+import { loadSettings } from '../config/settings.ts';
+import { findJob, latestJob, runningJobs } from '../engine/jobs/list.ts';
+import { stopJob } from '../engine/jobs/stop.ts';
+import { followJob } from '../engine/jobs/watch.ts';
+import { STOP } from '../engine/turn/turn.ts';
+import { PlankError } from '../errors.ts';
+
+export default class Connect extends PlankCommand<typeof Connect> {
+  static override summary = 'Replay a job from its start, and follow it to its end';
+  static override description =
+    "With no name it is the latest running job, or else the latest. Ctrl-C leaves it running. The exit code is the job's.";
+  static override examples = ['plank connect', 'plank connect fast-path --json'];
+  static override args = { job: optionalArg("A job's id, or its branch") };
+  static override flags = { json: Flags.boolean({ summary: 'Print one JSON event a line' }) };
+
+  async run(): Promise<void> {
+    const project = await this.project();
+    const { job: name } = this.args;
+    const job = name === undefined ? (runningJobs(project)[0] ?? latestJob(project)) : findJob(project, name);
+    const options = { json: this.flags.json, settings: loadSettings(this.root, this.user.notice), user: this.user };
+    const { exitCode } = await follow(options, async ({ emit, signal, user }) => {
+      const leave = new AbortController();
+      signal.addEventListener('abort', () => {
+        if (signal.reason === STOP) stopJob({ ...project, user }, job).catch(() => leave.abort());
+        else leave.abort();
+      });
+      const finished = await followJob({ ...project, user }, job, emit, leave.signal);
+      if (finished) return finished;
+      throw new PlankError('interrupted', `Job ${job.id} is still running.`, { next: 'End it with plank stop.' });
+    });
+    process.exitCode = exitCode;
+  }
+}
