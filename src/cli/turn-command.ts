@@ -53,6 +53,19 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
     return { ...workOptions(flags), ...purpose, model: modelOptions(flags, this.settings) };
   }
 
+  /** Like `runTurn`, but with `--bg` it starts a job and returns. */
+  async runTurnOrJob(purpose: Purpose): Promise<void> {
+    const { bg, yes = false } = this.flags as { bg?: boolean; yes?: boolean };
+    if (!bg) return void (await this.runTurn(purpose));
+    const [{ startJob }, { describeStart }] = await Promise.all([
+      import('../engine/jobs/start.ts'),
+      import('../ui/jobs.ts'),
+    ]);
+    const job = await startJob(await this.project(), this.request(purpose), { settings: this.settings, yes });
+    this.report({ type: 'job.started', ...job }, () => job.id);
+    this.user.notice(describeStart(job));
+  }
+
   /** Runs a turn, shows it, and sets the exit code. */
   async runTurn(purpose: Purpose, run: typeof runTurn = runTurn): Promise<TurnFinished> {
     const { settings } = this;

@@ -55,6 +55,11 @@ export function workOptions(flags: WorkFlags): Partial<Purpose> {
   };
 }
 
+/** A command that takes this calls `runTurnOrJob`. */
+export const backgroundFlag = {
+  bg: Flags.boolean({ summary: 'Run it as a background job, and print its id' }),
+};
+
 export const newPlanFlag = {
   new: Flags.boolean({ summary: 'Start a new plan for this prompt', exclusive: ['plan', 'branch'] }),
 };

@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { TurnCommand } from '../cli/turn-command.ts';
-import { workFlags } from '../cli/turn-flags.ts';
+import { backgroundFlag, workFlags } from '../cli/turn-flags.ts';
 import { dropProposals, readWaiting, type Waiting } from '../engine/builds/waiting.ts';
 import { callSubject } from '../engine/tools/call.ts';
 import { unrecorded } from '../engine/turn/ending.ts';
@@ -17,8 +17,9 @@ export default class Build extends TurnCommand<typeof Build> {
     'no longer fits, or a check that fails.';
   static override examples = ['plank build --dry-run', 'plank build --apply --commit'];
   static override flags = {
-    'dry-run': Flags.boolean({ summary: 'Show the patch that a build would add', exclusive: ['apply', 'drop'] }),
-    drop: Flags.boolean({ summary: 'Discard the proposed edits', exclusive: ['apply'] }),
+    'dry-run': Flags.boolean({ summary: 'Show the patch that a build would add', exclusive: ['apply', 'drop', 'bg'] }),
+    drop: Flags.boolean({ summary: 'Discard the proposed edits', exclusive: ['apply', 'bg'] }),
+    ...backgroundFlag,
     ...workFlags,
   };
 
@@ -31,7 +32,7 @@ export default class Build extends TurnCommand<typeof Build> {
     const waiting = await readWaiting(place, this.flags.check);
     if (waiting.count === 0) this.user.notice(NOTHING);
     if (this.flags['dry-run']) return this.show(waiting, () => showPatch(waiting.changes, place.store.blobs));
-    if (waiting.count > 0 || this.flags.apply) await this.runTurn(waiting.purpose);
+    if (waiting.count > 0 || this.flags.apply) await this.runTurnOrJob(waiting.purpose);
     else this.report(unrecorded({ status: 'done', exitCode: 0 }), () => []);
   }
 

@@ -1,13 +1,13 @@
 import { TurnCommand } from '../cli/turn-command.ts';
-import { holdFlags, workFlags } from '../cli/turn-flags.ts';
+import { backgroundFlag, holdFlags, workFlags } from '../cli/turn-flags.ts';
 import { continuation } from '../engine/turn/requests.ts';
 
 export default class Continue extends TurnCommand<typeof Continue> {
   static override summary = 'Carry on where the last turn ended';
   static override examples = ['plank continue', 'plank continue --apply'];
-  static override flags = { 'no-build': holdFlags['no-build'], ...workFlags };
+  static override flags = { 'no-build': holdFlags['no-build'], ...backgroundFlag, ...workFlags };
 
   async run(): Promise<void> {
-    await this.runTurn(await continuation(await this.place()));
+    await this.runTurnOrJob(await continuation(await this.place()));
   }
 }

@@ -8,7 +8,8 @@ const ENDED_SHOWN = 10;
 
 export default class Ps extends PlankCommand<typeof Ps> {
   static override summary = 'List the background jobs, and turns that are running in other terminals';
-  static override description = `The latest comes first. Of the jobs that have ended, the last ${ENDED_SHOWN} are shown.`;
+  static override description =
+    `The latest comes first. Of the jobs that have ended, the last ${ENDED_SHOWN} are shown.`;
   static override flags = { all: Flags.boolean({ summary: 'List every ended job that is kept' }), ...jsonFlag };
 
   async run(): Promise<void> {

@@ -1,7 +1,7 @@
 import { optionalArg } from '../cli/flags.ts';
 import { promptFlags, readPrompt } from '../cli/prompt-input.ts';
 import { TurnCommand } from '../cli/turn-command.ts';
-import { holdFlags, newPlanFlag, workFlags } from '../cli/turn-flags.ts';
+import { backgroundFlag, holdFlags, newPlanFlag, workFlags } from '../cli/turn-flags.ts';
 
 export default class Tell extends TurnCommand<typeof Tell> {
   static override summary = 'Give the model a task; its edits stay pending';
@@ -13,10 +13,10 @@ export default class Tell extends TurnCommand<typeof Tell> {
   ];
   static override strict = false;
   static override args = { prompt: optionalArg('The task') };
-  static override flags = { ...promptFlags, ...newPlanFlag, ...holdFlags, ...workFlags };
+  static override flags = { ...promptFlags, ...newPlanFlag, ...holdFlags, ...backgroundFlag, ...workFlags };
 
   async run(): Promise<void> {
     const prompt = await readPrompt(this);
-    await this.runTurn({ kind: 'tell', mode: 'tell', prompt, fresh: this.flags.new });
+    await this.runTurnOrJob({ kind: 'tell', mode: 'tell', prompt, fresh: this.flags.new });
   }
 }

@@ -1,5 +1,7 @@
 import type { Message, Model } from '../../models/types.ts';
+import type { StoredTurn } from '../../store/format.ts';
 import { listRuns, readRun } from '../../store/runs.ts';
+import { readTurn } from '../../store/turns.ts';
 import { readConversation } from '../history/conversation.ts';
 import { runningJobs } from '../jobs/list.ts';
 import { findPlace, type Place, type Project } from '../plans/place.ts';
@@ -10,8 +12,6 @@ import { foldSteps } from '../turn/recover.ts';
 import { type TurnHost, withModel } from '../turn/run.ts';
 import type { TurnRequest } from '../turn/turn.ts';
 import { runAlone, runUnrecorded } from '../turn/unrecorded.ts';
-import { readTurn } from '../../store/turns.ts';
-import type { StoredTurn } from '../../store/format.ts';
 
 /**
  * Answers a question from a branch's conversation, and records nothing. It takes no lock: while a turn is running there,

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { logError } from '../../config/logs.ts';
 import type { User } from '../../config/user.ts';
-import { EXIT_CODES, type ErrorKind, PlankError } from '../../errors.ts';
+import { type ErrorKind, EXIT_CODES, PlankError } from '../../errors.ts';
 import { newRunId } from '../../store/runs.ts';
 import { openProject } from '../plans/open.ts';
 import type { Emit, TurnFinished } from '../turn/events.ts';

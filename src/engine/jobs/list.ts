@@ -33,7 +33,9 @@ export function listJobs(project: Project): Job[] {
     const isOpen = open.some(({ id }) => id === note.id);
     return { ...note, background: true, finished: isOpen ? undefined : (note.finished ?? settle(store, note)) };
   });
-  const foreground = open.filter((run) => !notes.some(({ id }) => id === run.id)).flatMap((run) => describe(store, run));
+  const foreground = open
+    .filter((run) => !notes.some(({ id }) => id === run.id))
+    .flatMap((run) => describe(store, run));
   return [...background, ...foreground]
     .filter(({ plan, branch }) => !place || (plan === place.plan && (!asked.branch || branch === place.branch)))
     .sort((a, b) => (a.id < b.id ? 1 : -1));
@@ -44,7 +46,9 @@ function describe(store: Store, { id, process = '' }: RunFile): Job[] {
   if (!run) return [];
   const { plan, branch, record } = run;
   const pid = Number.parseInt(process, 10);
-  return [{ id, plan, branch, kind: record.kind, summary: record.summary, started: record.time, pid, background: false }];
+  return [
+    { id, plan, branch, kind: record.kind, summary: record.summary, started: record.time, pid, background: false },
+  ];
 }
 
 /** A killed job could not note its own ending. */
@@ -58,7 +62,9 @@ function settle(store: Store, note: JobNote): TurnFinished {
 export function endingOf(store: Store, id: string): TurnFinished {
   return (
     readJobNotes(store).find((note) => note.id === id)?.finished ??
-    findInJournal(store, id, (line) => ('event' in line && line.event.type === 'turn.finished' ? line.event : undefined)) ??
+    findInJournal(store, id, (line) =>
+      'event' in line && line.event.type === 'turn.finished' ? line.event : undefined,
+    ) ??
     KILLED
   );
 }

@@ -27,7 +27,9 @@ function notesDir({ stateDir }: Store): string {
 /** Oldest first. */
 export function readJobNotes(store: Store): JobNote[] {
   const names = (ifExists(() => readdirSync(notesDir(store))) ?? []).filter((name) => name.endsWith('.json')).sort();
-  return names.flatMap((name) => parseLines<JobNote>(ifExists(() => readFileSync(join(notesDir(store), name), 'utf8'))));
+  return names.flatMap((name) =>
+    parseLines<JobNote>(ifExists(() => readFileSync(join(notesDir(store), name), 'utf8'))),
+  );
 }
 
 /** Writing an ended job drops the oldest ended ones. */

@@ -43,7 +43,8 @@ export async function followJob(
 ): Promise<TurnFinished | undefined> {
   const tail = openTail(project.store, job.id);
   const catchUp = (): void => {
-    for (const line of tail?.lines() ?? []) if ('event' in line && line.event.type !== 'turn.finished') emit(line.event);
+    for (const line of tail?.lines() ?? [])
+      if ('event' in line && line.event.type !== 'turn.finished') emit(line.event);
   };
   try {
     const finished = await awaitJob(project, job, signal, catchUp);

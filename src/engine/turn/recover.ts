@@ -1,5 +1,5 @@
 import { describeError, EXIT_CODES, PlankError } from '../../errors.ts';
-import { copyState, type StoredTurn, type TurnRecord } from '../../store/format.ts';
+import { copyState, type StoredTurn, type TurnDraft, type TurnRecord } from '../../store/format.ts';
 import { Outline } from '../../store/outline.ts';
 import { listBranches } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
@@ -58,20 +58,25 @@ async function recoverTurn(
 }
 
 async function replay(place: Place, parent: string, opening: TurnRecord, steps: SavedStep[]): Promise<StoredTurn> {
-  const tip = await readTurn(place.store, parent);
+  const draft = foldSteps(await readTurn(place.store, parent), opening, steps);
+  return saveTurn(place, { ...draft, record: { ...draft.record, ...KILLED } });
+}
+
+/** A turn as far as the steps in its journal take it from `tip`. */
+export function foldSteps(tip: StoredTurn, opening: TurnRecord, steps: SavedStep[]): TurnDraft {
   const changes = new Map(tip.changes);
   for (const [path, change] of steps.flatMap((step) => step.changes)) {
     if (change) changes.set(path, change);
     else changes.delete(path);
   }
   const messages = steps.flatMap(({ record }) => record.messages ?? []);
-  return saveTurn(place, {
-    parent,
-    record: Object.assign(opening, ...steps.map(({ record }) => record), { messages }, KILLED),
+  return {
+    parent: tip.id,
+    record: Object.assign(opening, ...steps.map(({ record }) => record), { messages }),
     state: copyState(steps.findLast(({ state }) => state)?.state),
     changes,
     conflicts: steps.at(-1)?.conflicts ?? [],
-  });
+  };
 }
 
 /** Even a turn that was stored whole may have been killed before its apply, so the exit code is never 0. */

@@ -5,6 +5,7 @@ import type { Model } from '../../models/types.ts';
 import { publish } from '../../store/publish.ts';
 import { newRunId } from '../../store/runs.ts';
 import { readConversation } from '../history/conversation.ts';
+import { watchForStop } from '../jobs/stop-request.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import type { Place, Project } from '../plans/place.ts';
 import { advance, holdBranch, newRecord, oneLine, openDraft, saveTurn } from '../plans/record.ts';
@@ -65,9 +66,11 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
     journal.event(event);
     host.emit(event);
   };
-  const { settings, signal } = host;
+  const { settings, runId = newRunId() } = host;
+  const stopping = watchForStop(store, runId, host.signal);
+  const { signal } = stopping;
   const turn = createTurn({ place, draft, request, settings, model, record, conversation, signal, emit });
-  const journal = startJournal(place, host.runId ?? newRunId(), tip, record);
+  const journal = startJournal(place, runId, tip, record);
 
   async function work(): Promise<TurnFinished> {
     await noticeGitBranch(turn.place, tip);
@@ -93,6 +96,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
   const finished = await work().catch((error: unknown) => unrecorded(endingAfter(error, signal)));
   await closeParts(turn);
   emit(finished);
+  stopping.close();
   journal.close();
   return finished;
 }

@@ -40,6 +40,8 @@ export interface TurnRequest {
   rehearsal?: boolean;
   /** Start a new plan. */
   fresh?: boolean;
+  /** A side question, which is no part of the session. */
+  aside?: boolean;
 }
 
 /** Aborting a turn's signal with this reason ends it as `stopped`, with exit code 0. Any other interrupts it. */
