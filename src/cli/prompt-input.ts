@@ -62,6 +62,14 @@ export async function readPrompt({ words, flags, cwd, user }: PromptSources): Pr
   return { text, ...(piped && { piped }), ...(file && { file }) };
 }
 
+/** What is given in place of an earlier prompt, which may be nothing. */
+export async function readNewPrompt(sources: PromptSources): Promise<PromptInput> {
+  const { words, flags, user } = sources;
+  if (words.length > 0 || flags.file !== undefined) return readPrompt(sources);
+  const piped = flags['no-stdin'] || isatty(0) ? '' : await readStdin(user, { optional: true, beside: '' });
+  return { text: '', ...(piped && { piped }) };
+}
+
 /** The text of a prompt file, which must hold some. */
 export async function readPromptFile(path: string): Promise<string> {
   const text = await readText(createReadStream(path), path).catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import { planFile } from './plans.ts';
-import { appendStoreFile, parseLines, readStoreFile, type Store } from './store.ts';
+import { appendStoreFile, parseLines, readStoreFile, type Store, writeStoreFile } from './store.ts';
 
 export interface Position {
   branch: string;
@@ -28,6 +28,12 @@ export function readMoves(store: Store, plan: string): Move[] {
   const moves = parseLines<Move>(readStoreFile(store, planFile(plan, 'moves.jsonl')));
   // Finishing a killed move may log it a second time.
   return [...new Map(moves.map((move) => [move.id, move])).values()];
+}
+
+/** Forgets the moves that were made before a time. Hold the refs' lock. */
+export function dropMoves(store: Store, plan: string, before: Date): void {
+  const kept = readMoves(store, plan).filter(({ time }) => Date.parse(time) >= before.getTime());
+  writeStoreFile(store, planFile(plan, 'moves.jsonl'), kept.map((move) => JSON.stringify(move)).join('\n'));
 }
 
 export function logMove(store: Store, plan: string, move: Move): void {

@@ -1,6 +1,6 @@
 import type { CheckResult, TurnKind, TurnStatus } from './format.ts';
 import { planFile } from './plans.ts';
-import { appendStoreFile, parseLines, readStoreFile, type Store } from './store.ts';
+import { appendStoreFile, parseLines, readStoreFile, type Store, writeStoreFile } from './store.ts';
 import { readHeader, type TurnHeader } from './turns.ts';
 
 /** What listings and walks need to know of a turn. */
@@ -59,6 +59,11 @@ export class Outline {
 /** Adds a new turn to the cache, so that no walk has to read it. */
 export function noteTurn(store: Store, plan: string, turn: TurnHeader): void {
   appendStoreFile(store, outlineFile(plan), `\n${JSON.stringify(lineOf(turn))}`);
+}
+
+/** Leaves only these lines in the cache. */
+export function writeOutline(store: Store, plan: string, lines: Iterable<TurnLine>): void {
+  writeStoreFile(store, outlineFile(plan), Array.from(lines, (line) => JSON.stringify(line)).join('\n'));
 }
 
 export function outlineFile(plan: string): string {

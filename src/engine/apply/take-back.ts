@@ -1,4 +1,5 @@
 import { PlankError } from '../../errors.ts';
+import { wasAppliedElsewhere } from '../../store/pulled.ts';
 import { type Changeset, invert } from '../../vfs/changeset.ts';
 import { layOver } from '../../vfs/lay-over.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
@@ -11,6 +12,14 @@ export async function layOrRefuse(workspace: Workspace, changes: Changeset, next
   if (conflicts.length === 0) return;
   const reason = `${namePaths(conflicts)} changed on disk where an apply has to be taken back or put back.`;
   throw new PlankError('conflict', `${reason} Nothing was changed.`, { next });
+}
+
+/** Asks before writing what comes from `applies` that were pulled: the user has never agreed to either side of those. */
+export async function confirmPulled(project: Project, applies: readonly string[], written: Changeset): Promise<void> {
+  if (written.size === 0 || !applies.some((id) => wasAppliedElsewhere(project.store, id))) return;
+  const paths = namePaths([...written.keys()].sort(), 20);
+  const question = `This crosses an apply that was pulled, and writes its version of ${paths}. Change the files?`;
+  if (!(await project.user.confirm(question))) throw new PlankError('failed', 'Nothing was changed.');
 }
 
 /** Asks before changes are written that would undo work that the user has committed. */

@@ -6,7 +6,7 @@ import { between } from '../../vfs/lay-over.ts';
 import { Workspace } from '../../vfs/workspace.ts';
 import type { Place } from '../plans/place.ts';
 import { advance, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../plans/record.ts';
-import { confirmUndoing, layOrRefuse } from './take-back.ts';
+import { confirmPulled, confirmUndoing, layOrRefuse } from './take-back.ts';
 import { writeProject } from './write.ts';
 
 /** Takes the last apply out of the project and makes it pending again. The workspace looks as it did. */
@@ -27,6 +27,7 @@ export function unapply(target: Place): Promise<{ turn: StoredTurn; written: Cha
         next: 'Run plank resolve first.',
       });
     }
+    await confirmPulled(place, [last], written);
     await confirmUndoing(place, written);
 
     const { changes, conflicts } = workspace.pending();

@@ -12,7 +12,7 @@ import { readTurn, writeTurn } from '../../store/turns.ts';
 import { type Changeset, filterChanges } from '../../vfs/changeset.ts';
 import { between, layOver } from '../../vfs/lay-over.ts';
 import { Workspace } from '../../vfs/workspace.ts';
-import { confirmUndoing, layOrRefuse } from '../apply/take-back.ts';
+import { confirmPulled, confirmUndoing, layOrRefuse } from '../apply/take-back.ts';
 import { writeProject } from '../apply/write.ts';
 import { type Place, readTip } from '../plans/place.ts';
 import { holdBranch, namePaths, newRecord, saveTurn } from '../plans/record.ts';
@@ -67,6 +67,8 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   const written = new Map(workspace.changes);
   const onApply = now.length > 0 ? now.at(-1)?.leaves : applyAt(from);
   const { turn, deferred } = await defer(place, { workspace, written, later: way.slice(now.length), target, onApply });
+  const crossed = now.map(({ apply }) => apply);
+  await confirmPulled(place, crossed, written);
   await confirmCrossing(place, now, written);
 
   const move = await describeMove(place, written, {

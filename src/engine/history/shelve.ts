@@ -17,6 +17,7 @@ import { requireNewName } from '../plans/create.ts';
 import { switchPlan } from '../plans/list.ts';
 import { findPlace, type Place, type Project, requirePlace, tipId } from '../plans/place.ts';
 import { holdBranch, namePaths, openDraft } from '../plans/record.ts';
+import { moveScratch } from '../run/scratch.ts';
 import { describeMove, publishMove } from './move.ts';
 
 /** The plan that an argument names, or else the one that the command acts on. */
@@ -37,6 +38,7 @@ export function renamePlan(place: Place, name: string): Promise<void> {
       const refs = planRefs(place, name).map(([ref, to]) => ({ ref, to }));
       const current = readCurrent(store)?.plan === plan ? { plan: name, branch } : undefined;
       await publish(store, { reason: 'rename', refs, current });
+      moveScratch(place, name);
       await removePlan(place, 'rename');
     }),
   );
@@ -112,7 +114,7 @@ async function confirmLoss(place: Place, what: string, branches: readonly string
 }
 
 /** Runs `work` while no turn can run on any branch of the plan. */
-function holdPlan<T>(place: Place, doing: string, work: () => Promise<T>): Promise<T> {
+export function holdPlan<T>(place: Place, doing: string, work: () => Promise<T>): Promise<T> {
   const hold = ([branch, ...others]: string[]): Promise<T> =>
     branch === undefined ? work() : holdBranch({ ...place, branch }, doing, () => hold(others));
   return hold([...listBranches(place.store, place.plan).keys()]);

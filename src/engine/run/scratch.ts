@@ -45,6 +45,13 @@ export function cleanScratch(site: Site): string[] {
   return paths;
 }
 
+/** Hands a plan's scratch layers over to its new name. */
+export function moveScratch(site: Project & BranchName, plan: string): void {
+  const all = allScratch(site);
+  removeTree(join(all, plan));
+  ifExists(() => renameSync(join(all, site.plan), join(all, plan)));
+}
+
 /** Removes the scratch layers of branches that no longer exist. */
 export function pruneScratch(project: Project): void {
   const all = allScratch(project);

@@ -35,8 +35,13 @@ export function runTurn(project: Project, request: TurnRequest, host: TurnHost):
   const summary = summaryOf(request);
   return withModel(project, request, async (model) => {
     const place = await (request.fresh ? createPlan(project, { about: summary }) : ensurePlace(project, summary));
-    return holdBranch(place, `${request.kind} "${summary}"`, (held) => runHeld(held, request, model, host));
+    return runTurnAt(place, request, model, host);
   });
+}
+
+/** `runTurn`, for a caller that has opened the model and chosen the branch. */
+export function runTurnAt(place: Place, request: TurnRequest, model: Model, host: TurnHost): Promise<TurnFinished> {
+  return holdBranch(place, `${request.kind} "${summaryOf(request)}"`, (held) => runHeld(held, request, model, host));
 }
 
 export async function withModel<T>(
@@ -104,7 +109,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
 /** Applies if that was asked for and the work is whole. If applying fails, that decides how the command ends. */
 async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Promise<Partial<Ending>> {
   const { request, config, record, signal, place } = turn;
-  const isWanted = request.mode === 'tell' && (request.apply || config['auto-apply']);
+  const isWanted = request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
   const isUnchecked = (request.check ?? config.check) !== undefined && !record.check?.passed;
   const isWhole = exitCode === 0 && !signal.aborted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};

@@ -38,6 +38,8 @@ export interface TurnRequest {
   session?: 'starts' | 'continues';
   /** The turn is opened only to show its request, so no hook runs. */
   rehearsal?: boolean;
+  /** The turn is one of several tries at a task, so it never applies. */
+  attempt?: boolean;
   /** Start a new plan. */
   fresh?: boolean;
   /** A side question, which is no part of the session. */

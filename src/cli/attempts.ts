@@ -1,0 +1,55 @@
+import type { Settings } from '../config/settings.ts';
+import { type AttemptsHost, runAttempts, type Tried } from '../engine/history/attempts.ts';
+import type { Project } from '../engine/plans/place.ts';
+import type { TurnRequest } from '../engine/turn/turn.ts';
+import { EXIT_CODES } from '../errors.ts';
+import { describeProgress, renderAttempts } from '../ui/attempts.ts';
+import { painter, plural, safe } from '../ui/text.ts';
+import { jsonLine } from './command.ts';
+
+export interface AttemptsOptions {
+  count: number;
+  json: boolean;
+  settings: Settings;
+}
+
+/** Runs `tell --attempts`, shows it, and gives the exit code. Interrupts act as they do on a single turn. */
+export async function followAttempts(project: Project, request: TurnRequest, options: AttemptsOptions): Promise<number> {
+  const { count, json, settings } = options;
+  const controller = new AbortController();
+  const interrupt = (): void => (controller.signal.aborted ? process.exit(EXIT_CODES.interrupted) : controller.abort());
+  const handlers = Object.entries({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: () => {} });
+  const emit: AttemptsHost['emit'] = (event, attempt) => {
+    if (event.type === 'turn.started') for (const [name, handler] of handlers) process.off(name, handler).on(name, handler);
+    if (json) return printJson({ ...event, attempt, ...(event.type === 'turn.finished' && { type: 'attempt.finished' }) });
+    const line = describeProgress(event, painter(process.stderr));
+    if (line) process.stderr.write(`[${attempt}/${count}] ${line}\n`);
+  };
+  const tried = await runAttempts(project, request, count, { settings, signal: controller.signal, emit });
+  for (const [name, handler] of handlers) process.off(name, handler);
+  (json ? reportJson : report)(tried);
+  const { exitCode, reason } = tried.finished;
+  if (exitCode !== 0 && reason) project.user.notice(reason);
+  return exitCode;
+}
+
+function printJson(event: object): void {
+  process.stdout.write(`${jsonLine(event)}\n`);
+}
+
+function reportJson({ attempts, best, applied, finished }: Tried): void {
+  const rows = attempts.map(({ finished: { id, status, check, usage }, ...row }) => ({ ...row, id, status, check, usage }));
+  printJson({ type: 'attempts', attempts: rows, best: best?.branch ?? null });
+  if (applied) printJson({ type: 'applied', ...applied });
+  printJson(finished);
+}
+
+function report({ attempts, best, applied, finished }: Tried): void {
+  if (attempts.length === 0) return;
+  const answer = finished.answer.trim() ? [safe(finished.answer.trim()), ''] : [];
+  process.stdout.write(`${[...answer, ...renderAttempts(attempts, best, painter(process.stdout))].join('\n')}\n`);
+  if (!best) return;
+  const committed = applied?.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
+  const next = applied ? `Applied ${plural(applied.paths.length, 'file')}${committed}.` : 'Next: plank diff, plank apply';
+  process.stderr.write(`The smallest that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`);
+}

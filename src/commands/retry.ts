@@ -1,0 +1,81 @@
+import { relative } from 'node:path';
+import { Flags } from '@oclif/core';
+import { optionalArg } from '../cli/flags.ts';
+import { interruptible } from '../cli/interruptible.ts';
+import { branchingFlags, nameFlag, revertOptions } from '../cli/move-command.ts';
+import { promptFlags, readNewPrompt, readPromptFile } from '../cli/prompt-input.ts';
+import { watchSaves } from '../cli/saves.ts';
+import { TurnCommand } from '../cli/turn-command.ts';
+import { workFlags } from '../cli/turn-flags.ts';
+import { isCount } from '../engine/history/names.ts';
+import { type EarlierPrompt, earlierPrompt, retryTurn, revisePrompt } from '../engine/history/retry.ts';
+import { type Place, requirePlace } from '../engine/plans/place.ts';
+import { EXIT_CODES, PlankError } from '../errors.ts';
+import type { Prompt } from '../store/format.ts';
+
+export default class Retry extends TurnCommand<typeof Retry> {
+  static override summary = 'Send the last prompt, or the n-th, again on a new branch';
+  static override description =
+    'A prompt that came from --file is read from it again, unless you give a new one. The earlier attempt stays on its branch, and the files that it read are loaded at once.';
+  static override usage = 'retry [N] [PROMPT]';
+  static override examples = [
+    'plank retry',
+    'plank retry 2 "use a Map, not an object"',
+    'plank retry --watch --check "npm test"',
+    'plank retry --provider openai --model gpt-5',
+  ];
+  static override strict = false;
+  static override args = { n: optionalArg("The prompt's number, and after it any new prompt") };
+  static override flags = {
+    watch: Flags.boolean({ summary: 'Then retry whenever the prompt file is saved', exclusive: ['name', 'apply'] }),
+    ...promptFlags,
+    ...nameFlag,
+    ...branchingFlags,
+    ...workFlags,
+  };
+
+  async run(): Promise<void> {
+    const [first = '', ...rest] = this.words;
+    const place = await this.place();
+    const earlier = await earlierPrompt(place, isCount(first) ? Number(first) : undefined);
+    const given = await readNewPrompt({ ...this, words: isCount(first) ? rest : this.words });
+    const prompt = revisePrompt(earlier.prompt, given);
+    if (this.flags.watch) return this.watch(place, earlier, prompt);
+    await this.retry(place, earlier, given.text ? prompt : await reread(prompt));
+  }
+
+  private async retry(place: Place, { kind, parent, read }: EarlierPrompt, prompt: Prompt): Promise<void> {
+    const options = { ...revertOptions(this.flags), name: this.flags.name, parent };
+    await this.runTurn({ kind, mode: kind, prompt, preload: read }, ({ user }, request, host) =>
+      retryTurn({ ...place, user }, options, request, host),
+    );
+  }
+
+  private async watch(start: Place, earlier: EarlierPrompt, prompt: Prompt): Promise<void> {
+    const { file } = prompt;
+    if (!file) throw new PlankError('usage', 'This prompt came from no file.', { next: 'Name one with --file.' });
+    const saves = watchSaves(file);
+    const saved = (signal: AbortSignal): Promise<boolean> => {
+      this.user.notice(`Watching ${relative(this.cwd, file)}. Save it to retry; Ctrl-C ends this.`);
+      return saves.next(signal);
+    };
+    try {
+      await this.retry(start, earlier, await reread(prompt));
+      while (process.exitCode !== EXIT_CODES.interrupted && (await interruptible(saved))) {
+        try {
+          const place = requirePlace({ ...(await this.project()), asked: { ...start.asked, plan: start.plan } });
+          await this.retry(place, await earlierPrompt(place, earlier.number), await reread(prompt));
+        } catch (error) {
+          if (!(error instanceof PlankError)) throw error;
+          this.user.notice(error.message);
+        }
+      }
+    } finally {
+      saves.close();
+    }
+  }
+}
+
+async function reread(prompt: Prompt): Promise<Prompt> {
+  return prompt.file ? { ...prompt, text: await readPromptFile(prompt.file) } : prompt;
+}

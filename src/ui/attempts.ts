@@ -1,0 +1,43 @@
+import type { Attempt } from '../engine/history/attempts.ts';
+import type { TurnEvent, TurnFinished } from '../engine/turn/events.ts';
+import { renderSize } from './history.ts';
+import { firstLine, type Paint, safeLine, table } from './text.ts';
+
+/** What is worth a line while several attempts run. */
+export function describeProgress(event: TurnEvent, paint: Paint): string | undefined {
+  switch (event.type) {
+    case 'turn.started':
+      return paint('dim', safeLine(`Plan ${event.plan}, branch ${event.branch}, with ${event.model}`));
+    case 'notice':
+      return safeLine(event.text);
+    case 'retry':
+      return `${safeLine(event.reason)} Trying again.`;
+    case 'tool.started':
+      return `${paint('cyan', safeLine(event.name))} ${firstLine(event.subject)}`;
+    case 'check.started':
+      return `${paint('cyan', 'check')} ${firstLine(event.command)}`;
+    case 'turn.finished':
+      return `${renderResult(event, paint)}${event.reason ? `: ${firstLine(event.reason)}` : ''}`;
+    default:
+      return undefined;
+  }
+}
+
+function renderResult({ status, check }: TurnFinished, paint: Paint): string {
+  if (status === 'done') return paint('green', check ? 'check passed' : 'done');
+  return paint('red', status === 'stopped' && check?.passed === false ? 'check failed' : status);
+}
+
+export function renderAttempts(attempts: readonly Attempt[], best: Attempt | undefined, paint: Paint): string[] {
+  const rows = attempts.map((attempt) => {
+    const { branch, finished, files, ms } = attempt;
+    return [
+      attempt === best ? paint('green', `* ${branch}`) : `  ${branch}`,
+      renderResult(finished, paint),
+      files > 0 ? renderSize(attempt, paint) : 'no change',
+      (finished.usage.input + finished.usage.output).toLocaleString('en'),
+      `${(ms / 1000).toFixed(1)} s`,
+    ];
+  });
+  return table([['  Branch', 'Result', 'Diff', 'Tokens', 'Time'].map((title) => paint('bold', title)), ...rows]);
+}
