@@ -14,14 +14,20 @@ export interface AttemptsOptions {
 }
 
 /** Runs `tell --attempts`, shows it, and gives the exit code. Interrupts act as they do on a single turn. */
-export async function followAttempts(project: Project, request: TurnRequest, options: AttemptsOptions): Promise<number> {
+export async function followAttempts(
+  project: Project,
+  request: TurnRequest,
+  options: AttemptsOptions,
+): Promise<number> {
   const { count, json, settings } = options;
   const controller = new AbortController();
   const interrupt = (): void => (controller.signal.aborted ? process.exit(EXIT_CODES.interrupted) : controller.abort());
   const handlers = Object.entries({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: () => {} });
   const emit: AttemptsHost['emit'] = (event, attempt) => {
-    if (event.type === 'turn.started') for (const [name, handler] of handlers) process.off(name, handler).on(name, handler);
-    if (json) return printJson({ ...event, attempt, ...(event.type === 'turn.finished' && { type: 'attempt.finished' }) });
+    if (event.type === 'turn.started')
+      for (const [name, handler] of handlers) process.off(name, handler).on(name, handler);
+    if (json)
+      return printJson({ ...event, attempt, ...(event.type === 'turn.finished' && { type: 'attempt.finished' }) });
     const line = describeProgress(event, painter(process.stderr));
     if (line) process.stderr.write(`[${attempt}/${count}] ${line}\n`);
   };
@@ -38,7 +44,13 @@ function printJson(event: object): void {
 }
 
 function reportJson({ attempts, best, applied, finished }: Tried): void {
-  const rows = attempts.map(({ finished: { id, status, check, usage }, ...row }) => ({ ...row, id, status, check, usage }));
+  const rows = attempts.map(({ finished: { id, status, check, usage }, ...row }) => ({
+    ...row,
+    id,
+    status,
+    check,
+    usage,
+  }));
   printJson({ type: 'attempts', attempts: rows, best: best?.branch ?? null });
   if (applied) printJson({ type: 'applied', ...applied });
   printJson(finished);
@@ -50,6 +62,8 @@ function report({ attempts, best, applied, finished }: Tried): void {
   process.stdout.write(`${[...answer, ...renderAttempts(attempts, best, painter(process.stdout))].join('\n')}\n`);
   if (!best) return;
   const committed = applied?.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
-  const next = applied ? `Applied ${plural(applied.paths.length, 'file')}${committed}.` : 'Next: plank diff, plank apply';
+  const next = applied
+    ? `Applied ${plural(applied.paths.length, 'file')}${committed}.`
+    : 'Next: plank diff, plank apply';
   process.stderr.write(`The smallest that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`);
 }

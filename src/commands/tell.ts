@@ -1,3 +1,4 @@
+import { Flags } from '@oclif/core';
 import { optionalArg } from '../cli/flags.ts';
 import { promptFlags, readPrompt } from '../cli/prompt-input.ts';
 import { TurnCommand } from '../cli/turn-command.ts';
@@ -9,14 +10,33 @@ export default class Tell extends TurnCommand<typeof Tell> {
   static override examples = [
     'plank tell "make total() count the quantity of each item"',
     'plank tell -f task.md --check "npm test" --apply',
+    'plank tell -f task.md --attempts 3 --check "npm test"',
     'npm test 2>&1 | plank tell "fix these failures"',
   ];
   static override strict = false;
   static override args = { prompt: optionalArg('The task') };
-  static override flags = { ...promptFlags, ...newPlanFlag, ...holdFlags, ...backgroundFlag, ...workFlags };
+  static override flags = {
+    attempts: Flags.integer({
+      summary: 'Try it on this many branches, and keep the smallest that passes current',
+      min: 2,
+      max: 16,
+      helpValue: '<n>',
+      exclusive: ['stop', 'bg', 'no-build', 'plan-first'],
+    }),
+    ...promptFlags,
+    ...newPlanFlag,
+    ...holdFlags,
+    ...backgroundFlag,
+    ...workFlags,
+  };
 
   async run(): Promise<void> {
     const prompt = await readPrompt(this);
-    await this.runTurnOrJob({ kind: 'tell', mode: 'tell', prompt, fresh: this.flags.new });
+    const purpose = { kind: 'tell', mode: 'tell', prompt, fresh: this.flags.new } as const;
+    const { attempts: count, json = false } = this.flags;
+    if (count === undefined) return this.runTurnOrJob(purpose);
+    const { followAttempts } = await import('../cli/attempts.ts');
+    const options = { count, json, settings: this.settings };
+    process.exitCode = await followAttempts(await this.project(), this.request(purpose), options);
   }
 }

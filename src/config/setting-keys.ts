@@ -80,7 +80,13 @@ export const SETTING_KEYS = {
     default: 30,
     summary: 'Seconds that an MCP server has to start or to answer',
   },
-  'agents.maxParallel': { type: 'integer', min: 1, max: 64, default: 4, summary: 'How many subagents run at once' },
+  'agents.maxParallel': {
+    type: 'integer',
+    min: 1,
+    max: 64,
+    default: 4,
+    summary: 'How many subagents or attempts run at once',
+  },
   'worktree.isolateAgents': { type: 'boolean', default: false, summary: 'Give each subagent a git worktree' },
   'kvcache.maxBytes': {
     type: 'integer',

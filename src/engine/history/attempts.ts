@@ -50,7 +50,12 @@ interface Start {
 }
 
 /** Tries a task on `count` new branches, and moves to the passing one that changed the fewest lines. */
-export async function runAttempts(project: Project, request: TurnRequest, count: number, host: AttemptsHost): Promise<Tried> {
+export async function runAttempts(
+  project: Project,
+  request: TurnRequest,
+  count: number,
+  host: AttemptsHost,
+): Promise<Tried> {
   const { settings, signal } = host;
   const user = oneQuestionAtATime(project.user);
   const attempts: Attempt[] = [];
@@ -119,13 +124,19 @@ function hasPassed({ status, exitCode, check }: TurnFinished): boolean {
 
 /** One that changed nothing has not done the task, so it comes last. */
 function smallestFirst(a: Attempt, b: Attempt): number {
-  return Number(a.files === 0) - Number(b.files === 0) || a.added + a.removed - b.added - b.removed || a.files - b.files;
+  return (
+    Number(a.files === 0) - Number(b.files === 0) || a.added + a.removed - b.added - b.removed || a.files - b.files
+  );
 }
 
 function nonePassed(attempts: readonly Attempt[]): TurnFinished {
   const ending = attempts.find(({ finished }) => finished.status !== 'failed') ? undefined : attempts[0]?.finished;
   const reason = `No attempt passed, so the branch stays as it was. ${ending?.reason ?? 'plank tree shows them.'}`;
-  return unrecorded({ status: ending?.status ?? 'stopped', reason, exitCode: ending?.exitCode ?? EXIT_CODES.unfinished });
+  return unrecorded({
+    status: ending?.status ?? 'stopped',
+    reason,
+    exitCode: ending?.exitCode ?? EXIT_CODES.unfinished,
+  });
 }
 
 async function adopt(place: Place, { branch }: Attempt, request: TurnRequest): Promise<Tried['applied']> {

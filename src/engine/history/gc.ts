@@ -67,7 +67,11 @@ async function collect(project: Project, places: readonly Place[]): Promise<Coll
 async function measure(store: Store): Promise<StoreSize & { commits: Set<string> }> {
   const counts = await gitOnStore(store, ['count-objects', '-v']);
   const kibibytes = counts.match(/(?<=^size(-\w+)?: )\d+/gm) ?? [];
-  const listed = await gitOnStore(store, ['cat-file', '--batch-all-objects', '--batch-check=%(objecttype) %(objectname)']);
+  const listed = await gitOnStore(store, [
+    'cat-file',
+    '--batch-all-objects',
+    '--batch-check=%(objecttype) %(objectname)',
+  ]);
   const commits = new Set(listed.match(/(?<=^commit )\w+/gm));
   const bytes = 1024 * kibibytes.reduce((sum, size) => sum + Number(size), 0);
   return { bytes, objects: listed.match(/^\w/gm)?.length ?? 0, turns: commits.size, commits };
