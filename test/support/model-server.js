@@ -18,9 +18,10 @@ const FORMATS = { openai, anthropic };
  *
  * A request that the real service would refuse is answered 400, as is one that the script has no reply for; the reasons
  * are kept in `refusals`. `routes` maps other paths, such as `/v1/models`, to the JSON that they answer with.
+ * `format` names a wire format, or is one.
  */
 export async function startModel(script = [], { format = 'openai', name = 'scripted', routes = {} } = {}) {
-  const wire = FORMATS[format];
+  const wire = FORMATS[format] ?? format;
   const queue = Array.isArray(script) ? [...script] : [];
   const model = {
     /** The parsed body of each request for a reply, and its headers. */
