@@ -9,7 +9,7 @@ import type { EngineInfo, EngineSpec } from '../engine.ts';
 import { importLibrary, type Library, startLlama } from './library.ts';
 import { ModelState } from './state.ts';
 import { requireStreamable } from './streaming.ts';
-import { threadFitter } from './threads.ts';
+import { threadLimiter } from './threads.ts';
 
 export interface Loaded {
   library: Library;
@@ -32,6 +32,7 @@ const GPU_CHUNK = 512;
 const CHUNK_PER_THREAD = 32;
 
 export async function load(spec: EngineSpec): Promise<Loaded> {
+  const threadLimit = threadLimiter();
   const library = await importLibrary();
   const llama = await startLlama(library, spec.backend);
   if (spec.ssdStreaming && !llama.gpu) await requireStreamable(library, spec);
@@ -42,8 +43,13 @@ export async function load(spec: EngineSpec): Promise<Loaded> {
   };
   try {
     const threads = spec.threads ?? Math.min(llama.cpuMathCores, availableParallelism());
-    const fitThreads = spec.threads ? () => {} : threadFitter(llama, threads);
+    const fitThreads = (): void => {
+      const limit = spec.threads ?? threadLimit(threads);
+      // The library shares its limit out among contexts, and 0 means none.
+      llama.maxThreads = limit < threads ? limit : 0;
+    };
     const context = await loadContext(llama, spec, threads, models);
+    fitThreads();
     const { model } = context;
     const state = new ModelState(context);
     const window = Math.min(spec.window ?? spec.maxWindow, context.contextSize);

@@ -1,34 +1,29 @@
 import { cpus } from 'node:os';
-import type { Llama } from 'node-llama-cpp';
 
 const SAMPLE_MS = 400;
 
 /**
  * llama.cpp's threads wait for each other by spinning, so one that shares a core with another program stalls them
- * all. The function that this gives is called between computations, and leaves out the cores that others are using.
+ * all. The function that this gives says how many to use, leaving out the cores that others have used of late.
  */
-export function threadFitter(llama: Llama, most: number): () => void {
+export function threadLimiter(): (most: number) => number {
   let last = sample();
-  return () => {
-    if (performance.now() - last.at < SAMPLE_MS) return;
-    const now = sample();
-    const free = (now.availableMs - last.availableMs) / (now.at - last.at);
-    // The library shares its limit out among contexts, and 0 means none.
-    const threads = now.availableMs > 0 ? threadsFor(free, most) : most;
-    llama.maxThreads = threads < most ? threads : 0;
-    last = now;
+  let freeCores = Number.POSITIVE_INFINITY;
+  return (most) => {
+    if (last.cores > 0 && performance.now() - last.at >= SAMPLE_MS) {
+      const now = sample();
+      freeCores = now.cores - (now.othersMs - last.othersMs) / (now.at - last.at);
+      last = now;
+    }
+    // A thread is worth its stalls while others take less of its core than the share of the work that it does.
+    return Math.max(1, Math.min(most, Math.floor(freeCores + 1 / most)));
   };
 }
 
-/** A thread is worth its stalls while others take less of its core than the share of the work that it does. */
-export function threadsFor(freeCores: number, most: number): number {
-  return Math.max(1, Math.min(most, Math.floor(freeCores + 1 / most)));
-}
-
-/** The time that all cores together have spent idle or on this process. */
-function sample(): { at: number; availableMs: number } {
+/** The time that all cores together have spent on other processes. Waiting for the disk takes no core. */
+function sample(): { at: number; cores: number; othersMs: number } {
   const { user, system } = process.cpuUsage();
   const cores = cpus();
-  const idleMs = cores.reduce((sum, { times }) => sum + times.idle, 0);
-  return { at: performance.now(), availableMs: cores.length > 0 ? idleMs + (user + system) / 1000 : 0 };
+  const busyMs = cores.reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
+  return { at: performance.now(), cores: cores.length, othersMs: busyMs - (user + system) / 1000 };
 }
