@@ -142,6 +142,8 @@ export interface LocalOptions {
   /** `false` keeps the model in this process. */
   daemon?: boolean;
   idleMins?: number;
+  /** Takes a resident engine that holds these weights, whatever flags started it. A side question does. */
+  joins?: boolean;
   speculate?: boolean;
   ssdStreaming?: boolean;
   draft?: { path: string; tokens?: number; margin?: number };

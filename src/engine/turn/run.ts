@@ -49,7 +49,8 @@ export async function withModel<T>(
   request: TurnRequest,
   work: (model: Model) => Promise<T>,
 ): Promise<T> {
-  const model = request.modelFree ? NO_MODEL : await openModel(request.model, user);
+  const local = request.model.local && { ...request.model.local, joins: request.aside };
+  const model = request.modelFree ? NO_MODEL : await openModel({ ...request.model, local }, user);
   try {
     return await work(model);
   } finally {

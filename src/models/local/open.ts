@@ -1,4 +1,3 @@
-import { SETTING_KEYS } from '../../config/setting-keys.ts';
 import type { User } from '../../config/user.ts';
 import type { Message, Model, ModelOptions, Reply } from '../types.ts';
 import type { Emit, Engine, EngineSpec, Job, Tuning } from './engine.ts';
@@ -54,5 +53,5 @@ async function startEngine(spec: EngineSpec, { local }: ModelOptions, user: User
   if (local?.daemon === false || process.platform === 'win32') {
     return (await import('./runtime/runner.ts')).Runner.start(spec);
   }
-  return connectResident(spec, local?.idleMins ?? SETTING_KEYS['engine.idleMins'].default, user);
+  return connectResident(spec, local ?? {}, user);
 }

@@ -1,10 +1,10 @@
 import { PlankError } from '../../errors.ts';
 import type { Emit, Job, Power, Tuning } from '../../models/local/engine.ts';
-import { type EngineStatus, GONE, type ResidentSetup } from '../../models/local/resident/protocol.ts';
+import { type EngineStatus, GONE, type ResidentSetup, suits } from '../../models/local/resident/protocol.ts';
 import { Runner } from '../../models/local/runtime/runner.ts';
 
 /** The fields that requests have, each its own. */
-export interface Asked extends Omit<ResidentSetup, 'spec'> {
+export interface Asked extends ResidentSetup {
   job: Job;
   tuning: Tuning;
   percent: number;
@@ -41,7 +41,7 @@ export class Resident {
     if (path === '/status') return this.#status();
     if (path === '/power') return this.#setPower(asked.percent);
     if (path === '/stop') return this.stop();
-    if (asked.key !== this.#setup.key || this.#leaving) {
+    if (!suits(this.#setup, asked) || this.#leaving) {
       const text = `Waiting for the local engine to finish its work with ${this.#setup.spec.name}.`;
       if (this.#requests.size > 0) emit({ type: 'notice', text });
       return this.leave().then(() => GONE);

@@ -74,6 +74,18 @@ test('plank power reaches a running reply, and another model waits for it to end
   expect((await engineStatus()).pid).not.toBe(before.pid);
 });
 
+test('btw passes a running reply, without the flags that started its engine', async () => {
+  const project = projectWithEngine();
+  await project.plank('new');
+  const { reply } = await slowReply();
+  const { pid } = await engineStatus();
+  const { stdout } = await project.run(['btw', 'Why?', '--model', path, '--max-output', '4', '--json']);
+  expect(JSON.parse(stdout.trim().split('\n').at(-1))).toMatchObject({ usage: { output: 4 } });
+  expect(await engineStatus()).toMatchObject({ pid, state: 'busy', threads: 1 });
+  await setPower(100);
+  expect((await reply).text).toHaveLength(1000);
+});
+
 test('stops writing when its client leaves, and fails a reply when it is stopped', async () => {
   freshHome();
   const controller = new AbortController();

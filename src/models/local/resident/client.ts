@@ -4,9 +4,10 @@ import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { plankHome } from '../../../config/paths.ts';
+import { SETTING_KEYS } from '../../../config/setting-keys.ts';
 import type { User } from '../../../config/user.ts';
 import { PlankError } from '../../../errors.ts';
-import type { Reply } from '../../types.ts';
+import type { LocalOptions, Reply } from '../../types.ts';
 import type { Emit, Engine, EngineInfo, EngineSpec } from '../engine.ts';
 import { exchange, type Listening } from '../exchange.ts';
 import { engineKey, GONE, type ResidentSetup, residentProgram, socketPath } from './protocol.ts';
@@ -15,8 +16,9 @@ const MAX_STARTS = 5;
 const MAX_LOG_BYTES = 1024 * 1024;
 
 /** The resident engine, which is started, or put in place of another, whenever a request finds it missing. */
-export async function connectResident(spec: EngineSpec, idleMins: number, user: User): Promise<Engine> {
-  const setup: ResidentSetup = { spec, key: engineKey(spec), idleMins };
+export async function connectResident(spec: EngineSpec, local: LocalOptions, user: User): Promise<Engine> {
+  const { idleMins = SETTING_KEYS['engine.idleMins'].default, joins = false } = local;
+  const setup: ResidentSetup = { spec, key: engineKey(spec), idleMins, joins };
   const notify: Emit = (event) => event.type === 'notice' && user.notice(event.text);
   return {
     info: await ask<EngineInfo>(setup, '/load', {}, { emit: notify }),
@@ -26,9 +28,8 @@ export async function connectResident(spec: EngineSpec, idleMins: number, user: 
 }
 
 async function ask<T>(setup: ResidentSetup, path: string, body: object, listening: Listening): Promise<T> {
-  const { key, idleMins } = setup;
   for (let starts = 0, crashes = 0; starts < MAX_STARTS; ) {
-    const outcome = await exchange<T>({ socketPath: socketPath(), path }, { ...body, key, idleMins }, listening);
+    const outcome = await exchange<T>({ socketPath: socketPath(), path }, { ...body, ...setup }, listening);
     if (outcome.kind === 'result' && outcome.value !== GONE) return outcome.value;
     if (outcome.kind === 'dropped') {
       if (crashes++ > 0) throw engineFailure(`The local engine crashed twice with ${setup.spec.name}.`);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { installedFile, plankHome } from '../../../config/paths.ts';
 import { PlankError } from '../../../errors.ts';
 import type { EngineInfo, EngineSpec } from '../engine.ts';
@@ -10,6 +11,7 @@ export interface ResidentSetup {
   spec: EngineSpec;
   key: string;
   idleMins: number;
+  joins: boolean;
 }
 
 export interface EngineStatus extends Partial<EngineInfo> {
@@ -35,10 +37,15 @@ export function residentProgram(): string {
   return installedFile('dist/resident.js');
 }
 
-/** Differs for other weights, other settings and another build of Plank. */
-export function engineKey(spec: EngineSpec): string {
-  const files = [spec.path, spec.draftPath].map((path) => path && [statSync(path).size, statSync(path).mtimeMs]);
-  return digest(JSON.stringify([spec, files, residentProgram(), readFileSync(residentProgram(), 'utf8')]));
+/** Differs for other weights and for another build of Plank. */
+export function engineKey({ path }: EngineSpec): string {
+  const { size, mtimeMs } = statSync(path);
+  return digest(JSON.stringify([path, size, mtimeMs, residentProgram(), readFileSync(residentProgram(), 'utf8')]));
+}
+
+/** Whether the engine that was started with `own` takes a request, or must make way for another. */
+export function suits(own: ResidentSetup, asked: ResidentSetup): boolean {
+  return asked.key === own.key && (asked.joins || isDeepStrictEqual(asked.spec, own.spec));
 }
 
 /** The socket of this home's engine, in a folder that only the user can enter. */
