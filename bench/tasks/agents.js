@@ -2,9 +2,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { CLOCK } from './clock.js';
 
 const PLANK = join(import.meta.dirname, '../../bin/run.js');
 const PASSED_ON = ['OPENAI_API_KEY', 'ANTHROPIC_API_KEY', 'NODE_EXTRA_CA_CERTS'];
+/** A peer waits this long for a reply, so that a busy machine cannot fail it. */
+const PATIENCE_SECONDS = 86_400;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const eventsIn = (output) => output.split('\n').flatMap((line) => (line.startsWith('{"') ? [JSON.parse(line)] : []));
@@ -14,6 +17,7 @@ const plank = {
     ...[process.execPath, PLANK, 'tell', task.prompt, '--json', '--apply', '--no-stdin'],
     ...(options.model ? ['--model', options.model] : []),
     ...(options['base-url'] ? ['--provider', 'openai', '--base-url', options['base-url']] : []),
+    ...(CLOCK === 'CPU' && !options['base-url'] ? ['--threads', '1'] : []),
     ...(check ? ['--check', check] : []),
     ...options.rest,
   ],
@@ -38,6 +42,7 @@ const aider = {
     ...['--model', `openai/${options.model}`, '--openai-api-base', options['base-url'], '--openai-api-key', 'dummy'],
     ...['--edit-format', 'whole', '--yes-always', '--no-check-update', '--no-analytics', '--no-show-model-warnings'],
     ...['--no-auto-commits', '--no-gitignore', '--no-pretty', '--no-detect-urls', '--no-show-release-notes'],
+    ...['--timeout', String(PATIENCE_SECONDS)],
     ...(check ? ['--auto-test', '--test-cmd', check] : []),
     ...options.rest,
     ...['--message', task.prompt, ...Object.keys(task.files).filter((path) => task.prompt.includes(path))],
@@ -64,6 +69,8 @@ const pi = {
     };
     mkdirSync(join(home, '.pi/agent'), { recursive: true });
     writeFileSync(join(home, '.pi/agent/models.json'), JSON.stringify({ providers: { local } }));
+    const retry = { provider: { timeoutMs: PATIENCE_SECONDS * 1000 } };
+    writeFileSync(join(home, '.pi/agent/settings.json'), JSON.stringify({ retry }));
     const prompt = check ? `${task.prompt} \`${check}\` must pass.` : task.prompt;
     return [options.bin ?? 'pi', '--model', `local/${options.model}`, '--mode', 'json', ...options.rest, '-p', prompt];
   },

@@ -7,7 +7,9 @@ import { fileURLToPath } from 'node:url';
 import { parse } from 'yaml';
 
 const CASES = fileURLToPath(new URL('cases', import.meta.url));
-const TEST_TIMEOUT_MS = 30_000;
+// A test is limited by its CPU time, so that a busy machine cannot fail it. The hour ends one that waits for ever.
+const LIMITED = 'ulimit -t 30 && exec "$@"';
+const TEST_TIMEOUT_MS = 3_600_000;
 
 const PYTHON_PRELUDE = `def same(actual, expected):
     assert actual == expected, f"expected {expected!r}, got {actual!r}"
@@ -60,9 +62,8 @@ export function applySolution(task, root) {
 export function judge({ language, setup, check, hidden }, root) {
   const last = language === LANGUAGES.js ? "console.log('\\npassed');\n" : "print('\\npassed')\n";
   write(root, language.file, language.prelude + setup + check + hidden + last);
-  const [program, ...args] = language.command;
   const options = { cwd: root, env: { PATH: process.env.PATH }, encoding: 'utf8', timeout: TEST_TIMEOUT_MS };
-  const { status, stdout, error } = spawnSync(program, [...args, language.file], options);
-  if (error?.code === 'ENOENT') throw new Error(`The tasks need ${program} on the PATH.`);
+  const { status, stdout } = spawnSync('sh', ['-c', LIMITED, 'sh', ...language.command, language.file], options);
+  if (status === 127) throw new Error(`The tasks need ${language.command[0]} on the PATH.`);
   return status === 0 && stdout.endsWith('\npassed\n');
 }

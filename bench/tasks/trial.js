@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { AGENTS } from './agents.js';
 import { judge, writeCheck, writeProject } from './cases.js';
+import { CLOCK, now } from './clock.js';
 
 /** Gives the task's figures, and a transcript that ends with the diff. */
 export async function runTrial(task, options) {
@@ -28,22 +29,26 @@ export async function runTrial(task, options) {
       git(...args);
 
     const [program, ...args] = agent.command({ task, check, options, home });
-    const started = performance.now();
-    const child = spawn(program, args, {
-      cwd: root,
-      env,
-      stdio: ['ignore', 'pipe', 'pipe'],
-      timeout: options.timeout * 1000,
-    });
+    const started = now();
+    const child = spawn(program, args, { cwd: root, env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const limit = setInterval(() => now() - started > options.timeout && child.kill(), 1000).unref();
     const [stdout, stderr, [exit]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
-    const seconds = (performance.now() - started) / 1000;
+    const seconds = Number((now() - started).toFixed(1));
+    clearInterval(limit);
 
     git('add', '--intent-to-add', '--', '.', ':!.aider*');
     const transcript = `${stdout}\n${stderr}\n${git('diff')}`;
     const whole = stdout.slice(0, stdout.lastIndexOf('\n') + 1);
     return {
       transcript,
-      result: { solved: judge(task, root), seconds, exit, timedOut: child.killed, ...agent.measure(whole) },
+      result: {
+        solved: judge(task, root),
+        seconds,
+        clock: CLOCK,
+        exit,
+        timedOut: child.killed,
+        ...agent.measure(whole),
+      },
     };
   } finally {
     rmSync(base, { recursive: true, force: true, maxRetries: 3 });
