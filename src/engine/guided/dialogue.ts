@@ -58,6 +58,17 @@ export class Dialogue {
     return (await this.#ask(text, this.model.steers ? steering : {}, '`')).said;
   }
 
+  /** A few sentences of prose. */
+  async note({ text, opening }: Question, maxOutput: number): Promise<string> {
+    const steering = this.model.steers ? { maxOutput, ...(opening && { prefill: opening }) } : {};
+    return (await this.#ask(text, steering)).said.trim();
+  }
+
+  spend(usage: Usage): void {
+    for (const key of ['input', 'cached', 'output'] as const) this.usage[key] += usage[key];
+    if (usage.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + usage.cost;
+  }
+
   /** Drops the exchanges so far, where they would only mislead. */
   forget(): void {
     this.#messages = [];
@@ -79,8 +90,7 @@ export class Dialogue {
       this.#signal,
     );
     this.emit({ type: 'reasoning', text: '\n' });
-    for (const key of ['input', 'cached', 'output'] as const) this.usage[key] += usage[key];
-    if (usage.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + usage.cost;
+    this.spend(usage);
     this.speed = speed;
     const said = steering.prefill ? steering.prefill + message.content + closing : message.content;
     this.#messages.push({ ...message, content: said, calls: [] });

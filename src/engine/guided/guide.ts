@@ -4,6 +4,7 @@ import type { Turn } from '../turn/turn.ts';
 import { Dialogue } from './dialogue.ts';
 import { Draft } from './draft.ts';
 import { type Job, jobIn } from './job.ts';
+import { withNotes } from './pages.ts';
 import { SYSTEM, showCode } from './prompts.ts';
 import { rankFiles } from './rank.ts';
 import { isQuestion } from './wording.ts';
@@ -21,6 +22,7 @@ type Emit = (event: ModelEvent) => void;
  */
 export function guide(model: Model, turn: Turn): Model {
   let problems: string[] = [];
+  let noted: { asked: string; text: string } | undefined;
 
   async function respond(request: ModelRequest, emit: Emit, signal: AbortSignal): Promise<Reply> {
     const { mode, prompt, opening = [], check = turn.config.check } = turn.request;
@@ -30,16 +32,20 @@ export function guide(model: Model, turn: Turn): Model {
       job.loaded.flatMap(({ path }) => path ?? []),
     );
     if (mode === 'chat' || turn.state.planMode || (isQuestion(job.task) && job.failure === undefined)) {
-      return model.respond(await asChat(request, job, draft, model), emit, signal);
+      const dialogue = new Dialogue(model, SYSTEM.chat, emit, signal);
+      const text = await withNotes(turn, job, dialogue);
+      const answer = await model.respond(await asChat(request, job, text, draft, model), emit, signal);
+      dialogue.spend(answer.usage);
+      return { ...answer, usage: dialogue.usage };
     }
-    if (job.acted)
-      return say(
-        [...job.results.map(({ content }) => content), ...problems.splice(0)].join('\n') || 'Nothing more to do.',
-        emit,
-      );
+    if (job.acted) {
+      const report = [...job.results.map(({ content }) => content), ...problems.splice(0)];
+      return say(report.join('\n') || 'Nothing more to do.', emit);
+    }
 
     const dialogue = new Dialogue(model, systemFor(job, model, emit), emit, signal);
-    problems = await work(job, draft, dialogue);
+    if (noted?.asked !== job.text) noted = { asked: job.text, text: await withNotes(turn, job, dialogue) };
+    problems = await work({ ...job, text: noted.text }, draft, dialogue);
     const calls = await draft.calls();
     const { usage, speed } = dialogue;
     if (calls.length > 0) return { ...reply('', calls), usage, speed };
@@ -68,16 +74,24 @@ function systemFor({ instructions }: Job, model: Model, emit: Emit): string {
   return SYSTEM.work;
 }
 
-/** The conversation as plain talk, with the file that defines what the question names. */
-async function asChat(request: ModelRequest, job: Job, draft: Draft, model: Model): Promise<ModelRequest> {
+/** The conversation as plain talk, with `asked` as its last prompt, after the file that defines what that names. */
+async function asChat(
+  request: ModelRequest,
+  job: Job,
+  asked: string,
+  draft: Draft,
+  model: Model,
+): Promise<ModelRequest> {
   const messages = request.messages.flatMap((message): Message[] => {
     if (message.role === 'assistant') return message.content ? [{ ...message, calls: [] }] : [];
     return message.role === 'user' ? [message] : [];
   });
-  const [best] = /.[A-Z]|[_`(]/.test(job.task) && job.loaded.length === 0 ? await rankFiles(draft, job.task) : [];
+  const at = messages.findLastIndex((message) => message.role === 'user' && message.kind === 'prompt');
+  if (asked !== job.text) messages[at] = { role: 'user', kind: 'prompt', content: asked };
+  const standsAlone = job.loaded.length === 0 && job.text === job.task;
+  const [best] = standsAlone && /.[A-Z]|[_`(]/.test(job.task) ? await rankFiles(draft, job.task) : [];
   const text = best?.named ? await draft.read(best.path) : undefined;
   if (best && text && estimateTokens(text) <= model.window * SHARE) {
-    const at = messages.findLastIndex((message) => message.role === 'user' && message.kind === 'prompt');
     messages.splice(at, 0, { role: 'user', kind: 'file', path: best.path, content: showCode(best.path, text) });
   }
   return { ...request, system: SYSTEM.chat, tools: [], messages };

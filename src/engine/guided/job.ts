@@ -5,9 +5,13 @@ const FAILURE_BYTES = 500;
 /** Lines of a test run that say nothing of the fault: frames, timings, totals, passes and rules. */
 const NOISE =
   /^\s*(at |File "|Traceback|[#ℹ] |ok \d|✔|✓|TAP |Ran \d|Node\.js v|> |(duration_ms|location|failureType|type|code|name|stack|operator|generatedMessage|diff):|[-=_.^~{}\s]*$|1\.\.\d)/;
+/** A fenced block, or the sentence that stands for a text too large to show. */
+const QUOTED = /^(`{3,}).*\n[\s\S]*?^\1$|^The [\w ]+ is too large to show\. .*/gm;
 
 /** What the conversation asks for now. */
 export interface Job {
+  /** All that was asked, and its words alone: a path or a verb in quoted or piped text is no order. */
+  text: string;
   task: string;
   /** Whether the model has acted since the last thing that was asked of it. */
   acted: boolean;
@@ -36,8 +40,10 @@ export function jobIn(messages: readonly Message[], opening: readonly UserMessag
   const failures = fromUser('failure', since);
   const latest = since.slice(Math.max(0, since.lastIndexOf(failures.at(-1) as Message)));
   const failure = failures.at(-1)?.content;
+  const text = (messages[start] ?? fromUser('summary').at(-1))?.content.trim() ?? 'Fix the code.';
   return {
-    task: (messages[start] ?? fromUser('summary').at(-1))?.content.trim() ?? 'Fix the code.',
+    text,
+    task: text.replace(QUOTED, '').trim(),
     acted: latest.some(({ role }) => role === 'assistant'),
     results: latest.filter((message) => message.role === 'tool'),
     failure: failure && gist(failure),

@@ -1,6 +1,7 @@
 // All that a guided model is told. A small model reads slowly and copies what it is shown, so there are no examples.
 import { extname } from 'node:path';
 import { languageOf } from '../syntax/languages.ts';
+import { fenced } from '../tools/fence.ts';
 
 /** A question, and the start of its answer for a model that steers. */
 export interface Question {
@@ -28,6 +29,8 @@ export function showCode(path: string, text: string, label: string = path): stri
   const fence = fenceFor(text);
   return `${label}:\n${fence}${fenceTag(path)}\n${text.trimEnd()}\n${fence}`;
 }
+
+const SUMMARIZE = 'Summarize the text.';
 
 export const ASK = {
   whole: (path: string, task: string): Question => ({
@@ -58,6 +61,12 @@ export const ASK = {
     text: `Task: ${task}\n\nWhat should the new file be called? Reply with its name only.`,
     opening: 'The file should be called `',
   }),
+  page: (page: string, question: string): Question => ({
+    text: `${fenced(page)}\n\nThat is one page of a longer text. ${question || SUMMARIZE}\n\nAnswer from this page alone, in one or two sentences.`,
+    opening: '',
+  }),
+  withNotes: (notes: string, question: string): string =>
+    `${question || SUMMARIZE}\n\nThe text is long. These are notes on its pages:\n\n${fenced(notes)}`,
 };
 
 export const TASKS = {

@@ -72,7 +72,7 @@ async function existingFile(word: string, job: Job, draft: Draft): Promise<strin
 }
 
 async function findFile(job: Job, reference: string[], draft: Draft, dialogue: Dialogue): Promise<string | undefined> {
-  const clues = [job.task, job.failure ?? '', ...(await Promise.all(reference.map((path) => draft.read(path))))];
+  const clues = [job.text, job.failure ?? '', ...(await Promise.all(reference.map((path) => draft.read(path))))];
   const favoured = [...job.writtenEarlier.slice(0, 1), ...job.loaded.flatMap(({ path }) => path ?? [])];
   const all = await rankFiles(draft, clues.join('\n'), [...new Set(favoured)]);
   const ranked = all.filter(({ path }) => !reference.includes(path));

@@ -14,7 +14,7 @@ const LONGEST_REFERENCE = 1500;
 
 /** Does a job in the draft, and gives a sentence for each thing that could not be done. */
 export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<string[]> {
-  const { task, failure, failures } = job;
+  const { text, task, failure, failures } = job;
   const targets = await settleTargets(job, draft, dialogue);
   if (targets.change.length + targets.remove.length + targets.move.length === 0) {
     return ['Plank could not tell which file to change. Name it in the prompt.'];
@@ -27,7 +27,7 @@ export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<
   for (const path of targets.reference) dialogue.show(await describe(draft, path));
 
   const problems: string[] = [];
-  const brief = failure === undefined ? task : TASKS.failed(task, failure);
+  const brief = failure === undefined ? text : TASKS.failed(text, failure);
   const paths = await definersFirst(targets.change, draft, task);
   for (const [at, path] of paths.entries()) {
     if (draft.changed.includes(path)) continue;

@@ -23,7 +23,7 @@ export function guided(files, answers, { steers = true, mode = 'tell', hidden = 
   };
   const emit = (event) => events.push(event);
   const turn = {
-    ...{ workspace, hidden, emit, request: { mode }, state: { seen: {} } },
+    ...{ workspace, hidden, emit, request: { mode }, state: { seen: {}, documents: {} } },
     config: { 'auto-load-context': true, ...config },
     stop: (...why) => stops.push(why),
   };
@@ -43,7 +43,7 @@ export function guided(files, answers, { steers = true, mode = 'tell', hidden = 
   }
 
   return {
-    ...{ tell, requests, events, messages, calls, stops },
+    ...{ turn, tell, requests, events, messages, calls, stops },
     asked: (index) => requests.at(index).messages.at(-1).content,
     read: async (path) => (await workspace.read(path))?.bytes.toString(),
     changed: () => [...workspace.changes.keys()].sort(),
