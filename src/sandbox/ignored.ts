@@ -1,11 +1,10 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { userHome } from '../config/sandbox.ts';
 import { readUserText } from '../config/text.ts';
+import type { Excludes } from '../git/excludes.ts';
 import { runGit, splitRecords } from '../git/run.ts';
 import { ancestors } from '../vfs/paths.ts';
-import { childPath } from './files.ts';
+import { childPath, ifReadable } from './files.ts';
 
 /** Never source, even in a project with no `.gitignore`. */
 const ALWAYS = ['node_modules/', '__pycache__/'];
@@ -15,11 +14,14 @@ const MAX_PATHSPECS = 200;
 export type IgnoredRoot = (path: string, isDirectory: boolean) => string | undefined;
 
 /** Git's ignore rules. Only the `.gitignore` files above a path that is asked about are read, through `read`. */
-export function ignoreRules(root: string, read: (path: string) => string | undefined): IgnoredRoot {
+export function ignoreRules({ files, top, prefix }: Excludes, read: (path: string) => string | undefined): IgnoredRoot {
   const parse = (text: string): Ignore => ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
-  const usersFile = join(process.env.XDG_CONFIG_HOME || join(userHome(), '.config'), 'git', 'ignore');
-  const general = parse([...ALWAYS, readUserText(usersFile), readUserText(join(root, '.git/info/exclude'))].join('\n'));
-  const rulesIn = remember((directory) => parse(read(childPath(directory, '.gitignore')) ?? ''));
+  const onDisk = (path: string): string | undefined => ifReadable(() => readUserText(path));
+  const general = parse([...ALWAYS, ...files.map(onDisk)].join('\n'));
+  const rulesIn = remember((directory) => {
+    const path = childPath(directory, '.gitignore');
+    return parse((path.startsWith(prefix) ? read(path.slice(prefix.length)) : onDisk(join(top, path))) ?? '');
+  });
 
   const isIgnored = remember((marked) => {
     for (const directory of ['', ...ancestors(marked.replace(/\/$/, ''))].reverse()) {
@@ -28,14 +30,18 @@ export function ignoreRules(root: string, read: (path: string) => string | undef
     }
     return general.ignores(marked);
   });
+  // A project that an outer repository ignores as a whole is no part of it.
+  if (ancestors(`${prefix}.`).some((directory) => isIgnored(`${directory}/`))) {
+    return ignoreRules({ files: [], top: join(top, prefix), prefix: '' }, read);
+  }
   return (path, isDirectory) =>
-    ancestors(path).find((directory) => isIgnored(`${directory}/`)) ??
-    (isIgnored(isDirectory ? `${path}/` : path) ? path : undefined);
+    ancestors(path).find((directory) => isIgnored(`${prefix}${directory}/`)) ??
+    (isIgnored(prefix + (isDirectory ? `${path}/` : path)) ? path : undefined);
 }
 
 /** The files at or under these paths that git tracks. Ignore rules do not apply to them. */
 export async function trackedFiles(root: string, paths: readonly string[]): Promise<string[]> {
-  if (paths.length === 0 || !existsSync(join(root, '.git'))) return [];
+  if (paths.length === 0) return [];
   const options = ['--literal-pathspecs', '-c', 'core.fsmonitor=false'];
   const pathspecs = paths.length > MAX_PATHSPECS ? [] : paths;
   const listed = await runGit(root, [...options, 'ls-files', '-z', '--', ...pathspecs]).catch(() => undefined);

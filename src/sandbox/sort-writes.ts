@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { decodeUserText } from '../config/text.ts';
+import { findExcludes } from '../git/excludes.ts';
 import { readFromDisk, statOnDisk } from '../vfs/disk.ts';
 import { ancestors, isSafePath } from '../vfs/paths.ts';
 import type { Workspace } from '../vfs/workspace.ts';
@@ -35,7 +36,7 @@ export async function sortWrites(
   isHidden: (path: string) => boolean,
 ): Promise<SortedWrites> {
   const sorted: SortedWrites = { deleted: [], files: [], directories: [], output: [], git: [], hidden: [] };
-  const [before, after] = rulesAround(workspace, view, writes);
+  const [before, after] = await rulesAround(workspace, view, writes);
   const either: IgnoredRoot = (path, isDirectory) => before(path, isDirectory) ?? after(path, isDirectory);
   const isDropped = (path: string, isDirectory: boolean): boolean => {
     const reason = isSafePath(path) ? isHidden(isDirectory ? `${path}/` : path) && 'hidden' : 'git';
@@ -87,7 +88,8 @@ export async function sortWrites(
 }
 
 /** The ignore rules as they stood before the command, and as it left them. */
-function rulesAround(workspace: Workspace, view: View, writes: Writes): [IgnoredRoot, IgnoredRoot] {
+async function rulesAround(workspace: Workspace, view: View, writes: Writes): Promise<[IgnoredRoot, IgnoredRoot]> {
+  const excludes = await findExcludes(view.root);
   const written = new Set(writes.files);
   const isRemoved = isUnderAny(new Set(writes.removed));
   const from = (tree: string, path: string): Buffer | undefined =>
@@ -99,6 +101,6 @@ function rulesAround(workspace: Workspace, view: View, writes: Writes): [Ignored
     return isRemoved(path) ? undefined : before(path);
   };
   const rules = (read: typeof before): IgnoredRoot =>
-    ignoreRules(view.root, (path) => decodeUserText(read(path) ?? Buffer.alloc(0)));
+    ignoreRules(excludes, (path) => decodeUserText(read(path) ?? Buffer.alloc(0)));
   return [rules(before), rules(after)];
 }

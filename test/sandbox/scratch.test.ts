@@ -34,6 +34,26 @@ describeBackends('the scratch layer', (backend) => {
     expect(changes()).toEqual(['added src/.gitignore', 'added src/keep.o']);
   });
 
+  test("follows git's core.excludesFile and info/exclude", async () => {
+    const { project, sh, changes } = createSandbox(backend, FILES, { git: true });
+    project.write('../home/ignored', '*.log\n');
+    project.git('config', '--global', 'core.excludesFile', '~/ignored');
+    project.write('.git/info/exclude', '*.tmp\n!keep.log\n');
+    await sh('touch a.log a.tmp keep.log');
+    expect(changes()).toEqual(['added keep.log']);
+  });
+
+  test.each([
+    ['/project/gen/\n*.log\n', ['added b']],
+    ['*\n', ['added a.log', 'added b', 'added gen/x']],
+  ])('inside a repository that ignores %j, keeps %j', async (rules, kept) => {
+    const { project, sh, changes } = createSandbox(backend, FILES, { git: false });
+    project.git('init', '-q', '..');
+    project.write('../.gitignore', rules);
+    await sh('mkdir gen; touch a.log b gen/x');
+    expect(changes()).toEqual(kept);
+  });
+
   test('a tracked file is pending even if a rule ignores it', async () => {
     const { project, sh, changes } = createSandbox(
       backend,

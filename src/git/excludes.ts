@@ -1,0 +1,27 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { runGit } from './run.ts';
+
+/** Where git looks for ignore rules, apart from the project's own `.gitignore` files. */
+export interface Excludes {
+  /** The user's file and the repository's, the weaker first. They need not exist. */
+  files: string[];
+  /** The repository's top, and the project's path from there, ending in a slash or empty. */
+  top: string;
+  prefix: string;
+}
+
+/** Outside a repository, or without git, the project counts as the top. */
+export async function findExcludes(root: string): Promise<Excludes> {
+  const ask = async (...args: string[]): Promise<string[]> => {
+    const result = await runGit(root, args).catch(() => undefined);
+    return result?.code === 0 ? result.stdout.toString().split('\n') : [];
+  };
+  const usual = join(process.env.XDG_CONFIG_HOME || join(process.env.HOME || homedir(), '.config'), 'git', 'ignore');
+  const [[users = usual], [top = root, prefix = '', repositorys]] = await Promise.all([
+    ask('config', '--type=path', '--get', 'core.excludesFile'),
+    ask('rev-parse', '--show-toplevel', '--show-prefix', '--git-path', 'info/exclude'),
+  ]);
+  const files = [users && resolve(top, users), repositorys && resolve(root, repositorys)];
+  return { files: files.flatMap((file) => file || []), top, prefix };
+}
