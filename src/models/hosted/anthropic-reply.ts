@@ -48,7 +48,10 @@ export function collectEvents(modelId: string, say: Say): Collector<RawMessageSt
         const draft = drafts.get(event.index);
         if (draft) add(draft, event.delta);
       } else if (event.type === 'message_delta') {
-        if (event.delta.stop_reason === 'refusal') throw new PlankError('failed', 'The provider refused the request.');
+        if (event.delta.stop_reason === 'refusal') {
+          const why = event.delta.stop_details?.explanation ?? '';
+          throw new PlankError('failed', `The provider refused the request. ${why}`.trim());
+        }
         count(event.usage);
         reason = event.delta.stop_reason ?? reason;
       }

@@ -16,6 +16,9 @@ const BUDGETS = { least: 1024, low: 2048, high: 12_000 };
 /** Anthropic's own service has dropped `temperature`. Other servers that speak its format take it. */
 type Body = MessageCreateParamsStreaming & { temperature?: number };
 
+/** The kinds of thinking that a model accepts. It answers any other with 400. */
+type Takes = Record<'adaptive' | 'disabled' | 'betweenTools', boolean>;
+
 /** A model behind Anthropic's messages, or any server that speaks them. */
 export async function openAnthropic(options: ModelOptions, user: User): Promise<Model> {
   const endpoint = endpointOf('anthropic', options);
@@ -32,7 +35,14 @@ export async function openAnthropic(options: ModelOptions, user: User): Promise<
     window: Number(info?.max_input_tokens),
     maxOutput: Number(info?.max_tokens),
   });
-  const adaptive = info?.capabilities?.thinking?.types?.adaptive?.supported ?? endpoint.official;
+  const types = info?.capabilities?.thinking?.types;
+  const takes: Takes = {
+    adaptive: types?.adaptive?.supported ?? endpoint.official,
+    disabled: types?.disabled?.supported ?? true,
+    betweenTools: types?.between_tools?.supported ?? false,
+  };
+  const think = options.think === 'off' && !takes.disabled && !takes.betweenTools ? 'low' : options.think;
+  if (think !== options.think) user.notice(`${name} cannot turn thinking off, so it thinks as with --think low.`);
   const id = `anthropic/${name}`;
 
   function body(request: ModelRequest): Body {
@@ -43,7 +53,7 @@ export async function openAnthropic(options: ModelOptions, user: User): Promise<
       max_tokens: cap,
       stream: true,
       ...toPrompt(request, id),
-      ...thinking(options.think, adaptive, cap),
+      ...thinking(think, takes, cap),
       stop_sequences: stops?.length ? stops : undefined,
       temperature: endpoint.official ? undefined : (request.temperature ?? options.temperature),
     };
@@ -91,10 +101,11 @@ function describe(client: Client, name: string): Promise<ModelInfo | undefined> 
 }
 
 /** Newer models take an effort. Older ones take a budget, which must leave room for the answer. */
-function thinking(think: ModelOptions['think'], adaptive: boolean, cap: number): Partial<Body> {
+function thinking(think: ModelOptions['think'], takes: Takes, cap: number): Partial<Body> {
   if (think === undefined) return {};
-  if (think === 'off') return { thinking: { type: 'disabled' } };
-  if (adaptive) return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: { effort: think } };
+  if (think === 'off') return { thinking: { type: takes.disabled ? 'disabled' : 'between_tools' } };
+  if (takes.adaptive)
+    return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: { effort: think } };
   const budget = Math.min(BUDGETS[think], Math.floor(cap * 0.75));
   return budget < BUDGETS.least ? {} : { thinking: { type: 'enabled', budget_tokens: budget } };
 }

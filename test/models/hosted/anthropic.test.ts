@@ -67,3 +67,21 @@ test('fails on a refusal, and says that a seed has no effect', async () => {
   await expect(ask()).rejects.toThrow('refused');
   expect(eventsOf('notice')[0].text).toMatch('--seed');
 });
+
+test.each([
+  [{ disabled: true, between_tools: true }, 'disabled', 0],
+  [{ disabled: false, between_tools: true }, 'between_tools', 0],
+  [{ disabled: false, between_tools: false }, 'adaptive', 1],
+])('--think off on a model that takes %j sends %s', async (takes, type, notices) => {
+  const entries = Object.entries({ adaptive: true, ...takes }).map(([name, supported]) => [name, { supported }]);
+  const routes = { '/v1/models/scripted': { capabilities: { thinking: { types: Object.fromEntries(entries) } } } };
+  const { ask, server, eventsOf } = await hosted('anthropic', ['Fine'], { routes, think: 'off' });
+  await ask();
+  expect([server.requests[0].thinking.type, eventsOf('notice').length]).toEqual([type, notices]);
+});
+
+test("a refusal comes with the provider's explanation", async () => {
+  const delta = { stop_reason: 'refusal', stop_details: { type: 'refusal', explanation: 'Not that.' } };
+  const { ask } = await hosted('anthropic', [{ chunks: [{ type: 'message_delta', delta }] }]);
+  await expect(ask()).rejects.toThrow('refused the request. Not that.');
+});
