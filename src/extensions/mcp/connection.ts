@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import { type CallToolResult, PaginatedResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { isObject, type JsonObject, readJsonc } from '../../config/jsonc.ts';
@@ -20,28 +20,39 @@ const GOODBYE_MS = 500;
 /** Turns off the SDK's own timer, which starts afresh for each request. */
 const NEVER_MS = 2 ** 31 - 1;
 
+interface Session {
+  client: Client;
+  transport: ProcessTransport | StreamableHTTPClientTransport;
+}
+
 /** One server, from its start to its end. A failure is a `PlankError` that gives the reason on one line. */
 export class Connection {
   readonly #name: string;
   readonly #timeoutSecs: number;
-  readonly #transport: ProcessTransport | StreamableHTTPClientTransport;
-  readonly #client: Client;
+  readonly #open: () => Session;
+  #session: Session;
+  /** Left open until the end, since other calls may still wait for their own 404. */
+  readonly #dropped: Session[] = [];
+  /** Settles when `#session` has been initialized. */
+  #ready: Promise<void> = Promise.resolve();
 
   constructor({ name, address }: ServerConfig, root: string, timeoutSecs: number) {
     this.#name = name;
     this.#timeoutSecs = timeoutSecs;
-    this.#transport = transportFor(expandAddress(address), root);
-    this.#client = new Client({
-      name: 'plank',
-      version: String(readJsonc(installedFile('package.json')).value?.version),
+    const version = String(readJsonc(installedFile('package.json')).value?.version);
+    this.#open = () => ({
+      client: new Client({ name: 'plank', version }),
+      transport: transportFor(expandAddress(address), root),
     });
+    this.#session = this.#open();
   }
 
   /** Starts the server and asks what it offers, all within one deadline. */
-  start(signal?: AbortSignal): Promise<Advert> {
+  async start(signal?: AbortSignal): Promise<Advert> {
+    signal?.throwIfAborted();
+    this.#initialize();
     return this.#within(signal, async (options) => {
-      await this.#client.connect(this.#transport, options);
-      const { tools, resources } = this.#client.getServerCapabilities() ?? {};
+      const { tools, resources } = this.#session.client.getServerCapabilities() ?? {};
       const listed = tools ? await this.#list('tools/list', 'tools', options) : [];
       return {
         tools: lastByName(listed.flatMap((tool) => toServerTool(tool) ?? [])),
@@ -52,7 +63,7 @@ export class Connection {
 
   call(name: string, args: JsonObject, signal?: AbortSignal): Promise<McpResult> {
     return this.#within(signal, async (options, extend) => {
-      const result = await this.#client.callTool({ name, arguments: args }, undefined, {
+      const result = await this.#session.client.callTool({ name, arguments: args }, undefined, {
         ...options,
         onprogress: extend,
       });
@@ -74,15 +85,41 @@ export class Connection {
 
   readResource(uri: string, signal?: AbortSignal): Promise<string> {
     return this.#within(signal, async (options) =>
-      (await this.#client.readResource({ uri }, options)).contents.map(resourceText).join('\n'),
+      (await this.#session.client.readResource({ uri }, options)).contents.map(resourceText).join('\n'),
     );
   }
 
   async close(): Promise<void> {
-    if (this.#transport instanceof StreamableHTTPClientTransport) {
-      await Promise.race([this.#transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, null, { ref: false })]);
+    const { transport } = this.#session;
+    if (transport instanceof StreamableHTTPClientTransport) {
+      await Promise.race([transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, null, { ref: false })]);
     }
-    await this.#transport.close();
+    await Promise.all([...this.#dropped, this.#session].map((session) => session.transport.close()));
+  }
+
+  #initialize(): void {
+    // With no signal, since the protocol forbids cancelling this request. Closing the transport ends it.
+    this.#ready = this.#session.client.connect(this.#session.transport, { timeout: NEVER_MS });
+  }
+
+  /** An HTTP server answers 404 in a session that it has dropped. The request was not run, so a new session repeats it. */
+  async #inSession<T>(work: () => Promise<T>): Promise<T> {
+    await this.#ready;
+    const session = this.#session;
+    try {
+      return await work();
+    } catch (error) {
+      const { transport } = session;
+      const inSession = transport instanceof StreamableHTTPClientTransport && transport.sessionId !== undefined;
+      if (!inSession || !(error instanceof StreamableHTTPError) || error.code !== 404) throw error;
+      if (session === this.#session) {
+        this.#dropped.push(session);
+        this.#session = this.#open();
+        this.#initialize();
+      }
+      await this.#ready;
+      return work();
+    }
   }
 
   /** Every page of a list. Entries are not checked here, since the SDK would refuse them all for one that is odd. */
@@ -91,7 +128,7 @@ export class Connection {
     const asked = new Set<string | undefined>();
     for (let cursor: string | undefined; !asked.has(cursor) && asked.size < MAX_PAGES; ) {
       asked.add(cursor);
-      const page = await this.#client.request({ method, params: { cursor } }, PaginatedResultSchema, options);
+      const page = await this.#session.client.request({ method, params: { cursor } }, PaginatedResultSchema, options);
       entries.push(...[page[field]].flat().filter(isObject));
       cursor = page.nextCursor || undefined;
     }
@@ -112,7 +149,8 @@ export class Connection {
     signal?.addEventListener('abort', abort);
     const stopped = new Promise<never>((_, reject) => stop.signal.addEventListener('abort', reject));
     try {
-      return await Promise.race([stopped, work({ signal: stop.signal, timeout: NEVER_MS }, () => timer.refresh())]);
+      const options = { signal: stop.signal, timeout: NEVER_MS };
+      return await Promise.race([stopped, this.#inSession(() => work(options, () => timer.refresh()))]);
     } catch (error) {
       signal?.throwIfAborted();
       throw this.#failure(
@@ -125,7 +163,8 @@ export class Connection {
   }
 
   #failure(error: unknown): PlankError {
-    const { ending, stderr = '' } = this.#transport instanceof ProcessTransport ? this.#transport : {};
+    const { transport } = this.#session;
+    const { ending, stderr = '' } = transport instanceof ProcessTransport ? transport : {};
     const { cause, code } = error as { cause?: unknown; code?: unknown };
     const lines = stderr.trim().split('\n');
     const lastWords = lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1);

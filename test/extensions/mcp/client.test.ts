@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: `${VAR}` is the syntax of .mcp.json
 import * as fs from 'node:fs';
 import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { mcpPart } from '../../../src/engine/extensions/mcp-part.ts';
 import { useFiles } from '../../support/home.ts';
 import { everything, isRunning, listedTool, scriptedServer } from '../../support/mcp.ts';
@@ -173,4 +174,38 @@ test('each way of not starting names its cause', async () => {
     expect.stringMatching(/b did not start: HTTP 401: .*expired/),
     expect.stringContaining('c did not start: the variable NOT_SET is not set'),
   ]);
+});
+
+/** An HTTP server whose `answer(message, session)` gives a result, a status, or nothing for silence. */
+async function overHttp(answer) {
+  const heard = [];
+  let sessions = 0;
+  const server = createServer(async (request, response) => {
+    if (request.method !== 'POST') return response.writeHead(405).end();
+    const message = await json(request);
+    heard.push(message.method);
+    const session = request.headers['mcp-session-id'] ?? String(++sessions);
+    const result = message.id === undefined ? 202 : answer(message, session);
+    if (typeof result === 'number') response.writeHead(result).end();
+    else if (result) {
+      response.writeHead(200, { 'content-type': 'application/json', 'mcp-session-id': session });
+      response.end(JSON.stringify({ jsonrpc: '2.0', id: message.id, result }));
+    }
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  parts.push({ close: () => server.close().closeAllConnections() });
+  return { heard, files: withServers({ web: { url: `http://127.0.0.1:${server.address().port}/mcp` } }) };
+}
+
+test('calls in a session that the server has dropped are repeated in one new session', async () => {
+  const { files, heard } = await overHttp(({ method, params }, session) => {
+    const serverInfo = { name: 'web', version: '1' };
+    if (method === 'initialize') return { ...params, capabilities: { tools: {} }, serverInfo };
+    if (method === 'tools/list') return { tools: [listedTool('where')] };
+    return session === '1' ? 404 : { content: [{ type: 'text', text: `session ${session}` }] };
+  });
+  const { call } = await connect(files);
+  const results = await Promise.all([call('mcp__web__where'), call('mcp__web__where')]);
+  expect(results).toEqual([{ content: 'session 2' }, { content: 'session 2' }]);
+  expect(heard.filter((method) => method === 'initialize')).toHaveLength(2);
 });
