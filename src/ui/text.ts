@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import stringWidth from 'string-width';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that must not reach a terminal
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -47,8 +48,7 @@ export function formatBytes(bytes: number): string {
 
 /** Rows as lines with aligned columns. Cells must be safe already, and may be styled. */
 export function table(rows: readonly (readonly string[])[]): string[] {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: styles take no room
-  const width = (cell: string): number => cell.replace(/\x1b\[\d+m/g, '').length;
+  const width = (cell: string): number => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell));
   const widths: number[] = [];
   for (const row of rows)
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width(cell));
