@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
-import type { Emit, TurnFinished } from '../engine/turn/events.ts';
+import type { Emit } from '../engine/turn/events.ts';
 import { STOP } from '../engine/turn/turn.ts';
 import { EXIT_CODES } from '../errors.ts';
 import { plainView } from '../ui/plain.ts';
@@ -14,13 +14,14 @@ export interface FollowOptions {
   json: boolean;
   settings: Settings;
   user: User;
-  /** What the stream view's `b` does, if this turn can go on without it. `stop` ends the turn as `s` would. */
-  onBackground?(stop: () => void): void;
+  /** Whether the turn can go on without its view. */
+  canLeave?: boolean;
 }
 
 interface View {
   emit: Emit;
   close?(): void;
+  hasKeys?: boolean;
 }
 
 /** What a followed turn is given. */
@@ -28,19 +29,19 @@ export interface Follower {
   emit: Emit;
   signal: AbortSignal;
   user: User;
+  /** Only the stream view has this. It aborts on `b`, and when the terminal closes. */
+  leave?: AbortSignal;
 }
 
 /** Shows a running turn, and lets the user interrupt it. A second interrupt quits at once; the journal has the rest. */
-export async function follow(
-  options: FollowOptions,
-  run: (follower: Follower) => Promise<TurnFinished>,
-): Promise<TurnFinished> {
-  const controller = new AbortController();
+export async function follow<T>(options: FollowOptions, run: (follower: Follower) => Promise<T>): Promise<T> {
+  const [controller, leaving] = [new AbortController(), new AbortController()];
+  const background = (): void => leaving.abort();
   const interrupt = (): void => (controller.signal.aborted ? process.exit(EXIT_CODES.interrupted) : controller.abort());
-  const handlers = Object.entries({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: () => {} });
+  const handlers = Object.entries({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: background });
   const stop = (): void => controller.abort(STOP);
-  const { onBackground, user } = options;
-  const view = await pickView(options, { stop, interrupt, background: onBackground && (() => onBackground(stop)) });
+  const { canLeave, user } = options;
+  const view = await pickView(options, { stop, interrupt, background: canLeave ? background : undefined });
   const emit: Emit = (event) => {
     // Until the turn starts there is nothing to keep, so a signal ends the process in the usual way.
     if (event.type === 'turn.started')
@@ -48,7 +49,7 @@ export async function follow(
     view.emit(event);
   };
   try {
-    return await run({ emit, signal: controller.signal, user });
+    return await run({ emit, signal: controller.signal, user, leave: view.hasKeys ? leaving.signal : undefined });
   } finally {
     view.close?.();
     for (const [name, handler] of handlers) process.off(name, handler);
@@ -61,7 +62,7 @@ async function pickView({ json, settings }: FollowOptions, controls: TurnControl
   if (host?.shows) return host;
   const keyboard = openKeyboard();
   const view: View = keyboard
-    ? (await import('../ui/stream/show.ts')).streamTurn(keyboard, settings, controls)
+    ? { ...(await import('../ui/stream/show.ts')).streamTurn(keyboard, settings, controls), hasKeys: true }
     : { emit: plainView(settings) };
   return host ? { ...view, emit: (event) => [view.emit(event), host.emit(event)] } : view;
 }

@@ -9,6 +9,7 @@ import { PlankError } from '../errors.ts';
 import { jsonLine, PlankCommand } from './command.ts';
 import { follow } from './follow.ts';
 import { type ModelFlags, modelOptions } from './model-flags.ts';
+import { currentHost } from './repl/host.ts';
 import { type WorkFlags, workOptions } from './turn-flags.ts';
 
 /** The settings that a flag replaces. */
@@ -50,20 +51,33 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
   /** A purpose with all that the flags and settings add to it. */
   request(purpose: Purpose): TurnRequest {
     const flags = this.flags as WorkFlags & ModelFlags;
-    return { ...workOptions(flags), ...purpose, model: modelOptions(flags, this.settings) };
+    return {
+      ...workOptions(flags),
+      ...purpose,
+      session: currentHost()?.session,
+      model: modelOptions(flags, this.settings),
+    };
   }
 
-  /** Like `runTurn`, but with `--bg` it starts a job and returns. */
+  /** Like `runTurn`, but the turn becomes a job: at once with `--bg`, or when the user leaves the stream view. */
   async runTurnOrJob(purpose: Purpose): Promise<void> {
-    const { bg, yes = false } = this.flags as { bg?: boolean; yes?: boolean };
-    if (!bg) return void (await this.runTurn(purpose));
-    const [{ startJob }, { describeStart }] = await Promise.all([
-      import('../engine/jobs/start.ts'),
-      import('../ui/jobs.ts'),
-    ]);
-    const job = await startJob(await this.project(), this.request(purpose), { settings: this.settings, yes });
-    this.report({ type: 'job.started', ...job }, () => job.id);
-    this.user.notice(describeStart(job));
+    const { bg, json = false, yes = false } = this.flags as { bg?: boolean; json?: boolean; yes?: boolean };
+    const { settings } = this;
+    const request = this.request(purpose);
+    const project = await this.project();
+    const jobs = () => import('../engine/jobs/start.ts');
+    const outcome = bg
+      ? await (await jobs()).startJob(project, { ...request, session: undefined }, { settings, yes })
+      : await follow({ json, settings, user: project.user, canLeave: true }, async ({ emit, signal, leave }) =>
+          leave
+            ? (await jobs()).startJob(project, request, { settings, yes }, { emit, signal, leave })
+            : runTurn(project, request, { settings, emit, signal }),
+        );
+    if ('exitCode' in outcome) process.exitCode = outcome.exitCode;
+    else {
+      if (bg) this.report({ type: 'job.started', ...outcome }, () => outcome.id);
+      this.user.notice((await import('../ui/jobs.ts')).describeStart(outcome));
+    }
   }
 
   /** Runs a turn, shows it, and sets the exit code. */

@@ -26,9 +26,7 @@ export default class Chat extends TurnCommand<typeof Chat> {
 
   async run(): Promise<void> {
     const prompt = await readPrompt(this);
-    await this.runTurn(
-      { kind: 'chat', mode: 'chat', prompt, fresh: this.flags.new },
-      this.flags['no-save'] ? runAlone : undefined,
-    );
+    const purpose = { kind: 'chat', mode: 'chat', prompt, fresh: this.flags.new } as const;
+    await (this.flags['no-save'] ? this.runTurn(purpose, runAlone) : this.runTurnOrJob(purpose));
   }
 }

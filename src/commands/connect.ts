@@ -8,6 +8,7 @@ import { stopJob } from '../engine/jobs/stop.ts';
 import { followJob } from '../engine/jobs/watch.ts';
 import { STOP } from '../engine/turn/turn.ts';
 import { PlankError } from '../errors.ts';
+import { describeStart } from '../ui/jobs.ts';
 
 export default class Connect extends PlankCommand<typeof Connect> {
   static override summary = 'Replay a job from its start, and follow it to its end';
@@ -22,16 +23,18 @@ export default class Connect extends PlankCommand<typeof Connect> {
     const { job: name } = this.args;
     const job = name === undefined ? (runningJobs(project)[0] ?? latestJob(project)) : findJob(project, name);
     const options = { json: this.flags.json, settings: loadSettings(this.root, this.user.notice), user: this.user };
-    const { exitCode } = await follow(options, async ({ emit, signal, user }) => {
+    const finished = await follow({ ...options, canLeave: true }, async ({ emit, signal, user, leave: sentBack }) => {
       const leave = new AbortController();
+      sentBack?.addEventListener('abort', () => leave.abort());
       signal.addEventListener('abort', () => {
         if (signal.reason === STOP) stopJob({ ...project, user }, job).catch(() => leave.abort());
         else leave.abort();
       });
       const finished = await followJob({ ...project, user }, job, emit, leave.signal);
-      if (finished) return finished;
+      if (finished || sentBack?.aborted) return finished;
       throw new PlankError('interrupted', `Job ${job.id} is still running.`, { next: 'End it with plank stop.' });
     });
-    process.exitCode = exitCode;
+    if (finished) process.exitCode = finished.exitCode;
+    else this.user.notice(describeStart(job));
   }
 }

@@ -4,6 +4,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Progress, User } from '../../config/user.ts';
 import { type ErrorKind, PlankError } from '../../errors.ts';
 import type { Invocation } from '../plans/place.ts';
+import type { TurnEvent, TurnFinished } from '../turn/events.ts';
 import type { TurnRequest } from '../turn/turn.ts';
 import type { JobNote } from './notes.ts';
 
@@ -16,6 +17,8 @@ export interface JobOptions {
 export interface Order extends JobOptions {
   invocation: Omit<Invocation, 'user'>;
   request: TurnRequest;
+  /** The command stays, to show the turn and answer its questions, until it releases the job. */
+  attended?: boolean;
 }
 
 export interface Refusal {
@@ -26,12 +29,17 @@ export interface Refusal {
 
 export type Answer = { agreed: boolean } | { refusal: Refusal };
 
-/** Until it has started, a job reaches the user through the command. `started` or `refusal` is the last it says. */
+/** What the command tells a job that it attends. */
+export type Steer = { steer: 'stop' | 'interrupt' | 'release' };
+
+/** At first, a job reaches the user through the command. `started`, `finished` or `refusal` is the last it says. */
 export type Report =
   | { notice: string }
   | { confirm: Parameters<User['confirm']> }
   | { progress: Parameters<User['progress']> }
   | { update: Parameters<Progress['update']>[0] | 'finished' }
+  | { event: TurnEvent }
+  | { finished: TurnFinished }
   | { started: JobNote }
   | { refusal: Refusal };
 

@@ -22,12 +22,6 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
   const notices: string[] = [];
   let view: StreamView | undefined;
   let restoreUser = (): void => {};
-  let isHandedOver = false;
-
-  function background(): void {
-    isHandedOver = true;
-    controls.background?.();
-  }
 
   function notice(text: string): void {
     notices.push(`plank: ${safe(text)}`);
@@ -47,7 +41,7 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
     const answer =
       finished.answer.trim() && printable(renderMarkdown(finished.answer.trim(), paint), terminalSize().width);
     if (answer) process.stdout.write(`\n${answer}\n`);
-    if (!isHandedOver || finished.status !== 'stopped') say(report.closing(finished));
+    say(report.closing(finished));
   }
 
   return {
@@ -55,21 +49,22 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
       report.note(event);
       if (event.type === 'turn.started') {
         close();
-        view = openStreamView(event, {
-          input,
-          settings,
-          controls: { ...controls, background: controls.background && background },
-        });
+        view = openStreamView(event, { input, settings, controls });
         restoreUser = divertUser({ ...view.user, notice });
       }
       if (event.type === 'notice') notice(event.text);
       else if (event.type === 'turn.finished') finish(event);
       else view?.show(event);
     },
-    close,
+    close() {
+      close();
+      // Unlike standard input, a terminal that was opened apart goes on reading while it is paused.
+      if (input !== process.stdin) input.destroy();
+    },
   };
 }
 
 function say(lines: readonly string[]): void {
-  if (lines.length > 0) process.stderr.write(`${lines.join('\n')}\n`);
+  const wrapped = lines.flatMap((line) => line.split('\n')).map((text) => ({ text, indent: '' }));
+  process.stderr.write(printable(wrapped, terminalSize().width));
 }

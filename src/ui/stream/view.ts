@@ -45,10 +45,14 @@ export function openStreamView(
     if (questions.press(key)) return;
     if (matchesKey(key, 'ctrl+c')) end('Interrupting', controls.interrupt);
     else if (matchesKey(key, 's') && !ending) end('Stopping', controls.stop);
-    else if (matchesKey(key, 'b') && !ending && controls.background)
-      end('Going to the background', controls.background);
+    else if (matchesKey(key, 'b') && !ending && canLeave()) controls.background?.();
     else scroll.press(key);
     draw();
+  }
+
+  /** Nobody could answer a question in the background. */
+  function canLeave(): boolean {
+    return controls.background !== undefined && !questions.current;
   }
 
   function end(doing: string, act: () => void): void {
@@ -59,7 +63,7 @@ export function openStreamView(
 
   function keysRow(width: number): string {
     const key = (name: string, does: string): string => `${paint('bold', name)} ${paint('dim', does)}`;
-    const acts = (bg: string): string[] => [key('s', 'stop'), ...(controls.background ? [key('b', bg)] : [])];
+    const acts = (bg: string): string[] => [key('s', 'stop'), ...(canLeave() ? [key('b', bg)] : [])];
     const moves = onlyFiles ? [] : [key('j/k', 'scroll'), key('d/u', 'half page'), key('g/G', 'top/end')];
     const brief = onlyFiles ? [] : [key('jkdugG', 'scroll')];
     const rows = [[...acts('background'), ...moves].join('   '), [...acts('background'), ...brief].join('  ')];

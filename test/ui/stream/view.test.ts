@@ -1,4 +1,5 @@
 import { until } from '../../support/project.ts';
+import { heldReply } from '../../support/repl.ts';
 import { projectWithModel } from '../../support/server.ts';
 import { describeInTerminal, openTerminal } from '../../support/tmux.ts';
 
@@ -73,6 +74,37 @@ describeInTerminal('the stream view', () => {
     await terminal.sees('Working');
     process.kill(terminal.runningPid(), 'SIGTERM');
     expect(await terminal.ending()).toEqual({ code: 130, restored: true });
+  });
+
+  test('b leaves the same turn running as a job, which connect shows again, and which outlives the terminal', async () => {
+    const held = heldReply();
+    const { project, model } = await projectWithModel({ 'a.js': '1\n' }, (_, index) => (index ? held.reply : EDIT));
+    const terminal = await openTerminal(project);
+    for (const command of ['tell "make it two"', 'connect']) {
+      terminal.send(`clear; plank ${command}`);
+      await terminal.sees(/Building plan.*Thinking.*b background/s);
+      terminal.press('b');
+      await terminal.sees(/Job \w+ is running on make-two\/main/);
+      expect(await terminal.ending()).toEqual({ code: 0, restored: true });
+    }
+    terminal.close();
+    held.give('Finished.');
+    await project.plank('wait');
+    expect(await lastTurn(project)).toMatchObject({ kind: 'tell', status: 'done' });
+    expect(model.requests).toHaveLength(2);
+  });
+
+  test('build shows only the list, and killing the view ends its turn', async () => {
+    const script = [EDIT, 'Proposed.', { text: 'Mending it', hang: true }];
+    const { project, model } = await projectWithModel({ 'a.js': '1\n' }, script);
+    await project.plank('tell', '--no-build', 'make it two');
+    const terminal = await openTerminal(project);
+    terminal.send('plank build --check false');
+    const screen = await terminal.sees(/^build .*\n─+\nBuilding plan {2}1 file\n {2}a\.js {2}\+1 -1.*Writing/s);
+    expect(screen).not.toMatch(/Mending|scroll/);
+    process.kill(terminal.runningPid(), 'SIGKILL');
+    await until(async () => (await lastTurn(project)).status === 'interrupted');
+    expect(model.requests).toHaveLength(3);
   });
 
   test("stays plain in a shell's background job", async () => {
