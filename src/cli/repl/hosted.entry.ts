@@ -4,6 +4,7 @@ import { installedFile } from '../../config/paths.ts';
 import type { User } from '../../config/user.ts';
 import type { TurnEvent } from '../../engine/turn/events.ts';
 import { PlankError } from '../../errors.ts';
+import { withReplAdvice } from '../../ui/repl/words.ts';
 import { divertUser } from '../../ui/user.ts';
 import { main } from '../main.entry.ts';
 import { setHost } from './host.ts';
@@ -39,22 +40,23 @@ function emit(event: TurnEvent): void {
   send({ type: 'event', event });
 }
 
-/** Sends the REPL a copy of the text that is written to the terminal. */
-function copyOutput(stream: NodeJS.WriteStream): void {
+/** Sends the REPL a copy of the text that is written to the terminal, where advice is put in the REPL's words. */
+function copyOutput(stream: NodeJS.WriteStream, names: readonly string[]): void {
   const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
-  stream.write = (chunk: unknown, ...rest: unknown[]) => {
+  stream.write = (written: unknown, ...rest: unknown[]) => {
+    const chunk = typeof written === 'string' ? withReplAdvice(names, written) : written;
     if (state === 'running' && !MOVES_CURSOR.test(String(chunk))) send({ type: 'output', text: String(chunk) });
     return write(chunk, ...rest);
   };
 }
 
-async function run({ argv, session, attached, mirrored }: Extract<ToCommand, { type: 'run' }>): Promise<void> {
+async function run({ argv, names, session, attached, mirrored }: Extract<ToCommand, { type: 'run' }>): Promise<void> {
   const bin = installedFile('bin/run.js');
   state = 'running';
   process.argv = [process.execPath, bin, ...argv];
   setHost({ session, emit, shows: !attached });
   if (mirrored) process.env.PAGER = '';
-  if (attached) for (const stream of [process.stdout, process.stderr]) copyOutput(stream);
+  if (attached) for (const stream of [process.stdout, process.stderr]) copyOutput(stream, names);
   else divertUser(user);
   await main(argv, pathToFileURL(bin).href);
   await sent;

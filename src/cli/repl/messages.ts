@@ -3,7 +3,7 @@ import type { RunOptions } from '../../ui/repl/runner.ts';
 
 /** From the REPL to the process that runs one of its commands. A prompt may be too long for a command line. */
 export type ToCommand =
-  | ({ type: 'run'; argv: string[]; session: 'starts' | 'continues' } & RunOptions)
+  | ({ type: 'run'; argv: string[]; names: string[]; session: 'starts' | 'continues' } & RunOptions)
   | { type: 'answer'; id: number; yes: boolean };
 
 export type FromCommand =

@@ -4,7 +4,7 @@ import { installedFile } from '../../config/paths.ts';
 import { EXIT_CODES } from '../../errors.ts';
 import type { CommandInfo, Listener, Runner } from '../../ui/repl/runner.ts';
 import type { FromCommand, ToCommand } from './messages.ts';
-import type { SharedFlags } from './shared-flags.ts';
+import { type SharedFlags, TO_PLAN } from './shared-flags.ts';
 
 /** Runs commands in `cwd`, each in a process of its own. `close` ends the one that is kept ready. */
 export function processRunner(
@@ -15,8 +15,12 @@ export function processRunner(
   // In a session of its own, it is out of reach of a Ctrl-C meant for another command, and of a closing terminal.
   const unattached = (...args: string[]): ChildProcess =>
     fork(program, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] }).on('error', () => {});
+  const listed = commands.filter(({ hidden, id }) => !hidden && id !== 'repl').map(describe);
+  const names = [...new Set(listed.map(({ name }) => name.split(' ')[0] ?? ''))].sort();
   let ready: ChildProcess | undefined = unattached('ahead');
   let hasRunTurn = false;
+  /** Whether the current plan has had the `SessionStart` hooks. */
+  let isInSession = false;
   let isClosed = false;
 
   function takeReady(): ChildProcess {
@@ -28,25 +32,27 @@ export function processRunner(
   }
 
   return {
-    commands: commands.filter(({ hidden, id }) => !hidden && id !== 'repl').map(describe),
+    commands: listed,
+    names,
     get hasRunTurn() {
       return hasRunTurn;
     },
     start(words, listener, options = {}) {
+      const continues = words[0] === 'btw' || (isInSession && !words.includes('--new'));
       const child = options.attached ? fork(program, { cwd }) : takeReady();
       const send = (message: ToCommand): void => void child.send(message, () => {});
       for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', listener.output);
       child.on('message', (message: FromCommand) => {
-        if (message.type === 'event' && message.event.type === 'turn.finished' && message.event.id) {
-          hasRunTurn = true;
-          shared.turnRecorded();
-        }
+        const event = message.type === 'event' ? message.event : undefined;
+        if (event?.type === 'turn.started' && event.plan) [hasRunTurn, isInSession] = [true, true];
+        if (event?.type === 'turn.finished' && event.id) shared.turnRecorded();
         relay(message, listener, send);
       });
-      send({ type: 'run', argv: shared.addTo(words), session: hasRunTurn ? 'continues' : 'starts', ...options });
+      send({ type: 'run', argv: shared.addTo(words), names, session: continues ? 'continues' : 'starts', ...options });
       const done = new Promise<number>((resolve, reject) => {
         child.on('error', reject).on('close', (code, signal) => {
           if (code === 0) shared.succeeded(words);
+          if (code === 0 && TO_PLAN.includes(words[0] ?? '')) isInSession = false;
           if (signal && signal !== 'SIGINT') listener.user.notice(`The command was ended by ${signal}.`);
           resolve(code ?? EXIT_CODES.interrupted);
         });

@@ -3,7 +3,7 @@ import type { BranchName } from '../../store/plans.ts';
 
 /** The flags that say where to act, and the commands that go elsewhere and so replace them, or only `--branch`. */
 const PLACE = ['plan', 'branch', 'new'];
-const TO_PLAN = ['new', 'switch', 'resume'];
+export const TO_PLAN = ['new', 'switch', 'resume'];
 const TO_BRANCH = ['checkout', 'fork', 'branch'];
 
 /** The flags that the REPL was started with, for the commands that it runs. */

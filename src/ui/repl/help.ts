@@ -7,6 +7,7 @@ import type { Builtin, Repl } from './state.ts';
 import { splitWords } from './words.ts';
 
 const NAME_COLUMN = 20;
+const EVERYDAY = ['diff', 'apply', 'reject', 'undo', 'tree', 'new', 'switch', 'resume'];
 const KEYS = [
   ['@file', 'Load a file, or attach an image'],
   ['!command', 'Run it in your own shell, and give the model its output; !! gives nothing'],
@@ -28,7 +29,7 @@ export async function showHelp(repl: Repl, builtins: readonly Builtin[], topic: 
     row(`/${name} ${hint}`.trim(), summary + (aliases.length > 0 ? ` (/${aliases.join(', /')})` : ''));
   const section = (title: string, lines: Line[]): Line[] =>
     lines.length > 0 ? [BLANK, { text: paint('bold', title), indent: '' }, ...lines] : [];
-  const names = [...new Set(options.runner.commands.map(({ name }) => name.split(' ')[0]))];
+  const { names, commands } = options.runner;
 
   const words = splitWords(topic.replace(/^[/\\]/, ''));
   const own = builtins.find(({ name }) => name === words[0] && !names.includes(name));
@@ -36,10 +37,13 @@ export async function showHelp(repl: Repl, builtins: readonly Builtin[], topic: 
   if (words.length > 0) return void (await runCommand(repl, ['help', ...words]));
 
   const skills = await listSlashCommands((await options.project()).root);
-  const others = names.filter((name) => !builtins.some((builtin) => builtin.name === name));
+  const others = names.filter((name) => !EVERYDAY.includes(name) && !builtins.some((builtin) => builtin.name === name));
   screen.print([
     ...section('In the REPL, with / or \\', builtins.map(builtinRow)),
-    ...section("Plank's commands; /help <command> explains one", [{ text: `  /${others.join(' /')}`, indent: '  ' }]),
+    ...section("Plank's commands; /help <command> explains one", [
+      ...EVERYDAY.map((name) => row(`/${name}`, commands.find((command) => command.name === name)?.summary ?? '')),
+      { text: paint('dim', `  /${others.join(' /')}`), indent: '  ' },
+    ]),
     ...section(
       'Skills and templates',
       skills.map(({ name, hint, description }) => row(`/${name} ${hint}`.trim(), description ?? '')),

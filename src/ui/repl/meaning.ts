@@ -31,7 +31,7 @@ export function meaningOf(repl: Repl, { text, remote }: Entry): Meaning {
   const rest = text.slice(start.length).trim();
   const builtin = builtinsOf(repl).find((one) => one.name === name || one.aliases?.includes(name));
   if (builtin) return { ...builtin, isCommand: true, run: () => builtin.run(repl, rest) };
-  if (!repl.options.runner.commands.some((command) => command.name.split(' ')[0] === name)) {
+  if (!repl.options.runner.names.includes(name)) {
     return { isCommand: false, run: async () => sendPrompt(repl, repl.mode, await withSlash(repl, text, name)) };
   }
 
@@ -43,7 +43,7 @@ export function meaningOf(repl: Repl, { text, remote }: Entry): Meaning {
 function whyLocal([name, ...args]: readonly string[]): string | undefined {
   if (name === 'shell') return 'it reads the keyboard there. Use /exec';
   if (name === 'resume' && args.length === 0) return 'it opens a picker there. Use /plans and /switch';
-  if (name === 'kvcache' && args.length === 0) return 'it shows its tree there. Use /kvcache --json';
+  if (name === 'kvcache' && args.length === 0) return 'its list is meant for the screen there. Use /kvcache --json';
   return undefined;
 }
 

@@ -11,10 +11,10 @@ import { layOut, mirrored } from './layout.ts';
 import { meaningOf } from './meaning.ts';
 import { playExit, screensaver } from './pleasures.ts';
 import { newPrompt } from './prompt.ts';
-import { inReplWords } from './running.ts';
 import { newScreen } from './screen.ts';
 import { readStanding } from './standing.ts';
 import type { Entry, Repl, ReplOptions } from './state.ts';
+import { inReplWords } from './words.ts';
 
 const ECHOED = { lines: 12, characters: 4000 };
 
@@ -31,7 +31,7 @@ export async function runRepl(options: ReplOptions): Promise<void> {
   try {
     const hint = paint('dim', 'Type a task, or /help. Nothing reaches your files until /apply.');
     screen.print([{ text: `${paint('bold', options.version)}  ${safeLine(cwd)}` }, { text: hint, indent: '' }]);
-    for (const text of options.notices) screen.print(noticeLines(inReplWords(repl, text), paint));
+    for (const text of options.notices) screen.print(noticeLines(inReplWords(options.runner.names, text), paint));
     await refresh(repl);
     screen.open();
     while (!repl.quitting) {
@@ -117,7 +117,9 @@ async function reporting(repl: Repl, work: () => Promise<void>): Promise<void> {
     await work();
   } catch (error) {
     const isBug = error instanceof Error && !(error instanceof PlankError || 'syscall' in error);
-    const text = isBug ? `This is a bug in Plank.\n${error.stack}` : inReplWords(repl, describeError(error));
+    const text = isBug
+      ? `This is a bug in Plank.\n${error.stack}`
+      : inReplWords(repl.options.runner.names, describeError(error));
     repl.screen.print(noticeLines(text, repl.paint));
   }
 }

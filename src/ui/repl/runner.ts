@@ -38,5 +38,7 @@ export interface Run {
 /** How the REPL runs commands, each with the REPL's own flags where it takes them. */
 export interface Runner {
   commands: readonly CommandInfo[];
+  /** The first word of each, once. */
+  names: readonly string[];
   start(argv: readonly string[], listener: Listener, options?: RunOptions): Run;
 }

@@ -7,6 +7,7 @@ import { TurnReport } from '../turn-report.ts';
 import type { Listener } from './runner.ts';
 import { noteEvent } from './standing.ts';
 import type { Repl } from './state.ts';
+import { inReplWords, withReplAdvice } from './words.ts';
 
 /** Runs a command, and gives its exit code. Unless it is `attached` to the terminal, the prompt stays open under it. */
 export async function runCommand(repl: Repl, argv: readonly string[], attached = false): Promise<number> {
@@ -24,12 +25,14 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     report.note(event);
     if (!onlyFiles) print(transcript.add(event));
     if (event.type !== 'turn.finished') return;
-    const closing = report.closing(event).map((text) => ({ text: inReplWords(repl, text), indent: '  ' }));
+    const closing = report
+      .closing(event)
+      .map((text) => ({ text: inReplWords(options.runner.names, text), indent: '  ' }));
     if (closing.length > 0) print([BLANK, ...closing]);
   }
 
   const notice = (text: string): void =>
-    print(options.notices.includes(text) ? [] : noticeLines(inReplWords(repl, text), paint));
+    print(options.notices.includes(text) ? [] : noticeLines(inReplWords(options.runner.names, text), paint));
   const user = { notice, confirm: questions.ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });
@@ -60,16 +63,11 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   }
 }
 
-/** Plank's advice to run `plank apply` reads `/apply` here. */
-export function inReplWords({ options }: Repl, text: string): string {
-  const isCommand = (word: string): boolean => options.runner.commands.some(({ name }) => name.split(' ')[0] === word);
-  return text.replace(/plank ([a-z-]+)/g, (whole, word) => (isCommand(word) ? `/${word}` : whole));
-}
-
 /** A command's own output. What an attached one wrote for a terminal is safe already, and keeps its colours. */
 function outputLine(repl: Repl, argv: readonly string[], line: string, attached: boolean): Line {
   if (attached) return { text: line };
-  if (line.startsWith('plank: ')) return { text: inReplWords(repl, safe(line)), indent: '' };
+  const advice = withReplAdvice(repl.options.runner.names, line);
+  if (line.startsWith('plank: ') || advice !== line) return { text: safe(advice), indent: '' };
   const style = argv[0] === 'diff' ? ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)] : undefined;
   return { text: style ? repl.paint(style, safe(line)) : safe(line) };
 }

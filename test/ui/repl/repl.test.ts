@@ -16,11 +16,17 @@ describeInTerminal('the REPL', () => {
     expect(model.requests[0].model).toBe('other');
     expect(project.read('a.js')).toBe('const a = 1;\n');
 
+    terminal.send('/status');
+    await terminal.sees(/modified +a\.js\nNext: \/diff, \/apply.*· 1 pending/s);
     terminal.send('\\apply');
     await terminal.sees('0 pending');
     expect(project.read('a.js')).toBe('const a = 2;\n');
     terminal.send('/switch nowhere\r/new second\r\\ch\r/version');
     await terminal.sees(/There is no plan named nowhere.*› \/version\nPlank \d.*second\/main · chat/s);
+    terminal.send('/resume');
+    await terminal.sees('Enter chooses');
+    terminal.press('Down', 'Enter');
+    await terminal.sees('make-two/main · chat');
 
     terminal.type('never sent');
     terminal.press('C-c', 'C-d');
@@ -44,6 +50,27 @@ describeInTerminal('the REPL', () => {
     const { turns } = await project.json('log');
     expect(turns.slice(0, 2).map(({ status }) => status)).toEqual(['interrupted', 'interrupted']);
     expect(model.requests).toHaveLength(2);
+  });
+
+  test('answers /btw in a panel during a turn, counts tasks, and is one session for the hooks', async () => {
+    const held = heldReply();
+    const tasks = { calls: [['task', { op: 'add', text: 'Wait' }]] };
+    const ticked = { calls: [['task', { op: 'done', id: 1 }]] };
+    const script = (_, index) => [tasks, held.reply, 'Because of the **list**.'][index] ?? 'Done.';
+    const hook = [{ hooks: [{ type: 'command', command: 'cat >> "$HOME/hooks.log"' }] }];
+    const { project, terminal, asked } = await openRepl({}, script);
+    project.write('../home/.plank/hooks.json', JSON.stringify({ SessionStart: hook, SessionEnd: hook }));
+    terminal.send('work');
+    await asked(2);
+    terminal.send('/btw why?');
+    await terminal.sees(/Thinking.*╭ btw why\?\n│ Because of the list\.\n╰ Esc closes.*0\/1 tasks/s);
+    terminal.press('Escape');
+    await terminal.sees((screen) => !screen.includes('Because'));
+    held.give(ticked);
+    terminal.send('again\r/quit');
+    expect(await terminal.ending()).toEqual({ code: 0, restored: true });
+    expect(await project.plank('convo')).not.toContain('why?');
+    expect(project.read('../home/hooks.log').match(/Session\w+/g)).toEqual(['SessionStart', 'SessionEnd']);
   });
 
   test('keeps a paste and added lines in one prompt, sends after \\send, and remembers them', async () => {
