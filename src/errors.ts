@@ -10,6 +10,10 @@ export const EXIT_CODES = {
 
 export type ErrorKind = keyof typeof EXIT_CODES;
 
+export function errorKindOf(exitCode: number): ErrorKind {
+  return (Object.keys(EXIT_CODES) as ErrorKind[]).find((kind) => EXIT_CODES[kind] === exitCode) ?? 'failed';
+}
+
 /** An expected failure: what happened, and what to do next. Any other error is a bug. */
 export class PlankError extends Error {
   readonly kind: ErrorKind;

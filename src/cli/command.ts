@@ -21,6 +21,8 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
   /** Every positional argument, for a command that is not `strict`. */
   words!: string[];
   /** The working directory, after `--chdir`. */
+  startDir!: string;
+  /** The same, or what stands for it under `--worktree`. */
   cwd!: string;
   /** The project's real path. */
   root!: string;
@@ -37,8 +39,14 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
     if (!ifExists(() => statSync(this.cwd))?.isDirectory()) {
       throw new PlankError('usage', `--chdir ${flags.chdir} is not a directory.`);
     }
-    this.root = findProject(this.cwd);
+    this.startDir = this.cwd;
     this.user = terminalUser(flags.yes === true);
+    const { worktree: name, 'worktree-pr': pullRequest } = flags;
+    if (name !== undefined || pullRequest !== undefined) {
+      const { directoryIn } = await import('./worktree-flags.ts');
+      this.cwd = await directoryIn(name === undefined ? { pullRequest } : { name }, this.id ?? '', this.cwd, this.user);
+    }
+    this.root = findProject(this.cwd);
   }
 
   /** The project with its store, once whatever a killed command left half done is settled. */

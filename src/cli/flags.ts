@@ -6,6 +6,18 @@ export const globalFlags = {
   chdir: Flags.string({ char: 'C', summary: 'Act as if started in this directory', helpValue: '<dir>', helpGroup }),
   plan: Flags.string({ summary: 'Act on this plan, without making it current', helpValue: '<name>', helpGroup }),
   branch: Flags.string({ summary: 'Act on this branch, without making it current', helpValue: '<name>', helpGroup }),
+  worktree: Flags.string({
+    summary: 'Act in this git worktree, which a prompt makes if need be',
+    helpValue: '<name>',
+    helpGroup,
+  }),
+  'worktree-pr': Flags.integer({
+    summary: 'Act in a worktree of this pull request of origin',
+    min: 1,
+    exclusive: ['worktree'],
+    helpValue: '<n>',
+    helpGroup,
+  }),
   yes: Flags.boolean({ char: 'y', summary: 'Answer yes to every question', helpGroup }),
   'no-snapshots': Flags.boolean({ summary: 'When moving through history, take the project as it is', helpGroup }),
 };

@@ -28,7 +28,7 @@ export interface PromptSources {
   /** The positional arguments. A `-` among them, first or last, waits for standard input without limit. */
   words: readonly string[];
   flags: { file?: string; 'no-stdin'?: boolean };
-  cwd: string;
+  startDir: string;
   user: User;
 }
 
@@ -41,11 +41,11 @@ export interface PromptInput {
 }
 
 /** The prompt, from the arguments, a file, a pipe, or the user's editor when a terminal gives none of these. */
-export async function readPrompt({ words, flags, cwd, user }: PromptSources): Promise<PromptInput> {
+export async function readPrompt({ words, flags, startDir, user }: PromptSources): Promise<PromptInput> {
   const isDash = (word: string, index: number): boolean => word === STDIN && [0, words.length - 1].includes(index);
   const dash = words.some(isDash) || flags.file === STDIN;
   const inline = words.filter((word, index) => !isDash(word, index));
-  const file = flags.file === undefined || flags.file === STDIN ? undefined : resolve(cwd, flags.file);
+  const file = flags.file === undefined || flags.file === STDIN ? undefined : resolve(startDir, flags.file);
   if (dash && flags['no-stdin']) throw new PlankError('usage', '- reads standard input, which --no-stdin forbids.');
   if (file && inline.length > 0) {
     throw new PlankError('usage', 'There is both an inline prompt and --file.', { next: 'Give one of them.' });

@@ -5,8 +5,8 @@ import { optionalArg } from '../cli/flags.ts';
 import { PlankError } from '../errors.ts';
 import { gitEnvironment } from '../git/run.ts';
 
-const OWN_FLAG = /^(-C|-y|--yes|--no-snapshots|--(chdir|plan|branch)(=.*)?)$/;
-const TAKES_VALUE = /^(-C|--chdir|--plan|--branch)$/;
+const OWN_FLAG = /^(-C|-y|--yes|--no-snapshots|--(chdir|plan|branch|worktree|worktree-pr)(=.*)?)$/;
+const TAKES_VALUE = /^(-C|--chdir|--plan|--branch|--worktree|--worktree-pr)$/;
 
 export default class Git extends PlankCommand<typeof Git> {
   static override summary = "Run git on the project's store";

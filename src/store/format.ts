@@ -116,6 +116,8 @@ export interface State {
   planMode?: { plan?: string };
   /** In tokens, for the last model: its window, its system prompt and tools, and where compaction starts. */
   window?: { size: number; fixed: number; limit: number };
+  /** Set while work in a worktree is unfinished. `plan` is the worktree's plan in which it is pending. */
+  worktree?: { name: string; plan?: string };
   /** For each file, the blob that the model last saw whole or wrote. */
   seen: Record<string, string>;
   /** Texts that are no project file, by name, as blobs. A name holds no `/`. */

@@ -1,5 +1,6 @@
 import type { Settings } from '../config/settings.ts';
 import type { Emit, TurnEvent } from '../engine/turn/events.ts';
+import { agentLabel } from './agents.ts';
 import { firstLine, painter, safe, safeLine } from './text.ts';
 import { TurnReport } from './turn-report.ts';
 
@@ -34,7 +35,7 @@ export function plainView(settings: Settings): Emit {
       case 'step.finished':
         return settings['ui.showThinking'] && reasoning.trim() ? paint('dim', safe(reasoning.trim())) : '';
       case 'tool.started':
-        return `${paint('cyan', safeLine(event.name))} ${settings['ui.showToolCalls'] ? safe(JSON.stringify(event.input)) : firstLine(event.subject)}`;
+        return `${agentLabel(event, paint)}${paint('cyan', safeLine(event.name))} ${settings['ui.showToolCalls'] ? safe(JSON.stringify(event.input)) : firstLine(event.subject)}`;
       case 'tool.finished':
         if (settings['ui.showToolResults']) return paint('dim', safe(event.result.trimEnd()));
         return event.failed ? paint('yellow', `  ${firstLine(event.result)}`) : '';

@@ -1,5 +1,6 @@
-import type { TurnEvent, TurnFinished, TurnStarted } from '../engine/turn/events.ts';
+import type { TurnEvent, TurnFinished, TurnStarted, WorktreeLeft } from '../engine/turn/events.ts';
 import type { Reply } from '../models/types.ts';
+import { describeWorktree } from './agents.ts';
 import { type Paint, plural, safe, safeLine, table } from './text.ts';
 
 const LISTED_FILES = 20;
@@ -7,6 +8,7 @@ const LISTED_FILES = 20;
 /** The lines that open and close a turn in every view. They come from what really changed, never from the model's words. */
 export class TurnReport {
   readonly #paint: Paint;
+  readonly #worktrees: WorktreeLeft[] = [];
   #started?: TurnStarted;
   #applied?: { paths: string[]; commit?: string };
   #speed: Reply['speed'];
@@ -18,6 +20,7 @@ export class TurnReport {
   /** Takes every event of the turn. */
   note(event: TurnEvent): void {
     if (event.type === 'turn.started') this.#started = event;
+    if (event.type === 'worktree') this.#worktrees.push(event);
     if (event.type === 'applied') this.#applied = event;
     if (event.type === 'step.finished') this.#speed = event.speed ?? this.#speed;
   }
@@ -35,6 +38,7 @@ export class TurnReport {
     const verdict = check && (check.passed ? paint('green', 'Check passed:') : paint('red', 'Check failed:'));
     return [
       ...this.#files(finished),
+      ...this.#worktrees.map(describeWorktree),
       ...(check ? [`${verdict} ${safeLine(check.command)}`] : []),
       ...this.#usage(finished),
       ...(id === null ? [] : this.#next(finished)),
@@ -45,7 +49,7 @@ export class TurnReport {
   #files({ edited, id }: TurnFinished): string[] {
     const paint = this.#paint;
     const mayEdit = id !== null && !['chat', 'compact'].includes(this.#started?.kind ?? '');
-    if (edited.length === 0) return mayEdit ? ['No files were changed.'] : [];
+    if (edited.length === 0) return mayEdit && this.#worktrees.length === 0 ? ['No files were changed.'] : [];
     const rows = edited.slice(0, LISTED_FILES).map(({ path, added, removed, binary }) => {
       return [
         `  ${safeLine(path)}`,

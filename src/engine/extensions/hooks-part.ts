@@ -1,12 +1,12 @@
 import { loadHooks } from '../../extensions/hooks/load.ts';
 import { type HookOutcome, type Occasion, runHooks } from '../../extensions/hooks/run.ts';
-import type { Turn, TurnPart } from '../turn/turn.ts';
+import type { Turn, TurnPart, TurnRequest } from '../turn/turn.ts';
 import { withCallHooks } from './call-hooks.ts';
 import { runSessionEndHooks } from './hooks.ts';
 
 type Run = (turn: Turn, occasion: Occasion) => Promise<HookOutcome>;
 
-/** The hooks that run within a turn. A subagent's turn has only those around its calls. */
+/** The hooks that run within a turn. A subagent's turn and a side question have only those around its calls. */
 export function hooksPart({ place: { root, user }, request: { rehearsal } }: Turn): TurnPart | undefined {
   const { notice } = user;
   const hooks = loadHooks(root, notice);
@@ -23,7 +23,7 @@ export function hooksPart({ place: { root, user }, request: { rehearsal } }: Tur
     },
 
     async finish(turn) {
-      if (turn.request.kind === 'subagent') return undefined;
+      if (!isInSession(turn.request)) return undefined;
       const { objection } = await run(turn, { event: 'Stop', fields: { stop_hook_active: continued } });
       if (objection === undefined) return undefined;
       if (continued) return void notice(`A Stop hook still objects: ${objection}`);
@@ -32,14 +32,18 @@ export function hooksPart({ place: { root, user }, request: { rehearsal } }: Tur
     },
 
     async close({ place, request, record }) {
-      if (request.kind !== 'subagent' && !request.session) await runSessionEndHooks(place, record.status);
+      if (isInSession(request) && !request.session) await runSessionEndHooks(place, record.status);
     },
   };
 }
 
+function isInSession({ kind, aside }: TurnRequest): boolean {
+  return kind !== 'subagent' && !aside;
+}
+
 async function addContext(run: Run, turn: Turn): Promise<void> {
-  const { kind, session, prompt } = turn.request;
-  if (kind === 'subagent') return;
+  const { session, prompt } = turn.request;
+  if (!isInSession(turn.request)) return;
   const asContext = (output: string): string => `Context from a hook:\n${output}`;
   if (session !== 'continues') {
     const source = turn.conversation.some(({ role }) => role === 'assistant') ? 'resume' : 'startup';

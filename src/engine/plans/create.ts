@@ -66,7 +66,11 @@ export function freeName(stem: string, taken: Iterable<string>): string {
   return name;
 }
 
-export function requireNewName(what: 'plan' | 'branch' | 'checkpoint', name: string, taken: Iterable<string>): string {
+export function requireNewName(
+  what: 'plan' | 'branch' | 'checkpoint' | 'worktree',
+  name: string,
+  taken: Iterable<string>,
+): string {
   if (!isValidName(name)) {
     throw new PlankError('usage', `${JSON.stringify(name)} cannot name a ${what}.`, {
       next: 'Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or a digit.',

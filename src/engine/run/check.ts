@@ -30,7 +30,8 @@ export function failureMessage(command: string, result: RunResult, limit: number
 
 /** The command that must pass before this turn is done. */
 export function checkOf({ request, config }: Turn): string | undefined {
-  return request.mode === 'chat' || request.kind === 'subagent' ? undefined : (request.check ?? config.check);
+  if (request.mode === 'chat') return undefined;
+  return request.check ?? (request.kind === 'subagent' ? undefined : config.check);
 }
 
 /** Runs the check each time that the model finishes, and hands a failure back until the tries are spent. */

@@ -68,6 +68,7 @@ export const turnSchema = object({
       z.extend(call, { name: z.enum(['write', 'edit', 'remove', 'move']), seen: optional(record(text, id)) }),
     ),
     planMode: optional(object({ plan: optional(text) })),
+    worktree: optional(object({ name: text, plan: optional(text) })),
     seen: record(text, id),
     documents: record(string().check(z.regex(/^[^/]+$/), z.refine(isSafePath)), id),
     undoing: array(path),

@@ -5,13 +5,25 @@ import type { ToolResult } from '../tools/tool.ts';
 import { type RunningTurn, resultBytes } from './create.ts';
 import type { Call } from './turn.ts';
 
-/** Runs a step's calls in order, and adds their results. If the reply was `cutOff`, its last call may be incomplete. */
+/**
+ * Runs a step's calls in order, but neighbours of a `parallel` tool together, and adds their results in order. If the
+ * reply was `cutOff`, its last call may be incomplete.
+ */
 export async function runCalls(turn: RunningTurn, calls: readonly ToolCall[], cutOff = false): Promise<void> {
   turn.resultBytes = resultBytes(turn.model, calls.length);
+  const isParallel = (call?: ToolCall): boolean =>
+    turn.tools.some(({ spec, parallel }) => parallel && spec.name === call?.name);
+  let running: Promise<void>[] = [];
   for (const [index, call] of calls.entries()) {
-    turn.signal.throwIfAborted();
-    const result = await runCall(turn, call, cutOff && index === calls.length - 1);
-    turn.add({ role: 'tool', callId: call.id, name: call.name, ...result });
+    const earlierCalls = Promise.allSettled(running);
+    if (running.length === 0) turn.signal.throwIfAborted();
+    const view = running.length > 0 ? { ...turn, earlierCalls } : turn;
+    const ended = runCall(view, call, cutOff && index === calls.length - 1).finally(() => earlierCalls);
+    running.push(ended.then((result) => turn.add({ role: 'tool', callId: call.id, name: call.name, ...result })));
+    if (isParallel(call) && isParallel(calls[index + 1])) continue;
+    await Promise.allSettled(running);
+    await Promise.all(running);
+    running = [];
   }
   turn.resultBytes = resultBytes(turn.model, 1);
 }

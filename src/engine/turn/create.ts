@@ -47,13 +47,14 @@ export function createTurn({ place, draft, conversation, ...setup }: TurnSetup):
   const { model, record, emit } = setup;
   const notice = (text: string): void => emit({ type: 'notice', text });
   record.model = model.id;
+  const own = { workspace: draft.workspace, before: new Map(draft.workspace.changes) };
   const turn: RunningTurn = {
     ...setup,
     place: { ...place, user: { ...place.user, notice } },
-    workspace: draft.workspace,
+    own,
+    ...own,
     state: draft.state,
     config: draft.config,
-    before: new Map(draft.workspace.changes),
     hidden: hiddenRules(place.root),
     seesImages: model.seesImages,
     resultBytes: resultBytes(model, 1),
@@ -65,6 +66,9 @@ export function createTurn({ place, draft, conversation, ...setup }: TurnSetup):
     add(...messages) {
       record.messages.push(...messages);
       conversation.push(...messages);
+    },
+    moveTo(workspace) {
+      Object.assign(turn, { workspace, before: new Map(workspace.changes) });
     },
     restart(fresh) {
       record.restart = { at: record.messages.length, conversation: [...fresh] };

@@ -12,8 +12,10 @@ export type Ending = Pick<TurnFinished, 'status' | 'reason' | 'exitCode'>;
 
 /** Runs an opened turn to its end, whatever that is, and writes the ending on its record. */
 export async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Promise<Omit<TurnFinished, 'id'>> {
-  const { record, workspace, before } = turn;
-  const ending = await runSteps(turn, afterStep).then(
+  const { record } = turn;
+  const { workspace, before } = turn.own;
+  const steps = turn.parts.find((part) => part.steps)?.steps ?? runSteps;
+  const ending = await steps(turn, afterStep).then(
     () => endingOf(turn),
     (error: unknown) => endingAfter(error, turn.signal),
   );

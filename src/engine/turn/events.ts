@@ -33,22 +33,35 @@ export interface TurnFinished {
   exitCode: number;
 }
 
+/** Where the turn, or one of its subagents, has left its work. What is `pending` there was not finished. */
+export interface WorktreeLeft {
+  type: 'worktree';
+  name: string;
+  path: string;
+  /** Its git branch. */
+  branch: string;
+  applied: string[];
+  pending: string[];
+}
+
 /** What a running turn reports. `--json` prints these as they are, so their fields are a contract. */
 export type TurnEvent =
   | TurnStarted
   | { type: 'step.started'; step: number }
   | ModelEvent
   | { type: 'step.finished'; text: string; calls: number; usage: Usage; speed?: Reply['speed'] }
-  | { type: 'tool.started'; id: string; name: string; subject: string; input: Json }
+  /** `agent` names the subagent that made a call, if one did. */
+  | { type: 'tool.started'; id: string; name: string; subject: string; input: Json; agent?: string }
   /** Output of the command that is running, as it comes. */
   | { type: 'output'; text: string }
-  | { type: 'tool.finished'; id: string; name: string; failed: boolean; result: string }
+  | { type: 'tool.finished'; id: string; name: string; failed: boolean; result: string; agent?: string }
   /** A file's lines against the start of the turn, after a call changed it. */
   | ({ type: 'file.changed' } & FileStat)
   | { type: 'tasks'; tasks: Task[] }
   | { type: 'check.started'; command: string }
   | ({ type: 'check.finished' } & CheckResult)
   | { type: 'applied'; paths: string[]; commit?: string }
+  | WorktreeLeft
   | TurnFinished;
 
 export type Emit = (event: TurnEvent) => void;

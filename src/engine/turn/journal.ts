@@ -51,9 +51,9 @@ export function startJournal(
       output = event.type === 'output' ? output + event.text.length : 0;
       if (output <= OUTPUT_CHARACTERS) writer.append({ event });
     },
-    async save({ record, state, workspace }) {
+    async save({ record, state, own }) {
       await store.objects.flush();
-      const { changes, conflicts } = workspace.pending();
+      const { changes, conflicts } = own.workspace.pending();
       const now = { record: { ...record }, messages: record.messages.length, state: JSON.stringify(state), changes };
       const fields = Object.entries(record).filter(([key, value]) => value !== saved.record?.[key as keyof TurnRecord]);
       const step: SavedStep = {

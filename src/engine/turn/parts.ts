@@ -1,3 +1,4 @@
+import { agentsPart, delegationPart } from '../agents/agent-parts.ts';
 import { buildsPart } from '../builds/builds-part.ts';
 import { callLogPart } from '../diagnostics/call-log.ts';
 import { hooksPart } from '../extensions/hooks-part.ts';
@@ -12,6 +13,7 @@ import { syntaxPart } from '../syntax/syntax-part.ts';
 import { tasksPart } from '../tasks/tasks-part.ts';
 import { FILE_TOOLS } from '../tools/file-tools.ts';
 import { visitPageTool } from '../tools/visit-page.ts';
+import { worktreePart, worktreeStartPart } from '../worktrees/worktree-parts.ts';
 import type { RunningTurn } from './create.ts';
 import { chatPart } from './parts/chat.ts';
 import { conflictsPart } from './parts/conflicts.ts';
@@ -26,6 +28,7 @@ type MakePart = (turn: Turn) => TurnPart | undefined | Promise<TurnPart | undefi
 
 /** A feature joins every turn with one line here. An earlier part's `aroundCall` wraps a later one's. */
 const PARTS: readonly MakePart[] = [
+  worktreeStartPart,
   () => ({ tools: FILE_TOOLS }),
   instructionsPart,
   chatPart,
@@ -40,18 +43,22 @@ const PARTS: readonly MakePart[] = [
   tasksPart,
   ({ request }) => shellPart(request.sandbox),
   checkPart,
+  (turn) => agentsPart(turn, { addParts, closeParts }),
   () => ({ tools: [visitPageTool()] }),
   () => slashPart,
   ({ place }) => skillsPart(scopeOf(place.root, place.user.notice)),
   ({ place: { root, user }, settings, signal }) =>
     mcpPart({ root, notice: user.notice, timeoutSecs: settings['mcp.timeoutSecs'], signal }),
   hooksPart,
+  worktreePart,
   () => callLogPart,
 ];
 
 /** Gives a turn its parts, and so its tools and system prompt. Call `closeParts` afterwards, even if this rejects. */
 export async function addParts(turn: RunningTurn): Promise<void> {
-  for (const make of PARTS) turn.parts = [...turn.parts, (await make(turn)) ?? {}];
+  const { delegate } = turn.request;
+  const makers = delegate ? [() => delegationPart(delegate, { addParts, closeParts })] : PARTS;
+  for (const make of makers) turn.parts = [...turn.parts, (await make(turn)) ?? {}];
   turn.tools = turn.parts.flatMap(({ tools = [] }) => tools);
   turn.system = [turn.system, ...turn.parts.flatMap(({ system }) => system ?? [])].join('\n\n');
 }

@@ -11,7 +11,9 @@ export type Purpose = Omit<TurnRequest, 'model'>;
 
 /** Carries on a branch's conversation, in the mode of its last prompt. */
 export async function continuation(place: Place): Promise<Purpose> {
-  const last = (await readLog(place)).find((turn) => isPrompt(turn) || ['debug', 'resolve'].includes(turn.kind));
+  const last = (await readLog(place)).find(
+    (turn) => isPrompt(turn) || ['debug', 'resolve', 'subagent'].includes(turn.kind),
+  );
   if (!last) throw new PlankError('failed', 'There is nothing to continue.', { next: 'Start with plank tell.' });
   return { kind: 'continue', mode: last.kind === 'chat' ? 'chat' : 'tell', summary: last.summary };
 }

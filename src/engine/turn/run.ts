@@ -84,7 +84,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
     await openTurn(turn);
     await journal.save(turn);
     const finished = await runToEnd(turn, () => journal.save(turn));
-    const stored = await saveTurn(place, { parent: tip.id, record, state: turn.state, ...turn.workspace.pending() });
+    const stored = await saveTurn(place, { parent: tip.id, record, state: turn.state, ...draft.workspace.pending() });
     journal.stored(stored.id);
     await publish(store, advance(place, stored));
     return { ...finished, id: stored.id, ...(await applyIfDue(turn, finished)) };
@@ -110,7 +110,8 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
 /** Applies if that was asked for and the work is whole. If applying fails, that decides how the command ends. */
 async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Promise<Partial<Ending>> {
   const { request, config, record, signal, place } = turn;
-  const isWanted = request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
+  const isHome = turn.workspace === turn.own.workspace;
+  const isWanted = isHome && request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
   const isUnchecked = (request.check ?? config.check) !== undefined && !record.check?.passed;
   const isWhole = exitCode === 0 && !signal.aborted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};

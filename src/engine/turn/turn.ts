@@ -1,8 +1,10 @@
 import type { Settings } from '../../config/settings.ts';
 import type { ErrorKind } from '../../errors.ts';
+import type { AgentDefinition } from '../../extensions/agents.ts';
 import type { Message, Model, ModelOptions, ToolCall, Usage, UserMessage } from '../../models/types.ts';
 import type { Prompt, TurnKind, TurnRecord } from '../../store/format.ts';
 import type { Changeset } from '../../vfs/changeset.ts';
+import type { Workspace } from '../../vfs/workspace.ts';
 import type { Input, Tool, ToolContext, ToolResult } from '../tools/tool.ts';
 
 /** What a command asks of a turn. It is plain data, so that another process can run it. */
@@ -44,6 +46,15 @@ export interface TurnRequest {
   fresh?: boolean;
   /** A side question, which is no part of the session. */
   aside?: boolean;
+  /** A subagent does the turn's work. */
+  delegate?: Delegation;
+  /** Work in a new worktree, named after this. */
+  isolate?: string;
+}
+
+export interface Delegation {
+  prompt: Prompt;
+  agent?: AgentDefinition;
 }
 
 /** Aborting a turn's signal with this reason ends it as `stopped`, with exit code 0. Any other interrupts it. */
@@ -63,9 +74,15 @@ export interface Turn extends ToolContext {
   readonly asked: string;
   /** The workspace's changes when the turn began. */
   readonly before: Changeset;
+  /** The branch's workspace, which is what the turn stores. It is `workspace` too, unless the turn has moved. */
+  readonly own: { workspace: Workspace; before: Changeset };
+  /** For a `parallel` tool: settles once the calls before this one have ended. */
+  readonly earlierCalls?: Promise<unknown>;
   readonly system: string;
   readonly tools: readonly Tool<Turn>[];
   add(...messages: Message[]): void;
+  /** Has the tools and the parts work on another workspace from now on. */
+  moveTo(workspace: Workspace): void;
   /** Starts the conversation afresh, as compaction does. The record keeps the turn's own messages. */
   restart(conversation: Message[]): void;
   /** Counts tokens that were spent outside the loop's own steps. */
@@ -87,6 +104,8 @@ export interface TurnPart {
   rewritePrompt?(text: string, turn: Turn): Promise<string>;
   /** Runs before the prompt is added. If this or `rewritePrompt` throws, no turn is recorded. */
   begin?(turn: Turn): Promise<void>;
+  /** Takes the place of the model's steps. */
+  steps?(turn: Turn, afterStep?: () => Promise<void>): Promise<void>;
   beforeStep?(turn: Turn): Promise<void>;
   /**
    * May refuse a call, by throwing or by a failed result, or add to its result. `run` never rejects unless aborted.

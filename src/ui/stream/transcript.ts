@@ -1,5 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
 import type { TurnEvent } from '../../engine/turn/events.ts';
+import { agentLabel } from '../agents.ts';
 import { type Paint, plural, safe, safeLine } from '../text.ts';
 import { BLANK, type Line } from './lines.ts';
 import { markdownStream } from './markdown.ts';
@@ -62,7 +63,10 @@ export function newTranscript(paint: Paint, settings: Settings, { spaced = false
         .map((line) => ({ text: paint('dim', `    ${line}`), indent: '    ' }));
     const subject = cut(call?.subject ?? '');
     return [
-      marked(failed ? paint('red', '✗') : paint('green', '✓'), `${paint('bold', safeLine(name))} ${subject}`),
+      marked(
+        failed ? paint('red', '✗') : paint('green', '✓'),
+        `${agentLabel(call, paint)}${paint('bold', safeLine(name))} ${subject}`,
+      ),
       ...(call && settings['ui.showToolCalls'] ? detail(JSON.stringify(call.input, null, 2)) : []),
       ...(settings['ui.showToolResults'] ? detail(result) : failed ? detail(cut(result.split('\n', 1)[0] ?? '')) : []),
     ];
