@@ -7,19 +7,16 @@ import type { Source } from './address.ts';
 import { fetchFile, type HubFile, networkCause } from './hub.ts';
 
 /**
- * Brings a file into `folder` and gives its path, which exists only once the checksum has matched. It carries on from
- * what an earlier try left, and from a dropped connection as long as each one gets further.
+ * Brings a file into `folder`, for `verify` to name. It carries on from what an earlier try left, and from a dropped
+ * connection as long as each one gets further.
  */
 export async function download(
   source: Source,
   file: HubFile,
   folder: string,
   onProgress: (bytes: number) => void,
-): Promise<string> {
-  const path = join(folder, basename(file.path));
-  const checksum = file.lfs?.oid ?? file.oid;
-  // Named for its content, so that a file that has changed on the hub is never continued.
-  const partial = `${path}.${checksum.replace(/\W/g, '').slice(0, 12)}.part`;
+): Promise<void> {
+  const { path, partial } = namesOf(file, folder);
   ifExists(() => renameSync(path, partial));
 
   for (let have = sizeOf(partial); have < file.size; have = sizeOf(partial)) {
@@ -29,14 +26,25 @@ export async function download(
       next: 'Run the command again to carry on from there.',
     });
   }
-  if ((await checksumOf(partial, file)) !== checksum) {
+}
+
+/** Gives a downloaded file its path, which so exists only once the checksum has matched. */
+export async function verify(file: HubFile, folder: string, onProgress: (bytes: number) => void): Promise<void> {
+  const { path, partial, checksum } = namesOf(file, folder);
+  if ((await checksumOf(partial, file, onProgress)) !== checksum) {
     rmSync(partial);
     throw new PlankError('failed', `${file.path} does not match its checksum, and was removed.`, {
       next: 'Run the command again to download it afresh.',
     });
   }
   renameSync(partial, path);
-  return path;
+}
+
+export function namesOf(file: HubFile, folder: string): { path: string; partial: string; checksum: string } {
+  const path = join(folder, basename(file.path));
+  const checksum = file.lfs?.oid ?? file.oid;
+  // Named for its content, so that a file that has changed on the hub is never continued.
+  return { path, partial: `${path}.${checksum.replace(/\W/g, '').slice(0, 12)}.part`, checksum };
 }
 
 /** Writes as much of the rest as one connection brings, and says why it ended. */
@@ -67,8 +75,12 @@ function sizeOf(path: string): number {
   return ifExists(() => statSync(path).size) ?? 0;
 }
 
-async function checksumOf(path: string, file: HubFile): Promise<string> {
+async function checksumOf(path: string, file: HubFile, onProgress: (bytes: number) => void): Promise<string> {
   const hash = file.lfs ? createHash('sha256') : createHash('sha1').update(`blob ${file.size}\0`);
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 22 })) hash.update(chunk);
+  const stream = createReadStream(path, { highWaterMark: 1 << 22 });
+  for await (const chunk of stream) {
+    hash.update(chunk);
+    onProgress(stream.bytesRead);
+  }
   return hash.digest('hex');
 }

@@ -5,7 +5,7 @@ import { PlankError } from '../../../errors.ts';
 import { convert, Q8_SHARE } from '../convert/convert.ts';
 import { DESCRIPTION_FILES, type Description, describeModel } from '../convert/description.ts';
 import type { Source } from './address.ts';
-import { download } from './download.ts';
+import { download, namesOf, verify } from './download.ts';
 import { fetchFile, type HubFile, listFiles } from './hub.ts';
 import { folderBytes, folderOf, type ModelRecord, modelsDir, RECORD } from './library.ts';
 import { gigabytes, requireMemory } from './memory.ts';
@@ -27,7 +27,9 @@ export async function pullModel(source: Source, user: User, options: { ssdStream
   }
 
   mkdirSync(folder, { recursive: true });
-  const paths = await downloadAll(source, selection, folder, user);
+  await eachFile(`Downloading ${source.name}`, selection, user, (file, done) => download(source, file, folder, done));
+  await eachFile('Checking the download', selection, user, (file, done) => verify(file, folder, done));
+  const paths = selection.weights.map((file) => namesOf(file, folder).path);
   const kept = description ? [join(folder, `${basename(source.repo)}-Q8_0.gguf`)] : paths;
   const path = kept[0] as string;
   if (description) await convert(description, paths, path, user);
@@ -55,16 +57,20 @@ function requireDisk(source: Source, bytes: number): void {
   );
 }
 
-async function downloadAll(source: Source, selection: Selection, folder: string, user: User): Promise<string[]> {
-  const progress = user.progress(`Downloading ${source.name}`, selection.bytes, 'bytes');
-  const paths: string[] = [];
+/** Works through the weights under one progress bar. */
+async function eachFile(
+  title: string,
+  selection: Selection,
+  user: User,
+  work: (file: HubFile, onProgress: (bytes: number) => void) => Promise<void>,
+): Promise<void> {
+  const progress = user.progress(title, selection.bytes, 'bytes');
   let before = 0;
   try {
     for (const file of selection.weights) {
-      paths.push(await download(source, file, folder, (bytes) => progress.update(before + bytes)));
+      await work(file, (bytes) => progress.update(before + bytes));
       before += file.size;
     }
-    return paths;
   } finally {
     progress.finish();
   }
