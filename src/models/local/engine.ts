@@ -25,6 +25,8 @@ export interface Job extends ModelRequest, Pick<ModelOptions, 'seed' | 'think' |
   topP?: number;
   /** A JSON Schema that the text of the reply must fit. */
   schema?: Json;
+  /** The reply ends with its first tool call. */
+  oneCall?: boolean;
 }
 
 /** What only the machine's own user decides about a job. */

@@ -20,7 +20,7 @@ export async function complete(
   const signal = whileConnected(response);
   if (!request.stream) {
     const reply = await model.respond(job, () => {}, signal);
-    const { tool_calls, finish_reason, usage } = endOf(reply, request);
+    const { tool_calls, finish_reason, usage } = endOf(reply);
     const { content, reasoning } = reply.message;
     const message = {
       role: 'assistant',
@@ -56,7 +56,7 @@ export async function complete(
   const heartbeat = setInterval(() => write(': working'), HEARTBEAT_MS);
   try {
     const reply = await model.respond(job, emit, AbortSignal.any([signal, crashed.signal]));
-    const { tool_calls = [], finish_reason, usage } = endOf(reply, request);
+    const { tool_calls = [], finish_reason, usage } = endOf(reply);
     for (const [index, call] of tool_calls.entries()) sendDelta({ tool_calls: [{ index, ...call }] });
     sendDelta({}, finish_reason);
     if (request.stream_options?.include_usage) send({ choices: [], usage });
@@ -76,10 +76,8 @@ export function sendError(response: ServerResponse, failure: unknown): void {
   else sendJson(response, status, body);
 }
 
-function endOf({ message, finish, usage }: Reply, request: ChatRequest) {
-  const calls = message.calls
-    .slice(0, request.parallel_tool_calls === false ? 1 : undefined)
-    .map(({ id, ...call }) => ({ id, type: 'function', function: call }));
+function endOf({ message, finish, usage }: Reply) {
+  const calls = message.calls.map(({ id, ...call }) => ({ id, type: 'function', function: call }));
   return {
     tool_calls: calls.length > 0 ? calls : undefined,
     finish_reason: finish === 'length' ? 'length' : calls.length > 0 ? 'tool_calls' : 'stop',

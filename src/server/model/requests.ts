@@ -126,6 +126,7 @@ export function jobOf(request: ChatRequest, modelId: string): Job {
       parameters: parameters ?? { type: 'object', properties: {} },
     })),
     prefill: mustCall ? CALL_OPEN : undefined,
+    oneCall: named !== undefined || request.parallel_tool_calls === false,
     schema:
       !format || format.type === 'text' || mustCall ? undefined : (format.json_schema?.schema ?? { type: 'object' }),
     maxOutput: request.max_completion_tokens ?? request.max_tokens ?? undefined,

@@ -100,6 +100,17 @@ test('tool_choice and response_format hold even a random model to a schema', asy
     expect(['Oslo', 'Lima']).toContain(JSON.parse(json).city);
 });
 
+test('a named tool, or no parallel calls, ends the reply at its first call', async () => {
+  // After each call, this model would start another.
+  const call = ['\n{"name": "weather", "arguments": {"city": "Lima"}}', '\n</tool_call>'];
+  const { client } = await served(tinyModel({ recites: [...call, '\n<tool_call>', call.join('')] }));
+  const named = { tool_choice: { type: 'function', function: { name: 'weather' } } };
+  for (const more of [named, { tool_choice: 'required', parallel_tool_calls: false }]) {
+    const { choices } = await client.chat.completions.create({ model: 'any', messages, tools, ...more });
+    expect(choices).toMatchObject([{ finish_reason: 'tool_calls', message: { tool_calls: [{ type: 'function' }] } }]);
+  }
+});
+
 test('a bad request gets a status and a reason', async () => {
   const { url } = await served(random);
   const post = (body, headers = {}, path = '/v1/chat/completions') =>

@@ -71,7 +71,8 @@ function composing(job: Job, dialect: Omit<Dialect, 'frame'>, thinking: boolean,
       // The token that ended the mark may have brought more. All that matters of it is whether the line has ended.
       const lineEnd = written.calls.endsWith('\n') ? '' : '\n';
       written.calls = lineEnd ? '' : '\n';
-      return grammar.text(`${literal(lineEnd)} ${call} (${literal(`\n${CALL_OPEN}\n`)} ${call})* "\\n"?`);
+      const more = job.oneCall ? '' : `(${literal(`\n${CALL_OPEN}\n`)} ${call})*`;
+      return grammar.text(`${literal(lineEnd)} ${call} ${more} "\\n"?`);
     },
     isThinking: () => reader.part === 'reasoning',
     isDone: () => reader.part === 'stopped',
