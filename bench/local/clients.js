@@ -28,6 +28,7 @@ await benchmark({ task: 'js-add-clamp' }, async (bench, options) => {
   const { tool_calls } = await stream('What is the weather in Lima?', {
     tools,
     tool_choice: 'required',
+    parallel_tool_calls: false,
   }).finalMessage();
   const [{ function: call }] = tool_calls;
   verdict(`A right call in ${call.name}(${call.arguments})`, Number(/Lima/.test(JSON.parse(call.arguments).city)), 1);

@@ -11,15 +11,18 @@ import { parseArgs, promisify } from 'node:util';
 import { loadTasks } from '../tasks/cases.js';
 
 const PLANK = join(import.meta.dirname, '../../bin/run.js');
-export const LEAST_TOKENS = 2000;
+const LEAST_TOKENS = 2000;
 export const CONTEXT = 4096;
 
-/** Runs `work` with a `Bench`. Every benchmark takes `--model` and `--threads`, beside its own string `options`. */
+/**
+ * Runs `work` with a `Bench`. Every benchmark takes `--model`, `--threads` and `--scale`, the share of the full size
+ * to run at, beside its own string `options`.
+ */
 export async function benchmark(options, work) {
-  const defaults = { model: 'smollm2-1.7b', threads: String(availableParallelism()), ...options };
+  const defaults = { model: 'smollm2-1.7b', threads: String(availableParallelism()), scale: '1', ...options };
   const specs = Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]);
   const { values } = parseArgs({ options: Object.fromEntries(specs) });
-  const bench = new Bench(weightsOf(values.model), values.threads);
+  const bench = new Bench(weightsOf(values.model), values.threads, Number(values.scale));
   console.log(`${basename(bench.weights)}, ${bench.threads} threads`);
   process.once('SIGINT', () => bench.close().finally(() => process.exit(130)));
   try {
@@ -43,11 +46,22 @@ class Bench {
   home = join(this.#base, 'home');
   #place = { cwd: this.root, env: { PATH: process.env.PATH, HOME: this.#base, PLANK_HOME: this.home } };
 
-  constructor(weights, threads) {
+  constructor(weights, threads, scale) {
     this.weights = weights;
     this.threads = threads;
+    this.scale = scale;
     this.modelFlags = ['--model', weights, '--threads', threads, '--backend', 'cpu'];
     for (const dir of [join(this.root, '.plank'), this.home]) mkdirSync(dir, { recursive: true });
+  }
+
+  /** The start of the task benchmark's source files. SmolLM2 makes about a token of every three characters. */
+  sourceCode(characters) {
+    const texts = new Set(loadTasks().flatMap(({ files }) => Object.values(files)));
+    return [...texts].join('\n').slice(0, characters * this.scale);
+  }
+
+  requireLength(tokens) {
+    verdict('Tokens in the conversation', tokens, LEAST_TOKENS);
   }
 
   plank(...args) {
@@ -60,10 +74,10 @@ class Bench {
     for await (const line of createInterface({ input: child.stdout })) yield JSON.parse(line);
   }
 
-  /** Starts `plank serve`, and gives its address. Several share one engine. */
-  async servePlank(engineSettings = {}) {
-    writeFileSync(join(this.home, 'settings.json'), JSON.stringify({ engine: engineSettings }));
-    for await (const { url } of this.events('serve', '--port', '0', ...this.modelFlags)) return url;
+  /** Starts `plank serve`, and gives its address. Several share one engine, which saves no state while another is timed. */
+  async servePlank(engine = {}) {
+    writeFileSync(join(this.home, 'settings.json'), JSON.stringify({ engine, kvcache: { maxBytes: 0 } }));
+    for await (const { url } of this.events('serve', '--port', '0', '--ctx', CONTEXT, ...this.modelFlags)) return url;
     throw new Error('plank serve did not start.');
   }
 
@@ -72,10 +86,12 @@ class Bench {
     const port = await freePort();
     const child = this.#start(process.env.LLAMA_SERVER ?? 'llama-server', [
       ...['-m', this.weights, '--host', '127.0.0.1', '--port', port, '-t', this.threads, '-fa', flashAttention],
-      ...['-c', CONTEXT, '-np', 1, '-ngl', 0, '--jinja', '--temp', 0, '--log-disable'],
+      ...['-c', CONTEXT, '-np', 1, '--device', 'none', '--jinja', '--temp', 0, '--log-disable'],
     ]);
     child.stdout.resume();
-    await once(child, 'spawn');
+    await once(child, 'spawn').catch(() => {
+      throw new Error("Put llama.cpp's llama-server on the PATH, or name it in LLAMA_SERVER.");
+    });
     const url = `http://127.0.0.1:${port}`;
     while (!(await fetch(`${url}/health`).catch(() => {}))?.ok) {
       if (child.exitCode !== null || child.signalCode) throw new Error("llama.cpp's server did not start.");
@@ -103,12 +119,6 @@ async function freePort() {
   const { port } = server.address();
   await once(server.close(), 'close');
   return port;
-}
-
-/** The first `length` characters of the task benchmark's source files. SmolLM2 makes about a token of every three. */
-export function sourceCode(length) {
-  const texts = new Set(loadTasks().flatMap(({ files }) => Object.values(files)));
-  return [...texts].join('\n').slice(0, length);
 }
 
 /** Prints a figure beside its target, and makes the benchmark exit with 1 if it falls short. */

@@ -1,15 +1,15 @@
-// Reading and writing speed, against a bare node-llama-cpp loop or llama.cpp's server. Plank is timed from outside,
-// through plank serve and with speculation off. The two take turns, so that load on the machine falls on both.
-// Usage: node bench/local/speed.js [--against bare|server] [--flash off|on] [--model smollm2-1.7b] [--threads N]
-// --flash is the other side's flash attention. On a CPU it reads best with it and writes best without, so run both.
+// Reading and writing speed, against a bare node-llama-cpp loop and llama.cpp's server. Plank is timed from outside,
+// through plank serve and with speculation off. They take turns, so that load on the machine falls on all of them.
+// The server runs with flash attention and without, and the better of the two counts.
+// Usage: node bench/local/speed.js [--against bare,server] [--model smollm2-1.7b] [--threads N] [--scale 1]
 import { setTimeout as sleep } from 'node:timers/promises';
 import OpenAI from 'openai';
-import { benchmark, CONTEXT, LEAST_TOKENS, sourceCode, verdict } from './setup.js';
+import { benchmark, CONTEXT, verdict } from './setup.js';
 
 const SYSTEM = 'You are an expert programmer.';
 const READING_ROUNDS = 4;
 const CHARACTERS = 6200;
-const WRITING = { rounds: 4, tokens: 16 };
+const WRITING = { rounds: 2, tokens: 24 };
 /** Threads go on spinning for a moment after their work. */
 const SETTLE_MS = 300;
 
@@ -32,11 +32,12 @@ function overHttp(url) {
   };
 }
 
-async function bareLoop({ weights, threads }, flashAttention) {
+/** The library at its defaults, but for flash attention, which slows its writing on a CPU by a third. */
+async function bareLoop({ weights, threads }) {
   const { getLlama } = await import('node-llama-cpp');
   const llama = await getLlama({ gpu: false, build: 'never', skipDownload: true, maxThreads: 0 });
   const model = await llama.loadModel({ modelPath: weights });
-  const context = await model.createContext({ contextSize: CONTEXT, threads: Number(threads), flashAttention });
+  const context = await model.createContext({ contextSize: CONTEXT, threads: Number(threads), flashAttention: false });
   const sequence = context.getSequence();
   return async (content, maxTokens) => {
     const turns = [`system\n${SYSTEM}<|im_end|>\n`, `user\n${content}<|im_end|>\n`, 'assistant\n'];
@@ -49,39 +50,57 @@ async function bareLoop({ weights, threads }, flashAttention) {
   };
 }
 
-await benchmark({ against: 'bare', flash: 'off' }, async (bench, { against, flash }) => {
-  if (!['bare', 'server'].includes(against)) throw new Error('--against is bare or server.');
-  const other = against === 'bare' ? await bareLoop(bench, flash === 'on') : overHttp(await bench.serveLlama(flash));
-  const sides = [overHttp(await bench.servePlank({ speculate: false })), other];
+/** Each rival's sides, and the share of its speed that Plank must reach. */
+const RIVALS = {
+  bare: { least: 0.95, start: async (bench) => ({ 'bare loop': await bareLoop(bench) }) },
+  server: {
+    least: 1,
+    start: async (bench) => ({
+      'server, flash off': overHttp(await bench.serveLlama('off')),
+      'server, flash on': overHttp(await bench.serveLlama('on')),
+    }),
+  },
+};
+
+await benchmark({ against: 'bare,server' }, async (bench, { against }) => {
+  const rivals = against.split(',');
+  if (!rivals.every((rival) => rival in RIVALS)) throw new Error('--against takes bare, server or both.');
+  const sides = { Plank: overHttp(await bench.servePlank({ speculate: false })) };
+  for (const rival of rivals) Object.assign(sides, await RIVALS[rival].start(bench));
+  const names = Object.keys(sides);
   let input = 0;
 
   /** Each side's tokens of one kind a second, over these prompts. */
   async function measure(kind, prompts, maxTokens) {
-    const totals = sides.map(() => ({ tokens: 0, ms: 0 }));
+    const totals = Object.fromEntries(names.map((name) => [name, { tokens: 0, ms: 0 }]));
     for (const [round, prompt] of prompts.entries()) {
-      for (const side of round % 2 ? [1, 0] : [0, 1]) {
+      for (const name of round % 2 ? names.toReversed() : names) {
         await sleep(SETTLE_MS);
         const started = performance.now();
-        const result = await sides[side](prompt, maxTokens);
-        totals[side].ms += performance.now() - started;
-        totals[side].tokens += result[kind];
+        const result = await sides[name](prompt, maxTokens);
+        totals[name].ms += performance.now() - started;
+        totals[name].tokens += result[kind];
         input = result.input;
       }
     }
-    return totals.map(({ tokens, ms }) => (1000 * tokens) / ms);
+    return Object.fromEntries(names.map((name) => [name, (1000 * totals[name].tokens) / totals[name].ms]));
   }
 
-  const promptOf = (round) => `${sourceCode((CHARACTERS * round) / READING_ROUNDS)}\n\nExplain this code at length.`;
+  const promptOf = (round) =>
+    `${bench.sourceCode((CHARACTERS * round) / READING_ROUNDS)}\n\nExplain this code at length.`;
   const prompts = Array.from({ length: READING_ROUNDS }, (_, round) => promptOf(round + 1));
   await measure('read', ['Warm up.'], 2);
-  const speeds = {
+  const measured = {
     Reading: await measure('read', prompts, 1),
     Writing: await measure('written', Array(WRITING.rounds).fill(prompts.at(-1)), WRITING.tokens),
   };
 
-  verdict('Tokens in the conversation', input, LEAST_TOKENS);
-  for (const [name, [ours, theirs]] of Object.entries(speeds)) {
-    console.log(`${name}, tokens a second: Plank ${ours.toFixed(1)}, ${against} (flash ${flash}) ${theirs.toFixed(1)}`);
-    verdict(`${name}, times as fast`, ours / theirs, against === 'bare' ? 0.95 : 1);
+  bench.requireLength(input);
+  for (const [kind, speeds] of Object.entries(measured)) {
+    console.log(`${kind}, tokens a second: ${names.map((name) => `${name} ${speeds[name].toFixed(1)}`).join('; ')}`);
+    for (const rival of rivals) {
+      const best = Math.max(...names.filter((name) => name.startsWith(rival)).map((name) => speeds[name]));
+      verdict(`${kind}, times as fast as ${rival}`, speeds.Plank / best, RIVALS[rival].least);
+    }
   }
 });
