@@ -49,7 +49,7 @@ export const xmlCalls: CallFormat = {
       const values = new Map<string, Json>();
       for (let pair = take(PARAMETER); pair; pair = take(PARAMETER)) {
         const [key = '', value = ''] = pair;
-        values.set(key, isText(asSchema(schemas[key])) ? value : JSON.parse(value));
+        values.set(key, isText(asSchema(schemas[key])) ? value : parsed(value));
       }
       const json = JSON.stringify(Object.fromEntries(values));
       calls.push({ name, arguments: take(/^<\/function>/) ? json : json.slice(0, -1) });
@@ -63,6 +63,15 @@ function write(call: WrittenCall): string {
     ([name, value]) => `<parameter=${name}>\n${typeof value === 'string' ? value : spacedJson(value)}${VALUE_END}\n`,
   );
   return `<function=${call.name}>\n${parameters.join('')}</function>`;
+}
+
+/** What is not JSON stays text, so that the call is refused for its argument and the reply is not lost. */
+function parsed(value: string): Json {
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
 }
 
 /** Whether a value is written bare, and not as JSON. */
