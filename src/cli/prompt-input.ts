@@ -91,7 +91,11 @@ async function askEditor(): Promise<string> {
   return text;
 }
 
-async function readStdin(user: User, { optional, beside }: { optional: boolean; beside: string }): Promise<string> {
+/** Piped text, or nothing if it is blank. An `optional` pipe is not waited for long. */
+export async function readStdin(
+  user: User,
+  { optional, beside }: { optional: boolean; beside: string },
+): Promise<string> {
   const stat = fstatSync(0);
   const isPipe = stat.isFIFO() || stat.isSocket();
   if (optional && !isPipe && !stat.isFile()) return '';

@@ -7,6 +7,7 @@ export const LIMITS = {
   readBytes: 16 * MIB,
   changedFileBytes: 64 * MIB,
   changedFiles: 20_000,
+  contextItems: 2000,
   steps: 200,
 } as const;
 

@@ -12,7 +12,7 @@ export function estimateTokens(text: string): number {
 
 export function estimateMessage(message: Message): number {
   const calls = message.role === 'assistant' ? message.calls.map((call) => call.name + call.arguments).join('') : '';
-  const images = message.role === 'tool' ? (message.images?.length ?? 0) : 0;
+  const images = message.role === 'assistant' ? 0 : (message.images?.length ?? 0);
   return MESSAGE_OVERHEAD + estimateTokens(message.content) + estimateTokens(calls) + images * IMAGE_TOKENS;
 }
 

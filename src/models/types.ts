@@ -29,6 +29,9 @@ export interface UserMessage {
   content: string;
   /** The project file that a `file` message shows. */
   path?: string;
+  /** The key of the other loaded item that it shows. */
+  item?: string;
+  images?: Image[];
 }
 
 export interface AssistantMessage {

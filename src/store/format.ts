@@ -83,7 +83,7 @@ export interface TurnRecord {
 
 export interface ContextItem {
   /** A `copy` is of a file outside the project, which is read only when it is loaded. */
-  kind: 'file' | 'tree' | 'map' | 'url' | 'note' | 'piped' | 'copy' | 'image';
+  kind: 'file' | 'tree' | 'map' | 'url' | 'note' | 'piped' | 'copy';
   /** A project path, an address, or a label. */
   name: string;
   /** The hash of its content when it was last loaded or refreshed. */
@@ -105,6 +105,18 @@ export interface Task {
   done: boolean;
 }
 
+/** How the last model's window is used, in tokens. */
+export interface WindowUse {
+  model: string;
+  size: number;
+  /** An estimate of the system prompt and the tools. */
+  fixed: number;
+  /** Where compaction starts. */
+  limit: number;
+  /** How many tokens the model counts for each one estimated. */
+  scale: number;
+}
+
 /** `state.json`: what carries forward from turn to turn. Its records have no prototype. */
 export interface State {
   config: Partial<PlanConfig>;
@@ -114,10 +126,9 @@ export interface State {
   proposals: Proposal[];
   /** Set while plan mode holds changes back. `plan` is what awaits approval. */
   planMode?: { plan?: string };
-  /** In tokens, for the last model: its window, its system prompt and tools, and where compaction starts. */
-  window?: { size: number; fixed: number; limit: number };
   /** Set while work in a worktree is unfinished. `plan` is the worktree's plan in which it is pending. */
   worktree?: { name: string; plan?: string };
+  window?: WindowUse;
   /** For each file, the blob that the model last saw whole or wrote. */
   seen: Record<string, string>;
   /** Texts that are no project file, by name, as blobs. A name holds no `/`. */

@@ -13,7 +13,11 @@ const SIGNATURES = {
 };
 
 /** What reading an image gives: the image if the model can see it, else its path. `undefined` if it is no image. */
-export function readImage({ seesImages, emit }: ToolContext, path: string, bytes: Buffer): ToolResult | undefined {
+export function readImage(
+  { seesImages, emit }: Pick<ToolContext, 'seesImages' | 'emit'>,
+  path: string,
+  bytes: Buffer,
+): ToolResult | undefined {
   const start = bytes.toString('hex', 0, 24);
   const mediaType = Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
   if (!mediaType) return undefined;

@@ -41,6 +41,7 @@ export function jobIn(messages: readonly Message[], opening: readonly UserMessag
   const latest = since.slice(Math.max(0, since.lastIndexOf(failures.at(-1) as Message)));
   const failure = failures.at(-1)?.content;
   const text = (messages[start] ?? fromUser('summary').at(-1))?.content.trim() ?? 'Fix the code.';
+  const notes = fromUser('file').filter(({ item }) => item?.startsWith('note:'));
   return {
     text,
     task: text.replace(QUOTED, '').trim(),
@@ -51,7 +52,7 @@ export function jobIn(messages: readonly Message[], opening: readonly UserMessag
     written: writtenIn(since),
     writtenEarlier: writtenIn(messages.slice(0, Math.max(0, start))),
     loaded: fromUser('file'),
-    instructions: [...new Set(fromUser('instructions').map(({ content }) => content))],
+    instructions: [...new Set([...fromUser('instructions'), ...notes].map(({ content }) => content))],
   };
 }
 

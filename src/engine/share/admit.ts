@@ -47,7 +47,7 @@ export async function admit(project: Project, tips: readonly string[], allows: P
       const { config, context } = turn.state;
       const restraint = {
         config: restrain(planConfig(config), allows),
-        context: context.filter((item) => staysInside(root, item)),
+        context: context.flatMap((item) => keptInside(root, item)),
       };
       const turnedOff = PLAN_KEY_NAMES.filter((key) => planConfig(config)[key] !== restraint.config[key]);
       const isHarmless =
@@ -84,7 +84,8 @@ function restrain(pulled: PlanConfig, allows: PlanConfig): PlanConfig {
   return planConfig({ ...allows, ...Object.fromEntries(off) });
 }
 
-/** Whether refreshing a context item reads nothing but the project. */
-function staysInside(root: string, { kind, name }: ContextItem): boolean {
-  return kind === 'note' || kind === 'piped' || (kind !== 'url' && withinProject(root, name) !== undefined);
+/** A context item such that refreshing it reads nothing but the project. A page keeps its text, and is never fetched. */
+function keptInside(root: string, item: ContextItem): ContextItem[] {
+  if (item.kind === 'url') return [{ ...item, kind: 'copy' }];
+  return ['note', 'piped', 'copy'].includes(item.kind) || withinProject(root, item.name) !== undefined ? [item] : [];
 }

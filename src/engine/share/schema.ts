@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
+import { LIMITS } from '../../config/limits.ts';
 import { TURN_KINDS, TURN_STATUSES } from '../../store/format.ts';
 import { isSafePath } from '../../vfs/paths.ts';
+import { MOST_SCALE } from '../compaction/window.ts';
 
 const { array, boolean, literal, number, object, optional, record, string } = z;
 
@@ -9,6 +11,7 @@ const id = string().check(z.regex(/^[0-9a-f]{40}$/));
 const path = string().check(z.refine(isSafePath));
 const count = number().check(z.gte(0));
 const call = object({ id: text, name: text, arguments: text });
+const images = optional(array(object({ mediaType: text, base64: text })));
 
 const message = z.discriminatedUnion('role', [
   object({
@@ -16,6 +19,8 @@ const message = z.discriminatedUnion('role', [
     kind: z.enum(['prompt', 'file', 'instructions', 'notice', 'failure', 'summary']),
     content: text,
     path: optional(text),
+    item: optional(text),
+    images,
   }),
   object({
     role: literal('assistant'),
@@ -30,7 +35,7 @@ const message = z.discriminatedUnion('role', [
     name: text,
     content: text,
     failed: optional(boolean()),
-    images: optional(array(object({ mediaType: text, base64: text }))),
+    images,
   }),
 ]);
 
@@ -57,18 +62,29 @@ export const turnSchema = object({
     config: record(text, z.unknown()),
     context: array(
       object({
-        kind: z.enum(['file', 'tree', 'map', 'url', 'note', 'piped']),
+        kind: z.enum(['file', 'tree', 'map', 'url', 'note', 'piped', 'copy']),
         name: text,
         hash: optional(text),
         tokens: count,
+        document: optional(text),
+        budget: optional(count),
       }),
-    ),
+    ).check(z.maxLength(LIMITS.contextItems)),
     tasks: array(object({ text, done: boolean() })),
     proposals: array(
       z.extend(call, { name: z.enum(['write', 'edit', 'remove', 'move']), seen: optional(record(text, id)) }),
     ),
     planMode: optional(object({ plan: optional(text) })),
     worktree: optional(object({ name: text, plan: optional(text) })),
+    window: optional(
+      object({
+        model: text,
+        size: count,
+        fixed: count,
+        limit: count,
+        scale: number().check(z.gte(1), z.lte(MOST_SCALE)),
+      }),
+    ),
     seen: record(text, id),
     documents: record(string().check(z.regex(/^[^/]+$/), z.refine(isSafePath)), id),
     undoing: array(path),

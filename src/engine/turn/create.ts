@@ -1,5 +1,4 @@
 import type { Settings } from '../../config/settings.ts';
-import type { ErrorKind } from '../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../models/tokens.ts';
 import type { Message, Model, Usage } from '../../models/types.ts';
 import type { TurnRecord } from '../../store/format.ts';
@@ -38,8 +37,8 @@ export interface RunningTurn extends Turn {
   system: string;
   asked: string;
   resultBytes: number;
-  /** Set by `stop`. */
-  stopped?: { reason: string; kind?: ErrorKind };
+  counted?: number;
+  stopped?: Turn['stopped'];
 }
 
 /** A turn with no parts yet. Whatever would be a notice to the user becomes one of its events. */

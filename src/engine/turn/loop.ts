@@ -44,7 +44,8 @@ export function nextRequest({ system, tools, conversation }: Turn): ModelRequest
   return { system, tools: tools.map(({ spec }) => spec), messages: repairHistory(conversation) };
 }
 
-function withinBudget(turn: RunningTurn, request: ModelRequest): ModelRequest {
+/** A request whose reply cannot pass `--max-tokens`. If there can be none, the turn is stopped. */
+export function withinBudget(turn: Turn, request: ModelRequest): ModelRequest {
   const { maxTokens } = turn.request;
   if (maxTokens === undefined) return request;
   const { input = 0, output = 0 } = turn.record.usage ?? {};
@@ -73,6 +74,7 @@ async function respond(turn: RunningTurn, model: Model, request: ModelRequest): 
   const { message, usage, speed } = reply;
   turn.add(message);
   turn.spend(usage);
+  turn.counted = usage.input;
   record.answer = message.content;
   emit({ type: 'step.finished', text: message.content, calls: message.calls.length, usage, speed });
   if (message.calls.length === 0 && !message.content.trim())

@@ -1,5 +1,8 @@
 import { agentsPart, delegationPart } from '../agents/agent-parts.ts';
 import { buildsPart } from '../builds/builds-part.ts';
+import { compactionPart } from '../compaction/compaction-part.ts';
+import { contextPart } from '../context/context-part.ts';
+import { loadedOnlyPart } from '../context/loaded-only.ts';
 import { callLogPart } from '../diagnostics/call-log.ts';
 import { hooksPart } from '../extensions/hooks-part.ts';
 import { mcpPart } from '../extensions/mcp-part.ts';
@@ -36,7 +39,9 @@ const PARTS: readonly MakePart[] = [
   progressPart,
   buildsPart,
   syntaxPart,
+  contextPart,
   preloadPart,
+  loadedOnlyPart,
   conflictsPart,
   repeatsPart,
   nudgePart,
@@ -52,6 +57,7 @@ const PARTS: readonly MakePart[] = [
   hooksPart,
   worktreePart,
   () => callLogPart,
+  compactionPart,
 ];
 
 /** Gives a turn its parts, and so its tools and system prompt. Call `closeParts` afterwards, even if this rejects. */

@@ -80,6 +80,10 @@ export interface Turn extends ToolContext {
   readonly earlierCalls?: Promise<unknown>;
   readonly system: string;
   readonly tools: readonly Tool<Turn>[];
+  /** The input tokens that the model counted for the last step. */
+  readonly counted?: number;
+  /** Set by `stop`. */
+  readonly stopped?: { reason: string; kind?: ErrorKind };
   add(...messages: Message[]): void;
   /** Has the tools and the parts work on another workspace from now on. */
   moveTo(workspace: Workspace): void;

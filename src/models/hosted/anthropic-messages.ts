@@ -2,6 +2,7 @@
 import type {
   Base64ImageSource,
   ContentBlockParam,
+  ImageBlockParam,
   MessageCreateParamsBase,
   RedactedThinkingBlockParam,
   TextBlockParam,
@@ -9,7 +10,7 @@ import type {
   Tool,
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages/messages';
-import type { AssistantMessage, ModelRequest, ToolMessage } from '../types.ts';
+import type { AssistantMessage, Image, ModelRequest, ToolMessage } from '../types.ts';
 
 const CACHE = { type: 'ephemeral' } as const;
 
@@ -18,7 +19,7 @@ export type Slot =
   ThinkingBlockParam | RedactedThinkingBlockParam | { type: 'text'; length: number } | { type: 'call' };
 
 type Side =
-  | { role: 'user'; content: (TextBlockParam | ToolResultBlockParam)[] }
+  | { role: 'user'; content: (TextBlockParam | ImageBlockParam | ToolResultBlockParam)[] }
   | { role: 'assistant'; content: ContentBlockParam[] };
 
 /**
@@ -36,9 +37,10 @@ export function toPrompt(
       sides.push({ role: 'assistant', content: toBlocks(message, modelId) });
       continue;
     }
-    const block = message.role === 'tool' ? toResult(message) : toText(message.content);
-    if (last?.role === 'user') last.content.push(block);
-    else sides.push({ role: 'user', content: [block] });
+    const blocks =
+      message.role === 'tool' ? [toResult(message)] : [...(message.images ?? []).map(toImage), toText(message.content)];
+    if (last?.role === 'user') last.content.push(...blocks);
+    else sides.push({ role: 'user', content: blocks });
   }
   for (const { content } of sides.filter((side) => side.role === 'user').slice(-2)) {
     const block = content.at(-1);
@@ -84,16 +86,17 @@ function isText(slot: Slot): boolean {
 }
 
 function toResult({ callId, content, failed, images = [] }: ToolMessage): ToolResultBlockParam {
-  const pictures = images.map(({ mediaType, base64 }) => ({
-    type: 'image' as const,
-    source: { type: 'base64' as const, media_type: mediaType as Base64ImageSource['media_type'], data: base64 },
-  }));
+  const pictures = images.map(toImage);
   return {
     type: 'tool_result',
     tool_use_id: safeId(callId),
     content: pictures.length > 0 ? [toText(content), ...pictures] : content,
     ...(failed && { is_error: true }),
   };
+}
+
+function toImage({ mediaType, base64: data }: Image): ImageBlockParam {
+  return { type: 'image', source: { type: 'base64', media_type: mediaType as Base64ImageSource['media_type'], data } };
 }
 
 function toText(text: string): TextBlockParam {

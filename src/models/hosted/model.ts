@@ -75,11 +75,11 @@ export function hostedModel<Event>(name: string, limits: Limits, options: ModelO
 type Emit = (event: ModelEvent) => void;
 
 function hasImages(message: Message): boolean {
-  return message.role === 'tool' && Boolean(message.images?.length);
+  return message.role !== 'assistant' && Boolean(message.images?.length);
 }
 
 function withoutImages(message: Message): Message {
-  if (message.role !== 'tool' || !hasImages(message)) return message;
+  if (message.role === 'assistant' || !hasImages(message)) return message;
   return {
     ...message,
     images: undefined,

@@ -4,7 +4,7 @@ import type {
   ChatCompletionContentPart,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
-import type { AssistantMessage, Image, Json, ModelRequest } from '../types.ts';
+import type { AssistantMessage, Image, Json, ModelRequest, UserMessage } from '../types.ts';
 
 export type Fields = { [key: string]: Json };
 
@@ -22,7 +22,7 @@ export function toMessages({ system, messages }: ModelRequest, modelId: string):
   let images: Image[] = [];
   for (const [at, message] of messages.entries()) {
     if (message.role === 'assistant') sent.push(toAssistant(message, modelId));
-    else if (message.role === 'user') addText(sent, message.content);
+    else if (message.role === 'user') addUser(sent, message);
     else {
       sent.push({ role: 'tool', tool_call_id: message.callId, content: message.content });
       images.push(...(message.images ?? []));
@@ -35,11 +35,13 @@ export function toMessages({ system, messages }: ModelRequest, modelId: string):
   return sent;
 }
 
-function addText(sent: ChatCompletionMessageParam[], text: string): void {
+function addUser(sent: ChatCompletionMessageParam[], { content: text, images = [] }: UserMessage): void {
   const last = sent.at(-1);
-  if (last?.role !== 'user') sent.push({ role: 'user', content: text });
-  else if (typeof last.content === 'string') last.content += `\n\n${text}`;
-  else last.content.push({ type: 'text', text });
+  const parts: ChatCompletionContentPart[] = [{ type: 'text', text }, ...images.map(toImage)];
+  if (last?.role !== 'user') sent.push({ role: 'user', content: images.length > 0 ? parts : text });
+  else if (typeof last.content !== 'string') last.content.push(...parts);
+  else if (images.length > 0) last.content = [{ type: 'text', text: last.content }, ...parts];
+  else last.content += `\n\n${text}`;
 }
 
 function toImage({ mediaType, base64 }: Image): ChatCompletionContentPart {

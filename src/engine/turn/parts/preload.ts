@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { estimateTokens } from '../../../models/tokens.ts';
 import { realPath } from '../../../vfs/disk.ts';
 import { withinProject } from '../../../vfs/paths.ts';
+import { proposedPaths } from '../../builds/proposed.ts';
 import { showFile } from '../../tools/show.ts';
 import type { Turn, TurnPart } from '../turn.ts';
 
@@ -16,8 +17,10 @@ export function preloadPart(): TurnPart {
   return {
     async begin(turn) {
       const { workspace, hidden, conversation } = turn;
+      const proposed = proposedPaths(turn.state);
       let room = turn.model.window * WINDOW_SHARE;
       for (const path of new Set([...(await namedFiles(turn)), ...(turn.request.preload ?? [])])) {
+        if (proposed.has(path)) continue;
         const content = await showFile({ workspace, hidden }, path);
         if (content === undefined || estimateTokens(content) > room) continue;
         await showFile(turn, path);

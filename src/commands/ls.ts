@@ -1,0 +1,19 @@
+import { PlankCommand } from '../cli/command.ts';
+import { jsonFlag } from '../cli/flags.ts';
+import { tokensOf } from '../engine/context/items.ts';
+import { listContext } from '../engine/context/manage.ts';
+import { findPlace } from '../engine/plans/place.ts';
+import { renderItems } from '../ui/context.ts';
+
+export default class Ls extends PlankCommand<typeof Ls> {
+  static override summary = 'List the loaded context, with token counts';
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const place = findPlace(await this.project());
+    const items = place ? await listContext(place) : [];
+    this.report({ items, tokens: tokensOf(items) }, () =>
+      items.length > 0 ? renderItems(items, this.paint) : 'Nothing is loaded. Add to the context with plank load.',
+    );
+  }
+}

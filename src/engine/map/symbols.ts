@@ -1,0 +1,31 @@
+import { definitionsOf } from '../syntax/syntax.ts';
+
+const MOST_SYMBOLS = 200;
+const MOST_WORDS = 300;
+const SIGNATURE_LENGTH = 100;
+/** Text with lines this long on average is minified. */
+const MINIFIED_LINE = 400;
+const WORD = /[A-Za-z_$][\w$]{3,63}/g;
+
+/** A definition. The signature of a member is indented. */
+export type MapSymbol = [name: string, signature: string];
+
+/** What a map needs to know of one file. */
+export interface FileSymbols {
+  symbols: MapSymbol[];
+  /** The distinct names that it mentions, with spaces between. */
+  words: string;
+}
+
+export const NO_SYMBOLS: FileSymbols = { symbols: [], words: '' };
+
+export async function symbolsIn(path: string, text: string): Promise<FileSymbols> {
+  if (text.length > MINIFIED_LINE * text.split('\n').length) return NO_SYMBOLS;
+  const symbols = (await definitionsOf(path, text))
+    .slice(0, MOST_SYMBOLS)
+    .map(({ name, parent, signature }): MapSymbol => {
+      const short = signature.replace(/\s*(=>|[{=:;([])$/, '').slice(0, SIGNATURE_LENGTH);
+      return [name, parent === undefined ? short : `  ${short}`];
+    });
+  return { symbols, words: [...new Set(text.match(WORD))].slice(0, MOST_WORDS).join(' ') };
+}

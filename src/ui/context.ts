@@ -1,0 +1,80 @@
+import { labelOf, tokensOf } from '../engine/context/items.ts';
+import type { ListedItem } from '../engine/context/manage.ts';
+import type { Spent, UsageReport, WindowPart, WindowReport } from '../engine/context/report.ts';
+import { namePaths } from '../engine/plans/record.ts';
+import type { ContextItem } from '../store/format.ts';
+import { type Paint, plural, safeLine, table } from './text.ts';
+
+const NAMED = 5;
+const BAR_WIDTH = 30;
+const PART_NAMES: Record<WindowPart, string> = {
+  system: 'System prompt and tools',
+  instructions: 'Instructions and memory',
+  files: 'Files and loaded context',
+  summary: 'Summary',
+  prompts: 'Your prompts',
+  replies: 'Replies and calls',
+  results: 'Tool results',
+  notices: 'Notices',
+  unsent: 'Loaded, and not sent',
+};
+
+function figure(count: number): string {
+  return count.toLocaleString('en');
+}
+
+/** A table whose columns from `first` on hold figures, which line up at the right. */
+function figureTable(rows: readonly string[][], first: number, last = Infinity): string[] {
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
+  const align = (cell: string, column: number): string =>
+    column >= first && column <= last ? cell.padStart(widths[column] ?? 0) : cell;
+  return table(rows.map((row) => row.map(align)));
+}
+
+/** One sentence, or none if there are no items. */
+export function describeItems(verb: string, items: readonly ContextItem[]): string[] {
+  if (items.length === 0) return [];
+  return [`${verb} ${safeLine(namePaths(items.map(labelOf), NAMED))} (${plural(tokensOf(items), 'token')}).`];
+}
+
+export function renderItems(items: readonly ListedItem[], paint: Paint): string[] {
+  const rows = items.map(({ id, kind, name, tokens, status }) => [
+    String(id),
+    kind,
+    safeLine(name),
+    figure(tokens),
+    status === 'current' ? '' : paint('yellow', status),
+  ]);
+  return [...figureTable(rows, 3, 3), `${plural(items.length, 'item')}, about ${plural(tokensOf(items), 'token')}.`];
+}
+
+export function renderWindow({ window, compactsAt, used, parts }: WindowReport, paint: Paint): string[] {
+  const whole = Math.max(used, window ?? 0);
+  const rows = Object.entries(parts)
+    .filter(([, tokens]) => tokens > 0)
+    .map(([part, tokens]) => [
+      `  ${PART_NAMES[part as WindowPart]}`,
+      figure(tokens),
+      paint('cyan', '■'.repeat(Math.round((BAR_WIDTH * tokens) / whole))),
+    ]);
+  const heading =
+    window && compactsAt
+      ? `About ${figure(used)} of ${plural(window, 'token')} (${Math.round((100 * used) / window)}%). Compaction starts at ${figure(compactsAt)}.`
+      : `About ${plural(used, 'token')}. The window's size shows once a model has run.`;
+  return [heading, ...figureTable(rows, 1, 1)];
+}
+
+export function renderUsage({ models, total }: UsageReport, paint: Paint): string[] {
+  const isBilled = total.cost !== undefined;
+  const row = (name: string, { turns, input, cached, output, cost }: Spent): string[] => [
+    safeLine(name),
+    figure(turns),
+    figure(input),
+    `${figure(cached)} (${Math.round((100 * cached) / (input || 1))}%)`,
+    figure(output),
+    ...(isBilled ? [cost === undefined ? '' : `$${cost.toFixed(4)}`] : []),
+  ];
+  const heading = ['Model', 'Turns', 'Input', 'Cached', 'Output', ...(isBilled ? ['Billed'] : [])];
+  const rows = [...models.map((spent) => row(spent.model, spent)), ...(models.length > 1 ? [row('Total', total)] : [])];
+  return figureTable([heading, ...rows], 1).map((line, at) => (at === 0 ? paint('bold', line) : line));
+}
