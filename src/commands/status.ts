@@ -1,7 +1,7 @@
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
 import { readStatus, type Status } from '../engine/plans/status.ts';
-import type { StoredTurn } from '../store/format.ts';
+import type { State, StoredTurn } from '../store/format.ts';
 import { renderChanges, renderOutcome } from '../ui/history.ts';
 import { plural, safeLine } from '../ui/text.ts';
 
@@ -14,7 +14,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
     this.report(status, () => (tip ? this.describe(status, tip) : 'No plan is current. Start one with plank tell.'));
   }
 
-  private describe({ plan, branch, changes, conflicts, check }: Status, { id, record }: StoredTurn): string[] {
+  private describe({ plan, branch, changes, conflicts, check }: Status, { id, record, state }: StoredTurn): string[] {
     const { paint } = this;
     const outcome = renderOutcome({ status: record.status }, paint);
     const lines = [
@@ -25,10 +25,20 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
       lines.push(
         `${check.passed ? paint('green', 'Check passed') : paint('red', 'Check failed')}: ${safeLine(check.command)}`,
       );
+    lines.push(...describeWaiting(state));
     if (changes.length === 0) return [...lines, 'Nothing is pending.'];
     lines.push(`${plural(changes.length, 'file')} pending:`);
     const marked = conflicts.map((path) => `  ${paint('red', 'conflict')}  ${safeLine(path)}`);
     const next = conflicts.length > 0 ? 'plank resolve, or plank apply --markers' : 'plank diff, plank apply';
     return [...lines, ...renderChanges(changes, paint), ...marked, `Next: ${next}`];
   }
+}
+
+function describeWaiting({ planMode, proposals, tasks }: State): string[] {
+  const open = tasks.filter(({ done }) => !done).length;
+  return [
+    planMode && (planMode.plan ? 'A plan awaits approval: plank continue' : 'Plan mode holds changes back.'),
+    open > 0 && `${plural(open, 'task')} open: plank tasks`,
+    proposals.length > 0 && `${plural(proposals.length, 'proposed edit')} not built: plank build`,
+  ].filter((line) => typeof line === 'string');
 }

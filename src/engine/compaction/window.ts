@@ -4,6 +4,8 @@ import type { WindowUse } from '../../store/format.ts';
 import type { Turn } from '../turn/turn.ts';
 
 const FULL = 0.85;
+/** Some servers refuse a request that would not fit with the longest reply, and an estimate can be low. */
+const WITH_REPLY = 0.97;
 /** A server whose counts are higher still is not believed, as nothing would fit. */
 export const MOST_SCALE = 2;
 
@@ -15,7 +17,7 @@ export function windowOf({ model, system, tools, state }: Turn): WindowUse {
     model: id,
     size,
     fixed: estimateRequest({ system, tools: specs, messages: [] }),
-    limit: Math.floor(Math.min(size * FULL, size - Math.min(maxOutput, size / 2))),
+    limit: Math.floor(Math.min(size * FULL, size * WITH_REPLY - Math.min(maxOutput, size / 2))),
     scale: state.window?.model === id ? state.window.scale : 1,
   };
 }

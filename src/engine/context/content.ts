@@ -19,7 +19,7 @@ const HEADINGS: Record<ContextItem['kind'], (name: string) => string> = {
   copy: (name) => `${name}, from outside the project`,
   tree: (name) => `The files under ${name}`,
   map: (name) => `A map of the symbols under ${name}`,
-  url: (name) => `The page ${name}`,
+  url: (name) => `${name}, from outside the project`,
   note: () => 'A note from the user',
   piped: () => 'Text from the user',
 };
