@@ -1,6 +1,6 @@
 import type { ToolCall } from '../../models/types.ts';
 import { copyState, type Proposal } from '../../store/format.ts';
-import { type Changeset, LINK, loadVersion } from '../../vfs/changeset.ts';
+import { type Changeset, FILE, LINK, loadVersion } from '../../vfs/changeset.ts';
 import { decodeFile } from '../../vfs/file-text.ts';
 import { between, openWorkspace } from '../../vfs/lay-over.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
@@ -58,7 +58,7 @@ export async function writeBase({ workspace, state }: ToolContext, given: string
   return { [path]: entry ? (state.seen[path] ?? entry.oid) : await workspace.blobs.write(Buffer.alloc(0)) };
 }
 
-/** What a command or a subagent changed since `before`, as calls. `lost` is what no call can write: links and binaries. */
+/** What a command or a subagent changed since `before`, as calls. `lost` is what no call can write: links, binaries and modes. */
 export async function asProposals(
   { blobs, changes }: Workspace,
   before: Changeset,
@@ -71,8 +71,12 @@ export async function asProposals(
     const content = version && version.mode !== LINK ? decodeFile(version.bytes)?.text : undefined;
     const seen = { [path]: base?.oid ?? (await blobs.write(Buffer.alloc(0))) };
     if (!version) proposals.unshift({ id, name: 'remove', arguments: JSON.stringify({ path }) });
-    else if (content === undefined || base?.oid === file?.oid) lost.push(path);
-    else proposals.push({ id, name: 'write', arguments: JSON.stringify({ path, content }), seen });
+    else if (content === undefined) lost.push(path);
+    else {
+      if (version.mode !== (base?.mode ?? FILE)) lost.push(`the mode of ${path}`);
+      if (base?.oid !== file?.oid)
+        proposals.push({ id, name: 'write', arguments: JSON.stringify({ path, content }), seen });
+    }
   }
   return { proposals, lost };
 }

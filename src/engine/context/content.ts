@@ -10,15 +10,15 @@ import { reach } from '../tools/access.ts';
 import { fenced } from '../tools/fence.ts';
 import { describeFiles, listFiles } from '../tools/list.ts';
 import type { ToolContext } from '../tools/tool.ts';
-import { type ItemName, keyOf } from './items.ts';
+import { directoryName, type ItemName, keyOf } from './items.ts';
 
 export const USUAL_BUDGET = 2000;
 
 const HEADINGS: Record<ContextItem['kind'], (name: string) => string> = {
   file: (name) => name,
   copy: (name) => `${name}, from outside the project`,
-  tree: (name) => `The files under ${name}`,
-  map: (name) => `A map of the symbols under ${name}`,
+  tree: (name) => `The files in ${directoryName(name)}`,
+  map: (name) => `A map of the symbols in ${directoryName(name)}`,
   url: (name) => `${name}, from outside the project`,
   note: () => 'A note from the user',
   piped: () => 'Text from the user',

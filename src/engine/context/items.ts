@@ -13,9 +13,13 @@ export function keyOf({ kind, name }: ItemName): string {
   return `${kind === 'url' ? 'copy' : kind}:${name}`;
 }
 
+export function directoryName(name: string): string {
+  return name === '.' ? 'the project' : name;
+}
+
 /** An item in a sentence. */
 export function labelOf({ kind, name }: ItemName): string {
-  return kind === 'map' || kind === 'tree' ? `the ${kind} of ${name}` : name;
+  return kind === 'map' || kind === 'tree' ? `the ${kind} of ${directoryName(name)}` : name;
 }
 
 export function tokensOf(items: readonly ContextItem[]): number {
