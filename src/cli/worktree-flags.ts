@@ -26,6 +26,8 @@ export async function directoryIn(wanted: Wanted, command: string, cwd: string, 
   const mayMake = STARTERS.includes(command) || 'pullRequest' in wanted;
   const worktree = await (mayMake ? ensureWorktree(root, wanted, user) : requireWorktree(root, nameOf(wanted)));
   requireCheckout(worktree);
+  if (STARTERS.includes(command) && root !== worktree.root)
+    user.notice(`Working in a worktree. Pass --worktree ${worktree.name} to later commands too, or cd there.`);
   const same = join(worktree.root, relative(root, realpathSync(cwd)));
   return existsSync(same) && findProject(same) === worktree.root ? same : worktree.root;
 }

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { logError } from '../../config/logs.ts';
 import type { User } from '../../config/user.ts';
-import { type ErrorKind, EXIT_CODES, PlankError } from '../../errors.ts';
+import { EXIT_CODES, errorKindOf, PlankError } from '../../errors.ts';
 import { newRunId } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { openProject } from '../plans/open.ts';
@@ -69,8 +69,7 @@ function distantUser(yes: boolean): User {
 }
 
 function refuse({ exitCode, reason = '' }: TurnFinished): void {
-  const kind = (Object.keys(EXIT_CODES) as ErrorKind[]).find((one) => EXIT_CODES[one] === exitCode) ?? 'failed';
-  report({ refusal: { kind, message: reason } });
+  report({ refusal: { kind: errorKindOf(exitCode), message: reason } });
 }
 
 async function run({ invocation, request, settings, yes, attended = false }: Order): Promise<void> {
