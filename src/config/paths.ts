@@ -31,6 +31,15 @@ export function findProject(cwd: string): string {
   return findUp(start, isRoot) ?? start;
 }
 
+/** Where a project keeps its worktrees. */
+export const WORKTREES = '.plank/worktrees';
+
+/** The project that a worktree belongs to. Any other project is its own. */
+export function mainProject(root: string): string {
+  const at = root.lastIndexOf(`/${WORKTREES}/`);
+  return at === -1 ? root : root.slice(0, at);
+}
+
 /** A file of Plank's own installation, such as `bin/run.js`. */
 export function installedFile(path: string): string {
   const here = dirname(fileURLToPath(import.meta.url));

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { readJsonc } from './jsonc.ts';
+import { mainProject } from './paths.ts';
 import { type ConfigPlace, configPlaces, type Notice } from './user-file.ts';
 
 export interface SandboxConfig {
@@ -16,7 +17,9 @@ const DEFAULTS: SandboxConfig = { enabled: true, writablePaths: [], excludedComm
 /** The user's `sandbox.json`, tightened by the project's. What cannot be used is left out, with a notice. */
 export function loadSandboxConfig(root: string, notice: Notice = () => {}): SandboxConfig {
   const config = { ...DEFAULTS };
-  for (const { source, path } of configPlaces(root, 'sandbox.json')) {
+  const main = mainProject(root);
+  const inherited = main === root ? [] : configPlaces(main, 'sandbox.json').slice(1);
+  for (const { source, path } of [...configPlaces(root, 'sandbox.json'), ...inherited]) {
     const { value: file = {}, problem } = readJsonc(path);
     if (problem) notice(`${path} is ignored: ${problem}.`);
     for (const [key, given] of Object.entries(file)) {

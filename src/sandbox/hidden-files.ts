@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { mainProject, WORKTREES } from '../config/paths.ts';
 import { hiddenPatterns, hiddenRules } from '../vfs/hidden.ts';
 import { childPath, children, loadRecord, lstat, saveRecord } from './files.ts';
 import { sandboxDir } from './places.ts';
@@ -14,6 +15,12 @@ type Listing = [changed: number, hidden: string[], below: string[]];
 interface Index {
   patterns: string;
   listings: [directory: string, Listing][];
+}
+
+/** For a worktree, the hidden files of the project around it, as absolute paths. */
+export function findHiddenAround(root: string): string[] {
+  const main = mainProject(root);
+  return main === root ? [] : findHidden(main).flatMap((path) => (path === WORKTREES ? [] : join(main, path)));
 }
 
 /**

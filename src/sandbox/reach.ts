@@ -31,12 +31,21 @@ export interface Reach {
   private: readonly string[];
 }
 
-export function reachFor(root: string, network: boolean, writablePaths: readonly string[]): Reach {
+export function reachFor(
+  root: string,
+  network: boolean,
+  writablePaths: readonly string[],
+  hidden: readonly string[] = [],
+): Reach {
   const planks = realPaths([plankHome(), stateHome(), join(userHome(), '.plank')]);
   const isProtected = (path: string): boolean => [root, ...planks].some((dir) => contains(dir, path));
   const writable = realPaths(writablePaths).filter((path) => !isProtected(path));
   const secrets = realPaths(PRIVATE.map((path) => join(userHome(), path))).filter((path) => !writable.includes(path));
-  return { network, writable, private: [...new Set([...planks, ...secrets])].filter((path) => path !== root) };
+  return {
+    network,
+    writable,
+    private: [...new Set([...planks, ...secrets, ...realPaths(hidden)])].filter((path) => path !== root),
+  };
 }
 
 /** The user's environment, without keys and without the addresses of the host's services. */

@@ -8,7 +8,7 @@ import type { Workspace } from '../vfs/workspace.ts';
 import { type Backend, chooseBackend } from './backend.ts';
 import { commandLine, commandText } from './command-line.ts';
 import { removeTree } from './files.ts';
-import { findHidden } from './hidden-files.ts';
+import { findHidden, findHiddenAround } from './hidden-files.ts';
 import { findChanges, hasRoom, keepDirectories, makePending, storeOutput } from './keep-writes.ts';
 import { denialNotes, droppedNotes, listed } from './notes.ts';
 import type { Command, RunOptions, RunResult, SandboxOptions } from './options.ts';
@@ -35,7 +35,8 @@ export async function runCommand(workspace: Workspace, command: Command, options
   try {
     const startedMs = statSync(runDir).ctimeMs;
     const scratchDir = options.scratchDir ?? join(runDir, 'scratch');
-    const reach = reachFor(root, config.network || options.network === true, config.writablePaths);
+    const around = options.showHidden ? [] : findHiddenAround(root);
+    const reach = reachFor(root, config.network || options.network === true, config.writablePaths, around);
     const hidden = options.showHidden ? [] : findHidden(root);
     const { view, gaveWay } = await buildView(workspace, new Scratch(scratchDir, root), {
       paths: [...hidden, ...reach.private.flatMap((path) => withinProject(root, path) || [])],

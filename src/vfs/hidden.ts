@@ -1,12 +1,17 @@
 import { join } from 'node:path';
 import ignore from 'ignore';
+import { mainProject, WORKTREES } from '../config/paths.ts';
 import { readUserText } from '../config/text.ts';
 
 const SECRETS = ['.env', '.env.*', '!.env/', '!.env.example', '!.env.sample', '!.env.template'];
 
-/** The lines, in gitignore's syntax, that hide files from the model. They come from disk, never from pending changes. */
+/**
+ * The lines, in gitignore's syntax, that hide files from the model. They come from disk, never from pending changes. A
+ * worktree's are followed by those of its project, and worktrees are hidden from that project: they hold copies.
+ */
 export function hiddenPatterns(root: string): string[] {
-  return [...SECRETS, ...(readUserText(join(root, '.plankignore'))?.split('\n') ?? [])];
+  const linesIn = (dir: string): string[] => readUserText(join(dir, '.plankignore'))?.split('\n') ?? [];
+  return [...SECRETS, ...[...new Set([root, mainProject(root)])].flatMap(linesIn), `/${WORKTREES}/`];
 }
 
 /** Tells whether a project path is hidden from the model. A directory's path ends with `/`. */

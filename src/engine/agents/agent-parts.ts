@@ -24,7 +24,7 @@ export function delegationPart({ prompt, agent }: Delegation, fitting: Fitting):
     async begin(turn) {
       const task = cutToBytes([prompt.text, prompt.piped].filter(Boolean).join('\n\n'), TASK_BYTES);
       const who = agent ? `the subagent ${agent.name}` : 'a subagent';
-      turn.add({ role: 'user', kind: 'notice', content: `The user gave ${who} this task:\n${task}` });
+      turn.add({ role: 'user', kind: 'notice', content: `The user gave ${who} this task: ${task}` });
     },
 
     async steps(turn, afterStep) {

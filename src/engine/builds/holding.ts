@@ -12,6 +12,8 @@ export function holdingPart(): TurnPart {
   let copy: Workspace | undefined;
   return {
     async aroundCall({ id, name, arguments: text, input, tool }, turn, run) {
+      // What a call changed is told from the copy, so subagents take turns here.
+      await turn.earlierCalls;
       copy ??= (await preview(turn)).workspace;
       const trial: Turn = { ...turn, workspace: copy };
       if (tool.effect === 'reads') return run(trial);

@@ -94,7 +94,6 @@ function refuseLoss({ name, uncommitted, pending, commits, unknown }: WorktreeSt
   const lines = Object.entries(kinds).flatMap(([kind, all]) => (all.length ? `${kind}: ${namePaths(all, NAMED)}` : []));
   if (unknown) lines.push(`Git cannot tell what it holds: ${unknown}`);
   if (lines.length === 0) return;
-  throw new PlankError('failed', `The worktree ${name} is kept, since work could be lost.\n  ${lines.join('\n  ')}\n`, {
-    next: 'Apply, commit and merge what you want to keep, or pass --force.',
-  });
+  const opening = `Removing the worktree ${name} could lose work. Keep that work elsewhere, or pass --force.`;
+  throw new PlankError('failed', [opening, ...lines].join('\n  '));
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { mainProject } from '../../config/paths.ts';
 import { describeError, PlankError } from '../../errors.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { toolSpec } from '../tools/spec.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Turn, TurnPart } from '../turn/turn.ts';
-import { mainProject } from './folder.ts';
 import type { Visit, VisitOptions } from './visit.ts';
 import type { Worktree } from './worktree.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { projectStateDir } from '../../config/paths.ts';
+import { mainProject, projectStateDir, WORKTREES } from '../../config/paths.ts';
 import type { User } from '../../config/user.ts';
 import { PlankError } from '../../errors.ts';
 import { git, runGit } from '../../git/run.ts';
@@ -8,7 +8,6 @@ import { addCheckout, fetchPullRequest, hasCommit, listCheckouts } from '../../g
 import { children } from '../../sandbox/files.ts';
 import { withLock } from '../../store/locks.ts';
 import { freeName, requireNewName } from '../plans/create.ts';
-import { mainProject, WORKTREES } from './folder.ts';
 
 export interface Worktree {
   name: string;

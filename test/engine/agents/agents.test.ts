@@ -45,6 +45,17 @@ test('subagents run side by side up to the limit, and their edits to one file ar
   expect(encode(last.messages[0].content + JSON.stringify(last.tools)).length).toBeLessThanOrEqual(1000);
 });
 
+test("under --no-build, each subagent's edits are proposed once", async () => {
+  const { project } = await projectWithModel({}, (request) => {
+    if (results(request).length > 0) return 'Done.';
+    if (isSubagent(request)) return call('write', { path: request.messages[1].content, content: 'x' });
+    return { calls: ['a', 'b'].map((task) => ['agent', { task }]) };
+  });
+  const { stderr } = await project.run(['tell', '--no-build', 'go']);
+  expect(stderr).toContain('2 edits proposed and not built: write a, write b.');
+  expect(stderr).toContain('No files were changed.');
+});
+
 test('a defined agent runs on its own model and key, and only its report is kept', async () => {
   const other = await startModel([call('write', { path: 'a.txt', content: 'private\n' }), 'Wrote it.']);
   const definition = `---\ndescription: Writes files\nmodel: small\nbase-url: ${other.url}\napi-key-env: OTHER_KEY\n---\nBe brief.\n`;

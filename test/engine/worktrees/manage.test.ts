@@ -1,7 +1,10 @@
 import * as fs from 'node:fs';
 import { findProject } from '../../../src/config/paths.ts';
+import { loadSandboxConfig } from '../../../src/config/sandbox.ts';
 import { listWorktrees, removeWorktree } from '../../../src/engine/worktrees/manage.ts';
 import { ensureWorktree } from '../../../src/engine/worktrees/worktree.ts';
+import { findHiddenAround } from '../../../src/sandbox/hidden-files.ts';
+import { hiddenRules } from '../../../src/vfs/hidden.ts';
 import { createProject, temporaryDir } from '../../support/project.ts';
 
 const user = { notice() {} };
@@ -92,4 +95,16 @@ test('a bad name, a linked folder and a project without git are refused', async 
   await expect(make()).rejects.toThrow('is a link');
   expect(fs.readdirSync(elsewhere)).toEqual([]);
   await expect(setUp({}, { git: false }).make()).rejects.toThrow('needs a git repository');
+});
+
+test("a worktree is no way around the project's hidden files and sandbox", async () => {
+  const { project, make } = setUp({ 'secret.txt': 's\n' });
+  const { root } = await make();
+  project.write('.plankignore', '/secret.txt\n');
+  project.write('.plank/sandbox.json', '{ "network": false }');
+  project.write('../home/.plank/sandbox.json', '{ "network": true }');
+  expect(hiddenRules(root)('secret.txt')).toBe(true);
+  expect(hiddenRules(project.root)('.plank/worktrees/w/secret.txt')).toBe(true);
+  expect(findHiddenAround(root)).toEqual([project.path('secret.txt')]);
+  expect(loadSandboxConfig(root).network).toBe(false);
 });
