@@ -156,3 +156,25 @@ test('a missing remote is named', async () => {
   });
   expect(await project.run(['pull', 'nowhere'])).toMatchObject({ code: 1, stderr: expect.stringContaining('nowhere') });
 });
+
+test('no move writes either side of a pulled apply without asking', async () => {
+  const { ci, person, tell } = await twoClones();
+  await tell(ci, 'line 2', 'from the plan', '--apply');
+  await ci.plank('push');
+  await person.plank('pull');
+  const { turn } = await person.json('status');
+  const asks = async (...args) => {
+    const before = person.read('a');
+    expect(await person.run(args)).toMatchObject({ code: 5, stderr: expect.stringContaining('was pulled') });
+    expect(person.read('a')).toBe(before);
+  };
+  await person.plank('undo');
+  await asks('rewind', turn);
+  await person.plank('rewind', turn, '--yes');
+  expect(person.read('a')).toContain('from the plan');
+  await asks('unapply');
+  await asks('fork', '--revert');
+  await person.plank('redo');
+  await person.plank('redo');
+  expect(person.read('a')).toBe(LINES);
+});

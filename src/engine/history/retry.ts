@@ -63,7 +63,7 @@ function pathsRead(message: Message): string[] {
  * input, or else the whole prompt.
  */
 export function revisePrompt(earlier: Prompt, given: Prompt): Prompt {
-  if (given.text) return { piped: earlier.piped, ...given };
+  if (given.text) return { piped: earlier.text ? earlier.piped : undefined, ...given };
   if (given.piped === undefined) return earlier;
   return earlier.piped === undefined ? given : { ...earlier, piped: given.piped };
 }

@@ -1,4 +1,4 @@
-import { listBranches } from '../../store/plans.ts';
+import { listBranches, listCheckpoints } from '../../store/plans.ts';
 import { freeName, requireNewName } from '../plans/create.ts';
 import { type Place, tipId, unknownName } from '../plans/place.ts';
 import { type Moved, type MoveRequest, moveHead } from './move.ts';
@@ -41,7 +41,7 @@ export async function branchAt(place: Place, at?: string, options: BranchOptions
 }
 
 /** Carries on in a copy of the branch. */
-export function clone(place: Place, name?: string): Promise<Moved> {
+export async function clone(place: Place, name?: string): Promise<Moved> {
   return branchOff(place, 'clone', tipId(place), { name });
 }
 
@@ -52,8 +52,10 @@ export async function fork(place: Place, n = -1, options: BranchOptions = {}): P
 
 /** Starts a branch at a turn and moves there. Without a name, it is named after the command. */
 export function branchOff(place: Place, command: string, turn: string, options: BranchOptions = {}): Promise<Moved> {
-  const taken = [...listBranches(place.store, place.plan).keys()];
-  const branch = options.name === undefined ? freeName(command, taken) : requireNewName('branch', options.name, taken);
+  const [branches, marks] = [listBranches(place.store, place.plan), listCheckpoints(place.store, place.plan)];
+  const branch = options.name ?? freeName(command, [...branches.keys(), ...marks.keys()]);
+  requireNewName('branch', branch, branches.keys());
+  requireNewName('checkpoint', branch, marks.keys());
   return moveHead(place, { command, turn, branch, applies: appliesFor('pending', options) });
 }
 
