@@ -11,8 +11,16 @@ export interface Excludes {
   prefix: string;
 }
 
-/** Outside a repository, or without git, the project counts as the top. */
-export async function findExcludes(root: string): Promise<Excludes> {
+const found = new Map<string, Promise<Excludes>>();
+
+/** Git is asked once a process. Outside a repository, or without git, the project counts as the top. */
+export function findExcludes(root: string): Promise<Excludes> {
+  const excludes = found.get(root) ?? askGit(root);
+  found.set(root, excludes);
+  return excludes;
+}
+
+async function askGit(root: string): Promise<Excludes> {
   const ask = async (...args: string[]): Promise<string[]> => {
     const result = await runGit(root, args).catch(() => undefined);
     return result?.code === 0 ? result.stdout.toString().split('\n') : [];

@@ -71,6 +71,7 @@ test('A..B compares turns and branches, across an apply', async () => {
     { path: 'a', change: 'modified' },
     { path: 'b', change: 'added' },
   ]);
+  expect((await project.run(['diff', 'main...other'])).stderr).toContain('Write main..other.');
   expect(await project.run(['diff', 'main..nowhere'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('nowhere'),

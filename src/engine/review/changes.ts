@@ -1,3 +1,4 @@
+import { PlankError } from '../../errors.ts';
 import { readTurn } from '../../store/turns.ts';
 import { type Blobs, type ChangeKind, type Changeset, changeKind } from '../../vfs/changeset.ts';
 import { diffStats, type FileStat, formatPatch } from '../../vfs/patch.ts';
@@ -19,6 +20,9 @@ export function isRange(word: string): boolean {
 
 /** The turns that `a..b` names. An end that is left out is the branch's tip. */
 export async function findComparison(place: Place, range: string): Promise<Comparison> {
+  if (range.includes('...')) {
+    throw new PlankError('usage', `${range} has three dots.`, { next: `Write ${range.replace(/\.{3,}/, '..')}.` });
+  }
   const dots = range.indexOf('..');
   const find = async (name: string): Promise<string> => (name ? findTurn(place, name) : tipId(place));
   return { from: await find(range.slice(0, dots)), to: await find(range.slice(dots + 2)) };

@@ -110,6 +110,8 @@ describeConfined('exec', () => {
   });
 });
 
-test('exec needs a command', async () => {
-  expect((await createProject().run(['exec'])).code).toBe(2);
+test('exec needs a command, and -- before one that has flags', async () => {
+  const project = createProject();
+  expect((await project.run(['exec'])).code).toBe(2);
+  expect(await project.run(['exec', 'ls', '-l'])).toMatchObject({ code: 2, stderr: expect.stringContaining('Put --') });
 });
