@@ -4,6 +4,7 @@ import type { Message, Model, ModelEvent, ModelRequest, Reply, Usage } from '../
 import type { Question } from './prompts.ts';
 
 const SHORT_ANSWER_TOKENS = 40;
+const REASON_TOKENS = 60;
 
 export interface CodeWanted {
   fence: string;
@@ -22,6 +23,7 @@ export class Dialogue {
   readonly #signal: AbortSignal;
   #messages: Message[] = [];
   #shown: string[] = [];
+  #shownLast: string[] = [];
 
   constructor(model: Model, system: string, emit: (event: ModelEvent) => void, signal: AbortSignal) {
     this.model = model;
@@ -69,13 +71,32 @@ export class Dialogue {
     if (usage.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + usage.cost;
   }
 
+  /** Undoes the last exchange. A small model that sees its own wrong answer gives it again. */
+  takeBack(): void {
+    this.#messages = this.#messages.slice(0, -2);
+    this.#shown = this.#shownLast;
+  }
+
+  /** The question, with an answer that begins with the model's own words on what to change. Only a model that steers. */
+  async reasoned({ text, opening }: Question, lead: string, temperature?: number): Promise<Question> {
+    const { said } = await this.#ask(text, {
+      prefill: lead,
+      stop: ['\n', '```'],
+      maxOutput: REASON_TOKENS,
+      temperature,
+    });
+    this.takeBack();
+    return { text, opening: `${said.trimEnd()}\n\n${opening}` };
+  }
+
   /** Drops the exchanges so far, where they would only mislead. */
   forget(): void {
     this.#messages = [];
   }
 
   async #ask(text: string, steering: Partial<ModelRequest>, closing = ''): Promise<{ said: string; cut: boolean }> {
-    const content = [...this.#shown.splice(0), text].join('\n\n');
+    this.#shownLast = this.#shown.splice(0);
+    const content = [...this.#shownLast, text].join('\n\n');
     const request = { system: this.#system, tools: [], messages: this.#messages };
     const needed = estimateRequest(request) + estimateTokens(content) + (steering.maxOutput ?? this.model.maxOutput);
     if (needed > this.model.window) this.#messages = this.#messages.slice(-2);

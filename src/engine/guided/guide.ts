@@ -26,7 +26,7 @@ export function guide(model: Model, turn: Turn): Model {
 
   async function respond(request: ModelRequest, emit: Emit, signal: AbortSignal): Promise<Reply> {
     const { mode, prompt, opening = [], check = turn.config.check } = turn.request;
-    const job = jobIn(request.messages, prompt ? [] : opening);
+    const job = jobIn(request.messages, prompt ? [] : opening, check);
     const draft = new Draft(
       turn,
       job.loaded.flatMap(({ path }) => path ?? []),

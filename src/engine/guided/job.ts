@@ -1,10 +1,13 @@
 import type { Message, ToolMessage, UserMessage } from '../../models/types.ts';
 import { cutToBytes } from '../tools/fit.ts';
+import { pathMentions } from './wording.ts';
 
 const FAILURE_BYTES = 500;
 /** Lines of a test run that say nothing of the fault: frames, timings, totals, passes and rules. */
 const NOISE =
   /^\s*(at |File "|Traceback|[#ℹ] |ok \d|✔|✓|TAP |Ran \d|Node\.js v|> |(duration_ms|location|failureType|type|code|name|stack|operator|generatedMessage|diff):|[-=_.^~{}\s]*$|1\.\.\d)/;
+const FRAME = /[ (](?:file:\/\/)?([^\s():]+):(\d+):\d+\)?$/gm;
+
 /** A fenced block, or the sentence that stands for a text too large to show. */
 const QUOTED = /^(`{3,}).*\n[\s\S]*?^\1$|^The [\w ]+ is too large to show\. .*/gm;
 
@@ -20,6 +23,10 @@ export interface Job {
   /** What the latest failed check printed that matters, and how many checks have failed for this task. */
   failure?: string;
   failures: number;
+  /** The places in its stack traces that come without their source, the innermost first. */
+  frames: { path: string; line: number }[];
+  /** The files that the check's command names. */
+  checkers: string[];
   /** The files that were written for this task, and before it; the latest first. */
   written: string[];
   writtenEarlier: string[];
@@ -29,7 +36,7 @@ export interface Job {
 }
 
 /** `opening` holds the messages that opened the turn: they are the task where it has no prompt. */
-export function jobIn(messages: readonly Message[], opening: readonly UserMessage[]): Job {
+export function jobIn(messages: readonly Message[], opening: readonly UserMessage[], check = ''): Job {
   const fromUser = (kind: UserMessage['kind'], among = messages): UserMessage[] =>
     among.filter((message): message is UserMessage => message.role === 'user' && message.kind === kind);
   const orders = opening.filter(({ kind }) => kind === 'notice').map(({ content }) => content);
@@ -49,6 +56,8 @@ export function jobIn(messages: readonly Message[], opening: readonly UserMessag
     results: latest.filter((message) => message.role === 'tool'),
     failure: failure && gist(failure),
     failures: failures.length,
+    frames: [...(failure ?? '').matchAll(FRAME)].map(([, path = '', line]) => ({ path, line: Number(line) })),
+    checkers: pathMentions(check).map(({ word }) => word),
     written: writtenIn(since),
     writtenEarlier: writtenIn(messages.slice(0, Math.max(0, start))),
     loaded: fromUser('file'),

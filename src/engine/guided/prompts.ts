@@ -69,6 +69,9 @@ export const ASK = {
     `${question || SUMMARIZE}\n\nThe text is long. These are notes on its pages:\n\n${fenced(notes)}`,
 };
 
+/** How an answer is begun for a model that has failed to find what to change, so that it says so before it writes. */
+export const DIAGNOSIS = 'The problem is that';
+
 export const TASKS = {
   renamed: (from: string, to: string): string => `${from} is now called ${to}. Update each use of it.`,
   failed: (task: string, output: string): string =>

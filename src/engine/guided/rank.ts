@@ -16,8 +16,13 @@ export interface Ranked {
   named: boolean;
 }
 
-/** The files that share the most rare words with a task, best first. Each of `favoured` starts ahead. */
-export async function rankFiles(draft: Draft, task: string, favoured: readonly string[] = []): Promise<Ranked[]> {
+/** The files that share the most rare words with a task, best first. Each of `favoured` starts ahead, and `checkers` count as tests. */
+export async function rankFiles(
+  draft: Draft,
+  task: string,
+  favoured: readonly string[] = [],
+  checkers: readonly string[] = [],
+): Promise<Ranked[]> {
   const files = await draft.files();
   const scores = new Map<string, number>();
   const rarity = new Map<string, number>();
@@ -34,7 +39,8 @@ export async function rankFiles(draft: Draft, task: string, favoured: readonly s
 
   const forTests = asksForTests(task);
   const share = (path: string): number =>
-    (isTest(path) === forTests ? 1 : WEIGHTS.test) * (languageOf(path) ? 1 : WEIGHTS.notCode);
+    ((isTest(path) || checkers.includes(path)) === forTests ? 1 : WEIGHTS.test) *
+    (languageOf(path) ? 1 : WEIGHTS.notCode);
   const best = [...scores].sort(([a, x], [b, y]) => y * share(b) - x * share(a)).slice(0, PARSED_FILES);
   const words = new Set(wordsOf(task));
   const ranked: Ranked[] = [];

@@ -1,18 +1,64 @@
 import { parse } from 'node:path';
-import type { Node } from 'web-tree-sitter';
+import { splitLines } from '../../vfs/lines.ts';
 import type { Definition } from '../syntax/definitions.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { definitionsOf } from '../syntax/syntax.ts';
-import { withTree } from '../syntax/tree.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { Draft } from './draft.ts';
 import { TASKS } from './prompts.ts';
 import { missingFrom } from './review.ts';
 import { rewriteFile } from './rewrite.ts';
-import { letsGo, wordsOf } from './wording.ts';
+import { usesIn } from './uses.ts';
+import { letsGo, type Renaming, wordsOf } from './wording.ts';
 
 /** A model is asked about this many other files at most. The rest are named to the user. */
 const MAX_ASKED = 8;
+
+/** Renames a definition and its uses, where the project has one alone of that name. Gives whether it has. */
+export async function renameOutright(
+  draft: Draft,
+  dialogue: Dialogue,
+  { owner, from, to }: Renaming,
+  named: readonly string[],
+): Promise<boolean> {
+  const found: { path: string; text: string; definition: Definition }[] = [];
+  for (const path of await draft.filesWith(from)) {
+    const text = (await draft.read(path)) ?? '';
+    for (const definition of await definitionsOf(path, text)) {
+      if (definition.name === from && (owner ?? definition.parent) === definition.parent)
+        found.push({ path, text, definition });
+    }
+  }
+  const [only] = found;
+  if (!only || found.length > 1 || (named.length > 0 && !named.includes(only.path))) return false;
+  const { path, text, definition } = only;
+  if (wordsOf(text).includes(to)) return false;
+
+  const start = splitLines(text)
+    .slice(0, definition.line - 1)
+    .join('').length;
+  const uses = await usesIn(path, text, from);
+  const own = uses.find((at) => at >= start);
+  const receiver = definition.parent ? `self|this|cls|${definition.parent}` : 'exports';
+  const isMeant = (at: number): boolean =>
+    text[at - 1] === '.'
+      ? new RegExp(`\\b(${receiver})\\.$`).test(text.slice(Math.max(0, at - 80), at))
+      : !definition.parent;
+  draft.write(
+    path,
+    replaced(
+      text,
+      uses.filter((at) => at === own || isMeant(at)),
+      from,
+      to,
+    ),
+  );
+  await renameUses(draft, dialogue, path, definition, to);
+  const prose: string[] = [];
+  for (const other of named) if (!languageOf(other) && (await draft.read(other))?.includes(from)) prose.push(other);
+  await askToUpdate(draft, dialogue, prose, TASKS.renamed(from, to));
+  return true;
+}
 
 /** Carries each definition that a rewrite of `path` renamed, as the task asked, to the files that use it. */
 export async function followRenames(
@@ -41,17 +87,13 @@ async function renameUses(draft: Draft, dialogue: Dialogue, home: string, from: 
   const doubtful: string[] = [];
   for (const path of await draft.filesWith(from.name)) {
     const text = (await draft.read(path)) ?? '';
-    const uses = (await withTree(path, text, (root) => usesOf(root, text, from.name))) ?? [];
+    const uses = await usesIn(path, text, from.name);
     const own = (await definitionsOf(path, text)).some(
       ({ name, parent }) => name === from.name && !parent === !from.parent,
     );
     if (uses.length === 0 || own) continue;
     if (from.parent || (path !== home && !naming(home).test(text))) doubtful.push(path);
-    else
-      draft.write(
-        path,
-        uses.reduceRight((rest, at) => rest.slice(0, at) + to + rest.slice(at + from.name.length), text),
-      );
+    else draft.write(path, replaced(text, uses, from.name, to));
   }
   await askToUpdate(draft, dialogue, doubtful, TASKS.renamed(from.name, to));
 }
@@ -77,14 +119,8 @@ async function askToUpdate(draft: Draft, dialogue: Dialogue, paths: string[], ta
     dialogue.emit({ type: 'notice', text: `These files may still use the old name: ${left.join(', ')}.` });
 }
 
-/** Where a name stands as code, and not in a string, a comment or a longer name. */
-function usesOf(root: Node, text: string, name: string): number[] {
-  const uses: number[] = [];
-  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + name.length)) {
-    const node = root.descendantForIndex(at, at + name.length);
-    if (node?.text === name && /identifier|^(name|constant)/.test(node.type)) uses.push(at);
-  }
-  return uses;
+function replaced(text: string, uses: readonly number[], from: string, to: string): string {
+  return uses.reduceRight((rest, at) => rest.slice(0, at) + to + rest.slice(at + from.length), text);
 }
 
 /** Matches a line that imports a file's module. */

@@ -1,10 +1,11 @@
 import { estimateTokens } from '../../models/tokens.ts';
 import type { Dialogue } from './dialogue.ts';
-import { ASK, FAULTS, fenceFor, fenceTag, type Question, showCode } from './prompts.ts';
+import { ASK, DIAGNOSIS, FAULTS, fenceFor, fenceTag, type Question, showCode } from './prompts.ts';
 import { type Rewrite, review } from './review.ts';
 import { viewsOf } from './views.ts';
 
-/** The temperature of each try. The first keeps the model's own, and the later ones must not repeat it. */
+const TRIES = 3;
+/** A first try and a first retry keep the model's own temperature. The later ones must not repeat them. */
 const TEMPERATURES = [undefined, 0.5, 0.8];
 /** What a reply may add to twice the length of what it was shown, in tokens, before it counts as running away. */
 const ROOM_TO_GROW = 400;
@@ -55,16 +56,21 @@ async function rewritePart(dialogue: Dialogue, rewrite: Rewrite, order: Order): 
   };
   if (view.text.trim()) dialogue.show(showCode(path, view.text, view.kind === 'whole' ? path : `Part of ${path}`));
 
+  const { failures = 0 } = order;
   let question = firstQuestion(rewrite, order.brief ?? task);
+  let diagnoses = failures > 0;
   for (let tries = 0; ; tries++) {
-    const temperature = TEMPERATURES[Math.min(tries + Math.max(0, (order.failures ?? 0) - 1), TEMPERATURES.length - 1)];
-    const { code, cut } = await dialogue.code(question, { ...wanted, temperature });
+    const temperature = TEMPERATURES[Math.min(Math.max(0, tries + failures - 1), TEMPERATURES.length - 1)];
+    const asked = diagnoses && model.steers ? await dialogue.reasoned(question, DIAGNOSIS, temperature) : question;
+    const { code, cut } = await dialogue.code(asked, { ...wanted, temperature });
     const result =
       cut || code === undefined ? { fault: cut ? FAULTS.cutOff : FAULTS.noCode } : await review(rewrite, code);
-    if ('after' in result || tries === TEMPERATURES.length - 1) return result;
+    if ('after' in result || tries === TRIES - 1) return result;
     if (order.optional && result.fault === FAULTS.unchanged) return result;
     dialogue.emit({ type: 'retry', reason: `The rewrite of ${path} was sent back. ${result.fault}`, waitMs: 0 });
-    question = ASK.again(result.fault, task);
+    diagnoses = model.steers && result.fault === FAULTS.unchanged;
+    if (diagnoses) dialogue.takeBack();
+    else question = ASK.again(result.fault, task);
   }
 }
 

@@ -25,7 +25,8 @@ export async function settleTargets(job: Job, draft: Draft, dialogue: Dialogue):
   const targets = await namedTargets(job, draft);
   if (job.failure !== undefined && job.written.length > 0) {
     const blamed = (path: string): number => Number(job.failure?.includes(path));
-    return { change: job.written.toSorted((a, b) => blamed(b) - blamed(a)), reference: [], remove: [], move: [] };
+    const reference = targets.reference.filter((path) => !job.written.includes(path));
+    return { change: job.written.toSorted((a, b) => blamed(b) - blamed(a)), reference, remove: [], move: [] };
   }
   if (targets.change.length + targets.remove.length + targets.move.length > 0) return targets;
   let found = wording.asksForNewFile(job.task) ? undefined : await findFile(job, targets.reference, draft, dialogue);
@@ -74,7 +75,7 @@ async function existingFile(word: string, job: Job, draft: Draft): Promise<strin
 async function findFile(job: Job, reference: string[], draft: Draft, dialogue: Dialogue): Promise<string | undefined> {
   const clues = [job.text, job.failure ?? '', ...(await Promise.all(reference.map((path) => draft.read(path))))];
   const favoured = [...job.writtenEarlier.slice(0, 1), ...job.loaded.flatMap(({ path }) => path ?? [])];
-  const all = await rankFiles(draft, clues.join('\n'), [...new Set(favoured)]);
+  const all = await rankFiles(draft, clues.join('\n'), [...new Set(favoured)], job.checkers);
   const ranked = all.filter(({ path }) => !reference.includes(path));
   const [first] = ranked;
   const close = ranked.filter(({ score }) => score * CLEAR_LEAD > (first?.score ?? 0)).slice(0, MAX_CHOICES);

@@ -11,6 +11,9 @@ const COMMON = new Set(
   can now also only than then them they there which what where instead function method file code bug wrong return returns
   please new get gets give gives like one two out too change update rename everywhere`.split(/\s+/),
 );
+const RENAMING = /^\W*(?:in\W+)?rename (?:the )?(?:\w+ )??(?:(\w+)\.)?([\w$]+)(?: \w+)?? +to ([\w$]+)(.*)$/is;
+const RENAMING_SCOPE =
+  /^(and|in|across|throughout|everywhere|the|this|whole|all|every|its|it|is|that|where|update|project|code|codebase|repo(sitory)?|files?|use[ds]?|usages?|callers?|calls?|references?|imports?|too)$/i;
 
 /** A word that may be a path, with the words that lead up to it in its sentence, and those that follow. */
 export interface Mention {
@@ -94,6 +97,22 @@ export function letsGo(task: string, name: string): boolean {
     /\b(?:remov|delet|drop|renam|mov|replac|inlin|merg)(?:e|es|ing)?\b((?:(?!\b(?:in|from|of|to)\b)[^\n;]){0,80})/gi,
   );
   return [...clauses].some(([, objects = '']) => wordsOf(objects.split('. ')[0] ?? '').includes(name));
+}
+
+export interface Renaming {
+  owner?: string;
+  from: string;
+  to: string;
+}
+
+/** The names in a task that asks for one name to be changed, and for nothing else. */
+export function onlyRenames(task: string): Renaming | undefined {
+  const words = pathMentions(task)
+    .filter(({ lead }) => /\b(in|update|and)\s+$|,\s*$/.test(lead))
+    .reduce((rest, { word }) => rest.replace(word, ''), task)
+    .replace(/`|\(\)/g, '');
+  const [, owner, from, to, rest = ''] = RENAMING.exec(words) ?? [];
+  return from && to && wordsOf(rest).every((word) => RENAMING_SCOPE.test(word)) ? { owner, from, to } : undefined;
 }
 
 /** The name of the function, method or class that the task asks to add. */

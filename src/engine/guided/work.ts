@@ -1,20 +1,25 @@
 import { definitionsOf } from '../syntax/syntax.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { Draft } from './draft.ts';
+import { withImports } from './imports.ts';
 import type { Job } from './job.ts';
 import { FAULTS, showCode, TASKS } from './prompts.ts';
-import { followMove, followRenames } from './rename.ts';
+import { followMove, followRenames, renameOutright } from './rename.ts';
 import { rewriteFile } from './rewrite.ts';
-import { settleTargets } from './targets.ts';
+import { namedTargets, settleTargets } from './targets.ts';
 import { outlineOf } from './views.ts';
-import { letsGo } from './wording.ts';
+import { letsGo, onlyRenames } from './wording.ts';
 
 /** A longer file that is only to be looked at is shown by its signatures. */
 const LONGEST_REFERENCE = 1500;
+const MAX_FRAMES = 20;
+const LONGEST_LINE = 200;
 
 /** Does a job in the draft, and gives a sentence for each thing that could not be done. */
 export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<string[]> {
   const { text, task, failure, failures } = job;
+  const renaming = failure === undefined && job.text === task ? onlyRenames(task) : undefined;
+  if (renaming && (await renameOutright(draft, dialogue, renaming, (await namedTargets(job, draft)).change))) return [];
   const targets = await settleTargets(job, draft, dialogue);
   if (targets.change.length + targets.remove.length + targets.move.length === 0) {
     return ['Plank could not tell which file to change. Name it in the prompt.'];
@@ -27,7 +32,7 @@ export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<
   for (const path of targets.reference) dialogue.show(await describe(draft, path));
 
   const problems: string[] = [];
-  const brief = failure === undefined ? text : TASKS.failed(text, failure);
+  const brief = failure === undefined ? text : TASKS.failed(text, (await failingLine(job, draft)) + failure);
   const paths = await definersFirst(targets.change, draft, task);
   for (const [at, path] of paths.entries()) {
     if (draft.changed.includes(path)) continue;
@@ -41,13 +46,24 @@ export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<
     const optional = paths.length > 1 && failure !== undefined && at < paths.length - 1;
     const result = await rewriteFile(dialogue, { path, before: before ?? '', task, brief, optional, failures });
     if ('after' in result) {
-      draft.write(path, result.after);
+      const shown = [...targets.reference, ...paths];
+      draft.write(path, await withImports(draft, { path, before: before ?? '', after: result.after }, shown));
       await followRenames(draft, dialogue, path, before ?? '', task);
       if (failure !== undefined) break;
     } else if (result.fault === FAULTS.unchanged) problems.push(`The model left ${path} as it was.`);
     else problems.push(`The model gave no sound rewrite of ${path}. ${result.fault}`);
   }
   return problems;
+}
+
+/** The line of the project at which a check failed, since `4 !== 2` alone does not say what was tried. */
+async function failingLine({ frames }: Job, draft: Draft): Promise<string> {
+  for (const { path, line } of frames.filter((frame) => !frame.path.includes('node_modules')).slice(0, MAX_FRAMES)) {
+    const found = await draft.locate(path);
+    const source = found && (await draft.read(found.path))?.split('\n')[line - 1]?.trim();
+    if (source) return `${source.slice(0, LONGEST_LINE)}\n`;
+  }
+  return '';
 }
 
 async function describe(draft: Draft, path: string): Promise<string> {

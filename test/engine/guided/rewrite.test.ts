@@ -23,7 +23,6 @@ test('keeps a byte-order mark, CRLF and a missing last newline', async () => {
 });
 
 test.each([
-  ['changes nothing', `// Fixed now\n${TWO}`, 'changes nothing'],
   ['does not parse', FIXED.replace('two()', 'two('), 'does not parse'],
   ['drops every definition', 'console.log(2);', 'leaves out one, two'],
   ['leaves code out', FIXED.replace('return 1;', '// ... existing code'), 'leaves code out'],
@@ -36,8 +35,40 @@ test.each([
   expect(requests[1].messages[1].content).toBe(`${requests[0].prefill}${faulty.cut ?? faulty}\n\`\`\``);
 });
 
+test('takes back a rewrite that changes nothing, and has the model name the fault first', async () => {
+  const { tell, read, requests } = guided({ 'a.js': TWO }, [`// Fixed now\n${TWO}`, ' two gives 3.', FIXED]);
+  await tell('Fix two in a.js');
+  expect(await read('a.js')).toBe(FIXED);
+  expect(requests[2].messages).toEqual(requests[0].messages);
+  expect(requests[2].prefill).toBe(`The problem is that two gives 3.\n\n${requests[0].prefill}`);
+});
+
+test.each([
+  ['a.js', TWO, 'lib/b.js', fn('half', 1), fn('two', 'half()'), "import { half } from './lib/b.js';\n"],
+  [
+    'a.py',
+    'def two():\n    pass\n',
+    'lib/b.py',
+    'def half():\n    pass\n',
+    'def two():\n    math.ceil(half())\n',
+    'import math\nfrom lib.b import half\n',
+  ],
+  [
+    'a.py',
+    'def two():\n    pass\n',
+    'lib/b.py',
+    'def half():\n    pass\n',
+    'def two(time, half):\n    half(time.hour)\n',
+    '',
+  ],
+])('adds the imports that a rewrite of %s lacks, and no others', async (path, text, other, helper, answer, imports) => {
+  const { tell, read } = guided({ [path]: text, [other]: helper }, [answer]);
+  await tell(`Fix two in ${path}, using half from ${other}`);
+  expect((await read(path)).match(/^(import|from) .*\n/gm)?.join('') ?? '').toBe(imports);
+});
+
 test('gives up after three tries, changes nothing and says so', async () => {
-  const { tell, changed, stops } = guided({ 'a.js': TWO }, [TWO, TWO, TWO]);
+  const { tell, changed, stops } = guided({ 'a.js': TWO }, [TWO, ' x.', TWO, ' y.', TWO]);
   expect(await tell('Fix two in a.js')).toBe('The model left a.js as it was.');
   expect([changed(), stops[0][1]]).toEqual([[], 'unfinished']);
 });
@@ -106,11 +137,13 @@ test('works by the question alone where the model cannot be steered', async () =
   expect(requests.flatMap(({ prefill, stop, choices }) => prefill ?? stop ?? choices ?? [])).toEqual([]);
 });
 
-test('hands over what a failed check says, without its noise', async () => {
-  const { tell, read, asked } = guided({ 'a.js': TWO }, [TWO.replace('3', '4'), FIXED]);
+test('hands over what a failed check says and the line that failed, without its noise', async () => {
+  const files = { 'a.js': TWO, 'test/a.js': '\nassert.equal(two(), 2);\n' };
+  const { tell, read, asked, turn } = guided(files, [TWO.replace('3', '4'), ' it gives 4.', FIXED]);
   await tell('Fix two in a.js');
-  await tell('The check failed.\n\nAssertionError: 4 !== 2\n    at file:///x.js:1:1\n# duration_ms 4', 'failure');
+  const frames = `    at file:///x.js:1:1\n    at run (file://${turn.workspace.root}/test/a.js:2:8)`;
+  await tell(`The check failed.\n\nAssertionError: 4 !== 2\n${frames}\n# duration_ms 4`, 'failure');
   expect(await read('a.js')).toBe(FIXED);
-  expect(asked(1)).toMatch(/return 4[\s\S]*4 !== 2/);
+  expect(asked(1)).toMatch(/return 4[\s\S]*equal\(two\(\), 2\);\n.*4 !== 2/);
   expect(asked(1)).not.toMatch(/file:|duration/);
 });

@@ -54,14 +54,27 @@ test('changes several named files in one growing conversation', async () => {
   expect(requests[1].messages[0]).toEqual(requests[0].messages[0]);
 });
 
-test('carries a rename to the code that uses the name, and to nothing else', async () => {
+test.each([
+  ['Rename taxRate to vatRate', []],
+  ['Rename the function `taxRate()` in src/tax.js to `vatRate`, and update its callers.', []],
+  ['Rename taxRate to vatRate and tidy it', [fn('vatRate', 1)]],
+])('carries "%s" to the code that uses the name, and to nothing else', async (prompt, answers) => {
+  const other = 'export const local = (taxRate) => taxRate;\n';
   const user = "import { taxRate } from './tax.js';\nconst taxRates = ['é🙂 taxRate', taxRate()];\n";
-  const files = { ...SHOP, 'src/user.js': user, 'src/other.js': 'export const local = (taxRate) => taxRate;\n' };
-  const { tell, read, changed, events } = guided(files, [fn('vatRate', 1), ...Array(3).fill(files['src/other.js'])]);
-  await tell('Rename taxRate to vatRate');
+  const files = { ...SHOP, 'src/user.js': user, 'src/other.js': other };
+  const { tell, read, changed, events } = guided(files, [...answers, ...Array(5).fill(other)]);
+  await tell(prompt);
+  expect(await read('src/tax.js')).toBe(fn('vatRate', 1));
   expect(changed()).toEqual(['src/tax.js', 'src/user.js', 'test/tax.test.js']);
   expect(await read('src/user.js')).toBe(user.replace('{ tax', '{ vat').replace(', tax', ', vat'));
   expect(events).toContainEqual({ type: 'notice', text: 'These files may still use the old name: src/other.js.' });
+});
+
+test('renames a method and its own calls, and leaves other words alone', async () => {
+  const text = 'class A:\n    def get(self):\n        return self.get() or "get"\n';
+  const { tell, read } = guided({ 'a.py': text }, []);
+  await tell('Rename the method A.get to fetch');
+  expect(await read('a.py')).toBe(text.replaceAll('get(', 'fetch('));
 });
 
 test('moves and deletes files, and has their importers updated', async () => {
