@@ -1,6 +1,6 @@
 import { type Blobs, type Changeset, sortedChanges } from '../vfs/changeset.ts';
 import type { FileStat } from '../vfs/patch.ts';
-import { type Paint, painter, plural, safeLine } from './text.ts';
+import { type Paint, painter, plural, safeLine, width } from './text.ts';
 
 const BAR_WIDTH = 30;
 const PATH_WIDTH = 50;
@@ -27,7 +27,7 @@ export function renderStat(stats: readonly FileStat[], paint: Paint): string[] {
   const amount = ({ added, removed, binary }: FileStat): string => (binary ? 'Bin' : String(added + removed));
   const pathWidth = Math.min(
     PATH_WIDTH,
-    most(({ path }) => safeLine(path).length),
+    most(({ path }) => width(safeLine(path))),
   );
   const amountWidth = most((stat) => amount(stat).length);
   const scale = Math.min(1, BAR_WIDTH / most(({ added, removed }) => added + removed));
@@ -35,7 +35,8 @@ export function renderStat(stats: readonly FileStat[], paint: Paint): string[] {
     count > 0 ? paint(style, sign.repeat(Math.max(1, Math.round(count * scale)))) : '';
   const rows = stats.map((stat) => {
     const bars = bar('green', '+', stat.added) + bar('red', '-', stat.removed);
-    return ` ${safeLine(stat.path).padEnd(pathWidth)} | ${amount(stat).padStart(amountWidth)} ${bars}`.trimEnd();
+    const path = safeLine(stat.path);
+    return ` ${path}${' '.repeat(Math.max(0, pathWidth - width(path)))} | ${amount(stat).padStart(amountWidth)} ${bars}`.trimEnd();
   });
 
   const total = (key: 'added' | 'removed'): number => stats.reduce((sum, stat) => sum + stat[key], 0);

@@ -46,9 +46,13 @@ export function formatBytes(bytes: number): string {
   return `${(bytes / 1000 ** power).toFixed(power < 3 ? 0 : 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
 
+/** The columns that safe text takes on a terminal. */
+export function width(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
 /** Rows as lines with aligned columns. Cells must be safe already, and may be styled. */
 export function table(rows: readonly (readonly string[])[]): string[] {
-  const width = (cell: string): number => (/^[ -~]*$/.test(cell) ? cell.length : stringWidth(cell));
   const widths: number[] = [];
   for (const row of rows)
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width(cell));
