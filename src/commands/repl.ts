@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { Flags } from '@oclif/core';
 import { modelOptions } from '../cli/model-flags.ts';
 import { processRunner } from '../cli/repl/runner.ts';
@@ -6,6 +7,7 @@ import { TurnCommand } from '../cli/turn-command.ts';
 import { newPlanFlag, workFlags } from '../cli/turn-flags.ts';
 import { loadSettings } from '../config/settings.ts';
 import { runSessionEndHooks } from '../engine/extensions/hooks.ts';
+import { createPlan } from '../engine/plans/create.ts';
 import { findPlace } from '../engine/plans/place.ts';
 import { PlankError } from '../errors.ts';
 import { runRepl } from '../ui/repl/repl.ts';
@@ -19,7 +21,7 @@ export default class Repl extends TurnCommand<typeof Repl> {
   static override description = 'Every command works there as /name, and is given those of these flags that it takes.';
   static override examples = ['plank', 'plank --model qwen3.5-9b --check "npm test"'];
   static override flags = {
-    ...newPlanFlag,
+    new: { ...newPlanFlag.new, summary: 'Start a new plan first' },
     ...promptFlags,
     'control-origin': Flags.string({
       summary: "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
@@ -45,16 +47,20 @@ export default class Repl extends TurnCommand<typeof Repl> {
   }
 
   async run(): Promise<void> {
-    const { chdir: _, ...flags } = this.flags;
+    const { chdir, worktree, 'worktree-pr': pullRequest, new: startsPlan, ...flags } = this.flags;
     const { cwd, root, user, config } = this;
     const control = { origins: (flags['control-origin'] ?? []).map(origin), queueMax: flags['control-queue-max'] };
     if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
       throw new PlankError('usage', 'The REPL needs a terminal.', { next: 'Use plank tell or plank chat.' });
     }
-    findPlace(await this.project());
+    const project = await this.project();
+    if (startsPlan) await createPlan(project);
+    else findPlace(project);
 
     const { provider, model, ctx, remote } = modelOptions(this.flags, this.settings);
-    const shared = sharedFlags(config.commands, flags);
+    // Commands start in `cwd`, which may be in a worktree, so the files that flags name are given in full.
+    const files = { model: flags.model && model, mtp: flags.mtp && resolve(this.startDir, flags.mtp) };
+    const shared = sharedFlags(config.commands, { ...flags, ...files });
     const runner = processRunner(config.commands, { cwd, shared });
     await runRepl({
       runner,

@@ -45,7 +45,6 @@ export function processRunner(
       child.on('message', (message: FromCommand) => {
         const event = message.type === 'event' ? message.event : undefined;
         if (event?.type === 'turn.started' && event.plan) [hasRunTurn, isInSession] = [true, true];
-        if (event?.type === 'turn.finished' && event.id) shared.turnRecorded();
         relay(message, listener, send);
       });
       send({ type: 'run', argv: shared.addTo(words), names, session: continues ? 'continues' : 'starts', ...options });

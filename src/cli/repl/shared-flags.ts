@@ -2,7 +2,7 @@ import type { Command } from '@oclif/core';
 import type { BranchName } from '../../store/plans.ts';
 
 /** The flags that say where to act, and the commands that go elsewhere and so replace them, or only `--branch`. */
-const PLACE = ['plan', 'branch', 'new'];
+const PLACE = ['plan', 'branch'];
 export const TO_PLAN = ['new', 'switch', 'resume'];
 const TO_BRANCH = ['checkout', 'fork', 'branch'];
 
@@ -13,7 +13,6 @@ export interface SharedFlags {
   /** A command line with each of them that the command has too, unless the line gives it itself. */
   addTo(words: readonly string[]): string[];
   succeeded(words: readonly string[]): void;
-  turnRecorded(): void;
 }
 
 export function sharedFlags(
@@ -45,9 +44,6 @@ export function sharedFlags(
     succeeded([name = '']) {
       if (TO_PLAN.includes(name)) for (const flag of PLACE) delete values[flag];
       if (TO_BRANCH.includes(name)) delete values.branch;
-    },
-    turnRecorded() {
-      delete values.new;
     },
   };
 }

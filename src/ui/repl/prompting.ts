@@ -1,5 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
+import { ensurePlace } from '../../engine/plans/create.ts';
+import { noticeLines } from '../stream/transcript.ts';
 import { mentionedPaths } from './mentions.ts';
 import { runCommand } from './running.ts';
 import type { Repl } from './state.ts';
@@ -7,12 +9,26 @@ import { splitWords } from './words.ts';
 
 /** Loads the files that a prompt names with `@`, and then sends it, unless they are all that it holds. */
 export async function sendPrompt(repl: Repl, mode: Repl['mode'], text: string): Promise<void> {
-  const { root, cwd } = await repl.options.project();
+  const project = await repl.options.project();
+  const { root, cwd } = project;
   const exists = (path: string): boolean =>
     existsSync(resolve(cwd, path)) || repl.standing.pending.has(relative(root, resolve(cwd, path)));
   const { paths, alone } = mentionedPaths(text, exists);
-  const loaded = paths.length === 0 || (await runCommand(repl, ['load', '--', ...paths])) === 0;
-  if (loaded && !alone) await runCommand(repl, [mode, '--', text]);
+  // A plan that starts here is named after the prompt.
+  if (paths.length > 0) await ensurePlace(project, text.replace(/(?<!\S)@\S*\//g, ''));
+  const loaded = await load(repl, paths, cwd);
+  if (alone) return;
+  if (loaded) await runCommand(repl, [mode, '--', text]);
+  else repl.screen.print(noticeLines('The prompt was not sent. Up recalls it.', repl.paint));
+}
+
+/** Of a directory, only the layout is loaded. */
+async function load(repl: Repl, paths: readonly string[], cwd: string): Promise<boolean> {
+  const directories = paths.filter((path) => statSync(resolve(cwd, path), { throwIfNoEntry: false })?.isDirectory());
+  const files = paths.filter((path) => !directories.includes(path));
+  const run = async (flags: string[], names: string[]): Promise<boolean> =>
+    names.length === 0 || (await runCommand(repl, ['load', ...flags, '--', ...names])) === 0;
+  return (await run([], files)) && run(['--tree'], directories);
 }
 
 /** `/tell` and `/chat`: alone they set the mode, and with a prompt or flags they are the command. */

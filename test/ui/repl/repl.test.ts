@@ -3,6 +3,10 @@ import { heldReply, openRepl } from '../../support/repl.ts';
 import { describeInTerminal } from '../../support/tmux.ts';
 
 const FILES = { 'a.js': 'const a = 1;\n' };
+const PIXEL = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+  'base64',
+);
 const EDIT = { calls: [['edit', { path: 'a.js', old: '1', new: '2' }]] };
 
 describeInTerminal('the REPL', () => {
@@ -114,6 +118,22 @@ describeInTerminal('the REPL', () => {
     await completes(`/rewind ${id.slice(0, 6)}`, /→ \w{8} +From a file/, `/rewind ${id.slice(0, 8)}`);
     terminal.press('C-c');
     await completes('see @cart', '→ src/my cart.js', 'see @"src/my cart.js"');
+  });
+
+  test('works in a worktree, loads @files and @directories, and attaches a pasted image', async () => {
+    const files = { 'src/a.js': 'const marker = 1;\n', 'lib/b.js': '', '.env': 'KEY=1', 'my shot.png': PIXEL };
+    const { project, model, terminal, asked } = await openRepl(files, () => 'Noted.', { flags: '--worktree side' });
+    terminal.send('read @.env');
+    await terminal.sees('The prompt was not sent.');
+    terminal.type('compare @src/a.js, @lib and @Override with');
+    terminal.paste(project.path('.plank/worktrees/side/my shot.png').replaceAll(' ', '\\ '));
+    terminal.press('Enter');
+    await asked(1);
+    expect(JSON.stringify(model.requests[0].messages)).toMatch(/const marker = 1.*data:image\/png/);
+    expect(JSON.stringify(model.requests[0].messages)).toContain('b.js');
+    await terminal.sees('tokens in');
+    expect((await project.json('log', '--worktree', 'side')).turns[0].kind).toBe('tell');
+    expect((await project.json('plans')).plans).toEqual([]);
   });
 
   test('! is interactive and recorded, !! is not recorded, and /open edits the pending version', async () => {
