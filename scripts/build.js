@@ -1,23 +1,30 @@
 // Bundles src/ into dist/, one entry a command so that a run loads only what it uses, and writes oclif's manifest.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { Plugin } from '@oclif/core';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
+import { compile } from '../bin/load.cjs';
 
+const LARGE_BYTES = 500_000;
 const root = fileURLToPath(new URL('..', import.meta.url));
 const pkg = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
 const entry = (file, out) => ({ in: join(root, 'src', file), out });
 
+const programs = sources.filter((file) => file.endsWith('.entry.ts'));
+const nameOf = (program) => basename(program, '.entry.ts');
+
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-await build({
+const { outputFiles } = await build({
   entryPoints: [
     ...sources.filter((file) => file.startsWith('commands/')).map((file) => entry(file, file.slice(0, -3))),
-    // `NAME.entry.ts` is a program of its own, built as `dist/NAME.js`.
-    ...sources.filter((file) => file.endsWith('.entry.ts')).map((file) => entry(file, basename(file, '.entry.ts'))),
+    ...programs.map((file) => entry(file, nameOf(file))),
   ],
   outdir: join(root, 'dist'),
+  outExtension: { '.js': '.cjs' },
+  write: false,
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
@@ -33,11 +40,33 @@ await build({
   external: [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'].filter(
     (name) => name !== '@oclif/core',
   ),
-  banner: {
-    js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url),__dirname=import.meta.dirname,__filename=import.meta.filename;",
-  },
+  // Bundled libraries give it only to `createRequire`, which takes a path as well.
+  define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
   logLevel: 'warning',
 });
+
+// esbuild splits only ES modules, and bin/load.cjs can give V8's code only to scripts.
+await Promise.all(
+  outputFiles.map(async ({ path, text }) => {
+    mkdirSync(dirname(path), { recursive: true });
+    if (!path.endsWith('.cjs')) return writeFileSync(path, text);
+    const source = text.replace(/(?<![\w$.])import\(/g, '__import(');
+    const { code } = await transform(source, { format: 'cjs', minifyWhitespace: true, sourcefile: path });
+    writeFileSync(path, code);
+    // V8 otherwise compiles a function only at its first call. That still suits a large library, which is mostly unused.
+    if (code.length < LARGE_BYTES) setFlagsFromString('--no-lazy');
+    const script = compile(path);
+    setFlagsFromString('--lazy');
+    writeFileSync(`${path}.v8`, script.createCachedData());
+  }),
+);
+
+// `NAME.entry.ts` is a program of its own, which `dist/NAME.js` starts. The hash tells one build's engine from another's.
+for (const name of programs.map(nameOf)) {
+  const { hash } = outputFiles.find(({ path }) => path === join(root, `dist/${name}.cjs`));
+  const starter = `// ${hash}\nimport { load } from '../bin/load.cjs';\nload('${name}.cjs');\n`;
+  writeFileSync(join(root, `dist/${name}.js`), starter);
+}
 
 // `NAME.page.ts` runs in a browser. It and the styles that it imports become `dist/pages/NAME.js` and `NAME.css`.
 await build({

@@ -1,17 +1,18 @@
 import { Config, run, settings } from '@oclif/core';
+import { installedFile } from '../config/paths.ts';
 import { PlankError } from '../errors.ts';
 import { reportFailure } from './failure.ts';
 
 const OWN_FLAGS = ['--help', '-h', '--version'];
 
-/** Runs one command line. `from` is the address of a file in Plank's installation. */
-export async function main(given: string[], from: string): Promise<void> {
+/** Runs one command line. */
+export async function main(given: string[]): Promise<void> {
   const argv = wantsRepl(given) ? ['repl', ...given] : given;
   settings.enableAutoTranspile = false;
   // A reader that leaves, or a terminal that closes, must not end the work.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error').on('error', () => {});
   try {
-    const config = await Config.load(from);
+    const config = await Config.load(installedFile('.'));
     await requireKnownCommand(argv[0], config);
     await run(argv, config);
   } catch (error) {

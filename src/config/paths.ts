@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { ifExists } from '../errors.ts';
 
 /** The user's settings, models and logs. */
@@ -42,7 +41,7 @@ export function mainProject(root: string): string {
 
 /** A file of Plank's own installation, such as `bin/run.js`. */
 export function installedFile(path: string): string {
-  const here = dirname(fileURLToPath(import.meta.url));
+  const here = import.meta.dirname;
   return join(findUp(here, (dir) => existsSync(join(dir, 'package.json'))) ?? here, path);
 }
 

@@ -37,8 +37,13 @@ export function painter(stream: NodeJS.WriteStream): Paint {
   return usesColour(stream) ? (style, text) => styleText(style, text, { validateStream: false }) : (_, text) => text;
 }
 
+/** A whole number with its thousands set off. Loading Intl for this would add a tenth to a short command's time. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function formatBytes(bytes: number): string {

@@ -1,7 +1,7 @@
 import type { TurnEvent, TurnFinished, TurnStarted, WorktreeLeft } from '../engine/turn/events.ts';
 import type { Reply } from '../models/types.ts';
 import { describeWorktree } from './agents.ts';
-import { type Paint, plural, safe, safeLine, table } from './text.ts';
+import { grouped, type Paint, plural, safe, safeLine, table } from './text.ts';
 
 const LISTED_FILES = 20;
 
@@ -62,9 +62,7 @@ export class TurnReport {
 
   #usage({ usage: { input, cached, output, cost } }: TurnFinished): string[] {
     if (input + output === 0) return [];
-    const parts = [
-      `${plural(input, 'token')} in (${cached.toLocaleString('en')} cached), ${output.toLocaleString('en')} out`,
-    ];
+    const parts = [`${plural(input, 'token')} in (${grouped(cached)} cached), ${grouped(output)} out`];
     if (cost !== undefined) parts.push(`$${cost.toFixed(4)}`);
     if (this.#speed)
       parts.push(`reading ${Math.round(this.#speed.reading)} and writing ${Math.round(this.#speed.writing)} a second`);

@@ -1,5 +1,4 @@
 // Runs one command for a REPL. Each has a process of its own, so none can end the REPL or leave anything behind in it.
-import { pathToFileURL } from 'node:url';
 import { installedFile } from '../../config/paths.ts';
 import type { User } from '../../config/user.ts';
 import type { TurnEvent } from '../../engine/turn/events.ts';
@@ -58,7 +57,7 @@ async function run({ argv, names, session, attached, mirrored }: Extract<ToComma
   if (mirrored) process.env.PAGER = '';
   if (attached) for (const stream of [process.stdout, process.stderr]) copyOutput(stream, names);
   else divertUser(user);
-  await main(argv, pathToFileURL(bin).href);
+  await main(argv);
   await sent;
   state = 'done';
   if (process.connected) process.disconnect();
@@ -74,4 +73,4 @@ process.on('disconnect', () => {
   if (state === 'running') process.kill(process.pid, 'SIGINT');
 });
 // A process that is started ahead of its command loads what a turn needs while the user types.
-if (process.argv[2] === 'ahead') await import('../turn-command.ts');
+if (process.argv[2] === 'ahead') void import('../turn-command.ts');

@@ -2,10 +2,11 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Job } from './convert.ts';
 
-const job: Job = workerData;
-parentPort?.postMessage(
-  job.kind === 'pdf' ? await pdfToText(job.bytes) : (await import('./markdown.ts')).htmlToMarkdown(job.html, job.url),
-);
+void convert(workerData).then((text) => parentPort?.postMessage(text));
+
+async function convert(job: Job): Promise<string> {
+  return job.kind === 'pdf' ? pdfToText(job.bytes) : (await import('./markdown.ts')).htmlToMarkdown(job.html, job.url);
+}
 
 async function pdfToText(bytes: Uint8Array): Promise<string> {
   const { extractText, getDocumentProxy } = await import('unpdf');

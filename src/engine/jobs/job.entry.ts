@@ -105,8 +105,9 @@ process.on('disconnect', () => {
   if (!isAlone && (!note || asking.length > 0 || isAttended)) process.exit(EXIT_CODES.interrupted);
   isAlone = true;
 });
-const [order] = (await once(process, 'message')) as [Order];
-await run(order).catch((error: unknown) => {
-  logError('A job failed', error);
-  report({ refusal: toRefusal(error) });
-});
+process.once('message', (order: Order) =>
+  run(order).catch((error: unknown) => {
+    logError('A job failed', error);
+    report({ refusal: toRefusal(error) });
+  }),
+);

@@ -12,43 +12,47 @@ import { type Asked, Resident } from './resident.ts';
 const WATCH_MS = 1000;
 const MAX_BODY_BYTES = 256 * 1024 ** 2;
 
-process.title = 'plank engine';
-const path = socketPath();
-const ownPath = `${path}.${process.pid}`;
-const server = createServer({ requestTimeout: 0 });
-rmSync(ownPath, { force: true });
-await once(server.listen(ownPath), 'listening');
-chmodSync(ownPath, 0o600);
-const { ino } = statSync(ownPath);
-const ownsSocket = (): boolean => ifExists(() => statSync(path).ino) === ino;
-const giveUpSocket = (): void => void (ownsSocket() && rmSync(path));
+void main();
 
-// Of several engines that start at once, one gets the name. One that crashed has left its socket behind.
-try {
-  linkSync(ownPath, path);
-} catch {
-  if (!(await engineStatus())) renameSync(ownPath, path);
-}
-rmSync(ownPath, { force: true });
-if (!ownsSocket()) process.exit(0);
+async function main(): Promise<void> {
+  process.title = 'plank engine';
+  const path = socketPath();
+  const ownPath = `${path}.${process.pid}`;
+  const server = createServer({ requestTimeout: 0 });
+  rmSync(ownPath, { force: true });
+  await once(server.listen(ownPath), 'listening');
+  chmodSync(ownPath, 0o600);
+  const { ino } = statSync(ownPath);
+  const ownsSocket = (): boolean => ifExists(() => statSync(path).ino) === ino;
+  const giveUpSocket = (): void => void (ownsSocket() && rmSync(path));
 
-const resident = new Resident(JSON.parse(process.argv[2] ?? '') as ResidentSetup, () => {
-  giveUpSocket();
-  server.close(() => process.exit(0));
-  setTimeout(() => process.exit(0), WATCH_MS);
-});
-server.on('request', (request, response) => {
-  void sendLines(response, async (emit, signal) =>
-    resident.answer(request.url, (await readJson(request, MAX_BODY_BYTES)) as Asked, emit, signal),
-  );
-});
-for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void resident.stop());
-setInterval(() => {
-  // Saving would bring back a home that was removed.
-  if (!existsSync(plankHome())) {
-    giveUpSocket();
-    process.exit(0);
+  // Of several engines that start at once, one gets the name. One that crashed has left its socket behind.
+  try {
+    linkSync(ownPath, path);
+  } catch {
+    if (!(await engineStatus())) renameSync(ownPath, path);
   }
-  if (!ownsSocket()) void resident.leave();
-}, WATCH_MS);
-closeSync(3);
+  rmSync(ownPath, { force: true });
+  if (!ownsSocket()) process.exit(0);
+
+  const resident = new Resident(JSON.parse(process.argv[2] ?? '') as ResidentSetup, () => {
+    giveUpSocket();
+    server.close(() => process.exit(0));
+    setTimeout(() => process.exit(0), WATCH_MS);
+  });
+  server.on('request', (request, response) => {
+    void sendLines(response, async (emit, signal) =>
+      resident.answer(request.url, (await readJson(request, MAX_BODY_BYTES)) as Asked, emit, signal),
+    );
+  });
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void resident.stop());
+  setInterval(() => {
+    // Saving would bring back a home that was removed.
+    if (!existsSync(plankHome())) {
+      giveUpSocket();
+      process.exit(0);
+    }
+    if (!ownsSocket()) void resident.leave();
+  }, WATCH_MS);
+  closeSync(3);
+}

@@ -1,0 +1,32 @@
+// Loads the modules in dist/ with the V8 code that the build compiled for them, so that nothing is parsed at start.
+// Node 20 has no such cache of its own, and none that is warm on the first run. V8 ignores another version's code.
+const { readFileSync } = require('node:fs');
+const { createRequire } = require('node:module');
+const { dirname, join, resolve } = require('node:path');
+const { Script } = require('node:vm');
+
+const DIST = join(__dirname, '../dist/');
+const modules = new Map();
+
+function compile(filename, cachedData) {
+  const source = readFileSync(filename, 'utf8');
+  const wrapped = `(function(module,require,__import,__filename,__dirname){'use strict';${source}\n})`;
+  return new Script(wrapped, { filename, cachedData });
+}
+
+function load(name) {
+  const file = resolve(DIST, name);
+  if (!modules.has(file)) {
+    const module = { exports: {} };
+    modules.set(file, module);
+    const pathOf = (id) => resolve(dirname(file), id);
+    const isOwn = (id) => id.endsWith('.cjs') && pathOf(id).startsWith(DIST);
+    const requires = (id) => (isOwn(id) ? load(pathOf(id)) : createRequire(file)(id));
+    const imports = async (id) => (isOwn(id) ? load(pathOf(id)) : import(id));
+    requires.resolve = require.resolve;
+    compile(file, readFileSync(`${file}.v8`)).runInThisContext()(module, requires, imports, file, dirname(file));
+  }
+  return modules.get(file).exports;
+}
+
+module.exports = { compile, load };
