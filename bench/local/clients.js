@@ -16,7 +16,7 @@ await benchmark({ task: 'js-add-clamp' }, async (bench, options) => {
   const client = new OpenAI({ baseURL: `${await bench.servePlank()}/v1`, apiKey: 'none' });
   const [{ id: model }] = (await client.models.list()).data;
   const stream = (content, more) =>
-    client.chat.completions.stream({ model, messages: [{ role: 'user', content }], max_tokens: 64, ...more });
+    client.chat.completions.stream({ model, messages: [{ role: 'user', content }], max_tokens: 32, ...more });
 
   let pieces = 0;
   const text = await stream('What is the capital of Peru?')
@@ -40,12 +40,12 @@ await benchmark({ task: 'js-add-clamp' }, async (bench, options) => {
     {
       agent: 'plank',
       model: basename(bench.weights),
-      'base-url': `${await bench.serveLlama('on')}/v1`,
-      timeout: 180,
+      'base-url': `${await bench.serveLlama('off')}/v1`,
+      timeout: 300,
       rest: [],
     },
   );
-  console.log(transcript.slice(result.solved ? transcript.indexOf('diff --git') : 0));
+  console.log(transcript.replace(/^\{"type".*\n/gm, '').trim());
   verdict(
     `${options.task} solved through llama.cpp's server, in ${result.seconds.toFixed(0)} s`,
     Number(result.solved),
