@@ -19,7 +19,7 @@ export interface Questions {
 
 /** `record` is given each question with its answer, and `changed` is called when another is to be shown. */
 export function newQuestions(paint: Paint, record: (lines: Line[]) => void, changed: () => void): Questions {
-  const waiting: { id: number; text: string; resolve(yes: boolean): void }[] = [];
+  const waiting: { id: number; text: string; isRecorded?: boolean; resolve(yes: boolean): void }[] = [];
   let asked = 0;
   let shownAt = 0;
   const linesOf = (text: string, end: string): Line[] =>
@@ -29,7 +29,7 @@ export function newQuestions(paint: Paint, record: (lines: Line[]) => void, chan
     const question = waiting.shift();
     if (!question) return;
     shownAt = Date.now();
-    record(linesOf(question.text, paint('bold', yes ? 'yes' : 'no')));
+    record(linesOf(question.isRecorded ? 'Answered' : question.text, paint('bold', yes ? 'yes' : 'no')));
     question.resolve(yes);
     changed();
   }
@@ -56,12 +56,18 @@ export function newQuestions(paint: Paint, record: (lines: Line[]) => void, chan
       while (waiting.length > 0) answer(false);
     },
     rows(width, height) {
-      const rows = waiting[0]
-        ? linesOf(waiting[0].text, paint('bold', '(y/n)')).flatMap((line) => wrap(line, width))
-        : [];
-      if (rows.length <= height) return rows;
-      const kept = rows.slice(0, Math.max(1, height - 1));
-      return [...kept, `${paint('yellow', `${rows.length - kept.length} rows do not fit.`)} ${paint('bold', '(y/n)')}`];
+      const [question] = waiting;
+      if (!question) return [];
+      const rowsOf = (text: string): string[] =>
+        linesOf(text, paint('bold', '(y/n)')).flatMap((line) => wrap(line, width));
+      if (!question.isRecorded) {
+        const rows = rowsOf(question.text);
+        if (rows.length <= height) return rows;
+        // Nobody should agree to what they cannot read, so a long question goes where it can be scrolled.
+        question.isRecorded = true;
+        record(linesOf(question.text, ''));
+      }
+      return rowsOf('The question above is longer than the screen. Agree?');
     },
   };
 }

@@ -80,7 +80,7 @@ export function openStreamView(
     const files = buildingRows(progress, paint, width, onlyFiles ? room - 1 : Math.floor(room / 3));
     const below = onlyFiles ? [] : files;
     const page = scroll.page(transcript.unsettled(), width, Math.max(0, room - below.length));
-    const body = onlyFiles ? page.rows.map((_, index) => files[index] ?? '') : page.rows;
+    const body = onlyFiles && !questions.current ? page.rows.map((_, index) => files[index] ?? '') : page.rows;
     const more = page.below > 0 ? `── ${plural(page.below, 'more line')} below ` : '';
     return [
       spread(title, paint('dim', safeLine(started.model)), width),

@@ -49,13 +49,18 @@ describeInTerminal('the stream view', () => {
     expect(terminal.all().match(/^row .*/gm)).toEqual(lines);
   });
 
-  test('asks its questions in place, and gives the terminal back after a failure', async () => {
-    const script = [{ calls: [['bash', { command: 'echo ran' }]] }, { status: 401, body: 'bad key' }];
+  test('asks its questions in place, where a long one can be scrolled, and gives the terminal back after a failure', async () => {
+    const script = [
+      { calls: [['bash', { command: `echo first\n${'true\n'.repeat(40)}echo last` }]] },
+      { status: 401, body: 'bad key' },
+    ];
     const { project, model } = await projectWithModel({}, script);
     await project.plank('set-config', 'default', 'auto-exec', 'false');
     const terminal = await openTerminal(project);
     terminal.send('plank tell "run it"');
-    expect(await terminal.sees('(y/n)')).toContain('echo ran');
+    await terminal.sees(/echo last.*\(y\/n\)/s);
+    terminal.press('b', 'g');
+    await terminal.sees(/echo first.*\(y\/n\)/s);
     await terminal.answer('n');
     expect(await terminal.ending()).toEqual({ code: 1, restored: true });
     expect(terminal.all()).toContain('bad key');
@@ -76,7 +81,7 @@ describeInTerminal('the stream view', () => {
     expect(await terminal.ending()).toEqual({ code: 130, restored: true });
   });
 
-  test('b leaves the same turn running as a job, which connect shows again, and which outlives the terminal', async () => {
+  test('b leaves the same turn running as a job, which connect shows again', async () => {
     const held = heldReply();
     const { project, model } = await projectWithModel({ 'a.js': '1\n' }, (_, index) => (index ? held.reply : EDIT));
     const terminal = await openTerminal(project);
@@ -105,6 +110,19 @@ describeInTerminal('the stream view', () => {
     process.kill(terminal.runningPid(), 'SIGKILL');
     await until(async () => (await lastTurn(project)).status === 'interrupted');
     expect(model.requests).toHaveLength(3);
+  });
+
+  test('a closing terminal leaves the turn running as a job', async () => {
+    const held = heldReply();
+    const { project } = await projectWithModel({}, () => held.reply);
+    const terminal = await openTerminal(project);
+    terminal.send('plank chat "wait"');
+    await terminal.sees('Thinking');
+    terminal.close();
+    await until(async () => (await project.json('ps')).jobs[0]?.background);
+    held.give('Finished.');
+    await project.plank('wait');
+    expect(await lastTurn(project)).toMatchObject({ kind: 'chat', status: 'done' });
   });
 
   test("stays plain in a shell's background job", async () => {
