@@ -1,21 +1,18 @@
 // How the review page responds with many changed files, against the same page with few. It needs Chromium.
 // Usage: node bench/review.js [files = 500] [runs = 7]
-import { execFile, execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import { startModel } from '../test/support/model-server.js';
+import { BIN, cleanEnv, median, run, temporaryDir, time } from './support.js';
 
 const [many = 500, runs = 7] = process.argv.slice(2).map(Number);
 const FEW = 20;
 const LINES = 200;
-const BIN = fileURLToPath(new URL('../bin/run.js', import.meta.url));
 
-const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'plank-bench-')));
+const base = temporaryDir();
 const model = await startModel();
 const executablePath = process.env.PLANK_TEST_CHROMIUM ?? execFileSync('which', ['chromium']).toString().trim();
 const browser = await chromium.launch({ executablePath });
@@ -35,19 +32,15 @@ async function changedProject(count) {
     calls.push(['edit', { path, old: '// 50.', new: '// Changed.', all: true }]);
   }
   model.push({ calls }, 'Done.');
-  const options = { cwd, env: { PATH: process.env.PATH, HOME: join(base, 'home'), ...model.env } };
-  await promisify(execFile)(process.execPath, [BIN, 'tell', '--no-stdin', '--ctx', '2000000', 'Change them'], options);
+  const options = { cwd, env: { ...cleanEnv(join(base, 'home')), ...model.env } };
+  await run([process.execPath, BIN, 'tell', '--no-stdin', '--ctx', '2000000', 'Change them'], options);
   return options;
 }
 
-async function median(work) {
+async function typical(work) {
   const times = [];
-  for (let run = 0; run < runs; run++) {
-    const start = performance.now();
-    await work(run);
-    times.push(performance.now() - start);
-  }
-  return times.sort((a, b) => a - b)[runs >> 1];
+  while (times.length < runs) times.push(await time(work));
+  return median(times);
 }
 
 async function measure(count) {
@@ -69,10 +62,10 @@ async function measure(count) {
         [key, selector, property],
       );
     return {
-      'first diff drawn': await median(() => page.goto(url).then(() => page.waitForSelector('.hunk.cursor'))),
-      'next file': await median(() => press('n', '.file.cursor', 'ariaLabel')),
-      'change the layout': await median(() => press('v', '.diff', 'className')),
-      'apply a file': await median(() => press('A', '#toast', 'textContent')),
+      'first diff drawn': await typical(() => page.goto(url).then(() => page.waitForSelector('.hunk.cursor'))),
+      'next file': await typical(() => press('n', '.file.cursor', 'ariaLabel')),
+      'change the layout': await typical(() => press('v', '.diff', 'className')),
+      'apply a file': await typical(() => press('A', '#toast', 'textContent')),
     };
   } finally {
     server.kill();
@@ -89,5 +82,4 @@ try {
   console.table(Object.fromEntries(Object.keys(small).map((action) => [action, row(action)])));
 } finally {
   await Promise.all([browser.close(), model.close()]);
-  fs.rmSync(base, { recursive: true, force: true });
 }

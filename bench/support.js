@@ -5,6 +5,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { build } from 'esbuild';
 
 export const BIN = join(import.meta.dirname, '../bin/run.js');
 const FILES_A_DIRECTORY = 50;
@@ -24,6 +25,24 @@ export function temporaryDir(parent = tmpdir()) {
 export function cleanEnv(home) {
   fs.mkdirSync(home, { recursive: true });
   return { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1' };
+}
+
+/** The exports of these modules of src/, for a benchmark that calls them in process. */
+export async function loadSource(...modules) {
+  const contents = modules.map((name) => `export * from './${name}.ts';`).join('\n');
+  const stdin = { contents, resolveDir: join(import.meta.dirname, '../src') };
+  const banner = { js: "import { createRequire as from } from 'node:module'; const require = from(import.meta.url);" };
+  const outfile = join(temporaryDir(), 'source.mjs');
+  await build({
+    stdin,
+    outfile,
+    banner,
+    mainFields: ['module', 'main'],
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+  });
+  return import(outfile);
 }
 
 export function pathOf(index) {
@@ -56,6 +75,12 @@ export async function run([program, ...args], { input, ...options } = {}) {
   const ms = performance.now() - start;
   if (code !== 0) throw new Error(`${[program, ...args].join(' ')} exited with ${code}:\n${stderr}`);
   return { ms, stdout, stderr };
+}
+
+export async function time(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
 }
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
