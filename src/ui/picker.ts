@@ -1,49 +1,45 @@
-import { emitKeypressEvents, type Key } from 'node:readline';
+import { type KeyId, matchesKey } from '@earendil-works/pi-tui';
 import { PlankError } from '../errors.ts';
+import { fit, widest } from './stream/lines.ts';
+import { distanceOf } from './stream/scroll.ts';
+import { FULL_SCREEN, openTerminal } from './stream/terminal.ts';
 import { painter } from './text.ts';
 
-// With wrapping off a long line is cut by the terminal, so each takes one row whatever it holds.
-const ENTER = '\x1b[?25l\x1b[?7l';
-const LEAVE = '\x1b[?7h\x1b[?25h';
 const HELP = 'Up and Down move, Enter chooses, Escape leaves';
+const BRIEF_HELP = '↑↓ move, Enter chooses, Esc leaves';
 
 /**
  * Lets the user choose one of some safe lines, and gives its index; Escape gives `undefined`. Unlike enquirer's list,
  * which turns like a wheel, this scrolls, so a drawing keeps its shape.
  */
-export async function pickLine(title: string, lines: readonly string[], start = 0): Promise<number | undefined> {
-  const { stdin, stderr } = process;
-  const paint = painter(stderr);
-  const room = (): number => Math.max(1, (stderr.rows || 24) - 2);
-  let [at, top, drawn] = [start, 0, 0];
-  const erase = (): string => `\r${drawn > 0 ? `\x1b[${drawn}A` : ''}\x1b[J`;
-  const draw = (): void => {
-    top = Math.max(0, Math.min(at, Math.max(top, at - room() + 1)));
-    const shown = lines.slice(top, top + room()).map((line, index) => `${top + index === at ? '>' : ' '} ${line}`);
-    stderr.write(`${erase()}${[...shown, `${paint('bold', title)} ${paint('dim', HELP)}`].join('\n')}`);
-    drawn = shown.length;
-  };
+export function pickLine(title: string, lines: readonly string[], start = 0): Promise<number | undefined> {
+  const output = process.stderr;
+  const paint = painter(output);
+  const room = (): number => Math.max(1, (output.rows || 24) - 1);
+  let [at, top] = [start, 0];
 
-  let onKey = (_: string, _key: Key): void => {};
-  const wasRaw = stdin.isRaw;
-  emitKeypressEvents(stdin);
-  stdin.setRawMode(true).resume();
-  stderr.on('resize', draw).write(ENTER);
-  try {
-    return await new Promise((resolve, reject) => {
-      onKey = (_, { name = '', ctrl }) => {
-        const steps = { up: -1, k: -1, down: 1, j: 1, pageup: -room(), pagedown: room(), home: -at, end: lines.length };
-        if (ctrl && name === 'c') return reject(new PlankError('interrupted', 'Cancelled.'));
-        if (name === 'escape' || name === 'q' || (ctrl && name === 'd')) return resolve(undefined);
-        if (name === 'return' || name === 'enter') return resolve(at);
-        at = Math.max(0, Math.min(lines.length - 1, at + (steps[name as keyof typeof steps] ?? 0)));
-        draw();
-      };
-      stdin.on('keypress', onKey);
-      draw();
-    });
-  } finally {
-    stdin.off('keypress', onKey).setRawMode(wasRaw).pause();
-    stderr.off('resize', draw).write(erase() + LEAVE);
+  function draw(): void {
+    const width = output.columns || 80;
+    top = Math.max(0, Math.min(at, lines.length - room(), Math.max(top, at - room() + 1)));
+    const shown = lines.slice(top, top + room()).map((line, index) => `${top + index === at ? '>' : ' '} ${line}`);
+    const help = widest([`${paint('bold', title)} ${paint('dim', HELP)}`, paint('dim', BRIEF_HELP)], width);
+    output.write(`\x1b[H${[...shown, help].map((row) => `\x1b[2K${fit(row, width)}`).join('\n')}\x1b[J`);
   }
+
+  return new Promise((resolve, reject) => {
+    function onKey(key: string): void {
+      if (!terminal.held) return;
+      const is = (...names: KeyId[]): boolean => names.some((name) => matchesKey(key, name));
+      if (is('enter', 'escape', 'q', 'ctrl+d', 'ctrl+c')) {
+        terminal.release();
+        if (is('ctrl+c')) reject(new PlankError('interrupted', 'Cancelled.'));
+        else resolve(is('enter') ? at : undefined);
+        return;
+      }
+      at = Math.max(0, Math.min(lines.length - 1, at + (distanceOf(key, room()) ?? 0)));
+      draw();
+    }
+    const terminal = openTerminal({ input: process.stdin, output, modes: [FULL_SCREEN], onKey, onRedraw: draw });
+    terminal.take();
+  });
 }

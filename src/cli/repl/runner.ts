@@ -85,6 +85,7 @@ function describe({ id, summary, description, args, flags }: Command.Loadable): 
     argument: Object.values(args)[0]?.description,
     flags: Object.values(flags)
       .filter(({ hidden }) => !hidden)
+      .sort((a, b) => Number(!!a.helpGroup) - Number(!!b.helpGroup))
       .map(({ name, summary = '' }) => ({ name, summary })),
     runsModel: 'max-steps' in flags || id === 'connect',
   };

@@ -32,9 +32,9 @@ export async function showHelp(repl: Repl, builtins: readonly Builtin[], topic: 
   const { names, commands } = options.runner;
 
   const words = splitWords(topic.replace(/^[/\\]/, ''));
-  const own = builtins.find(({ name }) => name === words[0] && !names.includes(name));
-  if (own) return screen.print([builtinRow(own)]);
-  if (words.length > 0) return void (await runCommand(repl, ['help', ...words]));
+  const own = builtins.find(({ name, aliases = [] }) => [name, ...aliases].includes(words[0] ?? ''));
+  if (own && !names.includes(own.name)) return screen.print([builtinRow(own)]);
+  if (words.length > 0) return void (await runCommand(repl, ['help', ...(own ? [own.name] : words)]));
 
   const skills = await listSlashCommands((await options.project()).root);
   const others = names.filter((name) => !EVERYDAY.includes(name) && !builtins.some((builtin) => builtin.name === name));

@@ -1,16 +1,14 @@
-import { visibleWidth } from '@earendil-works/pi-tui';
 import { highlightLines } from '../highlight.ts';
 import { type Paint, safe } from '../text.ts';
 import { renderInline } from './inline.ts';
-import { type Line, pad } from './lines.ts';
+import type { Line } from './lines.ts';
+import { isTableRow, renderTable } from './table.ts';
 
 /** Code and tables are settled in pieces of this many lines, so that a long one costs no more to draw than a short one. */
 const MAX_HELD = 120;
 /** How much of an unfinished line is shown. */
 const MAX_PARTIAL = 3000;
 const FENCE = /^(\s*)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
-const TABLE_ROW = /^\s*\|.*\|$/;
-const TABLE_RULE = /^[\s|:-]+$/;
 
 /** Markdown that arrives in pieces. Its time is linear in its length. */
 export interface MarkdownStream {
@@ -41,7 +39,7 @@ export function markdownStream(paint: Paint): MarkdownStream {
       fence = undefined;
       return lines;
     }
-    if (TABLE_ROW.test(line.trimEnd())) return hold(line);
+    if (isTableRow(line)) return hold(line);
     const lines = settle();
     if (mark) fence = { mark, language, margin };
     return [...lines, mark ? { text: paint('dim', `╭─ ${language}`.trim()) } : renderProse(line, paint)];
@@ -87,24 +85,4 @@ function renderProse(line: string, paint: Paint): Line {
   if (mark === '>') return { text: `${margin}${paint('dim', '│')} ${text}`, indent: `${margin}${paint('dim', '│')} ` };
   const bullet = mark && `${/\d/.test(mark) ? mark : '•'} `;
   return { text: margin + (bullet && paint('dim', bullet)) + text, indent: margin + ' '.repeat(bullet.length) };
-}
-
-function renderTable(lines: string[], paint: Paint): Line[] {
-  const cellsOf = (line: string): string[] =>
-    line
-      .trim()
-      .slice(1, -1)
-      .split(/(?<!\\)\|/)
-      .map((cell) => renderInline(cell.trim(), paint));
-  const rows = lines.map((line) => (TABLE_RULE.test(line) && line.includes('---') ? undefined : cellsOf(line)));
-  const widths: number[] = [];
-  for (const [column, cell] of rows.flatMap((row) => [...(row ?? []).entries()])) {
-    widths[column] = Math.max(widths[column] ?? 0, visibleWidth(cell));
-  }
-  return rows.map((row, index) => {
-    if (!row) return { text: paint('dim', widths.map((width) => '─'.repeat(width)).join('─┼─')), indent: '' };
-    const cells = row.map((cell, column) => (column === row.length - 1 ? cell : pad(cell, widths[column] ?? 0)));
-    const isHead = index + 1 < rows.length && !rows[index + 1];
-    return { text: cells.map((cell) => (isHead ? paint('bold', cell) : cell)).join(paint('dim', ' │ ')), indent: '' };
-  });
 }

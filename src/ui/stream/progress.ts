@@ -1,9 +1,10 @@
+import { stripVTControlCharacters } from 'node:util';
 import { visibleWidth } from '@earendil-works/pi-tui';
 import type { User } from '../../config/user.ts';
 import type { TurnEvent } from '../../engine/turn/events.ts';
 import type { Task } from '../../store/format.ts';
 import type { FileStat } from '../../vfs/patch.ts';
-import { type Paint, plural, safe, safeLine } from '../text.ts';
+import { firstLine, type Paint, plural, safe, safeLine } from '../text.ts';
 import { fit, pad } from './lines.ts';
 
 const SPINNER = [...'⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏'];
@@ -55,7 +56,7 @@ function activityOf(event: TurnEvent): string | undefined {
     case 'retry':
       return 'Waiting to try again';
     case 'tool.started':
-      return safeLine(`${event.name} ${event.subject}`);
+      return firstLine(`${event.name} ${event.subject}`);
     case 'check.started':
       return `Checking with ${safeLine(event.command)}`;
     case 'tool.finished':
@@ -89,7 +90,7 @@ export function activityRows(progress: TurnProgress, paint: Paint, width: number
     progress.speed && `${progress.speed.toFixed(1)} a second`,
     task >= 0 && `task ${task + 1} of ${progress.tasks.length}: ${safeLine(progress.tasks[task]?.text ?? '')}`,
   ];
-  const output = progress.output.toWellFormed().split(/[\r\n]+/);
+  const output = stripVTControlCharacters(progress.output.toWellFormed()).split(/[\r\n]+/);
   return [
     ...output
       .filter(Boolean)

@@ -13,6 +13,11 @@ const MOVES: [keys: KeyId[], rows: (height: number) => number][] = [
   [['shift+g', 'end'], () => Number.POSITIVE_INFINITY],
 ];
 
+/** How many rows a key moves on a page of `height`, if it is one that moves. */
+export function distanceOf(key: string, height: number): number | undefined {
+  return MOVES.find(([keys]) => keys.some((name) => matchesKey(key, name)))?.[1](height);
+}
+
 /** Text that grows at its end, seen through a window that follows the end until the user scrolls away. */
 export interface Scroll {
   append(lines: readonly Line[]): void;
@@ -55,7 +60,7 @@ export function newScroll(): Scroll {
       return { rows: Array.from({ length: height }, (_, index) => row(first + index)), below: lastTop - first };
     },
     press(key) {
-      const distance = MOVES.find(([keys]) => keys.some((name) => matchesKey(key, name)))?.[1](size.height);
+      const distance = distanceOf(key, size.height);
       if (distance === undefined) return;
       const next = Math.max(0, (top ?? lastTop) + distance);
       top = distance > 0 && next >= lastTop ? undefined : next;

@@ -23,6 +23,8 @@ export const BRACKETED_PASTE: Modes = { enter: '\x1b[?2004h', leave: '\x1b[?2004
 
 export interface TerminalOptions {
   input: ReadStream;
+  /** By default, standard output. */
+  output?: NodeJS.WriteStream;
   modes: readonly Modes[];
   /** One key, or a whole paste between its two marks. */
   onKey(key: string): void;
@@ -54,7 +56,8 @@ export function writeFrame(codes: string): void {
 }
 
 /** The keyboard and the screen's modes, which are put back on an exit, a crash, a fatal signal and Ctrl-Z. */
-export function openTerminal({ input, modes, onKey, onRedraw, onRelease }: TerminalOptions): Terminal {
+export function openTerminal(options: TerminalOptions): Terminal {
+  const { input, output = process.stdout, modes, onKey, onRedraw, onRelease } = options;
   const keys = new StdinBuffer();
   let held = false;
   let takenAt = 0;
@@ -70,7 +73,7 @@ export function openTerminal({ input, modes, onKey, onRedraw, onRelease }: Termi
     if (held) return;
     held = true;
     input.setRawMode(true).on('data', read).resume();
-    process.stdout.on('resize', onRedraw).write(modes.map(({ enter }) => enter).join(''));
+    output.on('resize', onRedraw).write(modes.map(({ enter }) => enter).join(''));
     process.on('exit', release);
     for (const signal of FATAL_SIGNALS) process.prependListener(signal, die);
     onRedraw();
@@ -81,7 +84,7 @@ export function openTerminal({ input, modes, onKey, onRedraw, onRelease }: Termi
     if (!held) return;
     onRelease?.();
     held = false;
-    process.stdout.off('resize', onRedraw).write(modes.reduce((codes, { leave }) => leave + codes, ''));
+    output.off('resize', onRedraw).write(modes.reduce((codes, { leave }) => leave + codes, ''));
     input.off('data', read).pause().setRawMode(false);
     process.off('exit', release);
     for (const signal of FATAL_SIGNALS) process.off(signal, die);

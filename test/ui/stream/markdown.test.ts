@@ -40,7 +40,7 @@ test('gives the same lines however the text is cut into pieces', () => {
     const at = [0, ...cuts.sort((a, b) => a - b), SAMPLE.length];
     const stream = markdownStream(tagged);
     const lines = at.slice(1).flatMap((end, index) => stream.push(SAMPLE.slice(at[index], end)));
-    expect([...lines, ...stream.end()]).toEqual(renderMarkdown(SAMPLE, tagged));
+    expect(texts([...lines, ...stream.end()])).toEqual(texts(renderMarkdown(SAMPLE, tagged)));
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
@@ -60,4 +60,27 @@ test('wraps within the width and loses no character, wide ones included', () => 
     expect(rows.join('').replace(/\s/g, '')).toBe(text.replace(/\s/g, ''));
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('fills the first row beside a bullet, and keeps a style on every row', () => {
+  expect(wrap({ text: '• one two three four', indent: '  ' }, 9)).toEqual(['• one two', '  three', '  four']);
+  const rows = wrap({ text: '\x1b[3m• one two three\x1b[23m', indent: '  ' }, 9);
+  expect(wrap({ text: '\x1b[1mfull\x1b[22m on' }, 4)[1]).toMatch(/mon$/);
+  expect(rows[1]).toBe('  \x1b[3mthree\x1b[23m');
+});
+
+test('wraps a very long line as it does a short one', () => {
+  expect(wrap({ text: '😀'.repeat(50_000) }, 40)).toEqual(Array(2500).fill('😀'.repeat(20)));
+  expect(wrap({ text: 'é word '.repeat(3000).trim() }, 14)).toEqual(Array(1500).fill('é word é word'));
+});
+
+test('wraps a wide table inside its columns', () => {
+  const table = '| n | what it does |\n|---|---|\n| 漢字 | one two three four |';
+  expect(renderMarkdown(table, plain).flatMap((line) => wrap(line, 17))).toEqual([
+    'n    │ what it',
+    '     │ does',
+    '─────┼───────────',
+    '漢字 │ one two',
+    '     │ three four',
+  ]);
 });
