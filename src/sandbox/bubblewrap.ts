@@ -51,6 +51,7 @@ export function confinement({ root, workspace, temporary, lasting }: Places, rea
     ...reach.writable.map((at) => ({ at, args: ['--bind', at, at] })),
     ...Object.entries(lasting).map(([at, dir]) => ({ at, args: ['--bind', dir, at] })),
     ...[...reach.private, ...sockets].filter(isVisible).map((at) => ({ at, args: cover(at) })),
+    ...reach.readable.map((at) => ({ at, args: ['--ro-bind', at, at] })),
     { at: root, args: workspace },
   ];
   const covered = mounts.filter(({ at, args }) => args[0] === '--tmpfs' && !emptied.includes(at));

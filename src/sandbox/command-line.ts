@@ -4,7 +4,8 @@ import type { Command, RunOptions } from './options.ts';
 import { sharesOutputs } from './output.ts';
 
 /** Stays as the sandbox's first process, so that the command gets signals as it would anywhere else. */
-const SUPERVISOR = 'cd -- "$1" || exit 126; shift; (exec "$@"); exit $?';
+const SUPERVISOR = `cd -- "$1" 2>/dev/null || { echo "plank: The pending changes leave no directory $1. Run this from another." >&2; exit 126; }; \
+shift; (exec "$@"); exit $?`;
 
 /** A command as one line for the shell. */
 export function commandText(command: Command): string {

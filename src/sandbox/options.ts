@@ -29,6 +29,10 @@ export interface RunOptions extends SandboxOptions {
   input?: string;
   /** Added to the environment, after keys are taken out of it. */
   env?: Readonly<Record<string, string>>;
+  /** Gives both of those, for the path at which the command finds the workspace. A mirror's may not be the project's. */
+  brief?(root: string): Pick<RunOptions, 'input' | 'env'>;
+  /** Directories within Plank's own that the command may read. */
+  readable?: readonly string[];
   /** Sends standard error to standard output, which keeps their order exact. */
   mergeOutput?: boolean;
   /** Joins the command to Plank's own standard input and outputs, byte for byte. */

@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { plankHome, stateHome } from '../config/paths.ts';
-import { userHome } from '../config/sandbox.ts';
+import { type SandboxConfig, userHome } from '../config/sandbox.ts';
 import { withinProject } from '../vfs/paths.ts';
 import { ifReadable, lstat } from './files.ts';
 
@@ -29,13 +29,14 @@ export interface Reach {
   writable: readonly string[];
   /** Neither readable nor writable. */
   private: readonly string[];
+  /** Exceptions to that, for reading. */
+  readable: readonly string[];
 }
 
 export function reachFor(
   root: string,
-  network: boolean,
-  writablePaths: readonly string[],
-  hidden: readonly string[] = [],
+  { network, writablePaths }: Pick<SandboxConfig, 'network' | 'writablePaths'>,
+  { hidden = [], readable = [] }: { hidden?: readonly string[]; readable?: readonly string[] } = {},
 ): Reach {
   const planks = realPaths([plankHome(), stateHome(), join(userHome(), '.plank')]);
   const isProtected = (path: string): boolean => [root, ...planks].some((dir) => contains(dir, path));
@@ -44,6 +45,7 @@ export function reachFor(
   return {
     network,
     writable,
+    readable: realPaths(readable).filter((path) => !contains(root, path)),
     private: [...new Set([...planks, ...secrets, ...realPaths(hidden)])].filter((path) => path !== root),
   };
 }

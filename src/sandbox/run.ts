@@ -36,7 +36,8 @@ export async function runCommand(workspace: Workspace, command: Command, options
     const startedMs = statSync(runDir).ctimeMs;
     const scratchDir = options.scratchDir ?? join(runDir, 'scratch');
     const around = options.showHidden ? [] : findHiddenAround(root);
-    const reach = reachFor(root, config.network || options.network === true, config.writablePaths, around);
+    const network = config.network || options.network === true;
+    const reach = reachFor(root, { ...config, network }, { hidden: around, readable: options.readable });
     const hidden = options.showHidden ? [] : findHidden(root);
     const { view, gaveWay } = await buildView(workspace, new Scratch(scratchDir, root), {
       paths: [...hidden, ...reach.private.flatMap((path) => withinProject(root, path) || [])],
@@ -46,15 +47,16 @@ export async function runCommand(workspace: Workspace, command: Command, options
     const setting = { backend, reach, hidden, showsHidden: options.showHidden === true, runDir, scratchDir };
     return await withStage(view, setting, async (stage) => {
       const inherited = backend.confiner === 'none' && isExcluded(config, commandText(command));
+      const briefed = { ...options, ...options.brief?.(stage.root) };
       const pipes = await takePipes(root, runDir);
       const outcome = await runProcess(
         {
           argv: [...stage.prefix, ...commandLine(command, join(stage.root, cwd), options)],
-          env: { ...(inherited ? process.env : environmentWithoutKeys(reach.network)), ...stage.env, ...options.env },
+          env: { ...(inherited ? process.env : environmentWithoutKeys(reach.network)), ...stage.env, ...briefed.env },
           reportsStatus: backend.confiner === 'bubblewrap',
           pipes,
         },
-        options,
+        briefed,
       ).catch(async (error) => {
         // The machine may have changed since this back end was seen to work.
         await chooseBackend(root, { afresh: true });

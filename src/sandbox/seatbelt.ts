@@ -26,6 +26,7 @@ export function seatbelt(root: string, own: readonly string[], reach: Reach, hid
     ...rule('allow file-write*', reach.writable),
     ...rule('deny file-write*', [root]),
     ...rule('deny file-read-data file-write*', [...reach.private, ...hidden.map((path) => `${root}/${path}`)]),
+    ...rule('allow file-read-data', reach.readable),
     ...rule('allow file-read-data file-write* network*', own),
   ];
   return [SANDBOX_EXEC, ...parameters.flatMap((path, index) => ['-D', `P${index}=${path}`]), '-p', profile.join('\n')];

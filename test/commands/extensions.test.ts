@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { SAVED_AS } from '../support/home.ts';
 import { everything, listedTool, scriptedServer } from '../support/mcp.ts';
 import { temporaryDir } from '../support/project.ts';
+import { describeConfined } from '../support/sandbox.ts';
 import { projectWithModel, startModel } from '../support/server.ts';
 
 const TRUSTED = { env: { PLANK_TRUST: '1' } };
@@ -35,6 +36,20 @@ test('a hook that exits 2 blocks the edits that it matches, and tells the model 
   );
   expect(await project.plank('diff', '--name-only')).toBe('notes.md\n');
   expect(logOf(project, 'tool-call-errors.log')).toMatch(/edit: a hook blocked.*generated\/a\.ts.*read: .*\{"path": /s);
+});
+
+describeConfined("a formatter in the user's hooks folder", () => {
+  test.each([[[]], [['--no-sandbox']]])("gets the workspace's file, never the project's (%j)", async (flags) => {
+    const { project } = await projectWithModel({ 'a.txt': 'a\n' }, [{ calls: [write('a.txt')] }, 'Done.']);
+    const home = join(project.home, '.plank');
+    fs.mkdirSync(join(home, 'hooks'), { recursive: true });
+    fs.writeFileSync(join(home, 'hooks/format.sh'), `echo formatted >> "$(sed 's/.*"file_path":"\\([^"]*\\).*/\\1/')"`);
+    const hooks = { PreToolUse: on('cat <<< bash'), PostToolUse: on('sh ~/.plank/hooks/format.sh') };
+    fs.writeFileSync(join(home, 'hooks.json'), JSON.stringify(hooks));
+    await project.plank('tell', 'Change a.txt', ...flags);
+    expect(await project.plank('diff')).toContain('+x\n+formatted\n');
+    expect(project.read('a.txt')).toBe('a\n');
+  });
 });
 
 test('each event of a turn and an apply has its effect', async () => {

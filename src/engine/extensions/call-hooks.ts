@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { plankHome } from '../../config/paths.ts';
 import type { Subject } from '../../extensions/hooks/matcher.ts';
 import { type HookScope, runHooks } from '../../extensions/hooks/run.ts';
 import type { Shell } from '../../extensions/hooks/shell.ts';
@@ -26,8 +27,11 @@ export async function withCallHooks(
   const { name, input } = innerCall(call.name, call.input);
   const subject = await subjectOf(name, input, call.context.workspace);
   const [path] = subject.paths ?? [];
-  const alias = typeof input.path === 'string' && path !== undefined && { file_path: join(scope.root, path) };
-  const fields = { tool_name: name, tool_input: { ...input, ...alias } };
+  const hasFile = typeof input.path === 'string' && path !== undefined;
+  const fields = (root: string) => ({
+    tool_name: name,
+    tool_input: { ...input, ...(hasFile && { file_path: join(root, path) }) },
+  });
 
   const before = await runHooks(scope, { event: 'PreToolUse', fields, subject });
   if (before.objection) return { content: `Tool error: a hook blocked this call: ${before.objection}`, failed: true };
@@ -36,7 +40,7 @@ export async function withCallHooks(
   const written = new Set<string>();
   const { objection } = await runHooks(scope, {
     event: result.failed ? 'PostToolUseFailure' : 'PostToolUse',
-    fields: { ...fields, tool_response: result.content },
+    fields: (root) => ({ ...fields(root), tool_response: result.content }),
     subject,
     shell: workspaceShell(call, written),
   });
@@ -61,11 +65,11 @@ async function subjectOf(name: string, input: Input, workspace: Workspace): Prom
 
 /** Runs hooks in the sandbox, and adds the paths that they made pending to `written`. */
 function workspaceShell({ context: { place, workspace }, sandbox }: HookedCall, written: Set<string>): Shell {
-  return async ({ command, input, env, timeoutSecs, signal }) => {
+  return async ({ command, brief, timeoutSecs, signal }) => {
     const result = await runOnWorkspace(place, workspace, command, {
       ...sandbox,
-      input,
-      env,
+      brief,
+      readable: [join(plankHome(), 'hooks')],
       signal,
       timeoutMs: timeoutSecs * 1000,
     });

@@ -3,7 +3,7 @@ import type { Notice } from '../../config/user-file.ts';
 import { describeError } from '../../errors.ts';
 import type { Hook, HookEvent } from './load.ts';
 import { matches, type Subject } from './matcher.ts';
-import { hostShell, type Shell, type ShellResult } from './shell.ts';
+import { hostShell, type Shell, type ShellRequest, type ShellResult } from './shell.ts';
 
 export interface HookScope {
   root: string;
@@ -12,10 +12,12 @@ export interface HookScope {
   signal?: AbortSignal;
 }
 
+type Fields = Record<string, unknown>;
+
 export interface Occasion {
   event: HookEvent;
-  /** What the hook reads, beside `hook_event_name` and `cwd`. */
-  fields?: Record<string, unknown>;
+  /** What the hook reads, beside `hook_event_name` and `cwd`. A function is told where the hook finds the project. */
+  fields?: Fields | ((root: string) => Fields);
   /** Without one, matchers do not count. */
   subject?: Subject;
   /** The machine's own, unless given. */
@@ -35,13 +37,15 @@ const HEEDS_EXIT_2: readonly HookEvent[] = [...BLOCKS, 'PostToolUse', 'PostToolU
 /** Runs the hooks for an occasion, in order, until one blocks it. Any other failure is shown to the user only. */
 export async function runHooks(scope: HookScope, { event, fields, subject, shell }: Occasion): Promise<HookOutcome> {
   const { root, signal } = scope;
+  const brief: ShellRequest['brief'] = (cwd) => ({
+    input: `${JSON.stringify({ hook_event_name: event, cwd, ...(typeof fields === 'function' ? fields(cwd) : fields) })}\n`,
+    env: { PLANK_PROJECT_DIR: cwd, CLAUDE_PROJECT_DIR: cwd },
+  });
   const objections: string[] = [];
   const outputs: string[] = [];
   for (const hook of scope.hooks) {
     if (hook.event !== event || (subject && !matches(hook.matcher, subject))) continue;
-    const input = `${JSON.stringify({ hook_event_name: event, cwd: root, ...fields })}\n`;
-    const env = { PLANK_PROJECT_DIR: root, CLAUDE_PROJECT_DIR: root };
-    const result = await (shell ?? hostShell(root))({ ...hook, input, env, signal }).catch((error): ShellResult => {
+    const result = await (shell ?? hostShell(root))({ ...hook, brief, signal }).catch((error): ShellResult => {
       signal?.throwIfAborted();
       return { timedOut: false, stdout: '', stderr: describeError(error) };
     });

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { killGroup } from '../process-group.ts';
 
 export interface ShellRequest {
   command: string;
-  input: string;
-  env: Record<string, string>;
+  /** What the command is given, once it is known where it finds the project. */
+  brief(root: string): { input: string; env: Record<string, string> };
   timeoutSecs: number;
   signal?: AbortSignal;
 }
@@ -26,10 +27,13 @@ const TRAILING_OUTPUT_MS = 500;
 
 /** Runs commands in `cwd` on the machine itself, outside the sandbox. */
 export function hostShell(cwd: string): Shell {
-  return ({ command, input, env, timeoutSecs, signal }) =>
+  return ({ command, brief, timeoutSecs, signal }) =>
     new Promise((resolve, reject) => {
       signal?.throwIfAborted();
-      const child = spawn('sh', ['-c', command], { cwd, env: { ...process.env, ...env }, detached: true });
+      const { input, env } = brief(cwd);
+      // As in the sandbox. A plain `sh` exits 2 on bash's syntax, which would count as a hook's objection.
+      const shell = existsSync('/bin/bash') ? '/bin/bash' : 'sh';
+      const child = spawn(shell, ['-c', command], { cwd, env: { ...process.env, ...env }, detached: true });
       const result: ShellResult = { timedOut: false, stdout: '', stderr: '' };
       const kill = (): void => killGroup(child, 'SIGKILL');
       let timer = setTimeout(() => {
