@@ -42,7 +42,7 @@ export function planModePart({ request, state }: Turn): TurnPart {
         return turn.add(goAhead(turn));
       }
       if (!request.planFirst && !state.planMode) return;
-      if (request.kind === 'build') {
+      if (request.kind === 'build' || request.kind === 'debug') {
         throw new PlankError('failed', 'Plan mode holds changes back.', {
           next: 'Run plank continue to approve a plan.',
         });

@@ -6,6 +6,7 @@ import type { Turn, TurnPart } from '../turn/turn.ts';
 import { describeEnding, forModel } from './report.ts';
 import { runOnWorkspace, type WorkspaceRun } from './run.ts';
 import type { Site } from './scratch.ts';
+import { unmetCheck } from './unmet-check.ts';
 
 const DEFAULT_TIMEOUT_SECS = 600;
 
@@ -40,14 +41,16 @@ export function checkPart(): TurnPart {
   let tries = 0;
   return {
     async begin(turn) {
+      const { request } = turn;
+      if (request.kind === 'continue' && request.mode === 'tell') request.check ??= await unmetCheck(turn);
       const command = checkOf(turn);
       if (command === undefined) return;
       if (command.trim() === '') throw new PlankError('usage', 'The check is empty.');
       timeoutSecs();
       // `debug` opens with a failure, which is its first try.
-      if (turn.request.kind === 'debug') handedBack = 1;
+      if (request.kind === 'debug') handedBack = 1;
       const { requireSandbox } = await import('../../sandbox/run.ts');
-      await requireSandbox(turn.place.root, command, turn.request.sandbox ?? {});
+      await requireSandbox(turn.place.root, command, request.sandbox ?? {});
     },
 
     async beforeStep({ record }) {
@@ -59,7 +62,7 @@ export function checkPart(): TurnPart {
       const { request, record, signal, emit } = turn;
       const command = checkOf(turn);
       if (command === undefined) return undefined;
-      if (turn.state.planMode || turn.state.proposals.length > 0) {
+      if (turn.state.planMode || (request.kind !== 'debug' && turn.state.proposals.length > 0)) {
         emit({ type: 'notice', text: 'The check did not run, since the edits are not in the workspace yet.' });
         return undefined;
       }
@@ -76,6 +79,11 @@ export function checkPart(): TurnPart {
       if (handedBack++ < allowed) return failureMessage(command, result, turn.resultBytes);
       turn.stop(`The check still fails after ${allowed} ${allowed === 1 ? 'try' : 'tries'} at it.`, 'unfinished');
       return undefined;
+    },
+    async close({ request, record, place }) {
+      const isLeft = request.kind !== 'subagent' && record.status !== 'done' && record.messages.length > 0;
+      if (isLeft && request.check !== undefined && !record.check)
+        place.user.notice('The check has not run on this work. Give plank continue the same --check.');
     },
   };
 }

@@ -34,6 +34,15 @@ describeConfined('a check', () => {
     expect(lastSent(model, 0)).toContain('was stopped after 1 s');
   });
 
+  test('one that debug left failing holds for continue, whatever edits wait for a build', async () => {
+    const proposal = [{ calls: [['write', { path: 'other', content: 'x' }]] }, 'Done.'];
+    const { project } = await projectWithModel(FILES, [...proposal, ...write(2), ...write(3), ...write(42)]);
+    await project.plank('tell', '--no-build', 'Add a file');
+    expect((await project.run(['debug', '1', '--', CHECK])).code).toBe(4);
+    await project.plank('continue', '--apply');
+    expect(project.read('answer')).toBe('42\n');
+  });
+
   test('debug starts from the failure, and asks no model once the command passes', async () => {
     const { project, model } = await projectWithModel(FILES, write(42));
     await project.plank('debug', '--', 'sh', 'check.sh');
