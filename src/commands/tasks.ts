@@ -1,5 +1,6 @@
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
+import { runningTurn } from '../engine/jobs/running-turn.ts';
 import { findPlace, readTip } from '../engine/plans/place.ts';
 import { countDone } from '../engine/tasks/task-list.ts';
 import { safeLine, table } from '../ui/text.ts';
@@ -10,7 +11,8 @@ export default class Tasks extends PlankCommand<typeof Tasks> {
 
   async run(): Promise<void> {
     const place = findPlace(await this.project());
-    const stored = place ? (await readTip(place)).state.tasks : [];
+    const running = place && (await runningTurn(place));
+    const stored = place ? (running ?? (await readTip(place))).state.tasks : [];
     const tasks = stored.map((task, at) => ({ id: at + 1, ...task }));
     const done = countDone(tasks);
     this.report({ tasks }, () =>
@@ -18,7 +20,7 @@ export default class Tasks extends PlankCommand<typeof Tasks> {
         ? 'There are no tasks. The model keeps a list for larger work.'
         : [
             ...table(tasks.map((task) => [`${task.id}.`, `[${task.done ? 'x' : ' '}] ${safeLine(task.text)}`])),
-            `${done} of ${tasks.length} done.${done < tasks.length ? ' Next: plank continue' : ''}`,
+            `${done} of ${tasks.length} done.${done < tasks.length && !running ? ' Next: plank continue' : ''}`,
           ],
     );
   }

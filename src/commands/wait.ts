@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, optionalArg } from '../cli/flags.ts';
-import { findJob, type Job, jobData, latestJob, listJobs } from '../engine/jobs/list.ts';
+import { findJob, type Job, jobData, latestJob, standingJobs } from '../engine/jobs/list.ts';
 import { awaitJob } from '../engine/jobs/watch.ts';
 import type { Project } from '../engine/plans/place.ts';
 import { PlankError } from '../errors.ts';
@@ -16,14 +16,14 @@ export default class Wait extends PlankCommand<typeof Wait> {
   static override strict = false;
   static override args = { job: optionalArg("A job's id, or its branch") };
   static override flags = {
-    all: Flags.boolean({ summary: 'Wait for the latest job of every branch' }),
+    all: Flags.boolean({ summary: 'Wait for the latest job of every branch, unless later work has followed it' }),
     ...jsonFlag,
   };
 
   async run(): Promise<void> {
     const project = await this.project();
     const jobs: Job[] = [];
-    for (const job of this.#chosen(project)) jobs.push({ ...job, finished: await awaitJob(project, job) });
+    for (const job of await this.#chosen(project)) jobs.push({ ...job, finished: await awaitJob(project, job) });
     const answers = jobs.map(({ finished }) => finished?.answer ?? '');
     this.report({ jobs: jobs.map((job, at) => ({ ...jobData(job), answer: answers[at] })) }, () =>
       answers.flatMap((answer) => safe(answer.trimEnd()) || []),
@@ -32,11 +32,10 @@ export default class Wait extends PlankCommand<typeof Wait> {
     process.exitCode = jobs.map(({ finished }) => finished?.exitCode).find(Boolean) ?? 0;
   }
 
-  #chosen(project: Project): Job[] {
+  async #chosen(project: Project): Promise<Job[]> {
     if (!this.flags.all)
       return this.words.length > 0 ? this.words.map((name) => findJob(project, name)) : [latestJob(project)];
     if (this.words.length > 0) throw new PlankError('usage', '--all takes no job.');
-    const oldestFirst = listJobs(project).reverse();
-    return [...new Map(oldestFirst.map((job) => [`${job.plan}/${job.branch}`, job])).values()];
+    return standingJobs(project);
   }
 }

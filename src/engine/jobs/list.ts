@@ -1,5 +1,7 @@
 import { EXIT_CODES, PlankError } from '../../errors.ts';
 import type { TurnStatus } from '../../store/format.ts';
+import { Outline } from '../../store/outline.ts';
+import { branchRef, readRef } from '../../store/refs.ts';
 import { listRuns, type RunFile } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { findPlace, type Project } from '../plans/place.ts';
@@ -87,6 +89,24 @@ export function latestJob(project: Project): Job {
   const job = jobs.find(({ background }) => background) ?? jobs[0];
   if (job) return job;
   throw new PlankError('failed', 'There are no jobs.', { next: 'Start one with plank tell --bg.' });
+}
+
+/** Each branch's latest job, oldest first. One that has ended no longer counts once its branch is gone or has gone on. */
+export async function standingJobs(project: Project): Promise<Job[]> {
+  const { store } = project;
+  const latest = new Map(
+    listJobs(project)
+      .reverse()
+      .map((job) => [branchRef(job.plan, job.branch), job]),
+  );
+  const standing: Job[] = [];
+  for (const [ref, job] of latest) {
+    const tip = readRef(store, ref);
+    const log = tip ? await new Outline(store, job.plan).path(tip) : [];
+    const last = log.find(({ kind }) => ['tell', 'continue', 'build', 'subagent', 'debug'].includes(kind));
+    if (!job.finished || (tip && (last?.time ?? '') <= job.started)) standing.push(job);
+  }
+  return standing;
 }
 
 export function runningJobs(project: Project): Job[] {

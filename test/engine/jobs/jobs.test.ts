@@ -57,8 +57,8 @@ test('four jobs on four branches keep their changes apart, and a killed one is c
     ['a', 'done', 0],
   ]);
 
-  await project.plank('continue', '--bg', '--branch', 'b');
-  expect(await project.plank('wait')).toBe('Made b.\n');
+  await project.plank('continue', '--branch', 'b');
+  expect(await project.plank('wait', '--all')).toBe('Made a.\nMade c.\nMade d.\n');
   for (const name of 'acd') expect(pending(project, `work/${name}`)).toEqual([`${name}.txt`]);
   expect(pending(project, 'work/b')).toEqual(['b.txt', 'b2.txt']);
   expect(project.git('status', '--porcelain')).toBe('');
@@ -115,9 +115,9 @@ test("wait gives a failed job's code, also once its journal is gone", async () =
   expect((await project.run(['wait', 'nothing'])).code).toBe(2);
 });
 
-test('btw sees the finished steps of a running turn, and records nothing', async () => {
+test('btw and tasks see the finished steps of a running turn, and record nothing', async () => {
   const script = [
-    write('a.txt', 'pending text\n'),
+    { calls: [...write('a.txt', 'pending text\n').calls, ['task', { op: 'add', text: 'Test it' }]] },
     { hang: true },
     { calls: [['read', { path: 'a.txt' }]] },
     'Because.',
@@ -125,6 +125,7 @@ test('btw sees the finished steps of a running turn, and records nothing', async
   const { project, model } = await projectWithModel({}, script);
   await project.plank('tell', '--bg', 'make a');
   await until(() => model.requests.length === 2);
+  expect(await project.plank('tasks')).toBe('1.  [ ] Test it\n0 of 1 done.\n');
   expect(await project.plank('btw', 'why that?')).toBe('Because.\n');
   const [, running, asked, read] = model.requests;
   expect(asked.tools).toEqual(running.tools);
