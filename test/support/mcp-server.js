@@ -24,6 +24,7 @@ const METHODS = {
   }),
   'tools/call': ({ name, arguments: input }) => {
     if (input.crash) process.exit(3);
+    if (input.png) return { content: [{ type: 'image', mimeType: 'image/png', data: input.png }] };
     return { content: [{ type: 'text', text: `${name} got ${JSON.stringify(input)}` }], isError: input.fail };
   },
 };

@@ -27,6 +27,6 @@ export function readImage(
   if (seesImages && fits) return { content, images: [{ mediaType, base64: bytes.toString('base64') }] };
 
   const reason = seesImages ? 'it is over the limit of 3.75 MB or 8,000 pixels a side' : 'this model cannot see images';
-  emit({ type: 'notice', text: `The model got only the path of ${path}: ${reason}.` });
+  emit({ type: 'notice', text: `The model was not shown ${path}: ${reason}.` });
   return { content: `${content} It is not shown: ${reason}.` };
 }

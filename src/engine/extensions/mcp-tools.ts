@@ -2,6 +2,7 @@ import { isObject, parseJsonc } from '../../config/jsonc.ts';
 import { PlankError } from '../../errors.ts';
 import type { McpTool } from '../../extensions/mcp/catalogue.ts';
 import type { ToolSpec } from '../../models/types.ts';
+import { readImage } from '../documents/image.ts';
 import type { Input, Tool, ToolResult } from '../tools/tool.ts';
 import type { Turn } from '../turn/turn.ts';
 
@@ -17,7 +18,9 @@ export function mcpTools(all: readonly McpTool[]): Tool<Turn>[] {
 export function innerCall(name: string, input: Input): { name: string; input: Input } {
   if (name !== 'mcp_call') return { name, input };
   const given = typeof input.arguments === 'string' ? parseJsonc(input.arguments).value : input.arguments;
-  return { name: String(input.name), input: isObject(given) ? (given as Input) : {} };
+  if (isObject(given) || (input.arguments ?? null) === null)
+    return { name: String(input.name), input: (given ?? {}) as Input };
+  throw new PlankError('failed', 'mcp_call needs arguments to be a JSON object.');
 }
 
 function directTool(tool: McpTool): Tool<Turn> {
@@ -78,8 +81,11 @@ function findTool(all: readonly McpTool[], name: string): McpTool {
   throw new PlankError('failed', `There is no MCP tool named ${name}.`, { next });
 }
 
-async function send(tool: McpTool, input: Input, { signal, seesImages }: Turn): Promise<ToolResult> {
-  const { text, failed, images } = await tool.call(input, signal);
+async function send(tool: McpTool, input: Input, turn: Turn): Promise<ToolResult> {
+  const { text, failed, images } = await tool.call(input, turn.signal);
   if (failed) return { content: `Tool error: ${text}`, failed };
-  return { content: text, ...(seesImages && images.length > 0 && { images }) };
+  // An image that a provider refuses would stay in the conversation, and end every later request too.
+  const read = (base64: string) => readImage(turn, `the image from ${tool.name}`, Buffer.from(base64, 'base64'));
+  const shown = images.flatMap((base64) => read(base64)?.images ?? []);
+  return { content: text, ...(shown.length > 0 && { images: shown }) };
 }

@@ -3,10 +3,9 @@ import type { CallToolResult, ContentBlock, ReadResourceResult } from '@modelcon
 export interface McpResult {
   text: string;
   failed: boolean;
-  images: { mediaType: string; base64: string }[];
+  /** In base64. */
+  images: string[];
 }
-
-const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 export function toResult({ content, structuredContent, isError }: CallToolResult): McpResult {
   const texts = content.map(blockText);
@@ -14,11 +13,7 @@ export function toResult({ content, structuredContent, isError }: CallToolResult
   // Servers are advised to repeat structured content as text, and most do.
   const repeats = (text: string): boolean => text.replace(/\s/g, '') === structured?.replace(/\s/g, '');
   if (structured && !texts.some(repeats)) texts.push(structured);
-  const images = content.flatMap((block) =>
-    block.type === 'image' && IMAGE_TYPES.includes(block.mimeType)
-      ? [{ mediaType: block.mimeType, base64: block.data }]
-      : [],
-  );
+  const images = content.flatMap((block) => (block.type === 'image' ? block.data : []));
   return { text: texts.join('\n') || '(no output)', failed: isError === true, images };
 }
 

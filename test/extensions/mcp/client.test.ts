@@ -13,7 +13,7 @@ afterEach(() => Promise.all(parts.splice(0).map((part) => part.close())));
 async function connect(files, { timeoutSecs = 100, signal } = {}) {
   const part = await mcpPart({ ...files, timeoutSecs, signal });
   parts.push(part);
-  const turn = { request: { mode: 'tell' }, state: {}, seesImages: true };
+  const turn = { request: { mode: 'tell' }, state: {}, seesImages: true, emit: ({ text }) => files.notice(text) };
   const tool = (name) => part.tools.find(({ spec }) => spec.name === name);
   return {
     part,
@@ -88,7 +88,15 @@ test('primaryTools leaves the other 99 one line each', async () => {
   expect(await call('mcp_call', { name: 'mcp__s__t42', arguments: '{"query": "q"}' })).toEqual({
     content: 't42 got {"query":"q"}',
   });
+  await expect(call('mcp_call', { name: 'mcp__s__t42', arguments: '{"query": ' })).rejects.toThrow('a JSON object');
   expect(files.notices).toEqual(['The MCP server s has no typo, which its primaryTools names.']);
+});
+
+test('an image that a provider would refuse is left out, with a notice', async () => {
+  const files = withServers({ s: scriptedServer({ pages: [[listedTool('shot')]] }) });
+  const png = Buffer.from('89504e470d0a1a0a0000000d49484452000004000000ffff', 'hex').toString('base64');
+  expect(await (await connect(files)).call('mcp__s__shot', { png })).toEqual({ content: '[image/png, 24 bytes]' });
+  expect(files.notices).toEqual([expect.stringContaining('8,000 pixels')]);
 });
 
 test('a server that never answers is dropped at the deadline', async () => {
