@@ -33,6 +33,11 @@ export default class Config extends PlankCommand<typeof Config> {
     if (unset && (key === undefined || value !== undefined)) {
       throw new PlankError('usage', '--unset takes a key and no value.');
     }
+    if (this.flags.user && !unset && value === undefined) {
+      throw new PlankError('usage', '--user needs a key with a value, or with --unset.', {
+        next: 'Without it, plank config shows where each value came from.',
+      });
+    }
     if (key === undefined) return this.showAll();
     return unset || value !== undefined ? this.set(key, value) : this.showOne(key);
   }

@@ -33,8 +33,13 @@ export async function loadAgents(scope: Scope): Promise<AgentDefinition[]> {
 /** The fields of a definition that take effect only after `plank trust`. */
 export function guardedFields({ fields }: Definition): [name: string, value: string][] {
   return Object.entries(FIELDS).flatMap(([name, key]) =>
-    'trusted' in key && fields[name] ? [[name, fields[name]]] : [],
+    'trusted' in key && isSet(name, fields[name]) ? [[name, fields[name]]] : [],
   );
+}
+
+/** Other agents' definitions say `model: inherit` for none. */
+function isSet(field: string, text: string | undefined): text is string {
+  return text !== undefined && !(field === 'model' && text === 'inherit');
 }
 
 /** One wrong field drops the whole agent: without its `base-url`, say, its key would go somewhere else. */
@@ -42,7 +47,7 @@ function toAgent({ name, description, body, fields, path }: Definition, notice: 
   const agent = { name, description, instructions: body };
   for (const [field, key] of Object.entries(FIELDS)) {
     const text = fields[field];
-    if (text === undefined || (field === 'model' && text === 'inherit')) continue;
+    if (!isSet(field, text)) continue;
     const value = parseValue(key, text);
     if (value === undefined) {
       notice(`${path} is ignored: ${field} must be ${expected(key)}.`);

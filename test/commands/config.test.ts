@@ -29,6 +29,7 @@ test('config sets a key beside the comments, and shows where each value came fro
 
 test.each([
   ['config engine.ctx many', 'must be a whole number'],
+  ['config --user engine.ctx', '--user needs a key with a value'],
   ['config threads 3', 'Did you mean engine.threads?'],
   ['set-config engine.ctx 9000', 'Use plank config engine.ctx'],
   ['set-auto most', 'none, basic, plus, semi, full'],

@@ -67,7 +67,7 @@ describe('skills', () => {
 
 test('an agent with a wrong field is dropped whole', async () => {
   const files = useFiles({
-    '~/agents/good.md': '---\nisolation: worktree\nctx: 4096\nmodel: inherit\n---\nLook.',
+    '.plank/agents/good.md': '---\nisolation: worktree\nctx: 4096\nmodel: inherit\n---\nLook.',
     '~/agents/bad.md': '---\nbase-url: localhost\n---\nLook.',
   });
   expect(await loadAgents(scopeOf(files.root, files.notice))).toEqual([

@@ -47,7 +47,11 @@ export async function compact(turn: Turn, trigger: 'manual' | 'auto'): Promise<v
   const reserved = hasSteps ? summaryRoom : sizeOf(latest('summary'));
   let left = room * SHARES.all - sizeOf([...instructions, ...standing, EARLIER]) - reserved;
 
-  const usual = Math.min(MOST.steps, room * SHARES.steps, sizeOf(conversation) / 3);
+  const usual = Math.min(
+    MOST.steps,
+    room * SHARES.steps,
+    sizeOf(conversation.filter((message) => !isRebuilt(message))) / 3,
+  );
   const wordsRoom = Math.min(room * SHARES.words, sizeOf(ofKind(conversation, 'prompt')));
   const { head, tail } = split(conversation, usual, trigger === 'auto' ? left - wordsRoom : 0);
   const isNew = head.some(({ role }) => role === 'assistant');

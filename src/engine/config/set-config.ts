@@ -18,7 +18,7 @@ import { type Project, readTip } from '../plans/place.ts';
 import { recordTurn } from '../plans/record.ts';
 import { requireValue, wrongKey } from './names.ts';
 
-/** One key and its new value. With none, it goes back to what its level gives it. */
+/** One key and its new value. With none, it goes back to its default. */
 export interface ConfigChange {
   key: keyof PlanConfig;
   value?: Value;
@@ -44,7 +44,7 @@ export function parseChange(key: string, text: string | undefined): ConfigChange
 export async function configurePlan(project: Project, { key, value }: ConfigChange): Promise<Configured> {
   const place = await ensurePlace(project);
   await recordTurn(place, 'config', async ({ state, config }) => {
-    const values = key === 'auto-mode' && isLevel(value) ? levelValues(value) : { [key]: value };
+    const values = key === 'auto-mode' && isLevel(value) ? levelValues(value) : { [key]: value ?? planConfig()[key] };
     const changed = planConfig({ ...config, ...values });
     if (JSON.stringify(changed) === JSON.stringify(config)) return undefined;
     state.config = changed;

@@ -35,9 +35,11 @@ export function projectPath({ root, cwd }: Project, given: string): string | und
 export async function sourcesOf(context: ItemContext, given: string, options: SourceOptions): Promise<Source[]> {
   const { workspace, place, hidden } = context;
   const { views = [], budget } = options;
-  if (WEB_ADDRESS.test(given)) return [await pageItem(context, given)];
-  const name = projectPath(place, given);
-  if (name === undefined) return [await copyItem(context, given)];
+  if (given === '') throw new PlankError('usage', 'A name to load is empty.');
+  const isPage = WEB_ADDRESS.test(given);
+  const name = isPage ? undefined : projectPath(place, given);
+  if (name === undefined && views.length > 0) throw refusal(given, `is outside the project, so it has no ${views[0]}`);
+  if (name === undefined) return [await (isPage ? pageItem : copyItem)(context, given)];
   const path = await workspace.resolve(name);
   if (path === undefined) throw refusal(given, 'leads out of the project, or into .git', 'Name the real file.');
   const kind = workspace.kind(path);

@@ -97,6 +97,7 @@ test('what cannot be loaded is named, and then nothing is loaded and no plan is 
   };
   for (const [word, reason] of Object.entries(refusals))
     await expect(load(plan, ['a.txt', word])).rejects.toThrow(`${word} ${reason}`);
+  await expect(load(plan, ['../home/secret'], { views: ['map'] })).rejects.toThrow('so it has no map');
   expect(findPlace(plan.opened)).toBeUndefined();
 
   await load(plan, ['*.txt']);
