@@ -9,6 +9,7 @@ import { ifExists, PlankError } from '../errors.ts';
 import { type Paint, painter } from '../ui/text.ts';
 import { terminalUser } from '../ui/user.ts';
 import { globalFlags } from './flags.ts';
+import { usageError } from './usage.ts';
 
 export type FlagsOf<T extends typeof Command> = Interfaces.InferredFlags<typeof globalFlags & T['flags']>;
 
@@ -30,7 +31,9 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
   readonly paint: Paint = painter(process.stdout);
 
   protected override async init(): Promise<void> {
-    const { flags, args, raw } = await this.parse(this.ctor);
+    const { flags, args, raw } = await this.parse(this.ctor).catch((error: Error) => {
+      throw usageError(error, [...(this.id ?? '').split(':'), ...this.argv]);
+    });
     this.flags = flags as FlagsOf<T>;
     this.args = args as Interfaces.InferredArgs<T['args']>;
     // oclif's own `argv` moves a repeated word up to its first place.

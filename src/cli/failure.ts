@@ -1,8 +1,7 @@
 import { logError } from '../config/logs.ts';
 import { describeError, EXIT_CODES, errorCode, PlankError } from '../errors.ts';
 import { safe } from '../ui/text.ts';
-
-const RUN_A_COMMAND = ['exec', 'debug', 'bisect'];
+import { usageError } from './usage.ts';
 
 /** Tells the user why a command failed, and gives its exit code. Only a bug prints a stack. */
 export async function reportFailure(error: unknown, argv: readonly string[]): Promise<number> {
@@ -14,11 +13,7 @@ export async function reportFailure(error: unknown, argv: readonly string[]): Pr
   }
   if (error instanceof Error && 'oclif' in error) {
     if (errorCode(error) === 'EEXIT') return (error.oclif as { exit: number }).exit;
-    const reason = error.message.replace(/\s*See more help with --help$/, '').replace(/\s*\n\s*/g, ' ');
-    const isCommandsOwn = /^Nonexistent flag/.test(reason) && RUN_A_COMMAND.includes(argv[0] ?? '');
-    const hint = isCommandsOwn && !argv.includes('--') ? ' Put -- before the command that is to run.' : '';
-    say(`${reason.replace(/\.?$/, '.')}${hint} Run plank help${argv[0] === 'help' ? '' : ` ${argv[0]}`}.`);
-    return EXIT_CODES.usage;
+    return reportFailure(usageError(error, argv), argv);
   }
   logError(`plank ${argv[0]} failed`, error);
   const isSystemError = error instanceof Error && 'syscall' in error;

@@ -22,6 +22,18 @@ export const globalFlags = {
   'no-snapshots': Flags.boolean({ summary: 'When moving through history, take the project as it is', helpGroup }),
 };
 
+/** How many of the first words are global flags and their values. */
+export function countGlobalFlags(words: readonly string[]): number {
+  const [word = ''] = words;
+  const [, flag] =
+    Object.entries(globalFlags).find(([name, { char }]) =>
+      [`--${name}`, char && `-${char}`].includes(word.split('=')[0]),
+    ) ?? [];
+  if (!flag) return 0;
+  const count = flag.type === 'option' && !word.includes('=') ? 2 : 1;
+  return count + countGlobalFlags(words.slice(count));
+}
+
 export const jsonFlag = { json: Flags.boolean({ summary: 'Print JSON' }) };
 
 // oclif would otherwise wait on standard input for an argument that was left out.

@@ -1,4 +1,5 @@
-import { createReadStream, fstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { createReadStream, fstatSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
@@ -36,7 +37,7 @@ export interface PromptInput {
   /** The inline prompt, the file's text or the editor's. It is empty when a pipe is all there is. */
   text: string;
   piped?: string;
-  /** The absolute path that `text` was read from. */
+  /** The absolute path that `text` was read from, if it can be read again. */
   file?: string;
 }
 
@@ -52,14 +53,19 @@ export async function readPrompt({ words, flags, startDir, user }: PromptSources
   }
 
   const wantsEditor = words.length === 0 && flags.file === undefined && isatty(0) && isatty(2);
-  const given = file ? await readPromptFile(file) : inline.join(' ').trim();
+  const given = file ? await readPromptFile(file, user) : inline.join(' ').trim();
   const text = wantsEditor ? await askEditor() : given;
   const readsStdin = dash || !(flags['no-stdin'] || isatty(0));
   const piped = readsStdin ? await readStdin(user, { optional: !dash && text !== '', beside: text }) : undefined;
   if (!text && !piped) {
     throw new PlankError('usage', 'The prompt is empty.', { next: 'Give it inline, with --file, or through a pipe.' });
   }
-  return { text, ...(piped && { piped }), ...(file && { file }) };
+  return { text, ...(piped && { piped }), ...(file && canBeReadAgain(file) && { file }) };
+}
+
+/** `<(command)` and `/dev/stdin` name something else in each process. */
+function canBeReadAgain(path: string): boolean {
+  return statSync(path).isFile() && !/^\/dev\/(stdin$|fd\/)/.test(path);
 }
 
 /** What is given in place of an earlier prompt, which may be nothing. */
@@ -71,10 +77,12 @@ export async function readNewPrompt(sources: PromptSources): Promise<PromptInput
 }
 
 /** The text of a prompt file, which must hold some. */
-export async function readPromptFile(path: string): Promise<string> {
-  const text = await readText(createReadStream(path), path).catch((error: unknown) => {
+export async function readPromptFile(path: string, user: User): Promise<string> {
+  const text = await readText(createReadStream(path), path, user).catch((error: unknown) => {
     const reason = UNREADABLE[errorCode(error) ?? ''];
-    throw reason ? new PlankError('usage', `The prompt file ${path} ${reason}.`) : error;
+    throw reason
+      ? new PlankError('usage', `The prompt file ${path} ${reason}.`, { next: 'Name another with --file.' })
+      : error;
   });
   if (!text.trim()) throw new PlankError('usage', `The prompt is empty: ${path} holds no text.`);
   return text.trim();
@@ -100,7 +108,7 @@ export async function readStdin(
   const isPipe = stat.isFIFO() || stat.isSocket();
   if (optional && !isPipe && !stat.isFile()) return '';
   if (isPipe && !(await hearsFrom(process.stdin, user, optional))) return '';
-  const text = await readText(process.stdin, 'Standard input', Buffer.byteLength(beside));
+  const text = await readText(process.stdin, 'Standard input', user, Buffer.byteLength(beside));
   if (text.trim()) return text;
   if (isPipe && beside) user.notice('Standard input was empty. Going on with the prompt alone.');
   return '';
@@ -127,7 +135,7 @@ function hearsFrom(pipe: Readable, user: User, optional: boolean): Promise<boole
   });
 }
 
-async function readText(stream: Readable, name: string, used = 0): Promise<string> {
+async function readText(stream: Readable, name: string, user: User, used = 0): Promise<string> {
   const chunks: Buffer[] = [];
   let size = used;
   for await (const chunk of stream as AsyncIterable<Buffer>) {
@@ -137,7 +145,9 @@ async function readText(stream: Readable, name: string, used = 0): Promise<strin
     }
     chunks.push(chunk);
   }
-  const text = decodeUserText(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  const text = decodeUserText(bytes);
   if (text.includes('\0')) throw new PlankError('usage', `${name} is binary, and a prompt must be text.`);
+  if (text.includes('\ufffd') && !isUtf8(bytes)) user.notice(`${name} is not all UTF-8, so some characters were lost.`);
   return text;
 }

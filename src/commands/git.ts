@@ -1,12 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { PlankCommand } from '../cli/command.ts';
-import { optionalArg } from '../cli/flags.ts';
+import { countGlobalFlags, optionalArg } from '../cli/flags.ts';
 import { PlankError } from '../errors.ts';
 import { gitEnvironment } from '../git/run.ts';
-
-const OWN_FLAG = /^(-C|-y|--yes|--no-snapshots|--(chdir|plan|branch|worktree|worktree-pr)(=.*)?)$/;
-const TAKES_VALUE = /^(-C|--chdir|--plan|--branch|--worktree|--worktree-pr)$/;
 
 export default class Git extends PlankCommand<typeof Git> {
   static override summary = "Run git on the project's store";
@@ -17,8 +14,7 @@ export default class Git extends PlankCommand<typeof Git> {
   static override args = { args: optionalArg("git's own arguments") };
 
   protected override async init(): Promise<void> {
-    let own = 0;
-    while (OWN_FLAG.test(this.argv[own] ?? '')) own += TAKES_VALUE.test(this.argv[own] ?? '') ? 2 : 1;
+    const own = countGlobalFlags(this.argv);
     if (this.argv[own] !== '--') this.argv.splice(own, 0, '--');
     await super.init();
   }

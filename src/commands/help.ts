@@ -1,6 +1,6 @@
-import { Help } from '@oclif/core';
 import { PlankCommand } from '../cli/command.ts';
 import { optionalArg } from '../cli/flags.ts';
+import { showHelp } from '../cli/help.ts';
 
 export default class HelpCommand extends PlankCommand<typeof HelpCommand> {
   static override summary = 'Show the commands, or the help for one';
@@ -8,6 +8,6 @@ export default class HelpCommand extends PlankCommand<typeof HelpCommand> {
   static override args = { command: optionalArg('The command to explain') };
 
   async run(): Promise<void> {
-    await new Help(this.config).showHelp(this.words);
+    await showHelp(this.config, this.words);
   }
 }

@@ -1,6 +1,7 @@
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { createPlan } from '../engine/plans/create.ts';
+import { PlankError } from '../errors.ts';
 
 export default class New extends PlankCommand<typeof New> {
   static override summary = 'Start a new plan, and make it current';
@@ -8,6 +9,9 @@ export default class New extends PlankCommand<typeof New> {
   static override flags = jsonFlag;
 
   async run(): Promise<void> {
+    if (this.flags.plan !== undefined || this.flags.branch !== undefined) {
+      throw new PlankError('usage', 'A new plan takes no --plan or --branch.', { next: 'Run plank new <name>.' });
+    }
     const { plan, branch } = await createPlan(await this.project(), { name: this.args.name });
     this.report({ plan, branch }, () => `Started the plan ${this.paint('bold', plan)}.`);
   }

@@ -14,7 +14,9 @@ export default class Plans extends PlankCommand<typeof Plans> {
 
   async run(): Promise<void> {
     const { all, archived = false } = this.flags;
-    const plans = (await summarizePlans(await this.project())).filter((plan) => all || plan.archived === archived);
+    const plans = (await summarizePlans(await this.project())).filter(
+      (plan) => all || (archived ? plan.archived : plan.current || !plan.archived),
+    );
     this.report({ plans }, () =>
       plans.length > 0 ? renderPlans(plans, this.paint) : `There are no ${archived ? 'archived ' : ''}plans.`,
     );

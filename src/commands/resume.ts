@@ -37,7 +37,7 @@ export default class Resume extends PlankCommand<typeof Resume> {
     }
     if (this.flags.yes) return names[0];
     if (!isInteractive()) {
-      throw new PlankError('needs-answer', `Which plan: ${namePaths(names, 10)}?`, {
+      throw new PlankError('needs-answer', `Which plan is to be resumed? The choice is: ${namePaths(names, 10)}.`, {
         next: 'Name one, or pass --yes for the latest.',
       });
     }

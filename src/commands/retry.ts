@@ -41,7 +41,7 @@ export default class Retry extends TurnCommand<typeof Retry> {
     const given = await readNewPrompt({ ...this, words: isCount(first) ? rest : this.words });
     const prompt = revisePrompt(earlier.prompt, given);
     if (this.flags.watch) return this.watch(place, earlier, prompt);
-    await this.retry(place, earlier, given.text ? prompt : await reread(prompt));
+    await this.retry(place, earlier, given.text ? prompt : await this.reread(prompt));
   }
 
   private async retry(place: Place, { kind, parent, read }: EarlierPrompt, prompt: Prompt): Promise<void> {
@@ -49,6 +49,10 @@ export default class Retry extends TurnCommand<typeof Retry> {
     await this.runTurn({ kind, mode: kind, prompt, preload: read }, ({ user }, request, host) =>
       retryTurn({ ...place, user }, options, request, host),
     );
+  }
+
+  private async reread(prompt: Prompt): Promise<Prompt> {
+    return prompt.file ? { ...prompt, text: await readPromptFile(prompt.file, this.user) } : prompt;
   }
 
   private async watch(start: Place, earlier: EarlierPrompt, prompt: Prompt): Promise<void> {
@@ -60,11 +64,11 @@ export default class Retry extends TurnCommand<typeof Retry> {
       return saves.next(signal);
     };
     try {
-      await this.retry(start, earlier, await reread(prompt));
+      await this.retry(start, earlier, await this.reread(prompt));
       while (process.exitCode !== EXIT_CODES.interrupted && (await interruptible(saved))) {
         try {
           const place = requirePlace({ ...(await this.project()), asked: { ...start.asked, plan: start.plan } });
-          await this.retry(place, await earlierPrompt(place, earlier.number), await reread(prompt));
+          await this.retry(place, await earlierPrompt(place, earlier.number), await this.reread(prompt));
         } catch (error) {
           if (!(error instanceof PlankError)) throw error;
           this.user.notice(error.message);
@@ -74,8 +78,4 @@ export default class Retry extends TurnCommand<typeof Retry> {
       saves.close();
     }
   }
-}
-
-async function reread(prompt: Prompt): Promise<Prompt> {
-  return prompt.file ? { ...prompt, text: await readPromptFile(prompt.file) } : prompt;
 }

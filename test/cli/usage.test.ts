@@ -1,22 +1,35 @@
-import { createProject } from '../support/project.ts';
+import { spawnSync } from 'node:child_process';
+import { existsSync, openSync } from 'node:fs';
+import { BIN, createProject } from '../support/project.ts';
 
 const project = createProject();
 
 test('prints its version and its help', async () => {
   expect(await project.plank('--version')).toMatch(/^plank\/\d+\.\d+\.\d+/);
-  expect(await project.plank('help')).toContain('autocomplete');
+  expect(await project.plank('--help')).toMatch(/^ASK THE MODEL\n {2}tell .*^MORE\n {2}autocomplete /ms);
   expect(await project.plank('help', 'autocomplete')).toContain('SHELL');
 });
 
 test.each([
   [['hlep'], 'Did you mean plank help?'],
   [['help', '--nope'], '--nope'],
-  [['help', '--chdir', 'missing'], 'missing is not a directory'],
+  [['fork', 'x'], 'Expected an integer'],
+  [['undo', '2'], 'Unexpected argument: 2.'],
+  [['tell', '--temp', 'x'], '--temp: Expected a number'],
+  [['tell', '- a list item'], 'Put -- before a prompt'],
+  [['diff', ''], 'A path is empty'],
+  [['-y', '--chdir', 'missing', 'models', 'rm', 'x'], 'missing is not a directory'],
 ])('%j is a usage error with no stack', async (args, message) => {
   const { code, stdout, stderr } = await project.run(args);
   expect({ code, stdout }).toEqual({ code: 2, stdout: '' });
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+(existsSync('/dev/full') ? test : test.skip)('output that cannot be written is a failure', () => {
+  const options = { cwd: project.root, env: project.env, stdio: ['ignore', openSync('/dev/full', 'w'), 'pipe'] };
+  const { status, stderr } = spawnSync(process.execPath, [BIN, 'status'], options);
+  expect([status, String(stderr)]).toEqual([1, expect.stringContaining('ENOSPC')]);
 });
 
 test('writes a completion script', async () => {

@@ -41,6 +41,8 @@ export function changesAt(
   if (paths.length === 0) return changes;
   const wanted = new Map(
     paths.map((given) => {
+      // An unset variable in a script must not stand for everything.
+      if (given === '') throw new PlankError('usage', 'A path is empty.', { next: 'Give . for this directory.' });
       const path =
         withinProject(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
       if (path === undefined) throw new PlankError('usage', `${given} is outside the project.`);

@@ -1,0 +1,27 @@
+import { PlankError } from '../errors.ts';
+
+const RUN_A_COMMAND = ['exec', 'debug', 'bisect'];
+const TAKE_A_PROMPT = ['tell', 'chat', 'retry', 'btw', 'subagent'];
+
+/** oclif's wordings, and plainer ones. */
+const REWORDINGS: [RegExp, string][] = [
+  [/\s*See more help with --help$/, ''],
+  [/\s*\n\s*/g, ' '],
+  [/^The following errors? occurred: /, ''],
+  [/All of the following must be provided when using (\S+): /g, '$1 needs '],
+  [/^Parsing (\S+) /, '$1: '],
+  [/^command [^:\s]+:(.+) not found$/, 'Unexpected argument: $1'],
+  [/\.?$/, '.'],
+];
+
+/** What oclif has against a command line, as a usage error. */
+export function usageError({ message }: Error, [command = 'help', ...rest]: readonly string[]): PlankError {
+  const reason = REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), message);
+  const isTakenForFlag = reason.startsWith('Nonexistent flag') && !rest.includes('--');
+  const hints = [
+    isTakenForFlag && RUN_A_COMMAND.includes(command) && 'Put -- before the command that is to run.',
+    isTakenForFlag && TAKE_A_PROMPT.includes(command) && 'Put -- before a prompt that starts with a dash.',
+    command === 'help' ? 'Run plank help.' : `Run plank help ${command}.`,
+  ];
+  return new PlankError('usage', reason, { next: hints.filter(Boolean).join(' ') });
+}
