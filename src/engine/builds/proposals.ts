@@ -1,6 +1,9 @@
+import { isUtf8 } from 'node:buffer';
+import { PlankError } from '../../errors.ts';
 import type { ToolCall } from '../../models/types.ts';
 import { copyState, type Proposal } from '../../store/format.ts';
-import { type Changeset, FILE, LINK, loadVersion } from '../../vfs/changeset.ts';
+import { type Changeset, FILE, LINK, loadVersion, type Version } from '../../vfs/changeset.ts';
+import { rewriteFile } from '../../vfs/edit/rewrite.ts';
 import { decodeFile } from '../../vfs/file-text.ts';
 import { between, openWorkspace } from '../../vfs/lay-over.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
@@ -58,7 +61,7 @@ export async function writeBase({ workspace, state }: ToolContext, given: string
   return { [path]: entry ? (state.seen[path] ?? entry.oid) : await workspace.blobs.write(Buffer.alloc(0)) };
 }
 
-/** What a command or a subagent changed since `before`, as calls. `lost` is what no call can write: links, binaries and modes. */
+/** What a command or a subagent changed since `before`, as calls. `lost` is what no call can write: links, binaries, modes and encodings. */
 export async function asProposals(
   { blobs, changes }: Workspace,
   before: Changeset,
@@ -68,15 +71,33 @@ export async function asProposals(
   const lost: string[] = [];
   for (const [path, { base, file }] of await between(blobs, before, changes)) {
     const version = await loadVersion(blobs, file);
-    const content = version && version.mode !== LINK ? decodeFile(version.bytes)?.text : undefined;
+    const old = await loadVersion(blobs, base);
+    const content = version && version.mode !== LINK ? textOf(version.bytes, old) : undefined;
     const seen = { [path]: base?.oid ?? (await blobs.write(Buffer.alloc(0))) };
     if (!version) proposals.unshift({ id, name: 'remove', arguments: JSON.stringify({ path }) });
     else if (content === undefined) lost.push(path);
     else {
       if (version.mode !== (base?.mode ?? FILE)) lost.push(`the mode of ${path}`);
+      if (!writes(content, old, version)) lost.push(`the encoding or line endings of ${path}`);
       if (base?.oid !== file?.oid)
         proposals.push({ id, name: 'write', arguments: JSON.stringify({ path, content }), seen });
     }
   }
   return { proposals, lost };
+}
+
+/** A file that is there keeps its byte-order mark through a `write`, and a new one must be given it. */
+function textOf(bytes: Buffer, old: Version | undefined): string | undefined {
+  const text = decodeFile(bytes)?.text;
+  return text !== undefined && !old && isUtf8(bytes) ? bytes.toString() : text;
+}
+
+/** Whether a `write` of `content` gives these very bytes. One that is refused is a misfit, which a build reports. */
+function writes(content: string, old: Version | undefined, { bytes }: Version): boolean {
+  try {
+    return bytes.equals(old ? rewriteFile(old.bytes, content) : Buffer.from(content));
+  } catch (error) {
+    if (error instanceof PlankError) return true;
+    throw error;
+  }
 }

@@ -1,5 +1,6 @@
 import { dropProposals, readWaiting } from '../../../src/engine/builds/waiting.ts';
 import { call, startPlan } from '../../support/plan.ts';
+import { describeConfined } from '../../support/sandbox.ts';
 
 const edit = (old, to) => call('edit', { path: 'a.txt', old, new: to });
 const build = async (plan, more) => plan.run({ ...(await readWaiting(plan.place())).purpose, ...more });
@@ -19,6 +20,17 @@ test('--no-build only proposes, and build applies the edits with no model', asyn
   await project.plank('build', '--apply');
   expect([project.read('a.txt'), project.read('b.txt')]).toEqual(['three\n', 'new\n']);
   expect(model.requests).toHaveLength(4);
+});
+
+describeConfined('what a command wrote', () => {
+  test('is built byte for byte, or named as left out', async () => {
+    const command = String.raw`printf '\357\273\277new\r\n' > marked.txt; printf 'a\n' > dos.txt; printf 'caf\351' > old.txt`;
+    const plan = await startPlan({ 'dos.txt': 'a\r\n' }, [call('bash', { command }), 'Done.']);
+    await plan.tell('Convert.', { noBuild: true });
+    expect(plan.notices[0]).toMatch(/leave out the encoding or line endings of dos.txt, the encoding .* of old.txt\.$/);
+    await build(plan);
+    expect(await plan.shows('marked.txt')).toBe('\ufeffnew\r\n');
+  });
 });
 
 test('the model mends a proposal that no longer fits, and the turn is unfinished if it does not', async () => {
