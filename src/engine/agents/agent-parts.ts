@@ -1,6 +1,7 @@
 import { errorKindOf, PlankError } from '../../errors.ts';
 import { loadAgents } from '../../extensions/agents.ts';
 import { scopeOf } from '../extensions/scope.ts';
+import { namePaths } from '../plans/record.ts';
 import { cutToBytes } from '../tools/fit.ts';
 import type { Delegation, Turn, TurnPart } from '../turn/turn.ts';
 import { agentTool } from './agent-tool.ts';
@@ -9,10 +10,21 @@ import { type Fitting, reportOf, runSubagent } from './subagent.ts';
 const TASK_BYTES = 2000;
 
 /** The `agent` tool. A subagent starts none of its own. */
-export async function agentsPart({ request, place, settings }: Turn, fitting: Fitting): Promise<TurnPart | undefined> {
+export async function agentsPart(
+  { request, place, settings, workspace }: Turn,
+  fitting: Fitting,
+): Promise<TurnPart | undefined> {
   if (request.kind === 'subagent') return undefined;
   const agents = await loadAgents(scopeOf(place.root, place.user.notice));
-  return { tools: [agentTool(agents, settings['agents.maxParallel'], fitting)] };
+  const earlier = workspace.conflicts;
+  return {
+    tools: [agentTool(agents, settings['agents.maxParallel'], fitting)],
+    async close({ record }) {
+      const left = workspace.conflicts.filter((path) => !earlier.includes(path));
+      if (left.length > 0 && record.messages.some((message) => message.role === 'tool' && message.name === 'agent'))
+        place.user.notice(`The subagents' edits to ${namePaths(left)} conflict. Run plank resolve to settle that.`);
+    },
+  };
 }
 
 /**

@@ -40,6 +40,7 @@ test('subagents run side by side up to the limit, and their edits to one file ar
     '<<<<<<< plan\nA\n=======\nclash\n>>>>>>> subagent\nb\nc\nd\nE\n',
   );
   expect(events.filter(({ type, agent }) => type === 'tool.finished' && agent)).toHaveLength(3);
+  expect(events.at(-2).text).toContain('edits to f.txt conflict');
   const billed = model.requests.reduce((sum, body) => sum + Math.ceil(JSON.stringify(body).length / 4), 0);
   expect(events.at(-1).usage.input).toBe(billed);
   expect(encode(last.messages[0].content + JSON.stringify(last.tools)).length).toBeLessThanOrEqual(1000);
