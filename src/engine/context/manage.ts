@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { describeError, PlankError } from '../../errors.ts';
 import type { ContextItem } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
-import { isAtOrUnder } from '../../vfs/paths.ts';
+import { ancestors, isAtOrUnder } from '../../vfs/paths.ts';
 import { readConversation } from '../history/conversation.ts';
 import type { Place } from '../plans/place.ts';
 import { type Draft, namePaths, openDraft, recordTurn } from '../plans/record.ts';
@@ -55,7 +55,7 @@ async function named(place: Place, items: readonly ContextItem[], word: string):
     items.filter(({ name, document }) => document && [word, resolve(place.cwd, word)].includes(name)),
     inProject.filter(({ name }) => path !== undefined && isAtOrUnder(name, path)),
     first && Number(last) <= items.length ? items.slice(Number(first) - 1, Number(last)) : [],
-    inProject.filter(({ name }) => matches(name)),
+    inProject.filter(({ name }) => [...ancestors(name), name].some((at) => matches(at))),
   ].find((some) => some.length > 0);
   if (found) return found;
   throw new PlankError('usage', `Nothing that is loaded matches ${word}.`, { next: 'Run plank ls to see what is.' });

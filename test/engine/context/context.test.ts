@@ -105,7 +105,7 @@ test('what cannot be loaded is named, and then nothing is loaded and no plan is 
   await expect(removeContext(plan.place(), ['a.txt', '2'])).rejects.toThrow('Nothing that is loaded matches 2');
   expect(await names(plan)).toEqual(['a.txt']);
   await load(plan, ['**/*.txt']);
-  await removeContext(plan.place(), ['d*/*']);
+  await removeContext(plan.place(), ['d*']);
   expect(await names(plan)).toEqual(['a.txt']);
 });
 
