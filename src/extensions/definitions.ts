@@ -27,7 +27,7 @@ const NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.:-]*$/u;
 const MAX_DESCRIPTION = 1024;
 
 /** Where a folder's definitions may be: the user's first, each with the name that its path gives it. */
-export function definitionFiles(root: string, folder: Folder, notice: Notice): (ConfigPlace & { name: string })[] {
+function definitionFiles(root: string, folder: Folder, notice: Notice): (ConfigPlace & { name: string })[] {
   return configPlaces(root, folder).flatMap(({ source, path }) =>
     entriesOf(path, notice).flatMap((entry) => {
       if (folder === 'skills') return [{ source, path: join(path, entry, 'SKILL.md'), name: entry }];

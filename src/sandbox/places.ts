@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync
 import { join } from 'node:path';
 import { projectStateDir } from '../config/paths.ts';
 import { errorCode, ifExists } from '../errors.ts';
+import { isRunning, processName } from '../store/locks.ts';
 import { children, makeDirectory, removeTree } from './files.ts';
 
 /** Where the sandbox keeps what it has for a project. All of it can be deleted while no command runs. */
@@ -15,9 +16,9 @@ export function sandboxDir(root: string): string {
 export function createRunDir(root: string): string {
   const runs = makeDirectory(join(sandboxDir(root), 'runs'));
   for (const { name } of children(runs)) {
-    if (!isAlive(Number.parseInt(name, 10))) ifExists(() => removeTree(join(runs, name)));
+    if (!isRunning(name.split('.')[0] ?? '')) ifExists(() => removeTree(join(runs, name)));
   }
-  return mkdtempSync(join(runs, `${process.pid}-`));
+  return mkdtempSync(join(runs, `${processName(process.pid)}.`));
 }
 
 /** Takes a mirror that no command is using. Branches share mirrors, so there are only as many as run at once. */
@@ -27,20 +28,12 @@ export function claimMirror(root: string): { dir: string; release(): void } {
     const lock = join(dir, 'lock');
     const release = (): void => rmSync(lock, { force: true });
     const owner = ifExists(() => readlinkSync(lock));
-    if (owner && !isAlive(Number(owner))) release();
+    if (owner && !isRunning(owner)) release();
     try {
-      symlinkSync(String(process.pid), lock);
+      symlinkSync(processName(process.pid), lock);
       return { dir, release };
     } catch (error) {
       if (errorCode(error) !== 'EEXIST') throw error;
     }
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
   }
 }

@@ -3,7 +3,7 @@ import type { ListedItem } from '../engine/context/manage.ts';
 import type { Spent, UsageReport, WindowPart, WindowReport } from '../engine/context/report.ts';
 import { namePaths } from '../engine/plans/record.ts';
 import type { ContextItem } from '../store/format.ts';
-import { type Paint, plural, safeLine, table } from './text.ts';
+import { grouped, type Paint, plural, safeLine, table } from './text.ts';
 
 const NAMED = 5;
 const BAR_WIDTH = 30;
@@ -18,10 +18,6 @@ const PART_NAMES: Record<WindowPart, string> = {
   notices: 'Notices',
   unsent: 'Loaded, and not sent',
 };
-
-function figure(count: number): string {
-  return count.toLocaleString('en');
-}
 
 /** A table whose columns from `first` on hold figures, which line up at the right. */
 function figureTable(rows: readonly string[][], first: number, last = Infinity): string[] {
@@ -42,7 +38,7 @@ export function renderItems(items: readonly ListedItem[], paint: Paint): string[
     String(id),
     kind,
     safeLine(name),
-    figure(tokens),
+    grouped(tokens),
     status === 'current' ? '' : paint('yellow', status),
   ]);
   return [...figureTable(rows, 3, 3), `${plural(items.length, 'item')}, about ${plural(tokensOf(items), 'token')}.`];
@@ -54,12 +50,12 @@ export function renderWindow({ window, compactsAt, used, parts }: WindowReport, 
     .filter(([, tokens]) => tokens > 0)
     .map(([part, tokens]) => [
       `  ${PART_NAMES[part as WindowPart]}`,
-      figure(tokens),
+      grouped(tokens),
       paint('cyan', '■'.repeat(Math.round((BAR_WIDTH * tokens) / whole))),
     ]);
   const heading =
     window && compactsAt
-      ? `About ${figure(used)} of ${plural(window, 'token')} (${Math.round((100 * used) / window)}%). Compaction starts at ${figure(compactsAt)}.`
+      ? `About ${grouped(used)} of ${plural(window, 'token')} (${Math.round((100 * used) / window)}%). Compaction starts at ${grouped(compactsAt)}.`
       : `About ${plural(used, 'token')}. The window's size shows once a model has run.`;
   return [heading, ...figureTable(rows, 1, 1)];
 }
@@ -68,10 +64,10 @@ export function renderUsage({ models, total }: UsageReport, paint: Paint): strin
   const isBilled = total.cost !== undefined;
   const row = (name: string, { turns, input, cached, output, cost }: Spent): string[] => [
     safeLine(name),
-    figure(turns),
-    figure(input),
-    `${figure(cached)} (${Math.round((100 * cached) / (input || 1))}%)`,
-    figure(output),
+    grouped(turns),
+    grouped(input),
+    `${grouped(cached)} (${Math.round((100 * cached) / (input || 1))}%)`,
+    grouped(output),
     ...(isBilled ? [cost === undefined ? '' : `$${cost.toFixed(4)}`] : []),
   ];
   const heading = ['Model', 'Turns', 'Input', 'Cached', 'Output', ...(isBilled ? ['Billed'] : [])];

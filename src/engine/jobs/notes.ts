@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { saveFile } from '../../config/save.ts';
 import { ifExists } from '../../errors.ts';
 import type { TurnKind } from '../../store/format.ts';
 import type { BranchName } from '../../store/plans.ts';
@@ -35,10 +36,7 @@ export function readJobNotes(store: Store): JobNote[] {
 /** Writing an ended job drops the oldest ended ones. */
 export function writeJobNote(store: Store, note: JobNote): void {
   const path = (id: string): string => join(notesDir(store), `${id}.json`);
-  const draft = `${path(note.id)}.${process.pid}`;
-  mkdirSync(notesDir(store), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, JSON.stringify(note), { mode: 0o600 });
-  renameSync(draft, path(note.id));
+  saveFile(path(note.id), JSON.stringify(note), 0o600);
   const ended = note.finished ? readJobNotes(store).filter(({ finished }) => finished) : [];
   for (const { id } of ended.slice(0, -KEPT)) rmSync(path(id), { force: true });
 }

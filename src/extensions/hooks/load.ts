@@ -3,7 +3,7 @@ import { hookPlaces, isTrusted } from '../../config/trust.ts';
 import { type Notice, readUserFile } from '../../config/user-file.ts';
 import { parseMatcher } from './matcher.ts';
 
-export const HOOK_EVENTS = [
+const HOOK_EVENTS = [
   'SessionStart',
   'UserPromptSubmit',
   'PreToolUse',
