@@ -1,6 +1,5 @@
 import * as fs from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { errorCode, ifExists } from '../errors.ts';
 
 export const childPath = (directory: string, name: string): string => (directory ? `${directory}/${name}` : name);
@@ -65,8 +64,10 @@ export function loadRecord<T>(path: string): T | undefined {
 }
 
 export function saveRecord(path: string, record: object): void {
+  const temporary = `${path}.${process.pid}`;
   fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(path, JSON.stringify(record), { fsync: false });
+  fs.writeFileSync(temporary, JSON.stringify(record));
+  fs.renameSync(temporary, path);
 }
 
 export function searchPath(): string[] {
