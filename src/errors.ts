@@ -43,7 +43,8 @@ export function errorCode(error: unknown): string | undefined {
 
 /** An error as the user or the model reads it, with its next step if it has one. */
 export function describeError(error: unknown): string {
-  if (error instanceof PlankError && error.next) return `${error.message} ${error.next}`;
+  if (error instanceof PlankError && error.next)
+    return `${error.message}${error.message.endsWith('\n') ? '' : ' '}${error.next}`;
   return (error as { message?: string } | null | undefined)?.message ?? String(error);
 }
 

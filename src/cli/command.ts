@@ -32,7 +32,7 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
 
   protected override async init(): Promise<void> {
     const { flags, args, raw } = await this.parse(this.ctor).catch((error: Error) => {
-      throw usageError(error, [...(this.id ?? '').split(':'), ...this.argv]);
+      throw usageError(error, [this.id ?? 'help', ...this.argv]);
     });
     this.flags = flags as FlagsOf<T>;
     this.args = args as Interfaces.InferredArgs<T['args']>;
@@ -63,6 +63,14 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
   /** The branch to act on, which must exist. */
   async place(): Promise<Place> {
     return requirePlace(await this.project());
+  }
+
+  /** The flags that made this command act elsewhere, which a command that it suggests needs too. Each follows a space. */
+  get placeFlags(): string {
+    const given = (['worktree', 'worktree-pr', 'plan', 'branch'] as const).filter(
+      (name) => this.flags[name] !== undefined,
+    );
+    return given.map((name) => ` --${name} ${this.flags[name]}`).join('');
   }
 
   /** Writes lines to standard output. They must be safe for a terminal already. */

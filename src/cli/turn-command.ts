@@ -73,7 +73,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
             ? (await jobs()).startJob(project, request, { settings, yes }, { emit, signal, leave })
             : runTurn(project, request, { settings, emit, signal }),
         );
-    if ('exitCode' in outcome) process.exitCode = outcome.exitCode;
+    if ('exitCode' in outcome) this.end(outcome);
     else {
       if (bg) this.report({ type: 'job.started', ...outcome }, () => outcome.id);
       this.user.notice((await import('../ui/jobs.ts')).describeStart(outcome));
@@ -89,7 +89,15 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
     const finished = await follow(options, ({ user, ...host }) =>
       run({ ...project, user }, request, { settings, ...host }),
     );
-    process.exitCode = finished.exitCode;
+    this.end(finished);
     return finished;
+  }
+
+  private end({ exitCode, changes }: TurnFinished): void {
+    process.exitCode = exitCode;
+    // A REPL passes its flags on by itself.
+    if (this.placeFlags && changes.length > 0 && !currentHost()) {
+      this.user.notice(`To act on this work, give later commands${this.placeFlags} too.`);
+    }
   }
 }

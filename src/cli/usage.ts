@@ -9,6 +9,7 @@ const REWORDINGS: [RegExp, string][] = [
   [/\s*\n\s*/g, ' '],
   [/^The following errors? occurred: /, ''],
   [/All of the following must be provided when using (\S+): /g, '$1 needs '],
+  [/^Missing \d+ required args?: (\S+).*/, 'The argument <$1> is missing'],
   [/^Parsing (\S+) /, '$1: '],
   [/^command [^:\s]+:(.+) not found$/, 'Unexpected argument: $1'],
   [/\.?$/, '.'],
@@ -21,7 +22,7 @@ export function usageError({ message }: Error, [command = 'help', ...rest]: read
   const hints = [
     isTakenForFlag && RUN_A_COMMAND.includes(command) && 'Put -- before the command that is to run.',
     isTakenForFlag && TAKE_A_PROMPT.includes(command) && 'Put -- before a prompt that starts with a dash.',
-    command === 'help' ? 'Run plank help.' : `Run plank help ${command}.`,
+    command === 'help' ? 'Run plank help.' : `Run plank help ${command.replace(':', ' ')}.`,
   ];
   return new PlankError('usage', reason, { next: hints.filter(Boolean).join(' ') });
 }

@@ -1,5 +1,6 @@
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
+import { runningJobs } from '../engine/jobs/list.ts';
 import { readStatus, type Status } from '../engine/plans/status.ts';
 import type { State, StoredTurn } from '../store/format.ts';
 import { renderChanges, renderOutcome } from '../ui/history.ts';
@@ -10,8 +11,18 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
   static override flags = jsonFlag;
 
   async run(): Promise<void> {
-    const { status, tip } = await readStatus(await this.project());
+    const project = await this.project();
+    const { status, tip } = await readStatus(project);
     this.report(status, () => (tip ? this.describe(status, tip) : 'No plan is current. Start one with plank tell.'));
+    if (
+      runningJobs({ ...project, asked: {} }).some(
+        ({ plan, branch }) => plan === status.plan && branch === status.branch,
+      )
+    ) {
+      this.user.notice(
+        `A turn is running here, and its changes are not listed yet. Follow it with plank connect${this.placeFlags}.`,
+      );
+    }
   }
 
   private describe({ plan, branch, changes, conflicts, check }: Status, { id, record, state }: StoredTurn): string[] {
@@ -29,7 +40,11 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
     if (changes.length === 0) return [...lines, 'Nothing is pending.'];
     lines.push(`${plural(changes.length, 'file')} pending:`);
     const marked = conflicts.map((path) => `  ${paint('red', 'conflict')}  ${safeLine(path)}`);
-    const next = conflicts.length > 0 ? 'plank resolve, or plank apply --markers' : 'plank diff, plank apply';
+    const there = this.placeFlags;
+    const next =
+      conflicts.length > 0
+        ? `plank resolve${there}, or plank apply --markers${there}`
+        : `plank diff${there}, plank apply${there}`;
     return [...lines, ...renderChanges(changes, paint), ...marked, `Next: ${next}`];
   }
 }

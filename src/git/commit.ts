@@ -78,8 +78,8 @@ export function commitOntoHead(repository: Repository, update: IndexUpdate, mess
     const { code, stdout, stderr } = await runGit(top, ['commit', '-q', '-F', join(scratch, 'message')], { env });
     if (code !== 0) {
       const said = `${stdout}${stderr}`.trim() || `It exited with ${code}.`;
-      throw new PlankError('failed', `The changes are applied, but git commit failed:\n${said}\n`, {
-        next: 'Commit them yourself, or run plank unapply.',
+      throw new PlankError('failed', `git commit failed:\n${said}\n`, {
+        next: 'Commit the changes yourself, or run plank unapply.',
       });
     }
     return git(top, ['rev-parse', 'HEAD']);

@@ -1,5 +1,5 @@
 import { branchRef, listRefs } from './refs.ts';
-import { readStoreFile, type Store, writeStoreFile } from './store.ts';
+import { parseLines, readStoreFile, type Store, writeStoreFile } from './store.ts';
 
 export interface BranchName {
   plan: string;
@@ -48,7 +48,7 @@ export function clearCurrent(store: Store): void {
 }
 
 export function readNotes(store: Store, plan: string): PlanNotes {
-  return JSON.parse(readStoreFile(store, planFile(plan, 'notes.json')) ?? '{}');
+  return parseLines<PlanNotes>(readStoreFile(store, planFile(plan, 'notes.json')))[0] ?? {};
 }
 
 export function writeNotes(store: Store, plan: string, notes: PlanNotes): void {

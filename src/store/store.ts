@@ -84,11 +84,11 @@ export function appendStoreFile(store: Store, path: string, content: string): vo
   fs.appendFileSync(join(store.dir, path), content, { mode: 0o600 });
 }
 
-/** The values in a file of JSON lines. A line that a crash tore is left out. */
+/** The objects in a file of JSON lines. A line that a crash tore is left out. */
 export function parseLines<T>(text: string | undefined): T[] {
   return (text ?? '').split('\n').flatMap((line) => {
     try {
-      return line ? [JSON.parse(line) as T] : [];
+      return line.startsWith('{') ? [JSON.parse(line) as T] : [];
     } catch {
       return [];
     }

@@ -54,7 +54,7 @@ function sameBytes(a: Version | undefined, b: Version | undefined): boolean {
   return a && b ? a.bytes.equals(b.bytes) : a === b;
 }
 
-function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
+export function sameVersion(a: Version | undefined, b: Version | undefined): boolean {
   return a?.mode === b?.mode && sameBytes(a, b);
 }
 

@@ -19,6 +19,7 @@ import { decodeFile } from './file-text.ts';
 import { ancestors, isSafePath, withinProject } from './paths.ts';
 
 const MAX_LINKS = 40;
+const MAX_NAME_BYTES = 255;
 
 export function hasMarkers(bytes: Buffer): boolean {
   return /^(<{7}|>{7}) /m.test(decodeFile(bytes)?.text ?? '');
@@ -154,6 +155,9 @@ export class Workspace {
 
   #checkRoomFor(path: string, { bytes }: Version): void {
     if (bytes.length > LIMITS.changedFileBytes) throw tooLarge(path, LIMITS.changedFileBytes);
+    if (path.split('/').some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES)) {
+      throw new PlankError('failed', `Cannot write ${path}: a name may take at most ${MAX_NAME_BYTES} bytes.`);
+    }
     const obstacle = this.obstacle(path);
     if (obstacle) throw new PlankError('failed', `Cannot write ${path}: ${obstacle}.`);
   }

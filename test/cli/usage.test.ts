@@ -17,6 +17,7 @@ test.each([
   [['undo', '2'], 'Unexpected argument: 2.'],
   [['tell', '--temp', 'x'], '--temp: Expected a number'],
   [['tell', '- a list item'], 'Put -- before a prompt'],
+  [['models', 'rm'], 'The argument <model> is missing. Run plank help models rm.'],
   [['diff', ''], 'A path is empty'],
   [['-y', '--chdir', 'missing', 'models', 'rm', 'x'], 'missing is not a directory'],
 ])('%j is a usage error with no stack', async (args, message) => {

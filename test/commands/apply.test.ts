@@ -69,13 +69,24 @@ test('a directory that has become a link out of the project is refused at apply'
 });
 
 test("--commit holds the plan's change alone, beside staged and unstaged edits", async () => {
-  const { project } = await told({ a: LINES, b: 'b\n' }, [['edit', { path: 'a', old: 'line 2\n', new: 'plan\n' }]]);
+  const { project, model } = await told({ a: LINES, b: 'b\n' }, [
+    ['edit', { path: 'a', old: 'line 2\n', new: 'plan\n' }],
+  ]);
   project.write('a', LINES.replace('line 40', 'by hand'));
   project.write('b', 'staged\n');
   project.git('add', 'b');
   await project.plank('apply', '--commit');
   expect(project.git('show', 'HEAD:a')).toBe(LINES.replace('line 2\n', 'plan\n'));
   expect(project.git('status', '--porcelain')).toBe(' M a\nM  b\n');
+
+  project.write('.git/hooks/pre-commit', '#!/bin/sh\necho lint says no\nexit 1\n', 0o755);
+  model.push({ calls: [write('c', 'c')] }, 'Done.');
+  expect(await project.run(['tell', 'Again', '-a', '-c'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(
+      /Applied 1 file.\nplank: The changes are applied, but git commit failed:\nlint says no/,
+    ),
+  });
 });
 
 test("no git, a nested repository, a huge file, a pipe and the user's git environment are no obstacle", async () => {

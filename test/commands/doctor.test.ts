@@ -35,8 +35,9 @@ test.each([
 });
 
 test('a lost blob that the project still holds is restored', async () => {
-  const { project, find } = await twoTurns();
+  const { project, store, find } = await twoTurns();
   rmSync((await find('HEAD:base/b')).file);
+  for (const name of ['apply.json', 'plans/first/notes.json']) writeFileSync(join(store, 'plank', name), '');
   expect(await project.plank('doctor')).toContain('restored b from the project');
   expect(await project.plank('diff')).toContain('-old');
 });

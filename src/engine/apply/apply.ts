@@ -32,6 +32,16 @@ export interface Applied {
   commit?: string;
 }
 
+/** An apply that was written and recorded, and whose commit then failed. */
+export class CommitError extends PlankError {
+  readonly paths: string[];
+
+  constructor(paths: string[], cause: unknown) {
+    super('failed', `The changes are applied, but ${describeError(cause)}`, { cause });
+    this.paths = paths;
+  }
+}
+
 /** Writes pending changes to the project, all or nothing, and records that as a turn. */
 export function applyPending(target: Place, options: ApplyOptions = {}): Promise<Applied> {
   return holdBranch(target, 'apply', async (place) => {
@@ -46,6 +56,8 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     const changes = (await options.choose?.(shown)) ?? shown;
     const written = marked.filter((path) => changes.has(path));
     await refuseConflicts(workspace, written, options.markers);
+    if (state.proposals.length > 0)
+      place.user.notice('Proposed edits are not applied until plank build makes them pending.');
     if (changes.size === 0) return { changes, marked: [] };
 
     const committer = (options.commit ?? config['auto-commit']) ? await import('./commit.ts') : undefined;
@@ -67,7 +79,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
 
     const message = await (await import('./message.ts')).commitMessage(place, tip, changes);
     const commit = await committer.commitChanges(root, store.blobs, changes, message).catch((cause: unknown) => {
-      throw new PlankError('failed', `The changes are applied, but: ${describeError(cause)}`, { cause });
+      throw new CommitError(paths, cause);
     });
     return { turn, changes, marked: written, commit };
   });
@@ -77,7 +89,7 @@ async function refuseConflicts(workspace: Workspace, paths: string[], markers = 
   if (paths.length === 0) return;
   const verb = paths.length === 1 ? 'conflicts' : 'conflict';
   if (!markers) {
-    const fromDisk = workspace.pending().conflicts.some(({ marked }) => !marked);
+    const fromDisk = workspace.pending().conflicts.some(({ path, marked }) => !marked && paths.includes(path));
     const reason = fromDisk ? `changed on disk and ${verb} with the plan` : 'must have conflict markers settled';
     throw new PlankError('conflict', `${namePaths(paths)} ${reason}. Nothing was written.`, {
       next: 'Run plank resolve, or plank apply --markers.',

@@ -13,7 +13,7 @@ import {
 import { projectHead } from '../../git/head.ts';
 import { type GitEntry, indexEntries, treeEntries, writeBlobs } from '../../git/objects.ts';
 import type { Blobs, Changeset, Version } from '../../vfs/changeset.ts';
-import { mergeVersions } from '../../vfs/merge.ts';
+import { mergeVersions, sameVersion } from '../../vfs/merge.ts';
 import { ancestors } from '../../vfs/paths.ts';
 import { type GitChange, inGitForm, SUBMODULE } from './git-form.ts';
 
@@ -44,7 +44,7 @@ export async function commitChanges(root: string, blobs: Blobs, changes: Changes
   const plan = await planCommit(root, blobs, changes);
   const commit = await commitOntoHead(plan.repository, await store(plan.repository, plan.committed), message);
   await catchUpIndex(plan, commit).catch((cause: unknown) => {
-    throw new PlankError('failed', `Committed ${commit.slice(0, 7)}, but ${describeError(cause)}\n`, {
+    throw new PlankError('failed', `after the commit ${commit.slice(0, 7)}, ${describeError(cause)}\n`, {
       next: 'Run git reset on the committed files to bring the index up to date.',
     });
   });
@@ -63,7 +63,7 @@ export async function committedPaths(root: string, blobs: Blobs, changes: Change
     if (!inHead) return !file && deleted?.has(path) === true;
     if (!base || !file) return !base;
     const undone = mergeVersions({ base: file, ours: inHead, theirs: base }, LABELS);
-    return !undone.conflicted && !isSame(undone.version, inHead);
+    return !undone.conflicted && !sameVersion(undone.version, inHead);
   };
   return files.filter(isCommitted).map(({ path }) => path.slice(repository.prefix.length));
 }
@@ -88,9 +88,9 @@ async function planCommit(root: string, blobs: Blobs, changes: Changeset): Promi
     const { path, file, inHead, staged } = change;
     if (ignored.has(path) || (!file && !inHead)) continue;
     const version = mergeOnto(inHead, change);
-    if (isSame(version, inHead)) continue;
+    if (sameVersion(version, inHead)) continue;
     plan.committed.set(path, version);
-    if (!isSame(staged, inHead)) plan.restaged.set(path, mergeOnto(staged, change));
+    if (!sameVersion(staged, inHead)) plan.restaged.set(path, mergeOnto(staged, change));
   }
   if (plan.committed.size === 0) {
     throw new PlankError('failed', 'There is nothing to commit: git ignores these changes, or has them already.', {
@@ -112,14 +112,10 @@ function requireOwnRepository(top: string, path: string, head: Map<string, GitEn
 function mergeOnto(ours: Version | undefined, { path, base, file, inHead }: GitChange): Version | undefined {
   const { version, conflicted } = mergeVersions({ base, ours, theirs: file }, LABELS);
   if (!conflicted) return version;
-  const why = inHead ? 'your uncommitted edits touch the same lines' : 'the file itself has never been committed';
+  const why = inHead ? 'uncommitted edits touch the same lines' : 'the file itself has never been committed';
   throw new PlankError('conflict', `Cannot commit only the plan's change to ${path}: ${why}.`, {
-    next: `Commit your own work first, ${WITHOUT_COMMIT}`,
+    next: `Commit what the project holds first, ${WITHOUT_COMMIT}`,
   });
-}
-
-function isSame(a: Version | undefined, b: Version | undefined): boolean {
-  return a && b ? a.mode === b.mode && a.bytes.equals(b.bytes) : a === b;
 }
 
 async function store({ top }: Repository, versions: Versions): Promise<Map<string, GitEntry | undefined>> {

@@ -1,8 +1,7 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifExists } from '../../errors.ts';
 import type { Publication } from '../../store/publish.ts';
-import { type Store, writeStoreFile } from '../../store/store.ts';
+import { parseLines, readStoreFile, type Store, writeStoreFile } from '../../store/store.ts';
 import type { Change } from '../../vfs/changeset.ts';
 
 const NAME = 'plank/apply.json';
@@ -18,8 +17,9 @@ export function applyJournalPath(store: Store): string {
   return join(store.dir, NAME);
 }
 
+/** `undefined` if there is none, or none that can be read. */
 export function readApplyJournal(store: Store): ApplyJournal | undefined {
-  return ifExists(() => JSON.parse(readFileSync(applyJournalPath(store), 'utf8')));
+  return parseLines<ApplyJournal>(readStoreFile(store, NAME))[0];
 }
 
 export function writeApplyJournal(store: Store, journal: ApplyJournal): void {

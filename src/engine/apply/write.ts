@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { describeError, PlankError } from '../../errors.ts';
 import { withLock } from '../../store/locks.ts';
 import { type Publication, publish } from '../../store/publish.ts';
@@ -8,7 +9,13 @@ import { openWorkspace } from '../../vfs/lay-over.ts';
 import { clearDrafts, findMoved, placeWrites, requireInside, stageWrites, type Writes } from '../../vfs/write.ts';
 import type { Project } from '../plans/place.ts';
 import { namePaths } from '../plans/record.ts';
-import { type ApplyJournal, clearApplyJournal, readApplyJournal, writeApplyJournal } from './journal.ts';
+import {
+  type ApplyJournal,
+  applyJournalPath,
+  clearApplyJournal,
+  readApplyJournal,
+  writeApplyJournal,
+} from './journal.ts';
 
 const LOCK = 'writing to the project';
 
@@ -56,8 +63,12 @@ export function settleWrites(project: Project): Promise<void> {
 
 async function settle(project: Project): Promise<void> {
   const { store, user } = project;
+  if (!existsSync(applyJournalPath(store))) return;
   const journal = readApplyJournal(store);
-  if (!journal) return;
+  if (!journal) {
+    user.notice('The record of an interrupted apply is damaged. Run plank status to see what it had not written.');
+    return clearApplyJournal(store);
+  }
   const { publication } = journal;
   const writes = writesOf(project, journal);
   clearDrafts(writes);

@@ -7,7 +7,7 @@ import { describeError, ifExists } from '../../errors.ts';
 import { git } from '../../git/run.ts';
 import { checkLocalEngine } from '../../models/local/health.ts';
 import { checkSandbox } from '../../sandbox/health.ts';
-import { listBranches, listPlans } from '../../store/plans.ts';
+import { clearCurrent, listBranches, listPlans, readCurrent } from '../../store/plans.ts';
 import { readTurn } from '../../store/turns.ts';
 import { shortId } from '../history/names.ts';
 import type { Place, Project } from '../plans/place.ts';
@@ -47,6 +47,8 @@ export async function checkStore(project: Project): Promise<Finding[]> {
   const { store } = project;
   const plans = listPlans(store);
   if (plans.length === 0) return [{ name: 'store', ok: true, detail: 'no plans yet' }, ...movedProjects()];
+  // Stock git does not see a repository whose HEAD is damaged.
+  if (!readCurrent(store)) clearCurrent(store);
   const findings: Finding[] = [];
   for (const plan of plans) {
     for (const branch of listBranches(store, plan).keys())

@@ -1,4 +1,5 @@
 import { formatPatch } from '../../vfs/patch.ts';
+import { fenced } from '../tools/fence.ts';
 import {
   type Beat,
   beatsOf,
@@ -34,10 +35,4 @@ function beatText(beat: Beat): string | undefined {
 
 function plain(text: string): string {
   return text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>&~]/g, '\\$&');
-}
-
-function fenced(text: string, language: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
 }

@@ -2,6 +2,8 @@ import type { Message, ToolCall, ToolMessage } from '../../models/types.ts';
 import { isPrompt, type TurnRecord } from '../../store/format.ts';
 import type { TurnLine } from '../../store/outline.ts';
 import type { Blobs, Changeset } from '../../vfs/changeset.ts';
+import { shortId } from '../history/names.ts';
+import { counted } from '../tools/fit.ts';
 
 /** The path from a plan's start to one turn. Turns are read one at a time, so a long plan costs little memory. */
 export interface Transcript {
@@ -74,8 +76,7 @@ export function eventTitle({ kind, summary }: TurnRecord): string {
 }
 
 export function describeTranscript({ outline, tip }: Transcript): string {
-  const prompts = outline.filter(isPrompt).length;
-  return `${prompts} prompt${prompts === 1 ? '' : 's'}, up to turn ${tip.slice(0, 8)}`;
+  return `${counted(outline.filter(isPrompt).length, 'prompt')}, up to turn ${shortId(tip)}`;
 }
 
 export function formatTime(time: string): string {

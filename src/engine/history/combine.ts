@@ -62,7 +62,7 @@ async function bringIn(place: Place, { kind, source, label, summary, changes }: 
   requireInside(place.root, changes);
   const unsettled = workspace.conflicts.filter((path) => changes.has(path));
   if (unsettled.length > 0) {
-    throw new PlankError('conflict', `${namePaths(unsettled)} has a conflict already. Nothing was changed.`, {
+    throw new PlankError('conflict', `There is a conflict in ${namePaths(unsettled)} already. Nothing was changed.`, {
       next: 'Run plank resolve first.',
     });
   }

@@ -15,7 +15,7 @@ import { publish } from '../../store/publish.ts';
 import { branchRef, checkpointRef } from '../../store/refs.ts';
 import { requireNewName } from '../plans/create.ts';
 import { switchPlan } from '../plans/list.ts';
-import { findPlace, type Place, type Project, requirePlace, tipId } from '../plans/place.ts';
+import { findPlace, type Place, type Project, readTip, requirePlace, tipId } from '../plans/place.ts';
 import { holdBranch, namePaths, openDraft } from '../plans/record.ts';
 import { moveScratch } from '../run/scratch.ts';
 import { describeMove, publishMove } from './move.ts';
@@ -70,6 +70,13 @@ export function deletePlan(place: Place): Promise<Map<string, string>> {
     if (readCurrent(store)?.plan === plan) clearCurrent(store);
     return branches;
   });
+}
+
+/** Removes a new plan if it never got a turn, and goes back to the one that was left for it. */
+export async function abandonPlan(place: Place, left: Place | undefined): Promise<void> {
+  if ((await readTip(place)).parent) return;
+  await deletePlan(place);
+  if (left && !readCurrent(place.store)) await switchPlan(left, left.plan);
 }
 
 /** Deletes a branch, asking first if it holds unapplied work, and gives its last turn. `redo` brings it back. */

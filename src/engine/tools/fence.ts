@@ -1,5 +1,5 @@
 /** Text in a Markdown fence that nothing in it can close. */
-export function fenced(text: string): string {
+export function fenced(text: string, language = ''): string {
   const fence = '`'.repeat((text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
-  return `${fence}\n${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${fence}`;
+  return `${fence}${language}\n${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${fence}`;
 }

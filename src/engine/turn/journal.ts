@@ -1,7 +1,7 @@
 import type { State, StoredTurn, TurnRecord } from '../../store/format.ts';
 import type { BranchName } from '../../store/plans.ts';
 import { writeRun } from '../../store/runs.ts';
-import { type Change, type Changeset, type Conflict, sameEntry } from '../../vfs/changeset.ts';
+import { type Change, type Changeset, type Conflict, sameChange } from '../../vfs/changeset.ts';
 import type { Place } from '../plans/place.ts';
 import type { TurnEvent } from './events.ts';
 import type { Turn } from './turn.ts';
@@ -71,8 +71,7 @@ export function startJournal(
 }
 
 function difference(from: Changeset, to: Changeset): SavedStep['changes'] {
-  const differs = ([path, { base, file }]: [string, Change]): boolean =>
-    !sameEntry(base, from.get(path)?.base) || !sameEntry(file, from.get(path)?.file);
+  const differs = ([path, change]: [string, Change]): boolean => !sameChange(change, from.get(path));
   const dropped = [...from.keys()].filter((path) => !to.has(path));
   return [...[...to].filter(differs), ...dropped.map((path): [string, null] => [path, null])];
 }

@@ -7,6 +7,8 @@ import { branchRef } from '../../store/refs.ts';
 import { type RunFile, readRun, writeRun } from '../../store/runs.ts';
 import { readTurn } from '../../store/turns.ts';
 import { listChanges } from '../../vfs/changeset.ts';
+import { diffStats } from '../../vfs/patch.ts';
+import { ownChanges } from '../history/compare.ts';
 import { freeName } from '../plans/create.ts';
 import type { Place, Project } from '../plans/place.ts';
 import { saveTurn } from '../plans/record.ts';
@@ -27,7 +29,7 @@ export async function recoverRun(project: Project, run: RunFile): Promise<void> 
       project.user.notice(`A killed turn could not be recovered. ${describeError(error)}`);
       return undefined;
     });
-    writer.append({ event: lastEvent(turn) });
+    writer.append({ event: await lastEvent(project, turn) });
   }
   writer.close();
 }
@@ -80,9 +82,13 @@ export function foldSteps(tip: StoredTurn, opening: TurnRecord, steps: SavedStep
 }
 
 /** Even a turn that was stored whole may have been killed before its apply, so the exit code is never 0. */
-function lastEvent(turn: StoredTurn | undefined): TurnFinished {
+async function lastEvent({ store }: Project, turn: StoredTurn | undefined): Promise<TurnFinished> {
   const event = unrecorded({ ...KILLED, exitCode: EXIT_CODES.interrupted });
   if (!turn) return event;
   const { answer = '', usage = NO_USAGE, check } = turn.record;
-  return { ...event, id: turn.id, answer, usage, check, changes: listChanges(turn.changes) };
+  // Damage must not keep the journal open, or `doctor` could never start.
+  const edited = await ownChanges(store, turn)
+    .then((changes) => diffStats(changes, store.blobs))
+    .catch(() => []);
+  return { ...event, id: turn.id, answer, usage, check, edited, changes: listChanges(turn.changes) };
 }

@@ -2,18 +2,20 @@ import { PlankError } from '../../errors.ts';
 import { isPrompt } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
 import { readLog } from '../history/names.ts';
-import type { Place } from '../plans/place.ts';
+import { type Place, readTip } from '../plans/place.ts';
 import { namePaths, openDraft } from '../plans/record.ts';
 import type { TurnRequest } from './turn.ts';
 
 /** What a turn is for, apart from how it is run. */
 export type Purpose = Omit<TurnRequest, 'model'>;
 
-/** Carries on a branch's conversation, in the mode of its last prompt. */
+/** Carries on a branch's conversation, in the mode of its last prompt, or with the task whose plan awaits approval. */
 export async function continuation(place: Place): Promise<Purpose> {
-  const last = (await readLog(place)).find(
+  const asked = (await readLog(place)).filter(
     (turn) => isPrompt(turn) || ['debug', 'resolve', 'subagent'].includes(turn.kind),
   );
+  const awaitsApproval = Boolean((await readTip(place)).state.planMode?.plan);
+  const last = (awaitsApproval && asked.find(({ kind }) => kind !== 'chat')) || asked[0];
   if (!last) throw new PlankError('failed', 'There is nothing to continue.', { next: 'Start with plank tell.' });
   return { kind: 'continue', mode: last.kind === 'chat' ? 'chat' : 'tell', summary: last.summary };
 }
@@ -22,9 +24,10 @@ export async function continuation(place: Place): Promise<Purpose> {
 export async function resolution(place: Place): Promise<Purpose | undefined> {
   const { conflicts } = (await openDraft(place)).workspace;
   if (conflicts.length === 0) return undefined;
-  const paths = conflicts.filter((path) => !hiddenRules(place.root)(path));
+  const hidden = hiddenRules(place.root);
+  const paths = conflicts.filter((path) => !hidden(path));
   if (paths.length === 0) {
-    throw new PlankError('conflict', `${namePaths(conflicts)} is hidden from the model.`, {
+    throw new PlankError('conflict', `The conflict in ${namePaths(conflicts)} is hidden from the model.`, {
       next: 'Run plank apply --markers.',
     });
   }

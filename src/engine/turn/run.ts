@@ -7,7 +7,7 @@ import { newRunId } from '../../store/runs.ts';
 import { readConversation } from '../history/conversation.ts';
 import { watchForStop } from '../jobs/stop-request.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
-import type { Place, Project } from '../plans/place.ts';
+import { findPlace, type Place, type Project } from '../plans/place.ts';
 import { advance, holdBranch, newRecord, oneLine, openDraft, saveTurn } from '../plans/record.ts';
 import { noticeGitBranch } from '../plans/status.ts';
 import { createTurn, type RunningTurn } from './create.ts';
@@ -34,8 +34,12 @@ export interface TurnHost {
 export function runTurn(project: Project, request: TurnRequest, host: TurnHost): Promise<TurnFinished> {
   const summary = summaryOf(request);
   return withModel(project, request, async (model) => {
-    const place = await (request.fresh ? createPlan(project, { about: summary }) : ensurePlace(project, summary));
-    return runTurnAt(place, request, model, host);
+    if (!request.fresh) return runTurnAt(await ensurePlace(project, summary), request, model, host);
+    const left = findPlace(project);
+    const place = await createPlan(project, { about: summary });
+    const finished = await runTurnAt(place, request, model, host);
+    if (!finished.id) await (await import('../history/shelve.ts')).abandonPlan(place, left);
+    return finished;
   });
 }
 
@@ -115,12 +119,13 @@ async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Prom
   const isUnchecked = (request.check ?? config.check) !== undefined && !record.check?.passed;
   const isWhole = exitCode === 0 && !signal.aborted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};
+  const { applyPending, CommitError } = await import('../apply/apply.ts');
   try {
-    const { applyPending } = await import('../apply/apply.ts');
     const { changes, commit } = await applyPending(place, { commit: request.commit });
     if (changes.size > 0) turn.emit({ type: 'applied', paths: [...changes.keys()].sort(), commit });
     return {};
   } catch (error) {
+    if (error instanceof CommitError) turn.emit({ type: 'applied', paths: error.paths });
     return { ...endingAfter(error), status };
   }
 }

@@ -84,6 +84,7 @@ test('pick brings one turn, merge brings the rest once, and a conflict is stored
   expect(await plan.shown('a', 'b')).toEqual([LINES.replace('line 5', 'five'), undefined]);
   await mergeBranch(plan.place(), 'side');
   expect(await plan.shown('a', 'b')).toEqual([LINES.replace('line 5', 'five').replace('line 1', 'one'), 'b\n']);
+  expect((await blameFile(plan.place(), 'a')).lines[0]).toMatchObject({ text: 'one', kind: 'tell', prompt: 'one' });
   await plan.tell('ours', { a: swap('one', 'ours') });
   expect((await mergeBranch(plan.place(), 'side')).turn).toBeUndefined();
 

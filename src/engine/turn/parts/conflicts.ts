@@ -12,11 +12,12 @@ export function conflictsPart({ request }: Turn): TurnPart {
       if (conflicts.length === 0 || resolves) return;
       const content = `Two versions conflict in ${namePaths(conflicts, NAMED)}. Conflict markers show both.`;
       turn.add({ role: 'user', kind: 'notice', content });
-      turn.place.user.notice(`${namePaths(conflicts)} has a conflict. Run plank resolve to settle it.`);
+      turn.place.user.notice(`There is a conflict in ${namePaths(conflicts)}. Run plank resolve to settle it.`);
     },
     async finish(turn) {
       const { conflicts } = turn.workspace;
-      if (resolves && conflicts.length > 0) turn.stop(`${namePaths(conflicts)} still has a conflict.`, 'conflict');
+      if (resolves && conflicts.length > 0)
+        turn.stop(`There is still a conflict in ${namePaths(conflicts)}.`, 'conflict');
       return undefined;
     },
   };

@@ -1,0 +1,39 @@
+import { applyPending } from '../../../src/engine/apply/apply.ts';
+import { commitMessage } from '../../../src/engine/apply/message.ts';
+import { rejectPending } from '../../../src/engine/apply/reject.ts';
+import { unapply } from '../../../src/engine/apply/unapply.ts';
+import { readTip } from '../../../src/engine/plans/place.ts';
+import { readStatus } from '../../../src/engine/plans/status.ts';
+import { usePlan } from '../../support/history.ts';
+
+test('a commit message names the prompts behind its files, and no others', async () => {
+  const plan = await usePlan();
+  const message = async () => {
+    const tip = await readTip(plan.place());
+    return commitMessage(plan.place(), tip, tip.changes);
+  };
+  await plan.tell('a wrong turn', { a: 'wrong' });
+  await rejectPending(plan.place());
+  await plan.tell('# add a.', { a: 'a' });
+  await plan.tell('add b', { b: 'b' });
+  await plan.tell('mend a', { a: 'mended' });
+  await plan.apply('b');
+  expect(await message()).toBe('Add a\n\n- Mend a\n\nadded: a\n');
+  await unapply(plan.place());
+  expect(await message()).toBe('Add a\n\n- Add b\n- Mend a\n\nadded: a\nadded: b\n');
+});
+
+test('markers that are unapplied are a conflict again, unlike text that only looks like them', async () => {
+  const plan = await usePlan({ a: 'old\n' });
+  await plan.tell('change', { a: 'plan\n', guide: '<<<<<<< ours\n' });
+  plan.write('a', 'mine\n');
+  await applyPending(plan.place(), { markers: true });
+  await unapply(plan.place());
+  expect([plan.read('a'), (await readStatus(plan.project())).status.conflicts]).toEqual(['mine\n', ['a']]);
+  await expect(plan.apply()).rejects.toMatchObject({ kind: 'conflict' });
+});
+
+test('a name that no file system takes never becomes pending', async () => {
+  const plan = await usePlan();
+  await expect(plan.tell('write', { [`new/${'é'.repeat(128)}`]: '' })).rejects.toThrow('at most 255 bytes');
+});
