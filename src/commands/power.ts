@@ -1,6 +1,5 @@
-import { Args } from '@oclif/core';
 import { PlankCommand } from '../cli/command.ts';
-import { jsonFlag } from '../cli/flags.ts';
+import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { PlankError } from '../errors.ts';
 import { engineStatus, setPower } from '../models/local/resident/control.ts';
 
@@ -8,14 +7,12 @@ export default class Power extends PlankCommand<typeof Power> {
   static override summary = 'Show or cap the share of the time that the running local model computes';
   static override description =
     'It takes effect at once, also on a reply that is being written, and lasts until the engine leaves.';
-  static override args = {
-    percent: Args.integer({ description: 'From 1 to 100', min: 1, max: 100, ignoreStdin: true }),
-  };
+  static override args = { percent: optionalArg('From 1 to 100') };
   static override flags = jsonFlag;
   static override examples = ['<%= config.bin %> power 40'];
 
   async run(): Promise<void> {
-    const { percent } = this.args;
+    const percent = this.args.percent === undefined ? undefined : percentOf(this.args.percent);
     const status = await (percent === undefined ? engineStatus() : setPower(percent));
     if (!status && percent !== undefined) {
       throw new PlankError('failed', 'The engine is not running.', {
@@ -26,4 +23,9 @@ export default class Power extends PlankCommand<typeof Power> {
       status ? `The engine computes up to ${status.power}% of the time.` : 'The engine is not running.',
     );
   }
+}
+
+function percentOf(given: string): number {
+  if (/^(100|[1-9]\d?)%?$/.test(given)) return Number.parseInt(given, 10);
+  throw new PlankError('usage', `The power is a whole number from 1 to 100, not "${given}".`);
 }

@@ -28,7 +28,7 @@ export function firstLine(text: string): string {
   return safeLine(line === text.trim() ? line : `${line.toWellFormed()}…`);
 }
 
-export function usesColour(stream: NodeJS.WriteStream): boolean {
+function usesColour(stream: NodeJS.WriteStream): boolean {
   return Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 }
 

@@ -63,6 +63,11 @@ function resultOf<T>(outcome: Outcome<T>, host: string): T {
       next,
     });
   }
+  if (errorCode(outcome.cause) === 'EPROTO') {
+    throw new PlankError('failed', `${host} does not speak https.`, {
+      next: 'Give plank serve --tls-cert and --tls-key, or use its http address.',
+    });
+  }
   const what = outcome.kind === 'dropped' ? `The reply from ${host} broke off` : `Cannot reach ${host}`;
   const reason = describeError(outcome.cause) || errorCode(outcome.cause);
   const next = /certificate/.test(`${reason}`)

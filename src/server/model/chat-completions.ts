@@ -4,7 +4,8 @@ import { describeError } from '../../errors.ts';
 import type { Emit, Job } from '../../models/local/engine.ts';
 import { HEARTBEAT_MS } from '../../models/local/remote.ts';
 import type { Reply } from '../../models/types.ts';
-import { asPlankError, HttpError, sendJson, whileConnected } from './http.ts';
+import { HttpError } from '../web/body.ts';
+import { asPlankError, sendJson, whileConnected } from './http.ts';
 import { type ChatRequest, jobOf } from './requests.ts';
 
 export type Respond = (job: Job, emit: Emit, signal: AbortSignal) => Promise<Reply>;

@@ -1,36 +1,9 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
 import { logError } from '../../config/logs.ts';
 import { describeError, PlankError } from '../../errors.ts';
 import type { Emit } from '../../models/local/engine.ts';
 import type { Line } from '../../models/local/exchange.ts';
 import { HEARTBEAT_MS } from '../../models/local/remote.ts';
-
-/** A failure with a status of its own. */
-export class HttpError extends PlankError {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super('failed', message);
-    this.status = status;
-  }
-}
-
-export async function readJson(request: IncomingMessage, maxBytes: number): Promise<unknown> {
-  const tooLarge = new HttpError(413, `The request is over the limit of ${maxBytes / 1024 ** 2} MiB.`);
-  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge;
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw tooLarge;
-    chunks.push(chunk);
-  }
-  try {
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
-  } catch {
-    throw new HttpError(400, 'The request is not JSON.');
-  }
-}
 
 export function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));

@@ -1,4 +1,4 @@
-import { HttpError } from './http.ts';
+import { HttpError } from '../web/body.ts';
 
 const MAX_WAITING = 32;
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CALL_OPEN } from '../../models/local/chat/call-format.ts';
 import type { Job } from '../../models/local/engine.ts';
 import type { Message } from '../../models/types.ts';
-import { HttpError } from './http.ts';
+import { HttpError } from '../web/body.ts';
 
 const toolName = z.string().regex(/^[\w.-]{1,128}$/);
 const schema = z.record(z.string(), z.json());

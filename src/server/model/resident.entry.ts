@@ -6,7 +6,8 @@ import { plankHome } from '../../config/paths.ts';
 import { ifExists } from '../../errors.ts';
 import { engineStatus } from '../../models/local/resident/control.ts';
 import { type ResidentSetup, socketPath } from '../../models/local/resident/protocol.ts';
-import { readJson, sendLines } from './http.ts';
+import { readJson } from '../web/body.ts';
+import { sendLines } from './http.ts';
 import { type Asked, Resident } from './resident.ts';
 
 const WATCH_MS = 1000;

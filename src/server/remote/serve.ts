@@ -1,9 +1,16 @@
 import { type RawData, type WebSocket, WebSocketServer } from 'ws';
+import { z } from 'zod';
 import { LIMITS } from '../../config/limits.ts';
 import { pageRoutes } from '../web/page.ts';
 import { startWebServer } from '../web/server.ts';
 import html from './page.html';
 import type { FromClient, Shown, ToClient } from './protocol.ts';
+
+const MESSAGE = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('line'), text: z.string() }),
+  z.object({ type: z.literal('answer'), id: z.int(), yes: z.boolean() }),
+  z.object({ type: z.enum(['interrupt', 'dismiss']) }),
+]);
 
 /** The REPL, as its remote clients reach it. */
 export interface Controlled {
@@ -109,10 +116,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
 
 function parse(data: RawData): FromClient | undefined {
   try {
-    const message: FromClient = JSON.parse(String(data));
-    if (message.type === 'line') return typeof message.text === 'string' ? message : undefined;
-    if (message.type === 'answer') return typeof message.yes === 'boolean' ? message : undefined;
-    return message.type === 'interrupt' || message.type === 'dismiss' ? message : undefined;
+    return MESSAGE.parse(JSON.parse(String(data)));
   } catch {
     return undefined;
   }

@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { LIMITS, tooLarge } from '../../config/limits.ts';
+import { LIMITS } from '../../config/limits.ts';
 import { describeError, type ErrorKind, errorCode, PlankError } from '../../errors.ts';
 import { type AccessRules, refusal } from './access.ts';
+import { HttpError, readJson } from './body.ts';
 
 const STATUS: Partial<Record<ErrorKind, number>> = { usage: 400, conflict: 409, 'needs-answer': 409 };
 const HEADERS = {
@@ -24,7 +25,6 @@ export interface Reply {
 }
 
 export interface WebRequest {
-  query: URLSearchParams;
   /** The body, parsed as JSON. */
   json(): Promise<unknown>;
 }
@@ -83,27 +83,13 @@ export async function startWebServer(options: WebServerOptions): Promise<WebServ
 
 async function answer(request: IncomingMessage, routes: Routes): Promise<Reply> {
   try {
-    const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost');
+    const { pathname } = new URL(request.url ?? '/', 'http://localhost');
     const route = routes[`${request.method} ${pathname.replace(/^\/[^/]*/, '')}`];
     if (!route) return { type: 'text/plain', body: 'There is no such page. The link ends in a slash.', status: 404 };
-    return await route({ query: searchParams, json: () => readJson(request) });
+    return await route({ json: () => readJson(request, LIMITS.promptBytes) });
   } catch (error) {
-    return jsonReply({ error: describeError(error) }, (error instanceof PlankError && STATUS[error.kind]) || 500);
-  }
-}
-
-async function readJson(request: IncomingMessage): Promise<unknown> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LIMITS.promptBytes) throw tooLarge('The request', LIMITS.promptBytes);
-    chunks.push(chunk);
-  }
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    throw new PlankError('usage', 'The request is not JSON.');
+    const status = error instanceof HttpError ? error.status : error instanceof PlankError && STATUS[error.kind];
+    return jsonReply({ error: describeError(error) }, status || 500);
   }
 }
 

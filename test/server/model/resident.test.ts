@@ -68,7 +68,8 @@ test('plank power reaches a running reply, and another model waits for it to end
   const before = await engineStatus();
   expect(before).toMatchObject({ state: 'busy', power: 1 });
   const other = resident(tinyModel({ seed: 2 }));
-  expect(await project.json('power', '100')).toEqual({ running: true, power: 100 });
+  expect(await project.run(['power', '0'])).toMatchObject({ code: 2, stderr: expect.stringContaining('1 to 100') });
+  expect(await project.json('power', '100%')).toEqual({ running: true, power: 100 });
   expect((await reply).text).toHaveLength(1000);
   await other;
   expect((await engineStatus()).pid).not.toBe(before.pid);

@@ -139,6 +139,7 @@ test('--remote steers the served model, and needs its token', async () => {
   const { url, client } = await served(random, { token: 'sesame' });
   await expect(remote(url)).rejects.toThrow(/401/);
   await expect(remote(url, 'wrong')).rejects.toThrow(/401/);
+  await expect(remote(url.replace('http', 'https'))).rejects.toThrow('does not speak https');
   const model = await remote(`${url}/v1/`, 'sesame');
   expect(model).toMatchObject({ id: 'local/tiny.gguf', window: 4096, steers: true });
   const direct = await client.chat.completions.create({ model: 'any', messages, max_tokens: 24 });

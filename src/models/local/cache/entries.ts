@@ -42,7 +42,7 @@ export function listEntries(): Entry[] {
 export function findEntry(prefix: string): Entry {
   const [entry, other] = listEntries().filter(({ id }) => prefix !== '' && id.startsWith(prefix));
   if (entry && !other) return entry;
-  const problem = entry ? `More than one saved state starts with ${prefix}.` : `There is no saved state ${prefix}.`;
+  const problem = entry ? `More than one saved state starts with ${prefix}.` : `There is no saved state "${prefix}".`;
   throw new PlankError('usage', problem, { next: 'Run plank kvcache for the list.' });
 }
 

@@ -20,7 +20,7 @@ export function fromFloat16(halves: Uint16Array): Float32Array {
 }
 
 /** The bits of the float16 nearest to a float32 that is not negative, ties going to the even one. */
-export function toFloat16(value: number): number {
+function toFloat16(value: number): number {
   single[0] = value;
   const exponent = Math.max(((singleBits[0] as number) >> 23) - 127, -14);
   const steps = value * 2 ** (10 - exponent);

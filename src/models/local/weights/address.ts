@@ -22,8 +22,13 @@ export function sourceOf(model: string): Source {
   const entry = CATALOGUE.find(({ name, address }) => name === model.toLowerCase() || address === model);
   const [address, repo, quant, file] = ADDRESS.exec(entry?.address ?? model) ?? [];
   if (address && repo) return { name: entry?.name ?? address, address, repo, quant, file };
+  if (isModelFile(model)) {
+    throw new PlankError('usage', `${model} is a file of your own, which Plank neither downloads nor removes.`, {
+      next: 'Pass it as --model.',
+    });
+  }
   const names = CATALOGUE.map(({ name }) => name).join(', ');
-  throw new PlankError('usage', `${model} is not a local model.`, {
+  throw new PlankError('usage', `"${model}" is not a local model.`, {
     next: `Name one of ${names}, a .gguf file, or hf:OWNER/REPOSITORY[:QUANT]. A hosted model needs --provider.`,
   });
 }
