@@ -39,10 +39,10 @@ export default class Repl extends TurnCommand<typeof Repl> {
     }),
   };
 
-  readonly #notices: string[] = [];
+  readonly #notices = new Set<string>();
 
   protected override async init(): Promise<void> {
-    const restoreUser = divertUser({ notice: (text) => this.#notices.push(text) });
+    const restoreUser = divertUser({ notice: (text) => this.#notices.add(text) });
     await super.init().finally(restoreUser);
   }
 

@@ -64,12 +64,9 @@ export async function openTerminal(project, { width = 80, height = 24, env = {} 
     /** Answers a question. Keys that come before one could be read are not taken as its answer. */
     async answer(key) {
       await terminal.sees('(y/n)');
-      await until(async () => {
-        await new Promise((resolve) => setTimeout(resolve, 450));
-        terminal.type(key);
-        await new Promise((resolve) => setTimeout(resolve, 100));
-        return !terminal.screen().includes('(y/n)');
-      });
+      await new Promise((resolve) => setTimeout(resolve, 450));
+      terminal.type(key);
+      await terminal.sees((screen) => !screen.includes('(y/n)'));
     },
     /** Waits for the shell's prompt, and gives the last exit code and whether the terminal is as a shell needs it. */
     async ending() {

@@ -34,7 +34,8 @@ export class Resident {
       return runner;
     });
     this.#loading.catch(() => {});
-    this.#startIdling();
+    // The command that started it has yet to send its request.
+    this.#startIdling(Math.max(1, setup.idleMins));
   }
 
   async answer(path: string | undefined, asked: Asked, emit: Emit, signal: AbortSignal): Promise<unknown> {
@@ -76,14 +77,14 @@ export class Resident {
     } finally {
       this.#requests.delete(request);
       if (!this.#runner) void this.leave();
-      else if (this.#requests.size === 0) this.#startIdling();
+      else if (this.#requests.size === 0) this.#startIdling(this.#setup.idleMins);
     }
   }
 
-  #startIdling(): void {
+  #startIdling(minutes: number): void {
     this.#timers = [
       setTimeout(() => this.#leaving ?? this.#runner?.save(), SAVE_AFTER_MS),
-      setTimeout(() => this.leave(), this.#setup.idleMins * 60_000),
+      setTimeout(() => this.leave(), minutes * 60_000),
     ];
   }
 

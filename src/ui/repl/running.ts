@@ -31,8 +31,12 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     if (closing.length > 0) print([BLANK, ...closing]);
   }
 
-  const notice = (text: string): void =>
-    print(options.notices.includes(text) ? [] : noticeLines(inReplWords(options.runner.names, text), paint));
+  function notice(text: string): void {
+    if (options.notices.has(text)) return;
+    if (text.startsWith('settings in effect')) options.notices.add(text);
+    print(noticeLines(inReplWords(options.runner.names, text), paint));
+  }
+
   const user = { notice, confirm: questions.ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });

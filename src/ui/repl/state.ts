@@ -16,8 +16,8 @@ export interface ReplOptions {
   /** What is known of the model before a turn has opened it. */
   model: { name: string; window?: number };
   version: string;
-  /** What there is to say about the settings. Each turn would say it again, and is not heard. */
-  notices: readonly string[];
+  /** What has been said about the settings. Each turn would say it again, and is not heard. */
+  notices: Set<string>;
   control: RemoteOptions;
 }
 

@@ -2,8 +2,6 @@ import type { ReadStream } from 'node:tty';
 import { matchesKey, StdinBuffer } from '@earendil-works/pi-tui';
 
 const FATAL_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
-/** Keys typed while the terminal was another's come at once when it is taken, with Enter turned into a line feed. */
-const TYPED_AHEAD_MS = 50;
 
 export const PASTE_START = '\x1b[200~';
 export const PASTE_END = '\x1b[201~';
@@ -60,13 +58,14 @@ export function openTerminal(options: TerminalOptions): Terminal {
   const { input, output = process.stdout, modes, onKey, onRedraw, onRelease } = options;
   const keys = new StdinBuffer();
   let held = false;
-  let takenAt = 0;
+  /** Keys typed while the terminal was another's come in the first read, with Enter turned into a line feed. */
+  let isTypedAhead = false;
   keys.on('paste', (text) => onKey(PASTE_START + text + PASTE_END));
   keys.on('data', (key) => (matchesKey(key, 'ctrl+z') ? suspend() : onKey(key)));
   input.setEncoding('utf8').on('error', () => {});
 
   function read(data: string): void {
-    keys.process(Date.now() - takenAt < TYPED_AHEAD_MS ? data.replaceAll('\n', '\r') : data);
+    keys.process(isTypedAhead ? data.replaceAll('\n', '\r') : data);
   }
 
   function take(): void {
@@ -77,7 +76,9 @@ export function openTerminal(options: TerminalOptions): Terminal {
     process.on('exit', release);
     for (const signal of FATAL_SIGNALS) process.prependListener(signal, die);
     onRedraw();
-    takenAt = Date.now();
+    isTypedAhead = true;
+    // Input is polled at least once between two of these.
+    setImmediate(() => setImmediate(() => (isTypedAhead = false)));
   }
 
   function release(): void {

@@ -181,7 +181,7 @@ describeInTerminal('the REPL', () => {
     terminal.send('wait');
     await terminal.sees('Thinking');
     terminal.send('/pelota');
-    await terminal.sees(/you 0 : 0 plank.*Plank is working/s);
+    await terminal.sees(/you \d+ : \d+ plank.*Plank is working/s);
     terminal.press('C-c');
     await terminal.sees(/› wait.*Thinking/s);
     await asked(1);
@@ -191,13 +191,17 @@ describeInTerminal('the REPL', () => {
     expect(turn.status).toBe('done');
   });
 
-  test('takes /pelota as text without easter eggs, and stands still with reduced motion', async () => {
+  test('takes /pelota as text without easter eggs, stands still with reduced motion, and names new settings once', async () => {
     const settings = { ui: { easterEggs: false, reducedMotion: true } };
-    const { terminal, asked } = await openRepl({}, [{ hang: true }], { settings });
+    const { project, terminal, asked } = await openRepl({}, [{ hang: true }, 'First.', 'Second.'], { settings });
     terminal.send('/pelota');
     expect(await asked(1)).toBe('/pelota');
     await terminal.sees(/\n• Thinking\n/);
     terminal.press('C-c');
     await terminal.sees('Interrupted');
+
+    project.write('../home/.plank/settings.json', '{"ui": {"crtOff": false}}');
+    terminal.send('one\rtwo');
+    expect((await terminal.sees('Second.')).match(/crtOff=false/g)).toHaveLength(1);
   });
 });

@@ -33,7 +33,7 @@ export async function refresh(): Promise<void> {
 }
 
 async function redraw(request: number): Promise<void> {
-  const [, from, to] = location.hash.match(/^#(\w+)\.\.(\w+)$/) ?? [];
+  const [, from, to] = location.hash.match(/^#([\da-f]{40})\.\.([\da-f]{40})$/) ?? [];
   const data = await call<PageData>('overview', { comparison: from && { from, to } });
   if (request !== requests) return;
   const place = fileIndex();
