@@ -2,7 +2,7 @@
 import type { ChangeKind } from '../../vfs/changeset.ts';
 import type { DiffLine, Section } from '../review/file-diff.ts';
 import type { Span } from '../review/syntax.ts';
-import { type Content, html, type Markup } from './markup.ts';
+import { type Content, codePoint, html, type Markup } from './markup.ts';
 
 export type Layout = 'split' | 'unified';
 
@@ -49,8 +49,7 @@ export function countsHtml({ added, removed }: { added: number; removed: number 
 
 /** One line of text, with its control characters spelled out. */
 export function visible(text: string): Content {
-  const spelled = (character: string): Markup =>
-    html`<span class="control">U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}</span>`;
+  const spelled = (character: string): Markup => html`<span class="control">${codePoint(character)}</span>`;
   return text.split(INVISIBLE).map((piece, index) => (index % 2 === 1 ? spelled(piece) : piece));
 }
 

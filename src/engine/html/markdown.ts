@@ -1,7 +1,7 @@
 import { Marked } from 'marked';
 import { tokenize } from '../review/syntax.ts';
 import { spansHtml } from './diff.ts';
-import { html, type Markup } from './markup.ts';
+import { html, type Markup, spelledOut } from './markup.ts';
 
 /** Longer text is shown as it was written: parsing some Markdown takes quadratic time. */
 const MAX_CHARACTERS = 50_000;
@@ -24,7 +24,7 @@ const parser = new Marked({
 /** A model's Markdown, with highlighted code. It loads nothing, and links only to the web. */
 export function markdownHtml(text: string): Markup {
   try {
-    if (text.length <= MAX_CHARACTERS) return { markup: parser.parse(text, { async: false }) };
+    if (text.length <= MAX_CHARACTERS) return { markup: spelledOut(parser.parse(text, { async: false })) };
   } catch {
     // Nesting too deep for the parser is shown as it was written too.
   }

@@ -34,3 +34,8 @@ test('side by side, changed lines face each other and hidden characters show', a
   const rows = markup.match(/<tr>.*?<\/tr>/g).map((row) => row.replace(/<[^>]*>/g, ''));
   expect(rows).toEqual(['ac', 'bdU+202E', 'e', 'zz', 'qs', 'r', 'yy']);
 });
+
+test('names the control characters that would hide or reorder text', () => {
+  expect(markdownHtml('a\u202eb `\x1b`').markup).toBe('<p>aU+202Eb <code>U+001B</code></p>\n');
+  expect(markdownHtml('\u202e'.repeat(60_000)).markup).not.toContain('\u202e');
+});
