@@ -9,6 +9,8 @@ const REASON_TOKENS = 60;
 export interface CodeWanted {
   fence: string;
   tag: string;
+  /** The start of the code, for a model that steers. */
+  begins: string;
   maxOutput: number;
   temperature?: number;
 }
@@ -40,9 +42,9 @@ export class Dialogue {
   /** A block of code. `code` is `undefined` if the reply holds none. */
   async code(
     { text, opening }: Question,
-    { fence, tag, ...wanted }: CodeWanted,
+    { fence, tag, begins, ...wanted }: CodeWanted,
   ): Promise<{ code?: string; cut: boolean }> {
-    const steering = { ...wanted, prefill: `${opening}\n\n${fence}${tag}\n`, stop: [`\n${fence}`] };
+    const steering = { ...wanted, prefill: `${opening}\n\n${fence}${tag}\n${begins}`, stop: [`\n${fence}`] };
     const { steers } = this.model;
     const { said, cut } = await this.#ask(text, steers ? steering : { temperature: wanted.temperature }, `\n${fence}`);
     return { code: codeIn(said), cut };

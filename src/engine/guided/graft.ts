@@ -1,7 +1,7 @@
 import { splitLines } from '../../vfs/lines.ts';
 import type { Definition } from '../syntax/definitions.ts';
 import { definitionsOf } from '../syntax/syntax.ts';
-import { textOf } from './views.ts';
+import { textOf } from './excerpts.ts';
 
 const IMPORT =
   /^(import\s.*(['"];?|[\w*];?)|from \S+ import [^(]*|(const|let|var) .* = require\(.*|#include .*|use .*;)$/;
@@ -20,9 +20,15 @@ export function sameDefinition(a: Definition, b: Definition): boolean {
 
 /**
  * Puts a reply that holds only some of a file into the file: each of its definitions takes the place of its namesake or
- * is added, and its imports are added. Those in `gone` are taken out, and a new one takes the place of the first.
+ * is added, and its imports are added. Those in `gone` are taken out, and a new one takes the place of the first. What
+ * the model was not `shown` stays as it is, since its version of that can only be made up.
  */
-export async function graft(path: string, before: string, reply: string, gone: readonly Definition[]): Promise<string> {
+export async function graft(
+  path: string,
+  before: string,
+  reply: string,
+  { gone = [], shown = before }: { gone?: readonly Definition[]; shown?: string } = {},
+): Promise<string> {
   const [old, given] = [await definitionsOf(path, before), await definitionsOf(path, reply)];
   const [lines, replyLines] = [splitLines(before.replace(/(?<=[^\n])$/, '\n')), splitLines(reply)];
   const vacant = gone.filter(({ parent }) => !gone.some(({ name }) => name === parent));
@@ -37,6 +43,7 @@ export async function graft(path: string, before: string, reply: string, gone: r
     const namesake =
       old.find((other) => sameDefinition(other, definition)) ??
       old.find(({ name, kind }) => name === definition.name && kind === 'function' && !definition.parent);
+    if (namesake && isUnseen(textOf(namesake, lines), shown)) continue;
     const replaced = namesake ?? (definition.kind === vacant[0]?.kind ? vacant.shift() : undefined);
     const siblings = old.filter(({ parent, kind }) => parent === definition.parent && kind !== 'value');
     const neighbour = replaced ?? siblings.at(-1);
@@ -65,6 +72,10 @@ export async function graft(path: string, before: string, reply: string, gone: r
   const sorted = splices.sort((a, b) => a.start - b.start || a.end - b.end);
   const pieces = sorted.map(({ start, text }, at) => lines.slice(sorted[at - 1]?.end ?? 0, start).join('') + text);
   return pieces.join('') + lines.slice(sorted.at(-1)?.end ?? 0).join('');
+}
+
+function isUnseen(text: string, shown: string): boolean {
+  return !shown.includes(text.trimEnd()) && !EXPORT_LIST.test(text);
 }
 
 /** A new value is worth keeping if it is a constant or a function uses it. Any other belongs to a demonstration. */

@@ -39,7 +39,7 @@ export async function withImports(
       if (line) lines.push(isPython ? pythonImport(name, other) : scriptImport(name, signature, path, other, text));
     }
   }
-  return lines.length > 0 ? graft(path, after, lines.join(''), []) : after;
+  return lines.length > 0 ? graft(path, after, lines.join('')) : after;
 }
 
 function pythonImport(name: string, from: string): string {

@@ -1,6 +1,9 @@
+import { splitLines } from '../../vfs/lines.ts';
+import type { Definition } from '../syntax/definitions.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { definitionsOf } from '../syntax/syntax.ts';
 import type { Draft } from './draft.ts';
+import { textOf } from './excerpts.ts';
 import { asksForTests, isTest, keywordsOf, stemsOf, wordsOf } from './wording.ts';
 
 const PARSED_FILES = 12;
@@ -50,7 +53,7 @@ export async function rankFiles(
     const definitions = await definitionsOf(path, text);
     const all = definitions.map(({ name }) => name);
     const inNames = stemsOf(all.join(' ')).reduce((sum, stem) => sum + (rarity.get(stem) ?? 0), 0);
-    const named = all.some((name) => words.has(name) && (/.[A-Z]|_/.test(name) || writtenAsCode(task, name)));
+    const named = all.some((name) => words.has(name) && writtenAsCode(task, name));
     const names = definitions.filter(({ kind }) => kind !== 'value').map(({ name }) => name);
     const total = score + inNames * WEIGHTS.definition + (named ? unit * WEIGHTS.exactName : 0);
     ranked.push({ path, score: total * share(path), names, named });
@@ -58,6 +61,24 @@ export async function rankFiles(
   return ranked.sort((a, b) => b.score - a.score);
 }
 
-function writtenAsCode(task: string, name: string): boolean {
-  return task.includes(`\`${name}`) || task.includes(`${name}(`);
+/** By the task's words in each one's name and text, the rarer the better. */
+export function rankDefinitions(
+  leaves: Definition[],
+  text: string,
+  task: string,
+): { definition: Definition; score: number }[] {
+  const lines = splitLines(text);
+  const keywords = keywordsOf(task);
+  const bodies = leaves.map((definition) => textOf(definition, lines).toLowerCase());
+  const rarities = keywords.map((word) => 1 / Math.max(1, bodies.filter((body) => body.includes(word)).length));
+  const scored = leaves.map((definition, at) => {
+    const stems = stemsOf(definition.name);
+    const weights = keywords.map((word) => Number(bodies[at]?.includes(word)) + 2 * Number(stems.includes(word)));
+    return { definition, score: weights.reduce((sum, weight, index) => sum + weight * (rarities[index] ?? 0), 0) };
+  });
+  return scored.sort((a, b) => b.score - a.score);
+}
+
+export function writtenAsCode(task: string, name: string): boolean {
+  return /.[A-Z]|_/.test(name) || task.includes(`\`${name}`) || task.includes(`${name}(`);
 }

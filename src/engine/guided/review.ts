@@ -5,7 +5,7 @@ import { brokenSyntax, definitionsOf } from '../syntax/syntax.ts';
 import { graft, sameDefinition } from './graft.ts';
 import { FAULTS } from './prompts.ts';
 import type { View } from './views.ts';
-import { letsGo, nameToAdd } from './wording.ts';
+import { letsGo } from './wording.ts';
 
 const DEMONSTRATION = /^(\/\/|#) *(example|usage|test(ing)? (the|cases?|it)|tests?:?$)/im;
 const ELISION = /^\s*(\/\/|#|\/\*) *(\.\.\.|…|.*\b(rest of|existing code|remains? (the same|unchanged)))/im;
@@ -33,9 +33,9 @@ export async function review(rewrite: Rewrite, given: string): Promise<{ after: 
   const now = await definitionsOf(path, after);
   const dropped = missingFrom(now, old).filter((definition) => !mayGo(definition, task) && isNeeded(definition, after));
   if (dropped.length > 0) return { fault: FAULTS.dropped(dropped.map(({ name }) => name)) };
+  if (view.kind === 'addition' && !now.some(({ name }) => name === view.name))
+    return { fault: FAULTS.absent(view.name) };
   if (isSame(rewrite, after)) return { fault: FAULTS.unchanged };
-  const wanted = nameToAdd(task);
-  if (wanted && view.kind === 'outline' && !after.includes(wanted)) return { fault: FAULTS.absent(wanted) };
   return { after: before === '' || before.endsWith('\n') ? after : after.replace(/\n$/, '') };
 }
 
@@ -46,13 +46,15 @@ async function merge({ path, before, view, task }: Rewrite, reply: string, old: 
     return [...lines.slice(0, view.start), reply.trimEnd(), ending, ...lines.slice(view.end)].join('');
   }
   const given = await definitionsOf(path, reply);
-  const shown = { whole: old, outline: [], definition: view.kind === 'definition' ? [view.definition] : [] }[view.kind];
+  const shown = { whole: old, addition: [], definition: view.kind === 'definition' ? [view.definition] : [] }[
+    view.kind
+  ];
   const absent = missingFrom(given, shown);
   const gone = absent.filter((definition) => mayGo(definition, task));
   const lost = absent.filter((definition) => !gone.includes(definition) && isNeeded(definition, reply));
   // A small model often answers with only what it changed. That is as good as the whole file.
   const isPart = view.kind !== 'whole' || (lost.length > 0 && given.length > 0);
-  return isPart ? graft(path, before, reply, gone) : reply;
+  return isPart ? graft(path, before, reply, { gone, shown: view.text }) : reply;
 }
 
 export function missingFrom(these: readonly Definition[], those: readonly Definition[]): Definition[] {

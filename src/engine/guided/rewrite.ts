@@ -52,6 +52,7 @@ async function rewritePart(dialogue: Dialogue, rewrite: Rewrite, order: Order): 
   const wanted = {
     fence: fenceFor(/\.md$/.test(path) && !view.text ? '```' : view.text),
     tag: fenceTag(path),
+    begins: view.kind === 'addition' ? view.begins : '',
     maxOutput,
   };
   if (view.text.trim()) dialogue.show(showCode(path, view.text, view.kind === 'whole' ? path : `Part of ${path}`));
@@ -77,6 +78,6 @@ async function rewritePart(dialogue: Dialogue, rewrite: Rewrite, order: Order): 
 function firstQuestion({ path, view }: Rewrite, task: string): Question {
   if (view.kind === 'definition') return ASK.part(view.definition.name, task);
   if (view.kind === 'lines') return ASK.part('part', task);
-  if (view.kind === 'outline') return ASK.addition(path, task);
+  if (view.kind === 'addition') return ASK.addition(path, task);
   return view.text.trim() ? ASK.whole(path, task) : ASK.newFile(path, task);
 }

@@ -1,23 +1,24 @@
 import { splitLines } from '../../vfs/lines.ts';
 import type { Definition } from '../syntax/definitions.ts';
 import { definitionsOf } from '../syntax/syntax.ts';
+import { type Addition, additionOf } from './addition.ts';
 import type { Dialogue } from './dialogue.ts';
+import { excerptOf } from './excerpts.ts';
 import { ASK } from './prompts.ts';
-import { keywordsOf, nameToAdd, stemsOf, wordsOf } from './wording.ts';
+import { rankDefinitions, writtenAsCode } from './rank.ts';
+import { keywordsOf, nameToAdd, wordsOf } from './wording.ts';
 
 /** A model is asked for the whole of a file up to this length: one that has definitions, and one that has none. */
 const LONGEST_WHOLE = { code: 1000, other: 3000 };
 const WINDOW_LINES = 24;
 const MAX_CHOICES = 6;
-const MAX_OUTLINE = 20;
 
 /** What a model is shown of a file, and so what it answers with. */
 export type View =
   | { kind: 'whole'; text: string }
   /** One definition, inside its class, and the values that it uses. */
   | { kind: 'definition'; text: string; definition: Definition }
-  /** Signatures, for code that is to be added. */
-  | { kind: 'outline'; text: string }
+  | Addition
   /** The lines from `start` up to `end`, counting from 0. */
   | { kind: 'lines'; text: string; start: number; end: number };
 
@@ -30,21 +31,9 @@ export async function viewsOf(path: string, text: string, task: string, dialogue
     return [text.length <= LONGEST_WHOLE.other ? { kind: 'whole', text } : windowOn(text, task)];
   }
   const adding = nameToAdd(task);
-  if (adding && !all.some(({ name }) => name === adding)) return [{ kind: 'outline', text: outlineOf(all) }];
+  if (adding && !all.some(({ name }) => name === adding)) return [additionOf(adding, all, text, task)];
   const chosen = await chooseDefinitions(leaves, text, task, dialogue);
-  return chosen.map((definition) => ({ kind: 'definition', definition, text: excerptOf(definition, all, text) }));
-}
-
-export function outlineOf(definitions: readonly Definition[]): string {
-  const lines = definitions.map(({ parent, signature }) => (parent ? `    ${signature}` : signature));
-  return lines.slice(0, MAX_OUTLINE).join('\n');
-}
-
-export function textOf({ line, endLine }: Definition, lines: readonly string[]): string {
-  return `${lines
-    .slice(line - 1, endLine)
-    .join('')
-    .trimEnd()}\n`;
+  return chosen.map((definition) => ({ kind: 'definition', definition, text: excerptOf([definition], all, text) }));
 }
 
 async function chooseDefinitions(
@@ -53,21 +42,11 @@ async function chooseDefinitions(
   task: string,
   dialogue: Dialogue,
 ): Promise<Definition[]> {
-  const lines = splitLines(text);
-  const keywords = keywordsOf(task);
-  const bodies = leaves.map((definition) => textOf(definition, lines).toLowerCase());
-  const rarities = keywords.map((word) => 1 / Math.max(1, bodies.filter((body) => body.includes(word)).length));
-  const scored = leaves.map((definition, at) => {
-    const stems = stemsOf(definition.name);
-    const weights = keywords.map((word) => Number(bodies[at]?.includes(word)) + 2 * Number(stems.includes(word)));
-    return { definition, score: weights.reduce((sum, weight, index) => sum + weight * (rarities[index] ?? 0), 0) };
-  });
-  const ranked = scored.sort((a, b) => b.score - a.score).map(({ definition }) => definition);
+  const scored = rankDefinitions(leaves, text, task);
+  const ranked = scored.map(({ definition }) => definition);
   const words = wordsOf(task);
   const named = ranked.filter(({ name }) => words.includes(name));
-  const asCode = named.filter(
-    ({ name }) => /.[A-Z]|_/.test(name) || task.includes(`\`${name}`) || task.includes(`${name}(`),
-  );
+  const asCode = named.filter(({ name }) => writtenAsCode(task, name));
   if (asCode.length > 0) return asCode.slice(0, MAX_CHOICES);
   const [first, second] = scored;
   if (first && second && first.score >= second.score * 1.5 && first.score > 0) return [first.definition];
@@ -80,26 +59,6 @@ async function chooseDefinitions(
   const name = await dialogue.choice(question, [...new Set(options.map((option) => option.name))]);
   dialogue.forget();
   return [options.find((option) => option.name === name) ?? (options[0] as Definition)];
-}
-
-function excerptOf(definition: Definition, all: readonly Definition[], text: string): string {
-  const lines = splitLines(text);
-  let own = textOf(definition, lines);
-  const used = new Set(wordsOf(own));
-  const values = all.filter(
-    (other) =>
-      other !== definition &&
-      other.kind === 'value' &&
-      !other.parent &&
-      used.has(other.name) &&
-      other.endLine - other.line < 8,
-  );
-  const owner = all.findLast(({ name, line }) => name === definition.parent && line <= definition.line);
-  if (owner) {
-    const closing = /^\s*(\};?|end)\s*$/.test(lines[owner.endLine - 1] ?? '') ? lines[owner.endLine - 1] : '';
-    own = `${owner.signature}${closing?.includes('}') ? ' {' : ''}\n${own}${closing}`;
-  }
-  return [...values.map((value) => textOf(value, lines)), own].join('\n');
 }
 
 /** The lines around a conflict, or else around the line that has the most of the task's words. */

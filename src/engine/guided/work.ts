@@ -1,13 +1,13 @@
 import { definitionsOf } from '../syntax/syntax.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { Draft } from './draft.ts';
+import { outlineOf } from './excerpts.ts';
 import { withImports } from './imports.ts';
 import type { Job } from './job.ts';
 import { FAULTS, showCode, TASKS } from './prompts.ts';
 import { followMove, followRenames, renameOutright } from './rename.ts';
 import { rewriteFile } from './rewrite.ts';
 import { namedTargets, settleTargets } from './targets.ts';
-import { outlineOf } from './views.ts';
 import { letsGo, onlyRenames } from './wording.ts';
 
 /** A longer file that is only to be looked at is shown by its signatures. */

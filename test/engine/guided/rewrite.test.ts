@@ -113,12 +113,23 @@ test('rewrites one method of a long class, however the answer is indented', asyn
   expect([await read('a.py'), calls]).toEqual([long.replace('"the number 7"', '0'), ['edit']]);
 });
 
-test('adds to a long file from its outline', async () => {
+test('adds to a long file beside a few of its functions, and begins the answer like them', async () => {
   const long = many((n) => fn(`getN${n}`, n));
-  const { tell, read, asked } = guided({ 'a.js': long }, [fn('extra', 0)]);
+  const { tell, read, asked } = guided({ 'a.js': long }, [fn('extra', 0).replace(/.*extra/, '')]);
   await tell('Add a function extra() to a.js');
   expect(await read('a.js')).toBe(`${long}\n${fn('extra', 0)}`);
-  expect(asked(0)).not.toMatch('return');
+  expect(asked(0).match(/return/g)).toHaveLength(2);
+});
+
+test('keeps a function that the model rewrote without having seen it', async () => {
+  const method = (name, value) => `    def ${name}(self):\n        return "the number ${value}"\n`;
+  const long = `class Big:\n${many((n) => method(`get_${n}`, n))}`;
+  const madeUp = `\n${method('get_20', 'made up')}`;
+  const answers = [method('extra', 0).replace(/.*extra/, '') + madeUp, `class Big:\n${method('get_7', 0)}${madeUp}`];
+  const { tell, read } = guided({ 'a.py': long }, answers);
+  await tell('Add a method extra() to Big in a.py');
+  await tell('get_7 in a.py should give 0');
+  expect(await read('a.py')).toBe(`${long.replace('number 7"', 'number 0"')}\n${method('extra', 0)}`);
 });
 
 test('rewrites some lines of a long text, inside a fence that they cannot close', async () => {
