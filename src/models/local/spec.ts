@@ -5,9 +5,10 @@ import { ifExists, PlankError } from '../../errors.ts';
 import { LOCAL_PROFILE, type Profile, profileFor } from '../profiles.ts';
 import type { ModelOptions } from '../types.ts';
 import type { EngineSpec } from './engine.ts';
+import { importLibrary } from './runtime/library.ts';
 import { isModelFile, sourceOf } from './weights/address.ts';
 import { ensureDownloaded } from './weights/ensure.ts';
-import { defaultSource } from './weights/library.ts';
+import { defaultSource, findDownloaded } from './weights/library.ts';
 import { requireMemory } from './weights/memory.ts';
 
 /** Finds the weights that the options name, with a download if the user agrees, and says how to load them. */
@@ -33,6 +34,8 @@ export async function specOf(options: ModelOptions, user: User): Promise<{ spec:
 async function findWeights({ model, local }: ModelOptions, user: User): Promise<{ name: string; path: string }> {
   if (model !== undefined && isModelFile(model)) return { name: basename(model), path: ggufFile(model) };
   const source = model === undefined ? defaultSource() : sourceOf(model);
+  // Nobody should wait for a download that nothing here can run.
+  if (!findDownloaded(source)) await importLibrary();
   return { name: source.name, path: await ensureDownloaded(source, user, local ?? {}) };
 }
 
