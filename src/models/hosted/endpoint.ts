@@ -43,8 +43,9 @@ export function endpointOf(provider: HostedProvider, options: ModelOptions): End
   return { provider, url, host, official, onThisMachine, key, keyVariable };
 }
 
-export function missingModel({ provider }: Endpoint, offered: readonly string[] = []): PlankError {
-  const some = offered.length > 0 ? ` The server offers ${offered.slice(0, 8).join(', ')}.` : '';
+export function missingModel({ provider }: Endpoint, offered: readonly { id: string }[] = []): PlankError {
+  const names = offered.slice(0, 8).map(({ id }) => id);
+  const some = names.length > 0 ? ` The server offers ${names.join(', ')}.` : '';
   return new PlankError('usage', `The ${provider} provider needs the name of a model.${some}`, {
     next: 'Pass --model, or set it once with plank config --user engine.model <name>.',
   });

@@ -7,9 +7,13 @@ import { addCallDelta, type CallDraft, finishCalls } from './openai-calls.ts';
 import type { Fields, Opaque } from './openai-messages.ts';
 
 const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const;
+/** Other servers add finish reasons of their own: for a reply that met a limit, and for one that they gave up on. */
+const CUT_OFF = ['length', 'max_tokens', 'model_length'];
+const GIVEN_UP = ['error', 'abort', 'insufficient_system_resource'];
 
 /** A delta with the fields that other servers add. */
-type Delta = ChatCompletionChunk.Choice.Delta & {
+type Delta = Omit<ChatCompletionChunk.Choice.Delta, 'content'> & {
+  content?: string | { text?: string }[] | null;
   reasoning_content?: unknown;
   reasoning?: unknown;
   reasoning_details?: Fields[] | null;
@@ -30,7 +34,8 @@ export function collectChunks(modelId: string, say: Say): Collector<ChatCompleti
       message.reasoning = (message.reasoning ?? '') + delta[field];
       say('reasoning', String(delta[field]));
     }
-    const text = delta.content || delta.refusal;
+    const { content } = delta;
+    const text = (Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : content) || delta.refusal;
     if (typeof text === 'string') {
       message.content += text;
       say('text', text);
@@ -50,12 +55,12 @@ export function collectChunks(modelId: string, say: Say): Collector<ChatCompleti
       reason = choice?.finish_reason || reason;
     },
     result() {
-      if (!reason || reason === 'error' || reason === 'abort') return undefined;
+      if (!reason || GIVEN_UP.includes(reason)) return undefined;
       message.calls = finishCalls(drafts);
       if (details.length > 0) opaque.message = { reasoning_details: details };
       if (drafts.some(({ extra }) => Object.keys(extra).length > 0)) opaque.calls = drafts.map(({ extra }) => extra);
       if (Object.keys(opaque).length > 0) message.opaque = { model: modelId, data: opaque };
-      return { message, usage, finish: reason === 'length' ? 'length' : 'end' };
+      return { message, usage, finish: CUT_OFF.includes(reason) ? 'length' : 'end' };
     },
   };
 }

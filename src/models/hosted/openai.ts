@@ -36,11 +36,7 @@ export async function openOpenAi(options: ModelOptions, _user: User): Promise<Mo
   const offered = endpoint.official || (options.model && options.ctx) ? [] : await listModels(client);
   const only = offered.length === 1 ? offered[0] : undefined;
   const name = options.model ?? only?.id;
-  if (!name)
-    throw missingModel(
-      endpoint,
-      offered.map(({ id }) => id),
-    );
+  if (!name) throw missingModel(endpoint, offered);
 
   const listed = offered.find(({ id }) => id === name) ?? only;
   const window = Number(

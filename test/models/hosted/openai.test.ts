@@ -125,3 +125,16 @@ test("takes the window from the server, and a server's only model", async () => 
   expect(model).toMatchObject({ id: 'openai/served', window: 32_768 });
   expect((await open({ ctx: 9000 })).window).toBe(9000);
 });
+
+test("reads content that comes in parts, and other servers' reasons for an unfinished reply", async () => {
+  const parts = [
+    { type: 'thinking', thinking: [] },
+    { type: 'text', text: 'Half' },
+  ];
+  const script = [chunk({ content: 'So' }, 'insufficient_system_resource'), chunk({ content: parts }, 'model_length')];
+  const { ask } = await hosted(
+    'openai',
+    script.map((one) => ({ chunks: [one] })),
+  );
+  expect(await ask()).toMatchObject({ message: { content: 'Half' }, finish: 'length' });
+});
