@@ -2,10 +2,10 @@ import type { Settings } from '../config/settings.ts';
 import { type AttemptsHost, runAttempts, type Tried } from '../engine/history/attempts.ts';
 import type { Project } from '../engine/plans/place.ts';
 import type { TurnRequest } from '../engine/turn/turn.ts';
-import { EXIT_CODES } from '../errors.ts';
 import { describeProgress, renderAttempts } from '../ui/attempts.ts';
 import { painter, plural, safe } from '../ui/text.ts';
 import { jsonLine } from './command.ts';
+import { turnInterrupts } from './interruptible.ts';
 
 export interface AttemptsOptions {
   count: number;
@@ -21,18 +21,16 @@ export async function followAttempts(
 ): Promise<number> {
   const { count, json, settings } = options;
   const controller = new AbortController();
-  const interrupt = (): void => (controller.signal.aborted ? process.exit(EXIT_CODES.interrupted) : controller.abort());
-  const handlers = Object.entries({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: () => {} });
+  const interrupts = turnInterrupts(controller);
   const emit: AttemptsHost['emit'] = (event, attempt) => {
-    if (event.type === 'turn.started')
-      for (const [name, handler] of handlers) process.off(name, handler).on(name, handler);
+    if (event.type === 'turn.started') interrupts.listen();
     if (json)
       return printJson({ ...event, attempt, ...(event.type === 'turn.finished' && { type: 'attempt.finished' }) });
     const line = describeProgress(event, painter(process.stderr));
     if (line) process.stderr.write(`[${attempt}/${count}] ${line}\n`);
   };
   const tried = await runAttempts(project, request, count, { settings, signal: controller.signal, emit });
-  for (const [name, handler] of handlers) process.off(name, handler);
+  interrupts.close();
   (json ? reportJson : report)(tried);
   const { exitCode, reason } = tried.finished;
   if (exitCode !== 0 && reason) project.user.notice(reason);

@@ -2,12 +2,12 @@ import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
 import type { Emit } from '../engine/turn/events.ts';
 import { STOP } from '../engine/turn/turn.ts';
-import { EXIT_CODES } from '../errors.ts';
 import { plainView } from '../ui/plain.ts';
 import { openKeyboard } from '../ui/stream/keyboard.ts';
 import type { TurnControls } from '../ui/stream/view.ts';
 import { safe } from '../ui/text.ts';
 import { jsonLine } from './command.ts';
+import { turnInterrupts } from './interruptible.ts';
 import { currentHost } from './repl/host.ts';
 
 export interface FollowOptions {
@@ -33,26 +33,23 @@ export interface Follower {
   leave?: AbortSignal;
 }
 
-/** Shows a running turn, and lets the user interrupt it. A second interrupt quits at once; the journal has the rest. */
+/** Shows a running turn, and lets the user interrupt it. */
 export async function follow<T>(options: FollowOptions, run: (follower: Follower) => Promise<T>): Promise<T> {
   const [controller, leaving] = [new AbortController(), new AbortController()];
   const background = (): void => leaving.abort();
-  const interrupt = (): void => (controller.signal.aborted ? process.exit(EXIT_CODES.interrupted) : controller.abort());
-  const handlers = Object.entries({ SIGINT: interrupt, SIGTERM: interrupt, SIGHUP: background });
+  const { interrupt, listen, close } = turnInterrupts(controller, background);
   const stop = (): void => controller.abort(STOP);
   const { canLeave, user } = options;
   const view = await pickView(options, { stop, interrupt, background: canLeave ? background : undefined });
   const emit: Emit = (event) => {
-    // Until the turn starts there is nothing to keep, so a signal ends the process in the usual way.
-    if (event.type === 'turn.started')
-      for (const [name, handler] of handlers) process.off(name, handler).on(name, handler);
+    if (event.type === 'turn.started') listen();
     view.emit(event);
   };
   try {
     return await run({ emit, signal: controller.signal, user, leave: view.hasKeys ? leaving.signal : undefined });
   } finally {
     view.close?.();
-    for (const [name, handler] of handlers) process.off(name, handler);
+    close();
   }
 }
 

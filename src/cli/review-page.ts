@@ -1,13 +1,13 @@
+import { once } from 'node:events';
 import type { Project } from '../engine/plans/place.ts';
 import { findComparison, isRange } from '../engine/review/changes.ts';
 import { PlankError } from '../errors.ts';
 import { serveReview } from '../server/review/serve.ts';
 import { openBrowser } from '../server/web/open-browser.ts';
 import type { BranchName } from '../store/plans.ts';
+import { interruptible } from './interruptible.ts';
 import { pageFlags, uiFlag } from './review-flags.ts';
 import { TurnCommand } from './turn-command.ts';
-
-const ENDINGS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 /** `diff --ui`. It is a command of its own so that a plain diff loads neither the server nor the turn loop. */
 export class ReviewPage extends TurnCommand<typeof ReviewPage> {
@@ -27,7 +27,7 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
     const comparison = range === undefined ? undefined : await findComparison(place, range);
     const server = await serveReview(place, { port: this.flags.port, tell: (text) => this.#tell(text) });
     const url = server.url + (comparison ? `#${comparison.from}..${comparison.to}` : '');
-    const ended = untilEnded();
+    const ended = interruptible((signal) => once(signal, 'abort'));
     this.print(url);
     this.user.notice(`Serving the review of ${place.plan}/${place.branch}. Press Ctrl-C to end it.`);
     openBrowser(url);
@@ -47,15 +47,4 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
     process.exitCode = 0;
     if (status !== 'done') throw new PlankError('failed', reason ?? `The turn was ${status}.`);
   }
-}
-
-/** Waits for the first signal to end. A second one acts as it usually does. */
-function untilEnded(): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      for (const name of ENDINGS) process.off(name, end);
-      resolve();
-    };
-    for (const name of ENDINGS) process.on(name, end);
-  });
 }

@@ -11,7 +11,14 @@ export async function ask<T>(question: Question): Promise<T | undefined> {
 }
 
 export async function confirm(message: string): Promise<boolean> {
-  const answer = await ask<boolean>({ type: 'confirm', name: 'answer', message: safe(message) });
+  const answer = await ask<boolean>({
+    type: 'confirm',
+    name: 'answer',
+    message: safe(message),
+    format(this: { state: { submitted: boolean } }, value: unknown) {
+      return this.state.submitted ? (value ? 'yes' : 'no') : '';
+    },
+  });
   if (answer === undefined) throw new PlankError('interrupted', 'Cancelled.');
   return answer;
 }

@@ -1,7 +1,7 @@
 import { describeError, PlankError } from '../../errors.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { type Changeset, filterChanges, sameEntry } from '../../vfs/changeset.ts';
-import { between } from '../../vfs/lay-over.ts';
+import { between, openWorkspace } from '../../vfs/lay-over.ts';
 import { hasMarkers, type Workspace } from '../../vfs/workspace.ts';
 import { requireInside } from '../../vfs/write.ts';
 import { runPostApplyHooks, runPreApplyHooks } from '../extensions/hooks.ts';
@@ -60,6 +60,8 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
       place.user.notice('Proposed edits are not applied until plank build makes them pending.');
     if (changes.size === 0) return { changes, marked: [] };
 
+    if (changes.size < workspace.changes.size) await requireSelfContained(workspace, changes);
+
     const committer = (options.commit ?? config['auto-commit']) ? await import('./commit.ts') : undefined;
     if (committer && written.length > 0) throw new PlankError('usage', 'Conflict markers cannot be committed.');
     await committer?.checkCanCommit(root, store.blobs, changes);
@@ -102,6 +104,16 @@ async function refuseConflicts(workspace: Workspace, paths: string[], markers = 
       next: `Keep your version with plank reject ${path}, or move it away.`,
     });
   }
+}
+
+/** A deletion that stays pending may be what makes room for a new file. */
+async function requireSelfContained({ root, blobs }: Workspace, changes: Changeset): Promise<void> {
+  const { conflicts } = await openWorkspace(root, blobs, { changes, conflicts: [] });
+  const stranded = conflicts.filter((path) => !changes.get(path)?.base);
+  if (stranded.length === 0) return;
+  throw new PlankError('usage', `There is no room for ${namePaths(stranded)} until a pending deletion is applied.`, {
+    next: 'Apply them together.',
+  });
 }
 
 async function recordApply(place: Place, { tip, workspace, state }: Draft, applied: Changeset): Promise<StoredTurn> {

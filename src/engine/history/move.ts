@@ -87,8 +87,8 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
 
 export function noticeDeferred(user: User, { deferred }: Moved): void {
   if (deferred.length === 0) return;
-  const applied = `The project holds other applies than this turn did, in ${namePaths(deferred)}.`;
-  user.notice(`${applied} Undoing that is pending: plank apply writes it.`);
+  const applied = `What is applied in ${namePaths(deferred)} is not what was applied at this turn.`;
+  user.notice(`${applied} The difference is left pending: plank apply writes it.`);
 }
 
 /** Asks before a move writes the undoing of an apply that the user has committed since. */

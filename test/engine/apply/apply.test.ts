@@ -37,3 +37,11 @@ test('a name that no file system takes never becomes pending', async () => {
   const plan = await usePlan();
   await expect(plan.tell('write', { [`new/${'é'.repeat(128)}`]: '' })).rejects.toThrow('at most 255 bytes');
 });
+
+test('a file is not applied without the deletion that makes room for it', async () => {
+  const plan = await usePlan({ a: 'file' });
+  await plan.tell('split', { a: null, 'a/part': 'part' });
+  await expect(plan.apply('a/part')).rejects.toMatchObject({ kind: 'usage', next: 'Apply them together.' });
+  await plan.apply('a');
+  expect(plan.read('a/part')).toBe('part');
+});
