@@ -36,7 +36,7 @@ export class Dialogue {
 
   /** Puts text before the next question. */
   show(text: string): void {
-    this.#shown.push(text);
+    if (text) this.#shown.push(text);
   }
 
   /** A block of code. `code` is `undefined` if the reply holds none. */

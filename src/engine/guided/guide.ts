@@ -1,12 +1,12 @@
 import { estimateTokens } from '../../models/tokens.ts';
 import type { Message, Model, ModelEvent, ModelRequest, Reply, ToolCall, Usage } from '../../models/types.ts';
 import type { Turn } from '../turn/turn.ts';
+import { subjectOf } from './background.ts';
 import { Dialogue } from './dialogue.ts';
 import { Draft } from './draft.ts';
 import { type Job, jobIn } from './job.ts';
 import { withNotes } from './pages.ts';
-import { SYSTEM, showCode } from './prompts.ts';
-import { rankFiles } from './rank.ts';
+import { SYSTEM } from './prompts.ts';
 import { isQuestion } from './wording.ts';
 import { work } from './work.ts';
 
@@ -89,10 +89,8 @@ async function asChat(
   const at = messages.findLastIndex((message) => message.role === 'user' && message.kind === 'prompt');
   if (asked !== job.text) messages[at] = { role: 'user', kind: 'prompt', content: asked };
   const standsAlone = job.loaded.length === 0 && job.text === job.task;
-  const [best] = standsAlone && /.[A-Z]|[_`(]/.test(job.task) ? await rankFiles(draft, job.task) : [];
-  const text = best?.named ? await draft.read(best.path) : undefined;
-  if (best && text && estimateTokens(text) <= model.window * SHARE) {
-    messages.splice(at, 0, { role: 'user', kind: 'file', path: best.path, content: showCode(best.path, text) });
-  }
+  const subject = standsAlone ? await subjectOf(draft, job.task) : '';
+  if (subject && estimateTokens(subject) <= model.window * SHARE)
+    messages.splice(at, 0, { role: 'user', kind: 'file', content: subject });
   return { ...request, system: SYSTEM.chat, tools: [], messages };
 }

@@ -24,7 +24,7 @@ export async function rankFiles(
   draft: Draft,
   task: string,
   favoured: readonly string[] = [],
-  checkers: readonly string[] = [],
+  { checkers = [], forTests = asksForTests(task) }: { checkers?: readonly string[]; forTests?: boolean } = {},
 ): Promise<Ranked[]> {
   const files = await draft.files();
   const scores = new Map<string, number>();
@@ -40,7 +40,6 @@ export async function rankFiles(
     for (const path of files) if (path.toLowerCase().includes(keyword)) add(path, weight * WEIGHTS.path);
   }
 
-  const forTests = asksForTests(task);
   const share = (path: string): number =>
     ((isTest(path) || checkers.includes(path)) === forTests ? 1 : WEIGHTS.test) *
     (languageOf(path) ? 1 : WEIGHTS.notCode);

@@ -75,7 +75,7 @@ async function existingFile(word: string, job: Job, draft: Draft): Promise<strin
 async function findFile(job: Job, reference: string[], draft: Draft, dialogue: Dialogue): Promise<string | undefined> {
   const clues = [job.text, job.failure ?? '', ...(await Promise.all(reference.map((path) => draft.read(path))))];
   const favoured = [...job.writtenEarlier.slice(0, 1), ...job.loaded.flatMap(({ path }) => path ?? [])];
-  const all = await rankFiles(draft, clues.join('\n'), [...new Set(favoured)], job.checkers);
+  const all = await rankFiles(draft, clues.join('\n'), [...new Set(favoured)], { checkers: job.checkers });
   const ranked = all.filter(({ path }) => !reference.includes(path));
   const [first] = ranked;
   const close = ranked.filter(({ score }) => score * CLEAR_LEAD > (first?.score ?? 0)).slice(0, MAX_CHOICES);

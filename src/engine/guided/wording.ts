@@ -83,6 +83,10 @@ export function isQuestion(task: string): boolean {
   return /^(explain|describe|summari[sz]e)\b|^(what|why|how|where|which|who|is|are|does)\b[^.\n]*\?$/i.test(task);
 }
 
+export function isAboutProject(task: string): boolean {
+  return /\b(this|the|my|our) (project|repo(sitory)?|code ?base|library|package|app)\b|\breadme\b/i.test(task);
+}
+
 export function isTest(path: string): boolean {
   return /(^|\/)(tests?|spec|__tests__)[/._]|[._](test|spec)\.\w+$/.test(path);
 }

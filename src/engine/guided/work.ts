@@ -1,17 +1,15 @@
 import { definitionsOf } from '../syntax/syntax.ts';
+import { describe, patternFor, subjectOf } from './background.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { Draft } from './draft.ts';
-import { outlineOf } from './excerpts.ts';
 import { withImports } from './imports.ts';
 import type { Job } from './job.ts';
-import { FAULTS, showCode, TASKS } from './prompts.ts';
+import { FAULTS, TASKS } from './prompts.ts';
 import { followMove, followRenames, renameOutright } from './rename.ts';
 import { rewriteFile } from './rewrite.ts';
 import { namedTargets, settleTargets } from './targets.ts';
 import { letsGo, onlyRenames } from './wording.ts';
 
-/** A longer file that is only to be looked at is shown by its signatures. */
-const LONGEST_REFERENCE = 1500;
 const MAX_FRAMES = 20;
 const LONGEST_LINE = 200;
 
@@ -29,7 +27,7 @@ export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<
     draft.move(from, to);
     await followMove(draft, dialogue, from, to);
   }
-  for (const path of targets.reference) dialogue.show(await describe(draft, path));
+  for (const path of targets.reference) dialogue.show(await describe(draft, path, task));
 
   const problems: string[] = [];
   const brief = failure === undefined ? text : TASKS.failed(text, (await failingLine(job, draft)) + failure);
@@ -41,8 +39,12 @@ export async function work(job: Job, draft: Draft, dialogue: Dialogue): Promise<
       problems.push(`${path} cannot be read as text.`);
       continue;
     }
-    // A new file may be made of what the others hold.
-    if (before === undefined) for (const other of paths.slice(at + 1)) dialogue.show(await describe(draft, other));
+    if (before === undefined) {
+      dialogue.show(await patternFor(draft, path));
+      // A new file may be made of what the others hold.
+      for (const other of paths.slice(at + 1)) dialogue.show(await describe(draft, other, task));
+      if (paths.length + targets.reference.length === 1) dialogue.show(await subjectOf(draft, task));
+    }
     const optional = paths.length > 1 && failure !== undefined && at < paths.length - 1;
     const result = await rewriteFile(dialogue, { path, before: before ?? '', task, brief, optional, failures });
     if ('after' in result) {
@@ -64,13 +66,6 @@ async function failingLine({ frames }: Job, draft: Draft): Promise<string> {
     if (source) return `${source.slice(0, LONGEST_LINE)}\n`;
   }
   return '';
-}
-
-async function describe(draft: Draft, path: string): Promise<string> {
-  const text = (await draft.read(path)) ?? '';
-  if (text.length <= LONGEST_REFERENCE) return text && showCode(path, text);
-  const outline = outlineOf(await definitionsOf(path, text));
-  return showCode(path, outline || text.slice(0, LONGEST_REFERENCE), `Part of ${path}`);
 }
 
 /** New files, then those that define what is to be renamed or removed, then the rest as they were named. */

@@ -99,11 +99,34 @@ test.each([
 ])('only answers in %s "%s", with the file that it is about and no tools', async (mode, prompt) => {
   const { tell, requests, changed } = guided(SHOP, ['It gives 1.'], { mode });
   expect([await tell(prompt), changed()]).toEqual(['It gives 1.', []]);
-  expect(requests[0]).toMatchObject({ tools: [], messages: [{ path: 'src/tax.js' }, { content: prompt }] });
+  expect(requests[0]).toMatchObject({
+    tools: [],
+    messages: [{ content: expect.stringMatching(/^src.tax.js/) }, { content: prompt }],
+  });
 });
 
 test('mends the code under a failing test, and only shows the test', async () => {
   const { tell, changed, asked } = guided(SHOP, [fn('taxRate', 2)]);
   await tell('Fix the failing test');
   expect([changed(), asked(0)]).toEqual([['src/tax.js'], expect.stringContaining('test/tax.test.js')]);
+});
+
+describe('a model that cannot look around is shown', () => {
+  const files = { 'src/fee.js': 'export function fee() {}\n', 'test/cart.test.js': "test('a cart', () => {});\n" };
+
+  test('the subject of a new test, and another test', async () => {
+    const { tell, asked } = guided(files, ['fee();\n']);
+    await tell('Write a test for fee in test/fee.test.js');
+    expect(asked(0)).toMatch(/a cart.*export function fee/s);
+  });
+
+  test.each([
+    ['what does fee do?', /export function fee/],
+    ['what is this project for?', /src\/fee\.js: fee/],
+    ['what is a monad?', /^what is a monad\?$/],
+  ])('what it needs for: %s', async (question, shown) => {
+    const { tell, requests } = guided(files, ['An answer.'], { mode: 'chat' });
+    await tell(question);
+    expect(requests[0].messages[0].content).toMatch(shown);
+  });
 });
