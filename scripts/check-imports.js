@@ -40,7 +40,7 @@ const { output } = await cruise(['src'], {
 const expected = readdirSync('src', { recursive: true }).filter(
   (file) => file.endsWith('.ts') && !file.endsWith('.d.ts'),
 ).length;
-const read = output.modules.filter(({ source }) => /^src\/.*\.ts$/.test(source)).length;
+const read = output.modules.filter(({ source }) => /^src\/.*(?<!\.d)\.ts$/.test(source)).length;
 const { violations } = output.summary;
 
 for (const { rule, from, to } of violations) console.error(`${rule.name}: ${from} -> ${to}`);

@@ -1,7 +1,8 @@
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
+import { formatBytes } from '../config/bytes.ts';
 import { collectGarbage, KEPT_DAYS, type StoreSize } from '../engine/history/gc.ts';
-import { formatBytes, plural, table } from '../ui/text.ts';
+import { plural, table } from '../ui/text.ts';
 
 export default class Gc extends PlankCommand<typeof Gc> {
   static override summary = `Pack the store, and drop what has been unreachable for ${KEPT_DAYS} days`;

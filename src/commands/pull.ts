@@ -30,7 +30,9 @@ export default class Pull extends PlankCommand<typeof Pull> {
     ]);
     return [
       ...lines,
-      current ? `${current} is the current plan. Next: plank convo, plank diff` : 'plank switch makes one current.',
+      plans.some(({ plan }) => plan === current)
+        ? `${current} is the current plan. Next: plank convo, plank diff`
+        : 'plank switch makes one current.',
     ];
   }
 }

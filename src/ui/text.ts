@@ -46,11 +46,6 @@ export function plural(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-export function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${(bytes / 1000 ** power).toFixed(power < 3 ? 0 : 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
-}
-
 /** The columns that safe text takes on a terminal. */
 export function width(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);

@@ -1,6 +1,7 @@
+import { formatBytes } from '../config/bytes.ts';
 import type { Progress, User } from '../config/user.ts';
 import { PlankError } from '../errors.ts';
-import { formatBytes, safe, safeLine } from './text.ts';
+import { safe, safeLine } from './text.ts';
 
 const REDRAW_MS = 100;
 const PLAIN_UPDATE_MS = 5000;

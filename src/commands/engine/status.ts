@@ -1,8 +1,9 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
+import { formatBytes } from '../../config/bytes.ts';
 import { engineStatus } from '../../models/local/resident/control.ts';
 import type { EngineStatus as Status } from '../../models/local/resident/protocol.ts';
-import { formatBytes, plural, safeLine, table } from '../../ui/text.ts';
+import { plural, safeLine, table } from '../../ui/text.ts';
 
 export default class EngineStatus extends PlankCommand<typeof EngineStatus> {
   static override summary = 'Show the resident engine, which keeps a local model loaded between commands';

@@ -1,8 +1,9 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
+import { formatBytes } from '../../config/bytes.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { collect, totalBytes } from '../../models/local/cache/entries.ts';
-import { formatBytes, plural } from '../../ui/text.ts';
+import { plural } from '../../ui/text.ts';
 
 export default class KvCacheGc extends PlankCommand<typeof KvCacheGc> {
   static override summary = 'Remove the least recently used states, until the rest fit in kvcache.maxBytes';

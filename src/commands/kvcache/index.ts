@@ -1,8 +1,9 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
+import { formatBytes } from '../../config/bytes.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { cacheDir, cacheLimit, listEntries, totalBytes } from '../../models/local/cache/entries.ts';
-import { formatBytes, plural, safeLine, table } from '../../ui/text.ts';
+import { plural, safeLine, table } from '../../ui/text.ts';
 
 export default class KvCache extends PlankCommand<typeof KvCache> {
   static override summary = "List a local model's saved states, which spare it reading a conversation again";

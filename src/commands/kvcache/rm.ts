@@ -1,9 +1,10 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { formatBytes } from '../../config/bytes.ts';
 import { PlankError } from '../../errors.ts';
 import { findEntry, listEntries, removeEntry, totalBytes } from '../../models/local/cache/entries.ts';
-import { formatBytes, plural } from '../../ui/text.ts';
+import { plural } from '../../ui/text.ts';
 
 export default class KvCacheRm extends PlankCommand<typeof KvCacheRm> {
   static override summary = 'Remove a saved state';

@@ -1,8 +1,8 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { formatBytes } from '../../config/bytes.ts';
 import { sourceOf } from '../../models/local/weights/address.ts';
 import { removeModel } from '../../models/local/weights/library.ts';
-import { formatBytes } from '../../ui/text.ts';
 
 export default class ModelsRm extends PlankCommand<typeof ModelsRm> {
   static override summary = 'Remove a downloaded model, or an unfinished download';

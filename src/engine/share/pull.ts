@@ -20,7 +20,7 @@ export interface Pulled {
   plans: Carried[];
   /** The plans that were not taken, each with why. */
   refused: { plan: string; reason: string }[];
-  /** The plan that was made current. */
+  /** The plan that is current afterwards. */
   current: string | null;
 }
 
@@ -45,9 +45,10 @@ export async function pull(project: Project, given?: string, only?: string): Pro
       pulled.refused.push({ plan: name, reason: error.message.replace(/^The store is damaged: /, '') });
     }
   }
-  if (only === undefined && findPlace({ ...project, asked: {} })) return pulled;
+  const current = findPlace({ ...project, asked: {} })?.plan ?? null;
+  if (only === undefined && current) return { ...pulled, current };
   const latest = (await summarizePlans(project)).find(({ name }) => pulled.plans.some(({ plan }) => plan === name));
-  return latest ? { ...pulled, current: (await switchPlan(project, latest.name)).plan } : pulled;
+  return { ...pulled, current: latest ? (await switchPlan(project, latest.name)).plan : current };
 }
 
 async function pullPlan(project: Project, remote: Remote, name: string, shared: SharedPlan): Promise<Carried> {

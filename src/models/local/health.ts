@@ -1,7 +1,8 @@
+import { formatBytes } from '../../config/bytes.ts';
 import { describeError, type Finding, PlankError } from '../../errors.ts';
 import { importLibrary, startLlama } from './runtime/library.ts';
 import { allDownloaded, defaultSource } from './weights/library.ts';
-import { gigabytes, machineMemory } from './weights/memory.ts';
+import { machineMemory } from './weights/memory.ts';
 
 /** What `doctor` says about local models. It starts llama.cpp, but loads no weights and downloads nothing. */
 export async function checkLocalEngine(): Promise<Finding[]> {
@@ -14,7 +15,7 @@ async function checkLibrary(): Promise<Finding> {
     const library = await importLibrary();
     const llama = await startLlama(library, 'auto');
     const devices = llama.gpu ? `${llama.gpu} (${(await llama.getGpuDeviceNames()).join(', ')})` : 'cpu';
-    const detail = `node-llama-cpp ${await library.getModuleVersion()} on ${devices}, ${gigabytes(machineMemory())} of memory`;
+    const detail = `node-llama-cpp ${await library.getModuleVersion()} on ${devices}, ${formatBytes(machineMemory())} of memory`;
     return { name, ok: true, detail };
   } catch (error) {
     if (error instanceof PlankError) return { name, ok: false, detail: error.message, next: error.next };

@@ -1,6 +1,7 @@
+import { formatBytes } from '../../../config/bytes.ts';
 import { PlankError } from '../../../errors.ts';
 import type { EngineSpec } from '../engine.ts';
-import { fitsInMemory, gigabytes } from '../weights/memory.ts';
+import { fitsInMemory } from '../weights/memory.ts';
 import type { Library } from './library.ts';
 
 const FOUR_BIT = { Q4_0: 4.5, Q4_K: 4.5, IQ4_NL: 4.5, MXFP4: 4.25 };
@@ -27,7 +28,7 @@ export async function requireStreamable(library: Library, { name, path }: Engine
   if (fitsInMemory(bytes)) return;
   throw new PlankError(
     'failed',
-    `${name} cannot be paged from disk: on this CPU, llama.cpp copies ${gigabytes(bytes)} of it into memory.`,
+    `${name} cannot be paged from disk: on this CPU, llama.cpp copies ${formatBytes(bytes)} of it into memory.`,
     { next: `Use its ${copied.instead} build, whose weights stay on disk.` },
   );
 }

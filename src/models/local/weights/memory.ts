@@ -1,4 +1,5 @@
 import { totalmem } from 'node:os';
+import { formatBytes } from '../../../config/bytes.ts';
 import { PlankError } from '../../../errors.ts';
 import { CATALOGUE, type CatalogueEntry } from './catalogue.ts';
 
@@ -19,10 +20,6 @@ export function suitableModels(memory = machineMemory()): CatalogueEntry[] {
   return CATALOGUE.filter((entry) => entry === last || entry.memoryGiB * GIB * REPORTED_SHARE <= memory);
 }
 
-export function gigabytes(bytes: number): string {
-  return bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
-}
-
 export function fitsInMemory(weightBytes: number, memory = machineMemory()): boolean {
   return weightBytes + OVERHEAD <= memory;
 }
@@ -31,7 +28,7 @@ export function requireMemory(name: string, weightBytes: number, memory = machin
   if (fitsInMemory(weightBytes, memory)) return;
   throw new PlankError(
     'failed',
-    `${name} needs at least ${gigabytes(weightBytes + OVERHEAD)} of memory, and this machine has ${gigabytes(memory)}.`,
+    `${name} needs at least ${formatBytes(weightBytes + OVERHEAD)} of memory, and this machine has ${formatBytes(memory)}.`,
     { next: 'Run plank models for one that fits, or pass --ssd-streaming to page it from disk.' },
   );
 }

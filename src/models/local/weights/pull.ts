@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { formatBytes } from '../../../config/bytes.ts';
 import type { User } from '../../../config/user.ts';
 import { PlankError } from '../../../errors.ts';
 import { convert, Q8_SHARE } from '../convert/convert.ts';
@@ -8,7 +9,7 @@ import type { Source } from './address.ts';
 import { download, namesOf, verify } from './download.ts';
 import { fetchFile, type HubFile, listFiles } from './hub.ts';
 import { folderBytes, folderOf, type ModelRecord, modelsDir, RECORD } from './library.ts';
-import { gigabytes, requireMemory } from './memory.ts';
+import { requireMemory } from './memory.ts';
 import { type Selection, selectWeights } from './select.ts';
 
 /** Downloads a model with the user's consent, converts it if need be, and gives the path of its GGUF file. */
@@ -21,7 +22,7 @@ export async function pullModel(source: Source, user: User, options: { ssdStream
 
   const folder = folderOf(source);
   requireDisk(source, selection.bytes + convertedBytes - folderBytes(folder));
-  const question = `Download ${source.name} (${gigabytes(selection.bytes)}) to ${modelsDir()}?`;
+  const question = `Download ${source.name} (${formatBytes(selection.bytes)}) to ${modelsDir()}?`;
   if (!(await user.confirm(question, `Pass --yes to agree, or run plank models pull ${source.name} --yes.`))) {
     throw new PlankError('failed', `${source.name} was not downloaded.`, { next: 'Run plank models for others.' });
   }
@@ -52,7 +53,7 @@ function requireDisk(source: Source, bytes: number): void {
   if (bytes <= bavail * bsize) return;
   throw new PlankError(
     'failed',
-    `${source.name} needs ${gigabytes(bytes)} of disk, and ${modelsDir()} has ${gigabytes(bavail * bsize)} free.`,
+    `${source.name} needs ${formatBytes(bytes)} of disk, and ${modelsDir()} has ${formatBytes(bavail * bsize)} free.`,
     { next: 'Free some space, or set PLANK_HOME to a folder on another disk.' },
   );
 }
