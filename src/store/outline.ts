@@ -66,7 +66,7 @@ export function writeOutline(store: Store, plan: string, lines: Iterable<TurnLin
   writeStoreFile(store, outlineFile(plan), Array.from(lines, (line) => JSON.stringify(line)).join('\n'));
 }
 
-export function outlineFile(plan: string): string {
+function outlineFile(plan: string): string {
   return planFile(plan, 'outline.jsonl');
 }
 

@@ -12,14 +12,10 @@ export interface Hunk {
 
 export type LineEnding = '\n' | '\r\n';
 
-/** Lines with their endings. Bytes are read as Latin-1, one character each, so `joinLines` gives them back exactly. */
+/** Lines with their endings. Bytes are read as Latin-1, one character each, so that none is lost. */
 export function splitLines(content: Buffer | string): string[] {
   const text = typeof content === 'string' ? content : content.toString('latin1');
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
-export function joinLines(lines: readonly string[]): Buffer {
-  return Buffer.from(lines.join(''), 'latin1');
 }
 
 export function endingOf(line: string | undefined): LineEnding | undefined {

@@ -38,11 +38,11 @@ export async function diffStats(changes: Changeset, blobs: Blobs): Promise<FileS
 }
 
 /** One `@@` section of a unified diff, for a group from `groupHunks`. */
-export function formatSection(before: readonly string[], group: readonly Hunk[], context: number = CONTEXT): string {
+function formatSection(before: readonly string[], group: readonly Hunk[]): string {
   const [first, last] = [group[0], group.at(-1)];
   if (!first || !last) return '';
-  const start = Math.max(0, first.start - context);
-  const end = Math.min(before.length, last.end + context);
+  const start = Math.max(0, first.start - CONTEXT);
+  const end = Math.min(before.length, last.end + CONTEXT);
   const newStart = first.newStart - (first.start - start);
   const newEnd = last.newStart + last.lines.length + (end - last.end);
   let section = `@@ -${range(start, end)} +${range(newStart, newEnd)} @@\n`;

@@ -6,7 +6,4 @@ import { search } from './search.ts';
 import type { Tool } from './tool.ts';
 import { write } from './write.ts';
 
-export { listFiles } from './list.ts';
-export { fileText, showFile } from './show.ts';
-
 export const FILE_TOOLS: Tool[] = [read, write, edit, remove, move, list, search];

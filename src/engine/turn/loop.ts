@@ -2,6 +2,7 @@ import { LIMITS } from '../../config/limits.ts';
 import { repairHistory } from '../../models/history.ts';
 import { estimateRequest } from '../../models/tokens.ts';
 import type { Model, ModelEvent, ModelRequest, Reply } from '../../models/types.ts';
+import { counted } from '../tools/fit.ts';
 import { runCalls } from './calls.ts';
 import type { RunningTurn } from './create.ts';
 import type { Turn } from './turn.ts';
@@ -20,7 +21,8 @@ export async function runSteps(turn: RunningTurn, afterStep?: () => Promise<void
   for (let step = 1; ; step++) {
     signal.throwIfAborted();
     for (const part of turn.parts) await part.beforeStep?.(turn);
-    if (step > maxSteps) turn.stop(`The turn reached its limit of ${maxSteps} steps (--max-steps).`, 'unfinished');
+    if (step > maxSteps)
+      turn.stop(`The turn reached its limit of ${counted(maxSteps, 'step')} (--max-steps).`, 'unfinished');
     const asking = withinBudget(turn, nextRequest(turn));
     if (turn.stopped) return;
 

@@ -104,6 +104,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
     pending: draft.workspace.changes.size,
   });
   const finished = await work().catch((error: unknown) => unrecorded(endingAfter(error, signal)));
+  record.status = finished.status;
   await closeParts(turn);
   emit(finished);
   stopping.close();

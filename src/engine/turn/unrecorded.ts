@@ -29,6 +29,7 @@ export async function runUnrecorded(setup: Omit<TurnSetup, 'record'>): Promise<T
     .then(() => openTurn(turn))
     .then(async () => ({ ...(await runToEnd(turn)), id: null }))
     .catch((error: unknown) => unrecorded(endingAfter(error, signal)));
+  record.status = finished.status;
   await closeParts(turn);
   emit(finished);
   return finished;

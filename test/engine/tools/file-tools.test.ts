@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
-import { FILE_TOOLS, listFiles, showFile } from '../../../src/engine/tools/file-tools.ts';
+import { FILE_TOOLS } from '../../../src/engine/tools/file-tools.ts';
+import { listFiles } from '../../../src/engine/tools/list.ts';
+import { showFile } from '../../../src/engine/tools/show.ts';
 import { numbered } from '../../support/changes.ts';
 import { withTools } from '../../support/tools.ts';
 
