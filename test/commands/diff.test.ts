@@ -19,7 +19,9 @@ describe('with changes pending', () => {
   beforeAll(async () => {
     const made = await projectToReview({ 'src/a.txt': numbered(30), 'gone.txt': 'x\n' });
     project = made.project;
-    await made.tell('First', { 'src/a.txt': numbered(30, { 2: 'two' }), 'gone.txt': null, 'né w.txt': BIG });
+    made.script({ 'src/a.txt': numbered(30, { 2: 'two' }), 'gone.txt': null, 'né w.txt': BIG });
+    // The big file would fill the usual window, and start a compaction.
+    await project.plank('tell', 'First', '--ctx', '1000000');
   });
 
   test('git takes the whole piped patch, also over an edit that the user has made since', async () => {
