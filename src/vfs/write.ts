@@ -90,7 +90,7 @@ export async function placeWrites({ root, changes }: Writes, drafts: ReadonlyMap
   await pMap(directories, (directory) => syncDirectory(root, directory), AT_ONCE);
 }
 
-/** Removes the drafts that are left, and the directories that only the changes had filled. */
+/** Removes the drafts that are left. */
 export function clearDrafts({ root, changes, token }: Writes): void {
   for (const path of changes.keys()) {
     for (const directory of ['', ...ancestors(path)]) {
@@ -98,7 +98,12 @@ export function clearDrafts({ root, changes, token }: Writes): void {
       if (statOnDisk(root, draft)) fs.unlinkSync(join(root, draft));
     }
   }
-  removeEmptied(root, [...changes.keys()]);
+}
+
+/** After placing was cut short: removes the drafts, and the directories that only the changes had filled. */
+export function clearLeftovers(writes: Writes): void {
+  clearDrafts(writes);
+  removeEmptied(writes.root, [...writes.changes.keys()]);
 }
 
 function draftName(token: string, path: string): string {

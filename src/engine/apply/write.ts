@@ -6,7 +6,15 @@ import { type Publication, publish } from '../../store/publish.ts';
 import { readRef } from '../../store/refs.ts';
 import { type Changeset, filterChanges, invert } from '../../vfs/changeset.ts';
 import { openWorkspace } from '../../vfs/lay-over.ts';
-import { clearDrafts, findMoved, placeWrites, requireInside, stageWrites, type Writes } from '../../vfs/write.ts';
+import {
+  clearDrafts,
+  clearLeftovers,
+  findMoved,
+  placeWrites,
+  requireInside,
+  stageWrites,
+  type Writes,
+} from '../../vfs/write.ts';
 import type { Project } from '../plans/place.ts';
 import { namePaths } from '../plans/record.ts';
 import {
@@ -42,8 +50,10 @@ export async function writeProject(project: Project, changes: Changeset, publica
       await placeWrites(writes, drafts);
       await publish(store, publication);
     } catch (cause) {
-      clearDrafts(writes);
-      if (placing) await rollBack(writes);
+      if (placing) {
+        clearLeftovers(writes);
+        await rollBack(writes);
+      } else clearDrafts(writes);
       clearApplyJournal(store);
       if (cause instanceof PlankError) throw cause;
       const reason = describeError(cause).replace(/\.plank-\w+-\w+/, '');
@@ -71,7 +81,7 @@ async function settle(project: Project): Promise<void> {
   }
   const { publication } = journal;
   const writes = writesOf(project, journal);
-  clearDrafts(writes);
+  clearLeftovers(writes);
   const isPublished =
     publication.refs.length > 0 && publication.refs.every(({ ref, to }) => readRef(store, ref) === to);
   const obstacle = isPublished ? undefined : await finish(writes);
@@ -93,7 +103,7 @@ async function finish(writes: Writes): Promise<string | undefined> {
     await write({ ...writes, changes });
     return undefined;
   } catch (error) {
-    clearDrafts(writes);
+    clearLeftovers(writes);
     return describeError(error);
   }
 }

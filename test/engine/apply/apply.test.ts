@@ -1,9 +1,12 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
 import { applyPending } from '../../../src/engine/apply/apply.ts';
 import { commitMessage } from '../../../src/engine/apply/message.ts';
 import { rejectPending } from '../../../src/engine/apply/reject.ts';
 import { unapply } from '../../../src/engine/apply/unapply.ts';
 import { readTip } from '../../../src/engine/plans/place.ts';
 import { readStatus } from '../../../src/engine/plans/status.ts';
+import { blobId } from '../../../src/vfs/changeset.ts';
 import { usePlan } from '../../support/history.ts';
 
 test('a commit message names the prompts behind its files, and no others', async () => {
@@ -44,4 +47,14 @@ test('a file is not applied without the deletion that makes room for it', async 
   await expect(plan.apply('a/part')).rejects.toMatchObject({ kind: 'usage', next: 'Apply them together.' });
   await plan.apply('a');
   expect(plan.read('a/part')).toBe('part');
+});
+
+test("an apply that fails before it writes leaves the user's empty directory", async () => {
+  const plan = await usePlan();
+  fs.mkdirSync(plan.path('empty'));
+  await plan.tell('write', { 'empty/a': 'a' });
+  const oid = blobId(Buffer.from('a'));
+  fs.rmSync(join(plan.place().store.dir, 'objects', oid.slice(0, 2), oid.slice(2)));
+  await expect(plan.apply()).rejects.toThrow(oid);
+  expect(fs.readdirSync(plan.path('empty'))).toEqual([]);
 });
