@@ -5,7 +5,7 @@ import { safe } from './text.ts';
 type Question = Exclude<Parameters<typeof enquirer.prompt>[0], unknown[] | ((...args: never[]) => unknown)>;
 
 /** Asks on standard error. Escape and Ctrl-C give `undefined`. */
-export async function ask<T>(question: Question): Promise<T | undefined> {
+async function ask<T>(question: Question): Promise<T | undefined> {
   const answers = await enquirer.prompt<{ answer: T }>({ ...question, stdout: process.stderr }).catch(() => undefined);
   return answers?.answer;
 }

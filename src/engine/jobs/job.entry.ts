@@ -1,5 +1,4 @@
 // The process of one background job. `start.ts` starts it.
-import { once } from 'node:events';
 import { logError } from '../../config/logs.ts';
 import type { User } from '../../config/user.ts';
 import { EXIT_CODES, errorKindOf, PlankError } from '../../errors.ts';

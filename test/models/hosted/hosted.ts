@@ -6,7 +6,7 @@ import { startModel } from '../../support/server.ts';
 export const OPEN = { openai: openOpenAi, anthropic: openAnthropic };
 export const prompt = (content) => ({ role: 'user', kind: 'prompt', content });
 export const resultOf = ({ id, name }, more) => ({ role: 'tool', callId: id, name, content: 'ok', ...more });
-export const READ = { name: 'read', description: 'Reads a file', parameters: { type: 'object', properties: {} } };
+const READ = { name: 'read', description: 'Reads a file', parameters: { type: 'object', properties: {} } };
 
 /** A scripted server, and an engine that is opened on it. `ask` repairs the history, as the turn loop does. */
 export async function hosted(format, script, { routes, ...options } = {}) {

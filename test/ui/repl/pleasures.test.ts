@@ -1,4 +1,3 @@
-import { jest } from '@jest/globals';
 import { pelota } from '../../../src/ui/play/pelota.ts';
 import { playExit, screensaver } from '../../../src/ui/repl/pleasures.ts';
 import { until } from '../../support/project.ts';
@@ -11,10 +10,10 @@ async function playedAfter(seconds, state = {}, settings = {}) {
   const screen = { covered: false, play: (scene) => new Promise(() => played.push(scene)) };
   const repl = { screen, paint, questions: {}, settings: { 'ui.screensaver': '1m', ...settings }, ...state };
   await import('../../../src/ui/play/starfield.ts');
-  jest.useFakeTimers();
+  import.meta.jest.useFakeTimers();
   screensaver(() => repl).stir();
-  await jest.advanceTimersByTimeAsync(seconds * 1000);
-  jest.useRealTimers();
+  await import.meta.jest.advanceTimersByTimeAsync(seconds * 1000);
+  import.meta.jest.useRealTimers();
   await import('../../../src/ui/play/starfield.ts');
   return played;
 }
