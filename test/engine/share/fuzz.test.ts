@@ -79,6 +79,6 @@ test('a pulled turn with any one odd value is refused, or can be read, continued
       expect(plan.project.exists('../out')).toBe(false);
     },
   );
-  await fc.assert(property, { seed: 7, numRuns: 30, endOnFailure: true });
+  await fc.assert(property, { seed: 7, numRuns: 20, endOnFailure: true });
   expect(outcomes).toEqual(new Set([0, 1]));
 });

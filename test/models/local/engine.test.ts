@@ -181,5 +181,5 @@ test('--ssd-streaming lifts the memory guard, unless llama.cpp would copy too mu
   const fourBit = { name: 'output.weight', shape: [2 ** 24, 2 ** 20], type: GGMLQuantizationType.Q4_K, bytes: 0 };
   writeFileSync(huge, ggufHeader({ 'general.architecture': string('llama') }, [fourBit]));
   truncateSync(huge, totalmem() + 1);
-  await expect(openFile(huge, { local })).rejects.toThrow(/cannot be paged from disk.*9895.6 GB/);
+  await expect(openFile(huge, { local })).rejects.toThrow(/cannot be paged from disk.*9.9 TB/);
 });
