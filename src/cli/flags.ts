@@ -36,6 +36,10 @@ export function countGlobalFlags(words: readonly string[]): number {
 
 export const jsonFlag = { json: Flags.boolean({ summary: 'Print JSON' }) };
 
+export const limitFlag = {
+  limit: Flags.integer({ char: 'n', summary: 'List at most this many', min: 1, helpValue: '<n>' }),
+};
+
 // oclif would otherwise wait on standard input for an argument that was left out.
 export function optionalArg(description: string): Interfaces.Arg<string | undefined> {
   return Args.string({ description, ignoreStdin: true });

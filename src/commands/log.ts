@@ -1,7 +1,6 @@
-import { Flags } from '@oclif/core';
 import { PlankCommand } from '../cli/command.ts';
-import { jsonFlag } from '../cli/flags.ts';
-import { readLog, shortId } from '../engine/history/names.ts';
+import { jsonFlag, limitFlag } from '../cli/flags.ts';
+import { logEntry, readLog, shortId } from '../engine/history/names.ts';
 import { findPlace } from '../engine/plans/place.ts';
 import { isPrompt } from '../store/format.ts';
 import { renderOutcome, renderTime } from '../ui/history.ts';
@@ -11,7 +10,7 @@ export default class Log extends PlankCommand<typeof Log> {
   static override summary = "List the branch's turns, newest first";
   static override description = 'Prompts are numbered as plank fork counts them.';
   static override flags = {
-    limit: Flags.integer({ char: 'n', summary: 'List at most this many', min: 1, helpValue: '<n>' }),
+    ...limitFlag,
     ...jsonFlag,
   };
 
@@ -20,12 +19,9 @@ export default class Log extends PlankCommand<typeof Log> {
     const place = findPlace(await this.project());
     const all = place ? await readLog(place) : [];
     const shown = all.slice(0, this.flags.limit);
-    const turns = shown.map(({ id, parent = null, kind, status, summary, time, check }) => {
-      return { id, parent, kind, status, summary, time, check };
-    });
     let prompt = all.filter(isPrompt).length;
     const width = String(prompt).length;
-    this.report({ turns }, () =>
+    this.report({ turns: shown.map(logEntry) }, () =>
       shown.map((turn) => {
         const number = String(isPrompt(turn) ? prompt-- : '').padStart(width);
         const start = `${paint('yellow', shortId(turn.id))}  ${paint('dim', renderTime(turn.time))}  ${number}`;

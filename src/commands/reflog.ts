@@ -1,6 +1,5 @@
-import { Flags } from '@oclif/core';
 import { PlankCommand } from '../cli/command.ts';
-import { jsonFlag } from '../cli/flags.ts';
+import { jsonFlag, limitFlag } from '../cli/flags.ts';
 import { shortId } from '../engine/history/names.ts';
 import { findPlace } from '../engine/plans/place.ts';
 import { type Position, readMoves } from '../store/moves.ts';
@@ -11,7 +10,7 @@ export default class Reflog extends PlankCommand<typeof Reflog> {
   static override summary = "List the moves of the plan's head, newest first";
   static override description = 'plank branch takes any id that it lists.';
   static override flags = {
-    limit: Flags.integer({ char: 'n', summary: 'List at most this many', min: 1, helpValue: '<n>' }),
+    ...limitFlag,
     ...jsonFlag,
   };
 

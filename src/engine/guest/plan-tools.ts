@@ -6,7 +6,7 @@ import { hiddenRules } from '../../vfs/hidden.ts';
 import { formatPatch } from '../../vfs/patch.ts';
 import { applyPending } from '../apply/apply.ts';
 import { type Moved, moveHead } from '../history/move.ts';
-import { findTurn, readLog, shortId } from '../history/names.ts';
+import { findTurn, logEntry, readLog, shortId } from '../history/names.ts';
 import { branchOff } from '../history/travel.ts';
 import { type Place, readTip } from '../plans/place.ts';
 import { namePaths, openDraft } from '../plans/record.ts';
@@ -69,16 +69,7 @@ export const log: GuestTool = {
   async run({ count }, guest) {
     const { place } = await guest.open();
     const lines = (place ? await readLog(place) : []).slice(0, Number(count) > 0 ? Number(count) : LOG_TURNS);
-    return JSON.stringify({
-      turns: lines.map(({ id, parent = null, kind, status, summary, time }) => ({
-        id,
-        parent,
-        kind,
-        status,
-        summary,
-        time,
-      })),
-    });
+    return JSON.stringify({ turns: lines.map(logEntry) });
   },
 };
 

@@ -19,6 +19,11 @@ export function readLog(place: Place): Promise<TurnLine[]> {
   return new Outline(place.store, place.plan).path(tipId(place));
 }
 
+/** A turn as a log gives it in JSON. */
+export function logEntry({ id, parent, kind, status, summary, time, check }: TurnLine): object {
+  return { id, parent: parent ?? null, kind, status, summary, time, check };
+}
+
 /** The branch's n-th prompt, counted from 1; a negative `n` counts from the end, so -1 is the last. */
 export async function nthPrompt(place: Place, n: number): Promise<TurnLine & { parent: string }> {
   const prompts = (await readLog(place)).filter(isPrompt).reverse();
