@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { userHome } from '../config/sandbox.ts';
 import { lstat, searchPath } from './files.ts';
 import { contains, hostSockets, type Reach, realPaths } from './reach.ts';
@@ -8,6 +8,8 @@ import { contains, hostSockets, type Reach, realPaths } from './reach.ts';
 const EMPTIED = ['/run', '/var/run', '/var/tmp'];
 /** NixOS and Guix keep their programs under these. */
 const SYSTEM_IN_RUN = ['/run/current-system', '/run/wrappers', '/run/opengl-driver'];
+/** What a toolchain keeps beside its `bin`. */
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg'];
 
 export const ISOLATE = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--as-pid-1', '--cap-drop', 'ALL'],
@@ -34,7 +36,11 @@ export function confinement({ root, workspace, temporary, lasting }: Places, rea
   const emptied = realPaths(EMPTIED).filter((path) => path !== tmp);
   const isEmptied = (path: string): boolean => [tmp, ...emptied].some((dir) => dir !== path && contains(dir, path));
   const isPrivate = (path: string): boolean => [root, ...reach.private].some((dir) => contains(dir, path));
-  const needed = [...realPaths([userHome(), '/etc/resolv.conf', ...searchPath()]), ...SYSTEM_IN_RUN];
+  const programs = realPaths(searchPath()).filter(isEmptied);
+  const toolchains = programs.flatMap((dir) =>
+    basename(dir) === 'bin' ? BESIDE_BIN.map((name) => join(dir, '..', name)) : [],
+  );
+  const needed = [...realPaths([userHome(), '/etc/resolv.conf', ...toolchains]), ...programs, ...SYSTEM_IN_RUN];
   const restored = [...needed.filter((path) => !isPrivate(path)), ...gitDirectories(root)]
     .filter((path) => isEmptied(path) && !contains(root, path))
     .filter((path) => !reach.writable.some((dir) => contains(dir, path)));

@@ -49,6 +49,14 @@ describeBackends('confinement', (backend) => {
     expect(fs.readdirSync(outside)).toEqual([]);
   });
 
+  test('a toolchain on the PATH runs from the temporary directory, and what else lies beside it stays hidden', async () => {
+    const { project, sh } = createSandbox(backend);
+    const home = temporaryDir();
+    for (const path of ['bin/tool', 'lib/part', 'notes']) writeHome({ home }, path, `cat ${home}/lib/part`);
+    project.env.PATH += `:${home}/bin`;
+    expect(await sh(`. tool && test ! -e ${home}/notes`)).toBe(`cat ${home}/lib/part`);
+  });
+
   test("keys and Plank's directories are out of reach", async () => {
     const { project, run } = createSandbox(backend);
     for (const path of ['.ssh/id', '.netrc', '.plank/MEMORY.md', 'state/plank/x'])
