@@ -100,7 +100,9 @@ function complete(reply, body, index) {
 }
 
 function sendJson(response, status, body, headers = {}) {
-  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+  response
+    .writeHead(status, { 'content-type': 'application/json', connection: 'close', ...headers })
+    .end(JSON.stringify(body));
 }
 
 function hasLoneSurrogate(value) {

@@ -46,14 +46,22 @@ export function fetchFor({ onThisMachine }: Endpoint): typeof fetch {
   };
 }
 
-async function sendDirectly(url: URL, { body, ...options }: Sent): Promise<Answer> {
+/** A server may close a kept connection just as it is used again, as llama.cpp's does. That is no failure of the request. */
+async function sendDirectly(url: URL, sent: Sent, agent?: false): Promise<Answer> {
+  const { body, ...options } = sent;
   const request = url.protocol === 'https:' ? (await import('node:https')).request : plainRequest;
   return new Promise((resolve, reject) => {
-    request(url, options, (answer) =>
-      resolve({ status: answer.statusCode ?? 500, headers: answer.headers, body: answer }),
-    )
-      .on('error', reject)
-      .end(body);
+    let isAnswered = false;
+    const asking = request(url, { ...options, agent }, (answer) => {
+      isAnswered = true;
+      resolve({ status: answer.statusCode ?? 500, headers: answer.headers, body: answer });
+    });
+    asking.on('error', (error: NodeJS.ErrnoException) => {
+      const wasStale = asking.reusedSocket && !isAnswered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+      if (wasStale) resolve(sendDirectly(url, sent, false));
+      else reject(error);
+    });
+    asking.end(body);
   });
 }
 

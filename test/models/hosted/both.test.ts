@@ -1,3 +1,4 @@
+import { globalAgent } from 'node:http';
 import { describeError } from '../../../src/errors.ts';
 import { until } from '../../support/project.ts';
 import { hosted, OPEN, prompt, resultOf } from './hosted.ts';
@@ -50,6 +51,16 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
     const { ask, events } = await hosted(format, [{ drop: true }, { text: 'Ha', drop: true }, 'Whole']);
     expect((await ask()).message.content).toBe('Whole');
     expect(events.map(({ type, text }) => text ?? type)).toEqual(['retry', 'H', 'a', 'retry', 'Who', 'le']);
+  });
+
+  test.concurrent('quietly sends again when the server has closed a connection that was kept', async () => {
+    const { ask, server, eventsOf } = await hosted(format, ['One', { drop: true }, 'Two']);
+    await ask();
+    await until(() =>
+      Object.keys(globalAgent.freeSockets).some((name) => name.includes(`:${new URL(server.url).port}:`)),
+    );
+    expect((await ask()).message.content).toBe('Two');
+    expect(eventsOf('retry')).toEqual([]);
   });
 
   test.concurrent('waits as long as Retry-After says, and gives up on a wait of hours', async () => {
