@@ -1,16 +1,22 @@
 import { repairHistory } from '../../models/history.ts';
+import { profileFor } from '../../models/profiles.ts';
 import { estimateRequest, estimateTokens } from '../../models/tokens.ts';
 import type { Message, Model, ModelEvent, ModelRequest, Reply, Usage } from '../../models/types.ts';
+import { codeIn } from './blocks.ts';
 import type { Question } from './prompts.ts';
 
 const SHORT_ANSWER_TOKENS = 40;
 const REASON_TOKENS = 60;
+/** For the prose around an answer that Plank did not begin. */
+const PROSE_TOKENS = 200;
 
 export interface CodeWanted {
   fence: string;
   tag: string;
   /** The start of the code, for a model that steers. */
   begins: string;
+  /** The code that it is to replace. */
+  shown: string;
   maxOutput: number;
   temperature?: number;
 }
@@ -39,33 +45,31 @@ export class Dialogue {
     if (text) this.#shown.push(text);
   }
 
-  /** A block of code. `code` is `undefined` if the reply holds none. */
+  /** A block of code. `code` is `undefined` if the reply holds none, or was `cut` before one was whole. */
   async code(
     { text, opening }: Question,
-    { fence, tag, begins, ...wanted }: CodeWanted,
+    { fence, tag, begins, shown, ...wanted }: CodeWanted,
   ): Promise<{ code?: string; cut: boolean }> {
     const steering = { ...wanted, prefill: `${opening}\n\n${fence}${tag}\n${begins}`, stop: [`\n${fence}`] };
-    const { steers } = this.model;
-    const { said, cut } = await this.#ask(text, steers ? steering : { temperature: wanted.temperature }, `\n${fence}`);
-    return { code: codeIn(said), cut };
+    const { said, cut } = await this.#ask(text, steering, `\n${fence}`);
+    return { code: cut && this.model.steers ? undefined : codeIn(said, cut, shown), cut };
   }
 
   /** One of `options`. A model that cannot be held to them is read for the first that it names. */
   async choice({ text }: Question, options: readonly string[]): Promise<string | undefined> {
-    const { said } = await this.#ask(text, this.model.steers ? { choices: options } : {});
+    const { said } = await this.#ask(text, { choices: options });
     const named = options.filter((option) => said.includes(option));
     return named.sort((a, b) => said.indexOf(a) - said.indexOf(b) || b.length - a.length)[0];
   }
 
   async line({ text, opening }: Question): Promise<string> {
     const steering = { prefill: opening, stop: ['\n', '`'], maxOutput: SHORT_ANSWER_TOKENS };
-    return (await this.#ask(text, this.model.steers ? steering : {}, '`')).said;
+    return (await this.#ask(text, steering, '`')).said;
   }
 
   /** A few sentences of prose. */
   async note({ text, opening }: Question, maxOutput: number): Promise<string> {
-    const steering = this.model.steers ? { maxOutput, ...(opening && { prefill: opening }) } : {};
-    return (await this.#ask(text, steering)).said.trim();
+    return (await this.#ask(text, { maxOutput, ...(opening && { prefill: opening }) })).said.trim();
   }
 
   spend(usage: Usage): void {
@@ -96,7 +100,14 @@ export class Dialogue {
     this.#messages = [];
   }
 
-  async #ask(text: string, steering: Partial<ModelRequest>, closing = ''): Promise<{ said: string; cut: boolean }> {
+  /** What is left of `wanted` for a model that cannot be steered. Only one that is known to be small, and so to run on, is capped. */
+  #unsteered({ temperature, maxOutput = 0 }: Partial<ModelRequest>): Partial<ModelRequest> {
+    const isSmall = profileFor(this.model.id)?.actions === 'guided';
+    return { temperature, ...(isSmall && { maxOutput: maxOutput + PROSE_TOKENS }) };
+  }
+
+  async #ask(text: string, wanted: Partial<ModelRequest>, closing = ''): Promise<{ said: string; cut: boolean }> {
+    const steering = this.model.steers ? wanted : this.#unsteered(wanted);
     this.#shownLast = this.#shown.splice(0);
     const content = [...this.#shownLast, text].join('\n\n');
     const request = { system: this.#system, tools: [], messages: this.#messages };
@@ -119,10 +130,4 @@ export class Dialogue {
     this.#messages.push({ ...message, content: said, calls: [] });
     return { said, cut: finish === 'length' };
   }
-}
-
-/** The longest fenced block. One that was never closed runs to the end. */
-function codeIn(reply: string): string | undefined {
-  const blocks = reply.replaceAll('\r\n', '\n').matchAll(/^(`{3,})[^`\n]*\n(.*?)(?:^\1`*[ \t]*$|(?!.))/gms);
-  return [...blocks].map((block) => block[2] ?? '').sort((a, b) => b.length - a.length)[0];
 }

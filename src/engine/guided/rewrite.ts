@@ -53,6 +53,7 @@ async function rewritePart(dialogue: Dialogue, rewrite: Rewrite, order: Order): 
     fence: fenceFor(/\.md$/.test(path) && !view.text ? '```' : view.text),
     tag: fenceTag(path),
     begins: view.kind === 'addition' ? view.begins : '',
+    shown: view.text,
     maxOutput,
   };
   if (view.text.trim()) dialogue.show(showCode(path, view.text, view.kind === 'whole' ? path : `Part of ${path}`));
@@ -64,8 +65,7 @@ async function rewritePart(dialogue: Dialogue, rewrite: Rewrite, order: Order): 
     const temperature = TEMPERATURES[Math.min(Math.max(0, tries + failures - 1), TEMPERATURES.length - 1)];
     const asked = diagnoses && model.steers ? await dialogue.reasoned(question, DIAGNOSIS, temperature) : question;
     const { code, cut } = await dialogue.code(asked, { ...wanted, temperature });
-    const result =
-      cut || code === undefined ? { fault: cut ? FAULTS.cutOff : FAULTS.noCode } : await review(rewrite, code);
+    const result = code === undefined ? { fault: cut ? FAULTS.cutOff : FAULTS.noCode } : await review(rewrite, code);
     if ('after' in result || tries === TRIES - 1) return result;
     if (order.optional && result.fault === FAULTS.unchanged) return result;
     dialogue.emit({ type: 'retry', reason: `The rewrite of ${path} was sent back. ${result.fault}`, waitMs: 0 });

@@ -13,7 +13,7 @@ export function guided(files, answers, { steers = true, mode = 'tell', hidden = 
   const workspace = new Workspace(createProject(files, { git: false }).root, memoryBlobs());
   const [requests, events, messages, calls, stops] = [[], [], [], [], []];
   const model = {
-    ...{ id: 'test/small', window: 8192, maxOutput: 2048, actions: 'guided', steers },
+    ...{ id: 'test/smollm2', window: 8192, maxOutput: 2048, actions: 'guided', steers },
     async respond(request) {
       const answer = answers[requests.push(request) - 1];
       if (answer === undefined) throw new Error(`No answer for: ${request.messages.at(-1).content}`);

@@ -148,6 +148,22 @@ test('works by the question alone where the model cannot be steered', async () =
   expect(requests.flatMap(({ prefill, stop, choices }) => prefill ?? stop ?? choices ?? [])).toEqual([]);
 });
 
+test('takes the block that rewrites the file from a reply with several', async () => {
+  const blocks = [TWO, FIXED, `// Its test.\n${'assert(two() === 2);\n'.repeat(9)}`];
+  const answer = blocks.map((code) => `\`\`\`js\n${code}\`\`\`\n`).join('Then:\n');
+  const { tell, read } = guided({ 'a.js': TWO }, [answer], { steers: false });
+  await tell('Fix two in a.js');
+  expect(await read('a.js')).toBe(FIXED);
+});
+
+test('caps a small model that cannot be steered, and takes a whole block from a reply that ran on', async () => {
+  const answers = [{ cut: `\`\`\`js\n${FIXED}\`\`\`\n\`\`\`js\n${FIXED}${FIXED}export fun` }];
+  const { tell, read, requests } = guided({ 'a.js': TWO }, answers, { steers: false });
+  await tell('Fix two in a.js');
+  expect(await read('a.js')).toBe(FIXED);
+  expect(requests[0].maxOutput).toBeLessThan(1000);
+});
+
 test('hands over what a failed check says and the line that failed, without its noise', async () => {
   const files = { 'a.js': TWO, 'test/a.js': '\nassert.equal(two(), 2);\n' };
   const { tell, read, asked, turn } = guided(files, [TWO.replace('3', '4'), ' it gives 4.', FIXED]);
