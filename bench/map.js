@@ -29,6 +29,8 @@ for (const file of filesUnder(source)) {
 }
 if (copied.length < size) throw new Error(`${source} has only ${copied.length} source files.`);
 
+// The store's first sync would otherwise wait for all of these copies.
+await run(['sync']);
 const env = cleanEnv(join(base, 'home'));
 const map = async () => (await run([process.execPath, BIN, 'load', '--map'], { cwd, env })).ms;
 const first = await map();

@@ -9,7 +9,7 @@ import { benchmark, CONTEXT, verdict } from './setup.js';
 const SYSTEM = 'You are an expert programmer.';
 const READING_ROUNDS = 4;
 const CHARACTERS = 6200;
-const WRITING = { rounds: 2, tokens: 24 };
+const WRITING = { rounds: 6, tokens: 48 };
 /** Threads go on spinning for a moment after their work. */
 const SETTLE_MS = 300;
 

@@ -1,5 +1,5 @@
 import { counted, NOTE_BYTES } from '../tools/fit.ts';
-import type { FileSymbols } from './symbols.ts';
+import { type FileSymbols, keyOf } from './symbols.ts';
 
 /** A name of several words is seldom mentioned by chance. */
 const COMPOUND = /[a-z\d][A-Z]|[a-zA-Z\d]_[a-zA-Z]/;
@@ -10,6 +10,12 @@ const FALL_OFF = 0.8;
 
 export interface MappedFile extends FileSymbols {
   path: string;
+}
+
+/** How many files define a name, and how many mention it. */
+interface Use {
+  defined: number;
+  mentioned: number;
 }
 
 /** Each file with its definitions, within `bytes`. Where not all fit, those that other files mention most are kept. */
@@ -38,28 +44,34 @@ function linesOf({ path, symbols }: MappedFile, kept: readonly number[]): string
 }
 
 function ranked(files: readonly MappedFile[]): { file: MappedFile; at: number }[] {
-  const uses = new Map<string, { defined: number; mentioned: number }>();
-  for (const [name] of files.flatMap(({ symbols }) => symbols)) {
-    const use = uses.get(name) ?? { defined: 0, mentioned: 0 };
-    use.defined++;
-    uses.set(name, use);
-  }
-  for (const { words } of files) {
-    for (const word of words.split(' ')) {
-      const use = uses.get(word);
+  const uses = new Map<number, Use>();
+  const usesByFile = files.map(({ symbols }) =>
+    symbols.map(([name]) => {
+      const key = keyOf(name);
+      const use = uses.get(key) ?? { defined: 0, mentioned: 0 };
+      if (use.defined++ === 0) uses.set(key, use);
+      return use;
+    }),
+  );
+  for (const { mentions } of files) {
+    const keys = Buffer.from(mentions, 'base64');
+    for (let at = 0; at < keys.length; at += 4) {
+      const use = uses.get(keys.readUInt32LE(at));
       if (use) use.mentioned++;
     }
   }
-  const worth = (name: string, signature: string): number => {
-    const { defined = 1, mentioned = 0 } = uses.get(name) ?? {};
+  const worth = (name: string, signature: string, { defined, mentioned }: Use): number => {
     const weight = (COMPOUND.test(name) ? WEIGHTS.compound : 1) * (signature.startsWith(' ') ? WEIGHTS.member : 1);
     return weight * Math.log2(1.1 + Math.max(0, mentioned - defined) / defined ** 2);
   };
   return files
-    .flatMap((file) => {
+    .flatMap((file, index) => {
       const weight = TEST.test(file.path) ? WEIGHTS.test : 1;
       return file.symbols
-        .map(([name, signature], at) => ({ at, score: weight * worth(name, signature) }))
+        .map(([name, signature], at) => ({
+          at,
+          score: weight * worth(name, signature, usesByFile[index]?.[at] as Use),
+        }))
         .sort((a, b) => b.score - a.score)
         .map(({ at, score }, place) => ({ file, at, score: score * FALL_OFF ** place }));
     })

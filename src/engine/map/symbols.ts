@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { definitionsOf } from '../syntax/syntax.ts';
 
 const MOST_SYMBOLS = 200;
@@ -13,11 +14,16 @@ export type MapSymbol = [name: string, signature: string];
 /** What a map needs to know of one file. */
 export interface FileSymbols {
   symbols: MapSymbol[];
-  /** The distinct names that it mentions, with spaces between. */
-  words: string;
+  /** The keys of the distinct names that it mentions, four bytes each, in base64. */
+  mentions: string;
 }
 
-export const NO_SYMBOLS: FileSymbols = { symbols: [], words: '' };
+export const NO_SYMBOLS: FileSymbols = { symbols: [], mentions: '' };
+
+/** Counting a large project's mentions is several times quicker by small integers than by names. */
+export function keyOf(name: string): number {
+  return crc32(name) >>> 2;
+}
 
 export async function symbolsIn(path: string, text: string): Promise<FileSymbols> {
   if (text.length > MINIFIED_LINE * text.split('\n').length) return NO_SYMBOLS;
@@ -27,5 +33,6 @@ export async function symbolsIn(path: string, text: string): Promise<FileSymbols
       const short = signature.replace(/\s*(=>|[{=:;([])$/, '').slice(0, SIGNATURE_LENGTH);
       return [name, parent === undefined ? short : `  ${short}`];
     });
-  return { symbols, words: [...new Set(text.match(WORD))].slice(0, MOST_WORDS).join(' ') };
+  const keys = Uint32Array.from([...new Set(text.match(WORD))].slice(0, MOST_WORDS), keyOf);
+  return { symbols, mentions: Buffer.from(keys.buffer).toString('base64') };
 }
