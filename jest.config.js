@@ -1,9 +1,13 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
-  // The default leaves a core idle, which on two cores is half of them.
-  maxWorkers: '100%',
+  // Tests spend much of their time waiting for other processes.
+  maxWorkers: Math.min(8, availableParallelism() + 1),
+  // Starting a process costs more the larger its parent has grown.
+  workerIdleMemoryLimit: '150MB',
   testTimeout: 120_000,
 };

@@ -95,9 +95,11 @@ test("a guided model's code is taken from its reply as it was written, whatever 
     const [fence] = fenced(written).split('\n');
     const content = `${before}${fence}js\n${written}${fence}\n${after}`.replaceAll('\n', crlf ? '\r\n' : '\n');
     const reply = { message: { role: 'assistant', content, calls: [] }, usage: { input: 1, cached: 0, output: 1 } };
-    const model = { window: 8192, maxOutput: 100, steers: false, respond: async () => reply };
+    const model = { id: 'small', window: 8192, maxOutput: 100, steers: false, respond: async () => reply };
     const dialogue = new Dialogue(model, '', () => {}, new AbortController().signal);
-    expect((await dialogue.code({ text: 'Write it' }, { fence, tag: 'js', maxOutput: 100 })).code).toBe(written);
+    expect((await dialogue.code({ text: 'Write it' }, { fence, tag: 'js', shown: '', maxOutput: 100 })).code).toBe(
+      written,
+    );
   });
   await fc.assert(property, { seed: 10, numRuns: 300 });
 });

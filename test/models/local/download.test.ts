@@ -96,7 +96,7 @@ test.each([
 test('refuses, before it asks or fetches weights, what cannot fit or be converted', async () => {
   const user = { confirm: () => Promise.reject(new Error('It asked.')) };
   await expect(pull('hf:a/huge', user)).rejects.toThrow(/needs at least 1000.0 TB of memory/);
-  await expect(pull('hf:a/huge', user, { ssdStreaming: true })).rejects.toThrow(/GB of disk/);
+  await expect(pull('hf:a/huge', user, { ssdStreaming: true })).rejects.toThrow(/TB of disk/);
   await expect(pull('hf:a/other', user)).rejects.toMatchObject({
     message: expect.stringContaining('model_type in config.json'),
     next: expect.stringContaining('convert_hf_to_gguf.py'),
