@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import pMap from 'p-map';
 import { ifExists, PlankError } from '../errors.ts';
+import { syncDirectory } from '../vfs/disk.ts';
 
 export type ObjectType = 'blob' | 'tree' | 'commit';
 
@@ -134,9 +135,4 @@ function wrap(type: string, content: Buffer): Buffer {
 
 function hash(wrapped: Buffer): string {
   return createHash('sha1').update(wrapped).digest('hex');
-}
-
-async function syncDirectory(path: string): Promise<void> {
-  const directory = await open(path);
-  await directory.sync().finally(() => directory.close());
 }

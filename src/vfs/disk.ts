@@ -1,4 +1,5 @@
 import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { LIMITS, tooLarge } from '../config/limits.ts';
 import { ifExists, PlankError } from '../errors.ts';
@@ -24,6 +25,12 @@ export function readFromDisk(root: string, path: string, limit: number = LIMITS.
     mode: permissions & 0o100 ? EXECUTABLE : FILE,
     ...(permissions !== 0o644 && permissions !== 0o755 && { permissions }),
   };
+}
+
+/** Makes the names in a directory durable. */
+export async function syncDirectory(path: string): Promise<void> {
+  const directory = await open(path);
+  await directory.sync().finally(() => directory.close());
 }
 
 /** An absolute path with the links resolved in as much of it as exists. */

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { errorCode, ifExists, PlankError } from '../errors.ts';
 import { type Blobs, blobId, type Changeset, type Entry, EXECUTABLE, LINK, sameEntry } from './changeset.ts';
-import { readFromDisk, statOnDisk } from './disk.ts';
+import { readFromDisk, statOnDisk, syncDirectory } from './disk.ts';
 import { ancestors, isAtOrUnder, isSafePath } from './paths.ts';
 
 const AT_ONCE = { concurrency: 16 };
@@ -87,7 +87,7 @@ export async function placeWrites({ root, changes }: Writes, drafts: ReadonlyMap
   }
   removeEmptied(root, deleted);
   const directories = new Set(['', ...[...changes.keys()].flatMap(ancestors)]);
-  await pMap(directories, (directory) => syncDirectory(root, directory), AT_ONCE);
+  await pMap(directories, (directory) => syncIfDirectory(join(root, directory)), AT_ONCE);
 }
 
 /** Removes the drafts that are left. */
@@ -130,8 +130,6 @@ function removeEmptyTree(directory: string): void {
   fs.rmdirSync(directory);
 }
 
-async function syncDirectory(root: string, path: string): Promise<void> {
-  if (!ifExists(() => fs.lstatSync(join(root, path)))?.isDirectory()) return;
-  const directory = await open(join(root, path));
-  await directory.sync().finally(() => directory.close());
+async function syncIfDirectory(path: string): Promise<void> {
+  if (ifExists(() => fs.lstatSync(path))?.isDirectory()) await syncDirectory(path);
 }
