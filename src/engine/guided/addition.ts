@@ -20,10 +20,7 @@ export interface Addition {
 
 /** Given signatures alone, a small model makes up their bodies. So it is shown a few real neighbours. */
 export function additionOf(name: string, all: Definition[], text: string, task: string): Addition {
-  const words = wordsOf(task);
-  const classes = all.filter(({ kind }) => kind === 'class');
-  const named = classes.find((one) => words.includes(one.name));
-  const owner = words.includes('method') ? (named ?? classes[0]) : words.includes('function') ? undefined : named;
+  const owner = ownerFor(all, task);
   const siblings = all.filter(
     ({ kind, parent, line, endLine }) =>
       kind === 'function' && parent === owner?.name && endLine - line < NEIGHBOURS.lines,
@@ -39,4 +36,13 @@ export function additionOf(name: string, all: Definition[], text: string, task: 
   const start = NOT_PLAIN.test(task) ? undefined : PLAIN_START.exec(lines[nearest[0].line - 1] ?? '')?.[0];
   const begins = start === undefined ? '' : `${owner ? frameOf(owner, lines).opening : ''}${start}${name}`;
   return { kind: 'addition', name, begins, text: excerptOf([...makers, ...nearest], all, text) };
+}
+
+/** The class that the new definition goes into, if any. */
+function ownerFor(all: readonly Definition[], task: string): Definition | undefined {
+  const words = wordsOf(task);
+  const classes = all.filter(({ kind }) => kind === 'class');
+  const named = classes.find(({ name }) => words.includes(name));
+  if (words.includes('method')) return named ?? classes[0];
+  return words.includes('function') ? undefined : named;
 }

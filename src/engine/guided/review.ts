@@ -46,15 +46,18 @@ async function merge({ path, before, view, task }: Rewrite, reply: string, old: 
     return [...lines.slice(0, view.start), reply.trimEnd(), ending, ...lines.slice(view.end)].join('');
   }
   const given = await definitionsOf(path, reply);
-  const shown = { whole: old, addition: [], definition: view.kind === 'definition' ? [view.definition] : [] }[
-    view.kind
-  ];
-  const absent = missingFrom(given, shown);
+  const absent = missingFrom(given, askedFor(view, old));
   const gone = absent.filter((definition) => mayGo(definition, task));
   const lost = absent.filter((definition) => !gone.includes(definition) && isNeeded(definition, reply));
   // A small model often answers with only what it changed. That is as good as the whole file.
   const isPart = view.kind !== 'whole' || (lost.length > 0 && given.length > 0);
   return isPart ? graft(path, before, reply, { gone, shown: view.text }) : reply;
+}
+
+/** The definitions that a whole answer to a view would hold again. */
+function askedFor(view: View, all: Definition[]): Definition[] {
+  if (view.kind === 'whole') return all;
+  return view.kind === 'definition' ? [view.definition] : [];
 }
 
 export function missingFrom(these: readonly Definition[], those: readonly Definition[]): Definition[] {
