@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { CLOCK } from './clock.js';
 
 const PLANK = join(import.meta.dirname, '../../bin/run.js');
@@ -26,10 +26,14 @@ const plank = {
     ...(check ? ['--check', check] : []),
     ...options.rest,
   ],
-  /** Only the weights are shared, so that no task finds what another has read in the cache. */
-  env(home) {
+  /** Unless the run is `warm`, only the weights are shared, so that no task finds what another has read in the cache. */
+  env(home, { warm, results }) {
     mkdirSync(join(home, '.plank'));
     symlinkSync(join(process.env.PLANK_HOME ?? join(homedir(), '.plank'), 'models'), join(home, '.plank/models'));
+    if (warm) {
+      mkdirSync(resolve(results, 'cache'), { recursive: true });
+      symlinkSync(resolve(results, 'cache'), join(home, '.plank/kvcache'));
+    }
     return Object.fromEntries(PASSED_ON.map((name) => [name, process.env[name]]));
   },
   stopSignal: 'SIGINT',

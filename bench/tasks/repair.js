@@ -22,7 +22,7 @@ const PARTS = {
   humaneval: both(...repairs('humaneval')),
   libraries: both(...repairs('libraries')),
   small: [...both(), ...both('--check')],
-  smollm3: smolLm3(),
+  smollm3: smolLm3('--warm'),
   // It is under half as fast, so it gets a third of the tasks and three times as long.
   'smollm3-repair': [
     ...smolLm3(...repairs('humaneval'), '--every', '3', '--timeout', '225'),

@@ -16,6 +16,7 @@ const USAGE = `npm run bench:tasks -- [options] [-- flags for the agent]
   --set tuning|held-out   only these tasks; --only a,b names some, and --every N thins them out
   --timeout SECONDS       for each task (600, 75 and 150 for the three suites)
   --results DIR           where each result and transcript is kept, so that a run can be resumed
+  --warm                  let the tasks share the engine's cache, so that the system prompt is read once
   --fresh                 run tasks again that have a result
   --report                run nothing, and compare all the runs that are kept`;
 
@@ -32,7 +33,7 @@ const { values, positionals } = parseArgs({
       every: text('1'),
       results: text(join(import.meta.dirname, 'results')),
     },
-    ...{ suite: text('small'), data: text(), label: text(), fresh: flag, report: flag, help: flag },
+    ...{ suite: text('small'), data: text(), label: text(), warm: flag, fresh: flag, report: flag, help: flag },
   },
 });
 const suite = values.help ? undefined : await suiteOf(values);

@@ -17,7 +17,7 @@ export async function runTrial(task, options) {
     mkdirSync(home);
     writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
     const check = task.write(root);
-    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...agent.env(home) };
+    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...agent.env(home, options) };
     const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', maxBuffer: 1 << 28 });
     for (const args of [
       ['init', '-q', '-b', 'main'],

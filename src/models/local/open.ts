@@ -97,7 +97,7 @@ async function findWeights({ model, local }: ModelOptions, user: User): Promise<
     await importLibrary();
     if (model === undefined) source = await bestAvailable(user);
   }
-  return { name: source.name, path: await ensureDownloaded(source, user, local ?? {}) };
+  return { name: source.name, path: realpathSync(await ensureDownloaded(source, user, local ?? {})) };
 }
 
 function ggufFile(path: string): string {
