@@ -43,8 +43,10 @@ export function errorsIn(root: Node): SyntaxFault[] {
   return errors;
 }
 
-/** Tells the model when a `write` or an `edit` leaves a syntax error in a file that had none. The change stands. */
+/** Tells the model when a `write` or an `edit` leaves a syntax error in a file that had none, until it is mended. The change stands. */
 export function syntaxPart(): TurnPart {
+  /** The files that the model has broken and not yet mended, as they were before. */
+  const unbroken = new Map<string, string>();
   return {
     async aroundCall({ name, input }, turn, run) {
       const given = String(input.path);
@@ -54,10 +56,13 @@ export function syntaxPart(): TurnPart {
       const before = await text();
       const result = await run();
       const after = result.failed ? before : await text();
-      const fault = after === before ? undefined : await brokenSyntax(given, before, after);
-      return fault
-        ? { ...result, content: `${result.content}\nWarning: the file no longer parses, with ${fault}` }
-        : result;
+      if (after === before) return result;
+      const sound = unbroken.get(given) ?? before;
+      const fault = await brokenSyntax(given, sound, after);
+      const state = unbroken.delete(given) ? 'still does not parse' : 'no longer parses';
+      if (!fault) return result;
+      unbroken.set(given, sound);
+      return { ...result, content: `${result.content}\nWarning: the file ${state}, with ${fault}` };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { definitionsIn } from '../../../../src/engine/agent/syntax/definitions.ts';
 import { brokenSyntax, errorsIn } from '../../../../src/engine/agent/syntax/syntax.ts';
 import { withTree } from '../../../../src/engine/agent/syntax/tree.ts';
+import { call, startPlan } from '../../../support/plan.ts';
 
 const readSyntax = (path, text) =>
   withTree(path, text, (root) => ({ errors: errorsIn(root), definitions: definitionsIn(root) }));
@@ -46,4 +47,21 @@ test('reports an error only in a file that had none', async () => {
   expect(await brokenSyntax('a.py', '', 'x = 1\ndef f(x)\n    return x\n')).toMatch('at line 2');
   expect(await brokenSyntax('a.js', 'g(;', 'f(1;')).toBeUndefined();
   expect(await brokenSyntax('a.js', 'g(;', 'f(1);')).toBeUndefined();
+});
+
+test('the model is warned of a file that it broke, until it is mended', async () => {
+  const edit = (old, text) => call('edit', { path: 'a.js', old, new: text });
+  const { tell, model } = await startPlan({ 'a.js': 'f(1);\n' }, [
+    edit('1)', '2'),
+    edit('2', '3'),
+    edit('3', '4)'),
+    'Done.',
+  ]);
+  await tell('Go');
+  const results = model.requests.at(-1).messages.filter(({ role }) => role === 'tool');
+  expect(results.map(({ content }) => /Warning: the file (.*), with/.exec(content)?.[1])).toEqual([
+    'no longer parses',
+    'still does not parse',
+    undefined,
+  ]);
 });
