@@ -97,6 +97,8 @@ export interface ModelRequest {
   prefill?: string;
   /** The only texts that the reply may be, for a model that `steers`. */
   choices?: readonly string[];
+  /** The reply is one or more calls of these tools, for a model that `steers`. */
+  mustCall?: readonly string[];
   /** For a model that `rates`: text with no chat framing, which takes the place of the conversation. */
   plain?: PlainText;
   /** The reply ends before the first of these. */
@@ -139,7 +141,7 @@ export interface Model {
   /** The most that a request may hold, where that is well under the window. */
   readonly maxInput?: number;
   readonly actions: Actions;
-  /** Whether it honours `prefill` and `choices`. */
+  /** Whether it honours `prefill`, `choices` and `mustCall`. */
   readonly steers: boolean;
   /** Whether it honours `plain`, and so gives probabilities. */
   readonly rates?: boolean;

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { CALL_OPEN } from '../../models/local/chat/call-format.ts';
 import type { EngineRequest } from '../../models/local/engine.ts';
 import type { Message } from '../../models/types.ts';
 import { HttpError } from '../web/body.ts';
@@ -35,6 +34,7 @@ const PlankRequest = z.object({
   think: z.enum(['off', 'low', 'high']).optional(),
   thinkingToolCalls: z.boolean().optional(),
   prefill: z.string().optional(),
+  mustCall: z.array(z.string()).optional(),
   choices: z.array(z.string()).optional(),
   plain: z
     .object({
@@ -132,7 +132,7 @@ export function fromChatRequest(request: ChatRequest, modelId: string): EngineRe
       description: description ?? '',
       parameters: parameters ?? { type: 'object', properties: {} },
     })),
-    prefill: mustCall ? CALL_OPEN : undefined,
+    mustCall: mustCall ? tools.map(({ name }) => name) : undefined,
     oneCall: named !== undefined || request.parallel_tool_calls === false,
     schema:
       !format || format.type === 'text' || mustCall ? undefined : (format.json_schema?.schema ?? { type: 'object' }),

@@ -138,6 +138,15 @@ test.each([
   }
 });
 
+test('a reply that must call one of its tools does, and names it before its arguments are written', async () => {
+  const tools = [{ ...READ, name: 'other' }, READ];
+  for (const name of ['other', 'read']) {
+    const reply = await ask(await openFile(random), 'Go', { tools, mustCall: [name], maxOutput: 60 });
+    expect([reply.finish, reply.message.calls.map((call) => call.name)]).toEqual(['length', [name]]);
+    expect(reply.events.filter(({ type }) => type === 'calling')).toEqual([{ type: 'calling', text: name }]);
+  }
+});
+
 test('a call that the output limit cuts off does not parse', async () => {
   const reply = await ask(await openFile(random), 'Go', { tools: [READ], prefill: '<tool_call>', maxOutput: 60 });
   expect(reply.finish).toBe('length');

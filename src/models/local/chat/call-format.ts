@@ -1,4 +1,4 @@
-import type { Json, ToolCall, ToolSpec } from '../../types.ts';
+import type { Json, ModelRequest, ToolCall, ToolSpec } from '../../types.ts';
 import { either, type Grammar, literal } from './gbnf.ts';
 
 export const CALL_OPEN = '<tool_call>';
@@ -15,6 +15,15 @@ export interface CallFormat {
   grammar(grammar: Grammar, tools: readonly ToolSpec[]): string;
   /** Reads calls that the grammar allowed. The arguments of one that was cut off are not valid JSON. */
   read(text: string, tools: readonly ToolSpec[]): WrittenCall[];
+}
+
+/** The tools that a reply may call, and the text that it starts with. */
+export function startOf({ tools, mustCall, prefill = '' }: ModelRequest): {
+  tools: readonly ToolSpec[];
+  prefill: string;
+} {
+  const named = tools.filter(({ name }) => mustCall?.includes(name));
+  return named.length > 0 ? { tools: named, prefill: CALL_OPEN } : { tools, prefill };
 }
 
 /** JSON with a space after each comma and colon, as chat templates write it. */

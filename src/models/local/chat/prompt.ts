@@ -3,7 +3,7 @@ import { PlankError } from '../../../errors.ts';
 import { repairHistory } from '../../history.ts';
 import type { AssistantMessage, Message } from '../../types.ts';
 import type { EngineRequest } from '../engine.ts';
-import { CALL_CLOSE, CALL_OPEN } from './call-format.ts';
+import { CALL_CLOSE, CALL_OPEN, startOf } from './call-format.ts';
 import type { Dialect } from './dialect.ts';
 import type { Layout, Turn } from './layouts.ts';
 
@@ -40,7 +40,8 @@ export function promptOf(request: EngineRequest, dialect: Dialect, model: LlamaM
 }
 
 export function layOut(request: EngineRequest, dialect: Dialect, model: LlamaModel): Prompt {
-  const isSteered = Boolean(request.prefill || request.choices || request.schema);
+  const { prefill } = startOf(request);
+  const isSteered = Boolean(prefill || request.choices || request.schema);
   const thinks = !isSteered && request.think !== 'off';
   const opening = dialect.replyStart(thinks);
   const turns = turnsOf(request, dialect, thinks);
@@ -50,7 +51,7 @@ export function layOut(request: EngineRequest, dialect: Dialect, model: LlamaMod
     length += piece.length;
     return length;
   });
-  const start = model.tokenize(opening.text + (request.prefill ?? ''), false, 'trimLeadingSpace');
+  const start = model.tokenize(opening.text + prefill, false, 'trimLeadingSpace');
   const forkPoints = ends.filter((_, at) => at === 0 || turns[at + 1]?.isPrompt);
   const anchors = [...forkPoints, ends.at(-3), ends.at(-2) ?? length - 1].filter((end) => end !== undefined);
   return { tokens: [...pieces, start].flat(), anchors, forkPoints, thinking: opening.inThought };

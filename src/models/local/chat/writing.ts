@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { AssistantMessage } from '../../types.ts';
 import type { Emit, EngineRequest } from '../engine.ts';
-import { CALL_CLOSE, CALL_OPEN } from './call-format.ts';
+import { CALL_CLOSE, CALL_OPEN, startOf } from './call-format.ts';
 import type { Dialect } from './dialect.ts';
 import { either, Grammar, literal } from './gbnf.ts';
 import { type Part, ReplyReader } from './reader.ts';
@@ -74,7 +74,8 @@ function choosing(choices: readonly string[], emit: Emit): Writing {
 }
 
 function composing(request: EngineRequest, dialect: Omit<Dialect, 'frame'>, thinking: boolean, emit: Emit): Writing {
-  const { tools, schema, prefill = '' } = request;
+  const { schema } = request;
+  const { tools, prefill } = startOf(request);
   const mayCall = tools.length > 0 && !schema;
   const places = request.thinkingToolCalls === false ? (['text'] as const) : (['text', 'reasoning'] as const);
   const rules = { thought: dialect.thought, callsIn: mayCall ? places : [], stop: request.stop?.filter(Boolean) ?? [] };
@@ -85,9 +86,15 @@ function composing(request: EngineRequest, dialect: Omit<Dialect, 'frame'>, thin
   };
   const reader = new ReplyReader(firstPart(), rules, emit);
   const { written } = reader;
-  let isConstrained = false;
+  let [isConstrained, isNamed] = [false, false];
   return {
-    push: (text) => reader.push(text),
+    push(text) {
+      reader.push(text);
+      if (isNamed || reader.part !== 'calls') return;
+      const [first] = dialect.calls.read(written.calls, tools);
+      isNamed = first !== undefined;
+      if (first) emit({ type: 'calling', text: first.name });
+    },
     needsGrammar: () => !isConstrained && (Boolean(schema) || reader.part === 'calls'),
     takeGrammar() {
       isConstrained = true;
