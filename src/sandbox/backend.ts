@@ -56,25 +56,32 @@ async function findBackend(root: string, wanted: string): Promise<Backend> {
 
 const recordFile = (root: string): string => join(sandboxDir(root), 'backend.json');
 
+/** Whether `chooseBackend` would give the overlay with no trial. */
+export function isOverlayKnown(root: string): boolean {
+  const bwrap = findProgram('bwrap');
+  const forceMirror = environment().PLANK_SANDBOX === 'mirror';
+  return bwrap !== undefined && recorded(root, keyOf(root, bwrap, forceMirror))?.kind === 'overlay';
+}
+
 /** Trials cost processes, so a working result holds until bubblewrap, the kernel or the project's owner changes. */
 async function recall(root: string, bwrap: string, forceMirror: boolean): Promise<Backend> {
-  const { uid, gid, dev } = statSync(root);
-  const key = JSON.stringify([
-    bwrap,
-    stamp(statSync(bwrap)),
-    release(),
-    uid,
-    gid,
-    dev,
-    process.getgid?.(),
-    forceMirror,
-    userHome(),
-  ]);
-  const known = loadRecord<{ key: string; backend: Backend }>(recordFile(root));
-  if (known?.key === key) return known.backend;
+  const key = keyOf(root, bwrap, forceMirror);
+  const known = recorded(root, key);
+  if (known) return known;
   const backend = await withBubblewrap(root, bwrap, forceMirror);
   if (backend.confiner !== 'none') saveRecord(recordFile(root), { key, backend });
   return backend;
+}
+
+function keyOf(root: string, bwrap: string, forceMirror: boolean): string {
+  const { uid, gid, dev } = statSync(root);
+  const machine = [bwrap, stamp(statSync(bwrap)), release()];
+  return JSON.stringify([...machine, uid, gid, dev, process.getgid?.(), forceMirror, userHome()]);
+}
+
+function recorded(root: string, key: string): Backend | undefined {
+  const known = loadRecord<{ key: string; backend: Backend }>(recordFile(root));
+  return known?.key === key ? known.backend : undefined;
 }
 
 function withoutBubblewrap(): Backend {

@@ -42,9 +42,15 @@ export interface Opening extends Omit<Laying, 'start' | 'hidden' | 'pipes'> {
   parent?: Sandbox;
 }
 
+/** A sandbox's files, with no mount and no process yet. */
+export interface LaidOut {
+  start(): Promise<Sandbox>;
+  drop(): void;
+}
+
 /** With a parent, the sandbox shows what that does, and needs an `update` before its first command. */
-export async function openSandbox(workspace: Workspace, opening: Opening): Promise<Sandbox> {
-  const { root, dir, backend, reach, options, parent, bridge } = opening;
+export async function layOutSandbox(workspace: Workspace, opening: Opening): Promise<LaidOut> {
+  const { root, dir, backend, reach, options, parent } = opening;
   const scratchDir = options.scratchDir ?? join(opening.shellDir, 'scratch');
   const secrets = reach.private.flatMap((path) => withinProject(root, path) || []);
   const [isUnderSecret, matches] = [isUnderAny(new Set(secrets)), hiddenRules(root)];
@@ -58,6 +64,27 @@ export async function openSandbox(workspace: Workspace, opening: Opening): Promi
 
   const pipes = new Pipes(root, join(makeDirectory(dir), 'pipes'));
   const layout = await layOut({ ...opening, start: begun.start, hidden, pipes: pipes.dir });
+  const drop = (): void => {
+    if (backend.confiner === 'bubblewrap') pipes.giveBack();
+    removeTree(dir);
+  };
+  return {
+    start: () => startSandbox(opening, { begun, layout, pipes, scratchDir, notes, isHidden, isSecret, drop }),
+    drop,
+  };
+}
+
+interface Starting extends Pick<Contents, 'isHidden' | 'isSecret'>, Pick<LaidOut, 'drop'> {
+  begun: Begun;
+  layout: Layout;
+  pipes: Pipes;
+  scratchDir: string;
+  notes: string[];
+}
+
+async function startSandbox(opening: Opening, starting: Starting): Promise<Sandbox> {
+  const { root, backend, options, parent, bridge } = opening;
+  const { begun, layout, pipes, scratchDir, notes, isHidden, isSecret } = starting;
   const supervisor = new Supervisor({
     prefix: layout.prefix,
     isBubblewrap: backend.confiner === 'bubblewrap',
@@ -102,8 +129,7 @@ export async function openSandbox(workspace: Workspace, opening: Opening): Promi
     } finally {
       tree.close();
       home?.close();
-      if (backend.confiner === 'bubblewrap') pipes.giveBack();
-      removeTree(dir);
+      starting.drop();
     }
   }
   return { contents, layout, supervisor, bridge, scratchRoots, notes: [...notes, ...layout.notes], close };

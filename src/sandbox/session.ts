@@ -5,7 +5,7 @@ import { coversHost, parseHost } from '../config/hosts.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { projectHead } from '../git/head.ts';
 import type { Workspace } from '../vfs/workspace.ts';
-import { chooseBackend } from './backend.ts';
+import { chooseBackend, isOverlayKnown } from './backend.ts';
 import { collect } from './collect.ts';
 import { commandText } from './command-line.ts';
 import { confinementFor } from './confine.ts';
@@ -22,8 +22,11 @@ import type { Command, Effects, ShellOptions } from './options.ts';
 import { claimMirror, createRunDir } from './places.ts';
 import { findHidden, indexProject, type ProjectIndex } from './project-index.ts';
 import { hasPendingRules } from './rule-files.ts';
-import { openSandbox, type Sandbox } from './sandbox.ts';
+import { type LaidOut, layOutSandbox, type Sandbox } from './sandbox.ts';
 import { hasRenamedDirectory, mergeSaves, update } from './update.ts';
+
+/** With more pending, laying out a sandbox that may never start costs more than it can save. */
+const MOST_LAID_EARLY = 100;
 
 export interface SessionOptions extends ShellOptions {
   gate: HostGate;
@@ -35,6 +38,16 @@ export interface SessionOptions extends ShellOptions {
   only?: Command;
   /** Connections will be handed to it, and what it writes is never looked at. */
   isPreview?: boolean;
+}
+
+/** All that a sandbox starts from, but the workspace. */
+interface Survey {
+  config: SandboxConfig;
+  confinement: Confinement;
+  index: ProjectIndex;
+  indexedMs: number;
+  /** Changes when a sandbox must start again. */
+  startWith: string;
 }
 
 /**
@@ -57,6 +70,7 @@ export class Session {
   #startedWith = '';
   #gitLaidFor = '';
   #started = 0;
+  #early: (LaidOut & Pick<Survey, 'index' | 'startWith'>) | undefined;
   /** The stray writes of this sandbox that have been named. */
   readonly #strays = new Set<string>();
   /** Whether a `.gitignore` has had a change pending, and the output that became pending for that. */
@@ -68,16 +82,29 @@ export class Session {
     this.#options = options;
   }
 
+  /** Lays out the files of a first overlay, which leaves `prepare` less to do. Nothing is mounted or started. */
+  async layOutEarly(workspace: Workspace): Promise<void> {
+    if (this.#started > 0 || workspace.changes.size > MOST_LAID_EARLY) return;
+    if (this.#options.unconfined || !loadSandboxConfig(this.#root).enabled || !isOverlayKnown(this.#root)) return;
+    const survey = await this.#survey();
+    this.#early = { ...survey, ...(await this.#layOut(workspace, survey)) };
+  }
+
+  /** For when something else may change the scratch layer first. */
+  dropEarly(): void {
+    this.#early?.drop();
+    this.#early = undefined;
+  }
+
   /** Gives a sandbox that shows the workspace, with the user's latest saves. `wake` names saved files to tell watchers of. */
   async prepare(workspace: Workspace, wake?: readonly string[], isRetry = false): Promise<Sandbox> {
     const [root, options] = [this.#root, this.#options];
-    const config = loadSandboxConfig(root, options.notice);
-    const confinement = await confinementFor(root, config, options, options.only);
-    this.#dir ??= createRunDir(root);
     if (options.only === undefined) await this.#mergeSaves(workspace);
-    const indexedMs = fileSystemTime(this.#dir);
-    const index = indexProject(root, (this.sandbox ?? options.parent?.())?.contents.index);
-    const startWith = JSON.stringify([confinement, config.passEnv, index.patterns]);
+    const survey = await this.#survey();
+    const { confinement, index, indexedMs, startWith } = survey;
+    if (this.#early?.startWith !== startWith || options.parent?.()) this.dropEarly();
+    const early = this.#early;
+    this.#early = undefined;
     const { sandbox: living } = this;
     if (living) {
       const why =
@@ -88,10 +115,11 @@ export class Session {
         this.notes.push(`The sandbox started again, since ${why}. That ended its background processes.`);
       if (why) await this.rest(workspace);
     }
-    const isNew = !this.sandbox;
+    const isNew = !this.sandbox && !early;
     try {
-      this.sandbox ??= await this.#open(workspace, confinement, config, index, indexedMs);
+      this.sandbox ??= await (early ?? (await this.#layOut(workspace, survey))).start();
     } catch (error) {
+      if (early) return this.prepare(workspace, wake, isRetry);
       // The machine may have changed since this back end was seen to work.
       const isOutdated =
         confinement.backend.confiner !== 'none' &&
@@ -136,6 +164,7 @@ export class Session {
     const { scratchDir, parent } = this.#options;
     this.#hadRules ||= hadRules || hasPendingRules(workspace);
     if (!this.#hadRules || !scratchDir || this.git?.advice) return { written: [], kept: false, scratch: [], notes: [] };
+    this.dropEarly();
     const { keepUnignored } = await import('./unignored.ts');
     return keepUnignored(workspace, this.sandbox ?? parent?.(), scratchDir, this.#unignored);
   }
@@ -156,6 +185,7 @@ export class Session {
 
   async close(): Promise<void> {
     try {
+      this.dropEarly();
       await this.rest();
     } finally {
       if (this.#mirror && this.#options.showHidden) {
@@ -176,13 +206,18 @@ export class Session {
       this.notes.push(`The user's new edits to ${listed(conflicts)} conflict with the pending ones.`);
   }
 
-  async #open(
-    workspace: Workspace,
-    confinement: Confinement,
-    config: SandboxConfig,
-    index: ProjectIndex,
-    indexedMs: number,
-  ): Promise<Sandbox> {
+  async #survey(): Promise<Survey> {
+    const [root, options] = [this.#root, this.#options];
+    const config = loadSandboxConfig(root, options.notice);
+    const confinement = await confinementFor(root, config, options, options.only);
+    this.#dir ??= createRunDir(root);
+    const indexedMs = fileSystemTime(this.#dir);
+    const index = indexProject(root, (this.sandbox ?? options.parent?.())?.contents.index ?? this.#early?.index);
+    const startWith = JSON.stringify([confinement, config.passEnv, index.patterns]);
+    return { config, confinement, index, indexedMs, startWith };
+  }
+
+  async #layOut(workspace: Workspace, { confinement, config, index, indexedMs }: Survey): Promise<LaidOut> {
     const [root, options, shellDir = ''] = [this.#root, this.#options, this.#dir];
     const { backend, reach, home, grant } = confinement;
     const isConfined = backend.confiner !== 'none';
@@ -211,8 +246,11 @@ export class Session {
         : undefined;
     const parent = options.parent?.();
     const gitLaidFor = JSON.stringify([backend.kind, backend.confiner, confinement.gitPlaces]);
-    const head = this.git || !options.keep ? undefined : await projectHead(root);
-    const sandbox = await openSandbox(workspace, {
+    const closeBridge = (error: unknown): never => {
+      bridge?.close();
+      throw error;
+    };
+    const laidOut = await layOutSandbox(workspace, {
       ...{
         ...confinement,
         root,
@@ -231,23 +269,25 @@ export class Session {
         this.#mirror ??= claimMirror(root);
         return this.#mirror.dir;
       },
-    }).catch((error: unknown) => {
-      bridge?.close();
-      throw error;
-    });
-    this.#gitLaidFor = gitLaidFor;
-    this.git ??= new GitWatch(sandbox, options.scratchDir, head);
-    this.limits = {
-      confiner: backend.confiner,
-      network: reach.network,
-      hidden: [],
-      withheld,
-      isHomeWritable: home !== undefined,
+    }).catch(closeBridge);
+    const start = async (): Promise<Sandbox> => {
+      const head = this.git || !options.keep ? undefined : await projectHead(root);
+      const sandbox = await laidOut.start().catch(closeBridge);
+      this.#gitLaidFor = gitLaidFor;
+      this.git ??= new GitWatch(sandbox, options.scratchDir, head);
+      this.limits = {
+        confiner: backend.confiner,
+        network: reach.network,
+        hidden: [],
+        withheld,
+        isHomeWritable: home !== undefined,
+      };
+      this.notes.push(...sandbox.notes);
+      const strays = parent?.layout.home?.strayWrites() ?? [];
+      if (strays.length > 0)
+        this.notes.push(`This ran with writes outside the project, which are never applied: ${listed(strays)}.`);
+      return sandbox;
     };
-    this.notes.push(...sandbox.notes);
-    const strays = parent?.layout.home?.strayWrites() ?? [];
-    if (strays.length > 0)
-      this.notes.push(`This ran with writes outside the project, which are never applied: ${listed(strays)}.`);
-    return sandbox;
+    return { ...laidOut, start };
   }
 }

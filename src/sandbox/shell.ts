@@ -53,6 +53,7 @@ export class Shell {
     const { parent } = options;
     this.root = root;
     this.#options = options;
+    if (parent) parent.#session.dropEarly();
     this.#gate = parent ? parent.#gate : new HostGate(root, options);
     this.#session = new Session(root, {
       ...options,
@@ -127,6 +128,11 @@ export class Shell {
       const result = this.#result(started, ending, [earlier, ...followed, effects, ...unignored]);
       return goesOn ? { ...result, process: this.#background.push(started) } : result;
     });
+  }
+
+  /** Does ahead of time what a first command needs and that starts nothing. */
+  layOutEarly(workspace: Workspace): Promise<void> {
+    return this.#inOrder(() => this.#session.layOutEarly(workspace));
   }
 
   /** Gives a sandbox that shows the workspace. */

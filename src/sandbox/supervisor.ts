@@ -19,11 +19,12 @@ const KILLED = 137;
 /**
  * The sandbox's first process is a shell that runs each line that Plank sends on descriptor 5. Commands are its
  * children, so each is confined as it is, and none has to be let in from outside. It gives each a process group, and
- * kills those that are left when Plank goes away.
+ * kills those that are left when Plank goes away. It starts the bridge while Plank gets the first line ready.
  */
 const SCRIPT = `plank_newline='
 '
 exec 7>&2 2>/dev/null
+echo ready >&5
 eval "$1"
 exec 4>&-
 unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
@@ -33,7 +34,6 @@ plank_track() {
   set -- $! $plank_groups; plank_groups=$1; shift
   for plank_group; do kill -s 0 -- "-$plank_group" && plank_groups="$plank_groups $plank_group"; done
 }
-echo ready >&5
 while IFS= read -r plank_line <&5; do eval "$plank_line"; done
 for plank_group in $plank_groups; do plank_signal KILL "$plank_group"; done`;
 

@@ -6,7 +6,7 @@ import { applyPending } from '../../src/engine/plans/apply/apply.ts';
 import { ancestors } from '../../src/vfs/paths.ts';
 import { call, startPlan } from '../support/plan.ts';
 import { createProject, temporaryDir } from '../support/project.ts';
-import { describeBackends, homeOf, treeOf, waitUntil } from '../support/sandbox.ts';
+import { describeBackends, homeOf, laidOut, treeOf, waitUntil } from '../support/sandbox.ts';
 
 const FILES = { a: 'a\n', 'b/a': 'ba\n', 'b/b/a': 'bba\n', 'b/b/é c': 'bbc\n', 'é c/b': 'cb\n' };
 const RUNS = Number(process.env.PLANK_TEST_RUNS ?? 6);
@@ -109,16 +109,22 @@ function* play(steps, project, plain) {
 
 describeBackends('random commands, edits and saves', (backend) => {
   test('give the same tree through a turn and apply as in a plain copy', async () => {
-    const property = fc.asyncProperty(fc.array(step, { minLength: 1, maxLength: 14, size: 'max' }), async (steps) => {
+    const sequence = fc.array(step, { minLength: 1, maxLength: 14, size: 'max' });
+    const property = fc.asyncProperty(sequence, fc.boolean(), async (steps, isSlow) => {
       const plain = createProject(FILES, { git: false });
       let replies = [].values();
-      const { project, tell, place, configure } = await startPlan(FILES, () => replies.next().value ?? 'Done.');
+      const { project, model, tell, place, configure } = await startPlan(FILES, () => replies.next().value ?? 'Done.');
       Object.assign(process.env, { HOME: project.home, PLANK_SANDBOX: backend });
       for (const copy of [project, plain]) giveHistory(copy);
       await configure('auto-debug', 'false');
       const usersOwn = () => [treeOf(project.path('.git'), { times: true }), homeOf(project)];
       const before = usersOwn();
 
+      if (isSlow && backend === 'overlay') {
+        model.push(call('bash', { command: 'true' }), 'Done.');
+        await tell('Run a command, so that the next turn lays its sandbox out early');
+        model.push({ ...call('list', {}), whileThinking: () => laidOut(process.env.XDG_STATE_HOME) });
+      }
       replies = play(steps, project, plain);
       await tell('Go');
       expect(replies.next().done).toBe(true);

@@ -16,6 +16,7 @@ const tokens = (value) => Math.ceil(JSON.stringify(value).length / 4);
  * - `{status, body?, headers?}`: an HTTP error;
  * - `{drop: true}` or `{hang: true}`: the connection is cut, or stays silent. With `text`, after that text was sent;
  * - any of those with `whileWriting`: a function that is awaited between the first call's name and its arguments;
+ * - or with `whileThinking`: one that is awaited before anything is sent;
  * - `{chunks}`: raw events, each an object or a string. They too may end in `drop` or `hang`.
  *
  * A request that the real service would refuse is answered 400, as is one that the script has no reply for; the reasons
@@ -105,6 +106,7 @@ async function stream(response, reply, events, frame) {
     return;
   }
   const frames = (reply.chunks ?? events()).map(frame);
+  await reply.whileThinking?.();
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   if (reply.whileWriting) {
     response.write(frames.splice(0, frames.findIndex((text) => text.includes('"name"')) + 1).join(''));

@@ -5,7 +5,7 @@ import { runCommand, Shell } from '../../src/sandbox/shell.ts';
 import { FILE, listChanges } from '../../src/vfs/changeset.ts';
 import { Workspace } from '../../src/vfs/workspace.ts';
 import { memoryBlobs } from './blobs.ts';
-import { createProject, temporaryDir } from './project.ts';
+import { createProject, temporaryDir, until } from './project.ts';
 
 /** A sandbox's commands replace this process's environment. */
 const { PATH } = process.env;
@@ -120,3 +120,7 @@ export function treeOf(root, { times = false, less = [] } = {}, under = '') {
   }
   return tree;
 }
+
+/** Waits until a sandbox's files have been laid out under a directory of Plank's state. */
+export const laidOut = (state) =>
+  until(() => spawnSync('find', [state, '-path', '*/runs/*/work0'], { encoding: 'utf8' }).stdout !== '');

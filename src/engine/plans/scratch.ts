@@ -17,6 +17,8 @@ const NO_PLAN = '.project';
 
 const allScratch = ({ store }: Project): string => join(store.stateDir, 'sandbox', 'scratch');
 
+export const hasRunCommands = ({ store }: Project): boolean => existsSync(join(store.stateDir, 'sandbox', 'runs'));
+
 const sharedScratch = ({ store }: Project): string => join(store.stateDir, 'sandbox', 'shared');
 
 /** A branch that has no scratch layer takes over any from before there was a plan, so that nothing is installed twice. */

@@ -42,7 +42,7 @@ export async function runOnWorkspace(
   });
 }
 
-/** The shell of a turn, or of an MCP client. Nothing is loaded or started before its first command. */
+/** The shell of a turn, or of an MCP client. Nothing is loaded or started until it is opened. */
 export class TurnShell {
   readonly #site: Site;
   readonly #options: SandboxOptions;

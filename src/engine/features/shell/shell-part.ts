@@ -1,10 +1,13 @@
 import { hasPendingRules } from '../../../sandbox/rule-files.ts';
 import { bash, processTool } from '../../agent/tools/bash.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
+import { hasRunCommands } from '../../plans/scratch.ts';
 import { checkOf } from './check.ts';
 
 /** Some servers send a call whole. Starting early would then only have the project looked over twice. */
 const WHOLE_CALL_MS = 5;
+/** A model that takes this long over its first reply leaves time to lay a sandbox out, in a project that uses one. */
+const WAITING_MS = 40;
 
 /**
  * The shell's tools, and one set of files for them and the others. A model that is about to end with its work in a stash
@@ -18,9 +21,12 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
   let handedBack = 0;
   let timer: NodeJS.Timeout | undefined;
   let starting: Promise<unknown> | undefined;
-  const started = (): Promise<unknown> | undefined => {
+  let waiting: NodeJS.Timeout | undefined;
+  let layingOut: Promise<unknown> | undefined;
+  const started = (): Promise<unknown> => {
     clearTimeout(timer);
-    return starting;
+    clearTimeout(waiting);
+    return Promise.all([layingOut, starting]);
   };
   return {
     tools: [
@@ -36,13 +42,32 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
       processTool,
     ],
 
+    async beforeStep({ request, state, config, model, place, workspace }) {
+      if (
+        request.mode !== 'tell' ||
+        state.planMode ||
+        model.actions !== 'native' ||
+        request.kind === 'subagent' ||
+        !config['can-exec']
+      )
+        return;
+      waiting ??= setTimeout(() => {
+        if (!hasRunCommands(place)) return;
+        layingOut = shell
+          .open(workspace.root)
+          .then((opened) => opened.layOutEarly(workspace))
+          .catch(() => {});
+      }, WAITING_MS);
+    },
+
     beforeArguments(tool, turn) {
       const { request, state, config } = turn;
       if (tool !== bash.spec.name || !config['can-exec'] || !config['auto-exec']) return;
       // The sandbox starts while the command is being written. If it cannot, the command finds out why.
+      clearTimeout(waiting);
       timer ??= setTimeout(() => {
-        starting = shell
-          .open(turn.workspace.root, request.mode === 'chat' || Boolean(state.planMode))
+        starting = Promise.resolve(layingOut)
+          .then(() => shell.open(turn.workspace.root, request.mode === 'chat' || Boolean(state.planMode)))
           .then((opened) => opened.prepare(turn.workspace))
           .catch(() => {});
       }, WHOLE_CALL_MS);

@@ -5,7 +5,16 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { call } from '../../../support/plan.ts';
 import { createProject, until } from '../../../support/project.ts';
-import { describeConfined, hasProgram, homeOf, isRunning, waitUntil, writeHome } from '../../../support/sandbox.ts';
+import {
+  describeBackends,
+  describeConfined,
+  hasProgram,
+  homeOf,
+  isRunning,
+  laidOut,
+  waitUntil,
+  writeHome,
+} from '../../../support/sandbox.ts';
 import { projectWithModel } from '../../../support/server.ts';
 import { describeInTerminal, openTerminal } from '../../../support/tmux.ts';
 
@@ -253,6 +262,49 @@ describeConfined("a turn's shell", () => {
       stderr: expect.stringContaining('--no-sandbox'),
     });
   });
+
+  describeBackends('a slow model', () => {
+    async function afterACommand() {
+      const { project, model } = await projectWithModel(FILES, [bash('true'), 'Done.']);
+      const log = join(project.home, 'started');
+      const real = execFileSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
+      writeHome(project, 'bin/bwrap', `#!/bin/sh\necho >> ${log}\nexec ${real} "$@"\n`);
+      fs.chmodSync(join(project.home, 'bin/bwrap'), 0o755);
+      project.env.PATH = `${project.home}/bin:${project.env.PATH}`;
+      await project.plank('tell', 'Go');
+      fs.rmSync(log);
+      const state = join(project.home, '.local/state');
+      return { project, model, log, state };
+    }
+
+    test('has a sandbox laid out for it, which starts only for a command, and is then removed', async () => {
+      const { project, model, log, state } = await afterACommand();
+      model.push({ text: 'Done.', whileThinking: () => laidOut(state) });
+      await project.plank('tell', 'Go');
+      expect(fs.existsSync(log)).toBe(false);
+      expect(fs.readdirSync(state, { recursive: true }).filter((path) => path.includes('sandbox/runs/'))).toEqual([]);
+    });
+
+    test.each([false, true])(
+      'finds what has changed since, and no new secret (in the home too: %s)',
+      async (inHome) => {
+        const { project, model, state } = await afterACommand();
+        const meanwhile = () => {
+          project.write('pkg/new', 'new\n');
+          project.git('add', 'pkg');
+          project.git('commit', '-qm', 'Meanwhile');
+          project.write('pkg/.env', 'hidden-value');
+          if (inHome) writeHome(project, '.ssh/id', 'hidden-value');
+        };
+        model.push({ ...write('b', 'b\n'), whileThinking: () => laidOut(state).then(meanwhile) });
+        model.push(bash('cat b pkg/new pkg/.env ~/.ssh/id 2>/dev/null; git log -1 --format=%s'), 'Done.');
+        const { stderr } = await project.run(['tell', 'Go']);
+        expect(results(model).at(-1)).toBe('b\nnew\nMeanwhile');
+        expect(stderr).not.toContain('did not reach');
+        expect(await pending(project)).toEqual(['b']);
+      },
+    );
+  }, ['overlay']);
 
   (hasProgram('curl') ? describeInTerminal : describe.skip)('a host', () => {
     test('is asked about on a terminal, even with --yes, and refused off one', async () => {
