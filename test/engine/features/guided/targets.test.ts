@@ -101,6 +101,16 @@ test.each([
   expect(stops).toEqual([['The model made no change.', 'unfinished']]);
 });
 
+test.each([
+  ['Have src/post.js add the tax, by calling taxRate from src/tax.js', ['src/post.js']],
+  ['Drop the call to round from src/tax.js. Fix src/post.js', ['src/post.js', 'src/tax.js']],
+])('only shows a file that defines what is taken from it: "%s"', async (prompt, files) => {
+  const rewrites = [...(files.length > 1 ? [fn('taxRate', 2)] : []), fn('postage', 2)];
+  const { tell, changed } = guided(SHOP, [' edit', ...rewrites]);
+  await tell(prompt);
+  expect(changed()).toEqual(files);
+});
+
 test('renames nothing by itself that the model does not confirm', async () => {
   const { tell, changed } = guided(SHOP, Array(5).fill(SHOP['src/tax.js']), { renames: false });
   await tell('Rename taxRate to vatRate');

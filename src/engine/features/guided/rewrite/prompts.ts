@@ -47,6 +47,9 @@ a.py: edit
 Task: Rename a.py to b.py
 a.py: move
 
+Task: Have g in b.py call f from a.py
+a.py: keep
+
 Task: Don't move a.py
 a.py: keep
 

@@ -7,6 +7,8 @@ import { textOf } from './excerpts.ts';
 import { asksForTests, isTest, keywordsOf, stemsOf, wordsOf } from './wording.ts';
 
 const PARSED_FILES = 12;
+/** A file that scores this many times another leaves no doubt between them. */
+const CLEAR_LEAD = 1.5;
 /** What a keyword counts for in a path or a defined name, and a whole defined name, against 1 for a keyword in the text. */
 const WEIGHTS = { path: 2, definition: 2, exactName: 6, test: 0.3, notCode: 0.5 };
 
@@ -57,6 +59,10 @@ export async function rankFiles(
     ranked.push({ path, score: total * share(path), names, named });
   }
   return ranked.sort((a, b) => b.score - a.score);
+}
+
+export function closeToFirst(ranked: readonly Ranked[], most: number): Ranked[] {
+  return ranked.filter(({ score }) => score * CLEAR_LEAD > (ranked[0]?.score ?? 0)).slice(0, most);
 }
 
 /** By the task's words in each one's name and text, the rarer the better. */

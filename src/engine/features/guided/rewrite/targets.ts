@@ -1,14 +1,13 @@
+import { definitionsOf } from '../../../agent/syntax/syntax.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { EditBuffer } from './edit-buffer.ts';
 import type { Goal } from './goal.ts';
 import { ASK } from './prompts.ts';
-import { rankFiles } from './rank.ts';
+import { closeToFirst, rankFiles } from './rank.ts';
 import * as wording from './wording.ts';
 
 const MAX_CHOICES = 5;
 const NAMES_SHOWN = 6;
-/** A file that scores this many times the next is taken without asking. */
-const CLEAR_LEAD = 1.5;
 
 /** The files that a task is about. */
 export interface Targets {
@@ -56,6 +55,7 @@ export async function namedTargets(goal: Goal, buffer: EditBuffer, dialogue: Dia
   const targets: Targets = { change: [], reference: [], remove: [], move: [] };
   const mentions = wording.pathMentions(goal.task);
   const taken = new Set<string>();
+  const sources: string[] = [];
   for (const [at, mention] of mentions.entries()) {
     const path = await existingFile(mention.word, goal, buffer);
     if (taken.has(path ?? mention.word)) continue;
@@ -81,8 +81,17 @@ export async function namedTargets(goal: Goal, buffer: EditBuffer, dialogue: Dia
       targets.move.push({ from: path, to: to.includes('/') ? to : path.replace(/[^/]*$/, () => to) });
     else if (role === 'delete') targets.remove.push(path);
     else targets[role === 'edit' ? 'change' : 'reference'].push(path);
+    if (role === 'edit' && (await isSource(path, mention, goal, buffer))) sources.push(path);
   }
-  return targets;
+  const others = targets.change.filter((path) => !sources.includes(path));
+  return others.length > 0 ? { ...targets, change: others, reference: [...targets.reference, ...sources] } : targets;
+}
+
+/** Whether a file already defines what the task takes from it. It then ranks below any other that is named. */
+async function isSource(path: string, mention: wording.Mention, goal: Goal, buffer: EditBuffer): Promise<boolean> {
+  const taken = wording.nameTakenFrom(mention);
+  if (!taken || wording.letsGo(goal.task, taken)) return false;
+  return (await definitionsOf(path, (await buffer.read(path)) ?? '')).some(({ name }) => name === taken);
 }
 
 /** A word names a file by its path or, if only one file fits, by the end of it. */
@@ -108,7 +117,7 @@ async function findFile(
   const all = await rankFiles(buffer, clues.join('\n'), [...new Set(favoured)], { checkers: goal.checkers });
   const ranked = all.filter(({ path }) => mayChange(path));
   const [first] = ranked;
-  const close = ranked.filter(({ score }) => score * CLEAR_LEAD > (first?.score ?? 0)).slice(0, MAX_CHOICES);
+  const close = closeToFirst(ranked, MAX_CHOICES);
   const files = first ? [] : (await buffer.files()).filter((path) => mayChange(path) && !wording.isTest(path));
   const options = first ? close : files.slice(0, MAX_CHOICES * 8).map((path) => ({ path, names: [] }));
   if (options.length < 2) return options[0]?.path;

@@ -54,6 +54,13 @@ export function mayBeSpared({ lead, trail }: Mention): boolean {
   return before.test(lead) || /\b(alone|untouched|unchanged|as it is|stays?|must not)\b/i.test(trail);
 }
 
+/** The name that the task would take from a file for use elsewhere. */
+export function nameTakenFrom({ lead }: Mention): string | undefined {
+  return /\b(?:us|call|import)\w*(?: \S+){0,3}? ([\w$]+)(?:\(\))?(?: (?:function|class|helper))? from\s+$/i.exec(
+    lead,
+  )?.[1];
+}
+
 export function mayBeDeleted({ lead, trail }: Mention): boolean {
   const isObject = /\b(delete|remove|rid of)\s+((the\s+)?(\w+\s+)?file\s+)?$/i.test(lead);
   return isObject && /^[`'"]?(\s*$|[.,;:]|\s+(and|since|because)\b)/.test(trail);
@@ -111,7 +118,8 @@ export function letsGo(task: string, name: string): boolean {
   const clauses = task.matchAll(
     /\b(?:remov|delet|drop|renam|mov|replac|inlin|merg)(?:e|es|ing)?\b((?:(?!\b(?:in|from|of|to)\b)[^\n;]){0,80})/gi,
   );
-  return [...clauses].some(([, objects = '']) => wordsOf(objects.split('. ')[0] ?? '').includes(name));
+  const withoutOwners = (text: string): string => text.replace(/[\w$]+\.(?=[\w$])/g, '');
+  return [...clauses].some(([, objects = '']) => wordsOf(withoutOwners(objects.split('. ')[0] ?? '')).includes(name));
 }
 
 export interface Renaming {
