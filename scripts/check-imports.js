@@ -25,7 +25,7 @@ const forbidden = [
   rule('circular', { path: '^src/' }, { circular: true }),
   rule('not-an-entry-point', { path: '^src/', pathNot: '^src/engine/' }, { path: '^src/engine/.+/.+\\.ts$' }),
   rule('entry-point-from-inside', { path: '^src/engine/.+/' }, { path: ENTRY_POINT }),
-  rule('guided-from-outside', { path: '^src/', pathNot: '/guided/' }, { path: '/features/guided/(?!guided-part)' }),
+  rule('guided-from-outside', { path: '^src/', pathNot: '/guided/' }, { path: '/features/guided/(?![\\w-]+-part)' }),
   rule('isomorphic-git-outside-store', { path: '^src/', pathNot: '^src/store/' }, { path: 'isomorphic-git' }),
 ];
 

@@ -42,6 +42,11 @@ const PROFILES: readonly (Profile & { matches: RegExp })[] = [
   },
 ];
 
+/** Whether a model is known to be too small to be left alone with tools, however it is asked to act. */
+export function isSmall(modelName: string): boolean {
+  return profileFor(modelName)?.actions === 'guided';
+}
+
 /** The profile for a catalogue name, an address, a file or a server's name for a model, if there is one. */
 export function profileFor(modelName: string): Profile | undefined {
   return PROFILES.find(({ matches }) => matches.test(modelName));

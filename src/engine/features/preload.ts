@@ -16,31 +16,29 @@ const MOST_NAMES = 500;
 const QUOTED = /(?<=(["'`]))[^"'`\n]{1,255}(?=\1)/g;
 const WORD = /[^\s"'`,;<>]{1,255}/g;
 
-/**
- * Loads the files that the prompt names, which saves the model a step for each. One that a hook watches is left for
- * the model to `read`, so that the hook has its say.
- */
+/** Loads the files that the prompt names, which saves the model a step for each. */
 export function preloadPart(): TurnPart {
-  return {
-    async begin(turn) {
-      const { workspace, hidden, conversation } = turn;
-      const proposed = proposedPaths(turn.state);
-      const hooks = loadHooks(turn.place.root, () => {}).filter(({ event }) => event.includes('ToolUse'));
-      let room = turn.model.window * WINDOW_SHARE;
-      for (const path of new Set([...(await namedFiles(turn)), ...(turn.request.preload ?? [])])) {
-        if (proposed.has(path)) continue;
-        const subject = await subjectOf('read', { path }, workspace);
-        if (hooks.some((hook) => appliesTo(hook, subject))) continue;
-        const content = await showFile({ workspace, hidden }, path);
-        if (content === undefined || estimateTokens(content) > room) continue;
-        await showFile(turn, path);
-        const known = conversation.findLast((message) => message.role === 'user' && message.path === path);
-        if (known?.content === content) continue;
-        room -= estimateTokens(content);
-        turn.add({ role: 'user', kind: 'file', path, content });
-      }
-    },
-  };
+  return { begin: async (turn) => preload(turn, [...(await namedFiles(turn)), ...(turn.request.preload ?? [])]) };
+}
+
+/** Shows those that fit. A file that a hook watches is left for the model to `read`, so that the hook has its say. */
+export async function preload(turn: Turn, paths: readonly string[], windowShare = WINDOW_SHARE): Promise<void> {
+  const { workspace, hidden, conversation } = turn;
+  const proposed = proposedPaths(turn.state);
+  const hooks = loadHooks(turn.place.root, () => {}).filter(({ event }) => event.includes('ToolUse'));
+  let room = turn.model.window * windowShare;
+  for (const path of new Set(paths)) {
+    if (proposed.has(path)) continue;
+    const subject = await subjectOf('read', { path }, workspace);
+    if (hooks.some((hook) => appliesTo(hook, subject))) continue;
+    const content = await showFile({ workspace, hidden }, path);
+    if (content === undefined || estimateTokens(content) > room) continue;
+    await showFile(turn, path);
+    const known = conversation.findLast((message) => message.role === 'user' && message.path === path);
+    if (known?.content === content) continue;
+    room -= estimateTokens(content);
+    turn.add({ role: 'user', kind: 'file', path, content });
+  }
 }
 
 /** A name is tried from the working directory, and then from the project's root. */

@@ -1,3 +1,4 @@
+import { isSmall } from '../../models/profiles.ts';
 import type { TurnRequest } from '../agent/request.ts';
 import { syntaxPart } from '../agent/syntax/syntax.ts';
 import { FILE_TOOLS } from '../agent/tools/file-tools.ts';
@@ -43,6 +44,10 @@ const PARTS: readonly MakePart[] = [
   loadedOnlyPart,
   conflictsPart,
   repeatsPart,
+  async (turn) =>
+    turn.model.actions === 'native' && isSmall(turn.model.id)
+      ? (await import('../features/guided/small-native-part.ts')).smallNativePart(turn)
+      : undefined,
   nudgePart,
   tasksPart,
   shellPart,

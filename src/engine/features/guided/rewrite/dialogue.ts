@@ -1,5 +1,5 @@
 import { repairHistory } from '../../../../models/history.ts';
-import { profileFor } from '../../../../models/profiles.ts';
+import { isSmall } from '../../../../models/profiles.ts';
 import { estimateRequest, estimateTokens } from '../../../../models/tokens.ts';
 import type {
   Message,
@@ -144,8 +144,7 @@ export class Dialogue {
 
   /** What is left of `wanted` for a model that cannot be steered. Only one that is known to be small, and so to run on, is capped. */
   #unsteered({ temperature, maxOutput = 0 }: Partial<ModelRequest>): Partial<ModelRequest> {
-    const isSmall = profileFor(this.model.id)?.actions === 'guided';
-    return { temperature, ...(isSmall && { maxOutput: maxOutput + PROSE_TOKENS }) };
+    return { temperature, ...(isSmall(this.model.id) && { maxOutput: maxOutput + PROSE_TOKENS }) };
   }
 
   async #ask(text: string, wanted: Partial<ModelRequest>, closing = ''): Promise<{ said: string; cut: boolean }> {

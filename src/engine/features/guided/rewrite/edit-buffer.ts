@@ -33,6 +33,10 @@ export class EditBuffer {
       !context.hidden(path) && (context.config['auto-load-context'] || loaded.some((file) => file.path === path));
   }
 
+  get shown(): string[] {
+    return this.#loaded.flatMap(({ path }) => path ?? []);
+  }
+
   get changed(): string[] {
     return [...this.#changed.keys()];
   }
