@@ -58,7 +58,10 @@ threading.settrace(on_call)
 sys.settrace(on_call)
 `;
 
-/** Tests are told apart under Node's runner, Mocha, and one that prints TAP as it goes, such as tape. Under any other, a process that fails counts as one test. */
+/**
+ * Tests are told apart under Node's runner, Mocha, and one that prints TAP as it goes, such as tape. Under any other, a
+ * process that fails counts as one test.
+ */
 export const NODE_PROBE = `
 const fs = require('node:fs');
 const root = fs.realpathSync(process.env.PLANK_ROOT) + '/';

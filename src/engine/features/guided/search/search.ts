@@ -7,6 +7,7 @@ import { keepsAssertions } from '../rewrite/review.ts';
 import { asksToPass, describesChange } from '../rewrite/wording.ts';
 import { work } from '../rewrite/work.ts';
 import { firstIdeas, type Idea, type Setting } from './ideas.ts';
+import { type Candidate, type Lead, Leads } from './leads.ts';
 import { isBetter, isNoWorse, type Outcome } from './outcome.ts';
 import { sizeOf, withoutNeedlessHunks } from './smallest.ts';
 import { type Frame, findSuspects, framesIn, type Suspect } from './suspects.ts';
@@ -22,19 +23,14 @@ const MISSING_NAME =
 const RIVALS = 6;
 /** What is left of the chance of a candidate that hung, or that mended none of a sample of the failing tests. */
 const SECOND_CHANCE = 0.01;
-/** Candidates overlap, so one that fails takes only this share of its own chance from its suspect's. */
-const CLEARS = 1 / 3;
 const LONGEST_WISH = 300;
 
-/** Something to do, with the chance that it mends the fault and the tokens that it takes. */
-type Lead = { chance: number; place: string; suspect?: Suspect; on?: EditBuffer } & (
-  | { kind: 'question'; reads: number; writes: number; ask(dialogue: Dialogue): Promise<void> }
-  | { kind: 'candidate'; make(): Promise<EditBuffer | undefined>; isAsked?: boolean; firstTry?: Lead }
-);
-type Candidate = Extract<Lead, { kind: 'candidate' }>;
 type Run = { candidate: Candidate; buffer: EditBuffer; outcome: Tried };
 
-/** `better` is to be written before the search goes on. `paused` ends one try, and `spent` all of them. `needless`: the task is to pass a check that passes. */
+/**
+ * `better` is to be written before the search goes on. `paused` ends one try, and `spent` all of them. `needless`: the task
+ * is to pass a check that passes.
+ */
 export type Found =
   | { kind: 'better'; buffer: EditBuffer; outcome: Outcome; problems: string[] }
   | { kind: 'paused' | 'spent' | 'needless' };
@@ -50,13 +46,10 @@ export class Search {
   readonly #goal: Goal;
   readonly #trial: Trial;
   readonly #isDescribed: boolean;
-  readonly #speed = { reading: 40, writing: 10 };
   /** The files that the search has changed, as they were. A change that was asked for in words is never undone. */
   readonly #originals = new Map<string, string>();
   readonly #explored = new Set<string>();
-  /** What is left of each suspect's chance after the candidates that failed there, from 1 down. */
-  readonly #suspicion = new Map<Suspect | undefined, number>();
-  #leads: Lead[] = [];
+  readonly #leads = new Leads(() => this.#trial.seconds);
   #best: Outcome | undefined;
   #isExplored = false;
   #hasExploredTry = false;
@@ -86,15 +79,15 @@ export class Search {
     this.#isExplored = true;
     const lastRun = this.runs + ONE_TRY.runs;
     let questions = dialogue.model.rates ? ONE_TRY.questions : ONE_TRY.questionsWithoutRating;
-    for (let lead = this.#take(); lead; lead = this.#take()) {
+    for (let lead = this.#leads.take(); lead; lead = this.#leads.take()) {
       if (this.runs >= lastRun || (lead.kind === 'question' && (questions-- === 0 || this.#isOverBudget(dialogue)))) {
-        this.#leads.push(lead);
+        this.#leads.add(lead);
         return { kind: 'paused' };
       }
       this.#report(lead.place);
       if (lead.kind === 'question') {
         await lead.ask(dialogue);
-        this.#learnSpeed(dialogue);
+        this.#leads.learnSpeed(dialogue);
       } else {
         const found = await this.#judge(await this.#run(lead), best, dialogue);
         if (found) return found;
@@ -108,7 +101,7 @@ export class Search {
     const first = await this.#trial.start();
     this.#best = first;
     const isLikely = this.#isDescribed || first.passed || MISSING_NAME.test(first.output);
-    this.#leads.push(
+    this.#leads.add(
       this.#asAsked(0, isLikely ? AS_ASKED.likely : AS_ASKED.otherwise, this.#isDescribed || first.passed),
     );
     return first;
@@ -121,7 +114,7 @@ export class Search {
       const brief = isFirst || this.passes ? undefined : this.#brief;
       dialogue.forget();
       this.problems = await work(this.#goal, buffer, dialogue, { brief, failures: count, reached: this.#reached });
-      this.#leads.push({
+      this.#leads.add({
         kind: 'candidate',
         chance: Infinity,
         place: buffer.changed.join(', '),
@@ -129,7 +122,7 @@ export class Search {
         isAsked: true,
       });
       const isEmpty = buffer.changes().length + buffer.moves.length === 0;
-      if (count + 1 < AS_ASKED.tries && !(isEmpty && this.passes)) this.#leads.push(this.#asAsked(count + 1, chance));
+      if (count + 1 < AS_ASKED.tries && !(isEmpty && this.passes)) this.#leads.add(this.#asAsked(count + 1, chance));
     };
     return {
       kind: 'question',
@@ -168,25 +161,12 @@ export class Search {
     for (const idea of ideas) {
       if ('ask' in idea) {
         const ask = async (dialogue: Dialogue): Promise<void> => this.#addIdeas(await idea.ask(dialogue), setting, on);
-        this.#leads.push({ ...idea, kind: 'question', place, suspect, on, ask });
+        this.#leads.add({ ...idea, kind: 'question', place, suspect, on, ask });
       } else if (keepsAssertions(suspect.body, idea.body)) {
         const make = (): Promise<EditBuffer> => withBody(on?.copy() ?? this.#newBuffer(), suspect, file, idea.body);
-        this.#leads.push({ kind: 'candidate', chance: idea.chance, place, suspect, on, make });
+        this.#leads.add({ kind: 'candidate', chance: idea.chance, place, suspect, on, make });
       }
     }
-  }
-
-  #take(among = this.#leads): Lead | undefined {
-    const { reading, writing } = this.#speed;
-    const worth = (lead: Lead): number =>
-      (lead.chance * (this.#suspicion.get(lead.suspect) ?? 1)) /
-      (this.#trial.seconds + (lead.kind === 'question' ? lead.reads / reading + lead.writes / writing : 0));
-    const best = among.reduce<Lead | undefined>(
-      (most, lead) => (most && worth(most) >= worth(lead) ? most : lead),
-      undefined,
-    );
-    if (best) this.#leads.splice(this.#leads.indexOf(best), 1);
-    return best;
   }
 
   /** Runs a candidate, and beside it the next best, where there are cores for them. */
@@ -197,7 +177,7 @@ export class Search {
       if (buffer && (candidate.firstTry || (await this.#trial.isWorthRunning(buffer))))
         made.push({ candidate, buffer });
       const hasRoom = made.length > 0 && made.length < this.#trial.atOnce && !first.isAsked;
-      candidate = hasRoom ? this.#takeCandidate(({ firstTry }) => !firstTry) : undefined;
+      candidate = hasRoom ? this.#leads.takeCandidate(({ firstTry }) => !firstTry) : undefined;
     }
     const runs = made.map(async ({ candidate, buffer }) => {
       const patient = candidate.isAsked === true || candidate.firstTry !== undefined;
@@ -207,11 +187,6 @@ export class Search {
     // No sandbox may outlast the turn, also when one of them fails.
     await Promise.allSettled(runs);
     return Promise.all(runs);
-  }
-
-  #takeCandidate(isWanted: (candidate: Candidate) => boolean): Candidate | undefined {
-    const lead = this.#take(this.#leads.filter((one) => one.kind === 'candidate' && isWanted(one)));
-    return lead?.kind === 'candidate' ? lead : undefined;
   }
 
   async #judge(runs: readonly Run[], best: Outcome, dialogue: Dialogue): Promise<Found | undefined> {
@@ -231,19 +206,15 @@ export class Search {
     this.#best = outcome;
     this.#isExplored = false;
     this.#trial.forgetCandidates();
-    this.#suspicion.clear();
-    this.#leads = [...this.#leads, ...others.map(({ candidate }) => candidate)]
-      .filter((lead) => !lead.on)
-      .map((lead) => (lead.kind === 'candidate' && lead.firstTry) || lead);
+    this.#leads.restart(others.map(({ candidate }) => candidate));
     return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [] };
   }
 
   async #drop({ candidate, buffer, outcome }: Run, best: Outcome, dialogue: Dialogue): Promise<void> {
-    const { isAsked, firstTry, chance, suspect } = candidate;
-    if (suspect)
-      this.#suspicion.set(suspect, (this.#suspicion.get(suspect) ?? 1) * (1 - (CLEARS * chance) / suspect.chance));
+    const { isAsked, firstTry, chance } = candidate;
+    this.#leads.noteFailure(candidate);
     if (outcome.isUnsure && !isAsked && !firstTry)
-      this.#leads.push({ ...candidate, chance: chance * SECOND_CHANCE, firstTry: candidate });
+      this.#leads.add({ ...candidate, chance: chance * SECOND_CHANCE, firstTry: candidate });
     // What the task adds can only be mended in the try that holds it.
     const addsCode = this.#isDescribed || best.passed || MISSING_NAME.test(best.output);
     if (isAsked && !outcome.passed && !this.#hasExploredTry && addsCode) {
@@ -257,7 +228,7 @@ export class Search {
     let best: [EditBuffer, Outcome] = [passing, outcome];
     const lastRun = this.runs + RIVALS;
     for (let looked = 0; looked < RIVALS * 5 && this.runs < lastRun; looked++) {
-      const buffer = await this.#takeCandidate(({ on }) => !on)?.make();
+      const buffer = await this.#leads.takeCandidate(({ on }) => !on)?.make();
       if (!buffer || sizeOf(buffer) >= sizeOf(best[0]) || !(await this.#trial.isWorthRunning(buffer))) continue;
       const result = await this.#trial.run(buffer, { quick: true });
       if (isNoWorse(result, outcome)) best = [buffer, result];
@@ -272,12 +243,6 @@ export class Search {
   #isOverBudget({ usage }: Dialogue): boolean {
     const { input = 0, output = 0 } = this.#turn.record.usage ?? {};
     return input + output + usage.input + usage.output >= (this.#turn.request.maxTokens ?? Infinity);
-  }
-
-  /** Only ever upwards from the speed of a small model on a CPU, since a short request understates it. */
-  #learnSpeed({ speed }: Dialogue): void {
-    this.#speed.reading = Math.max(this.#speed.reading, speed?.reading ?? 0);
-    this.#speed.writing = Math.max(this.#speed.writing, speed?.writing ?? 0);
   }
 
   #report(place: string): void {

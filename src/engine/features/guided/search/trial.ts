@@ -35,9 +35,8 @@ export class Trial {
   readonly #turn: Turn;
   readonly #command: string;
   readonly #seen = new Set<string>();
-  #limitMs: number | undefined;
   #wholeSeconds = 0;
-  #runsSideBySide = false;
+  #runsSideBySide = true;
   #shortcut: Shortcut | undefined;
 
   constructor(turn: Turn, command: string) {
@@ -56,12 +55,14 @@ export class Trial {
     return (this.#shortcut?.seconds ?? this.#wholeSeconds) / this.atOnce;
   }
 
+  get #limitMs(): number {
+    return Math.ceil((this.#wholeSeconds * LIMIT.times + LIMIT.seconds) * 1000);
+  }
+
   /** Runs the check on the workspace as it is, which sets the time limit of all later runs. */
   async start(): Promise<Outcome> {
     const { outcome, seconds } = await this.#timed(this.#command);
     this.#wholeSeconds = outcome.timedOut ? HUNG_SECONDS : seconds;
-    this.#limitMs = Math.ceil((this.#wholeSeconds * LIMIT.times + LIMIT.seconds) * 1000);
-    this.#runsSideBySide = await this.#turn.shell.runsSideBySide(this.#turn.workspace.root, this.#command);
     return outcome;
   }
 
@@ -85,7 +86,7 @@ export class Trial {
   /** With `quick`, a candidate that mends none of the failing tests is not given the whole check. */
   async run(candidate: EditBuffer, { quick = false, patient = false } = {}): Promise<Tried> {
     this.runs++;
-    const timeoutMs = (this.#limitMs ?? 0) * (patient ? PATIENCE : 1);
+    const timeoutMs = this.#limitMs * (patient ? PATIENCE : 1);
     if (quick && this.#shortcut) {
       const { command, env, outcome: before, seconds, isSample } = this.#shortcut;
       const quickMs = Math.ceil((seconds * LIMIT.times + LIMIT.quickSeconds) * 1000);
@@ -103,7 +104,7 @@ export class Trial {
   async coverage(failed: Outcome, candidate?: EditBuffer): Promise<Coverage | undefined> {
     if (failed.timedOut) return undefined;
     const { command, brief } = measuringCommand(this.#command);
-    const { outcome } = await this.#timed(command, candidate, { brief, timeoutMs: (this.#limitMs ?? 0) * PATIENCE });
+    const { outcome } = await this.#timed(command, candidate, { brief, timeoutMs: this.#limitMs * PATIENCE });
     return outcome.timedOut ? undefined : readCoverage(outcome.output, failed);
   }
 
@@ -130,8 +131,11 @@ export class Trial {
     }
     const started = performance.now();
     const result = await runTurnCheck(this.#turn, workspace, command, { ...options, dropsOutput: true });
+    const seconds = (performance.now() - started) / 1000;
     signal.throwIfAborted();
-    return { outcome: outcomeOf(result), seconds: (performance.now() - started) / 1000 };
+    // The user may have allowed a host during the run.
+    this.#runsSideBySide &&= await this.#turn.shell.runsSideBySide(workspace.root, this.#command);
+    return { outcome: outcomeOf(result), seconds };
   }
 }
 
