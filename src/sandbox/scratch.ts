@@ -74,9 +74,13 @@ export class Scratch {
     return this.#digest(root) !== this.roots.get(root);
   }
 
+  staleRoots(): string[] {
+    return [...this.roots.keys()].filter((root) => this.isStale(root));
+  }
+
   /** Drops each root that is stale, and gives their paths. */
   giveWay(): string[] {
-    const stale = [...this.roots.keys()].filter((root) => this.isStale(root));
+    const stale = this.staleRoots();
     this.discard(stale);
     return stale;
   }

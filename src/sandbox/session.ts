@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { environment } from '../config/environment.ts';
 import { coversHost, parseHost } from '../config/hosts.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
-import { projectHead } from '../git/head.ts';
+import { type ProjectHead, projectHead } from '../git/head.ts';
 import type { Workspace } from '../vfs/workspace.ts';
 import { chooseBackend, isOverlayKnown } from './backend.ts';
 import { collect } from './collect.ts';
@@ -23,6 +23,7 @@ import { claimMirror, createRunDir } from './places.ts';
 import { findHidden, indexProject, type ProjectIndex } from './project-index.ts';
 import { hasPendingRules } from './rule-files.ts';
 import { type LaidOut, layOutSandbox, type Sandbox } from './sandbox.ts';
+import { Scratch } from './scratch.ts';
 import { hasRenamedDirectory, mergeSaves, update } from './update.ts';
 
 /** With more pending, laying out a sandbox that may never start costs more than it can save. */
@@ -84,9 +85,11 @@ export class Session {
 
   /** Lays out the files of a first overlay, which leaves `prepare` less to do. Nothing is mounted or started. */
   async layOutEarly(workspace: Workspace): Promise<void> {
-    if (this.#started > 0 || workspace.changes.size > MOST_LAID_EARLY) return;
+    if (this.#started > 0 || this.#options.parent?.() || workspace.changes.size > MOST_LAID_EARLY) return;
     if (this.#options.unconfined || !loadSandboxConfig(this.#root).enabled || !isOverlayKnown(this.#root)) return;
     const survey = await this.#survey();
+    // With no layer over the home, a settings file that is made meanwhile would show its secrets.
+    if (!survey.confinement.home || this.#hasStaleOutput()) return;
     this.#early = { ...survey, ...(await this.#layOut(workspace, survey)) };
   }
 
@@ -102,7 +105,7 @@ export class Session {
     if (options.only === undefined) await this.#mergeSaves(workspace);
     const survey = await this.#survey();
     const { confinement, index, indexedMs, startWith } = survey;
-    if (this.#early?.startWith !== startWith || options.parent?.()) this.dropEarly();
+    if (this.#early && (this.#early.startWith !== startWith || this.#hasStaleOutput())) this.dropEarly();
     const early = this.#early;
     this.#early = undefined;
     const { sandbox: living } = this;
@@ -206,6 +209,11 @@ export class Session {
       this.notes.push(`The user's new edits to ${listed(conflicts)} conflict with the pending ones.`);
   }
 
+  #hasStaleOutput(): boolean {
+    const { scratchDir } = this.#options;
+    return scratchDir !== undefined && new Scratch(scratchDir, this.#root).staleRoots().length > 0;
+  }
+
   async #survey(): Promise<Survey> {
     const [root, options] = [this.#root, this.#options];
     const config = loadSandboxConfig(root, options.notice);
@@ -246,6 +254,10 @@ export class Session {
         : undefined;
     const parent = options.parent?.();
     const gitLaidFor = JSON.stringify([backend.kind, backend.confiner, confinement.gitPlaces]);
+    const readHead = async (): Promise<ProjectHead | undefined> =>
+      this.git || !options.keep ? undefined : projectHead(root);
+    // A mirror copies git as it is now, and an overlay shows it as it is at the start.
+    const copiedHead = backend.kind === 'mirror' ? await readHead() : undefined;
     const closeBridge = (error: unknown): never => {
       bridge?.close();
       throw error;
@@ -271,7 +283,7 @@ export class Session {
       },
     }).catch(closeBridge);
     const start = async (): Promise<Sandbox> => {
-      const head = this.git || !options.keep ? undefined : await projectHead(root);
+      const head = copiedHead ?? (await readHead());
       const sandbox = await laidOut.start().catch(closeBridge);
       this.#gitLaidFor = gitLaidFor;
       this.git ??= new GitWatch(sandbox, options.scratchDir, head);

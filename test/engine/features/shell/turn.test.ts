@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { call } from '../../../support/plan.ts';
 import { createProject, until } from '../../../support/project.ts';
 import {
@@ -283,6 +284,18 @@ describeConfined("a turn's shell", () => {
       await project.plank('tell', 'Go');
       expect(fs.existsSync(log)).toBe(false);
       expect(fs.readdirSync(state, { recursive: true }).filter((path) => path.includes('sandbox/runs/'))).toEqual([]);
+    });
+
+    test.each(['before', 'after'])("is given the user's own build, made %s the layout, and told so", async (when) => {
+      const { project, model, state } = await afterACommand();
+      model.push(bash('echo old > gen'), 'Done.');
+      await project.plank('tell', 'Go');
+      const build = () => project.write('gen', 'new\n');
+      if (when === 'before') build();
+      const whileThinking = () => (when === 'before' ? sleep(200) : laidOut(state).then(build));
+      model.push({ ...bash('cat gen'), whileThinking }, 'Done.');
+      await project.plank('tell', 'Go');
+      expect(results(model).at(-1)).toMatch(/^new\n.*The project's own gen changed/s);
     });
 
     test.each([false, true])(
