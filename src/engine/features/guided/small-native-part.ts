@@ -1,11 +1,15 @@
 // A small model that makes its own calls. Left alone, it guesses at file names, describes calls in place of making them,
 // writes one function over a whole file, and stops after the first file.
+import { PlankError } from '../../../errors.ts';
+import { repairHistory } from '../../../models/history.ts';
 import type { Message, ModelRequest, UserMessage } from '../../../models/types.ts';
 import { sameChanges } from '../../../vfs/changeset.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
 import { preload } from '../preload.ts';
 import { reviewCall, stillUsing } from './review-call.ts';
 import { EditBuffer } from './rewrite/edit-buffer.ts';
+import { goalIn } from './rewrite/goal.ts';
+import { FAULTS } from './rewrite/prompts.ts';
 import { closeToFirst, rankFiles } from './rewrite/rank.ts';
 import * as wording from './rewrite/wording.ts';
 
@@ -14,16 +18,19 @@ const LIKELY_FILES = 3;
 const SHARE = 1 / 8;
 /** These only distract it, and each is paid for in every request. */
 const WITHHELD = ['agent', 'plan_mode', 'process', 'task', 'visit_page', 'worktree'];
-const CHANGES = ['write', 'edit'];
 /** It rewrites better than it edits, so files of up to this many characters must be written whole. */
 const LONGEST_REWRITTEN = 1000;
 /** Without this, it makes a call that failed again. */
 const RETRY_TEMPERATURE = 0.5;
+const MOST_RETRIES = 3;
 const MOST_REMINDERS = 4;
 const UNCHANGED = 'No file has changed yet. Make the change now, with edit or write.';
 
 export function smallNativePart({ acting, model, state }: Turn): TurnPart {
-  let steering: Pick<ModelRequest, 'mustCall' | 'temperature'> = {};
+  let steering: Pick<ModelRequest, 'mustCall' | 'temperature'> | undefined;
+  /** The ids of the last reply's changes, and of all that the review has refused. */
+  let written: string[] = [];
+  const refused: string[] = [];
   const reminders = new Set<string>();
   /** The names whose definitions the model has taken out. */
   const gone = new Set<string>();
@@ -44,20 +51,32 @@ export function smallNativePart({ acting, model, state }: Turn): TurnPart {
 
     async beforeStep(turn) {
       const last = turn.conversation.at(-1);
-      const isOrder =
-        last?.role === 'user' && (['prompt', 'failure'].includes(last.kind) || reminders.has(last.content));
-      const hasFailed = last?.role === 'tool' && last.failed === true && CHANGES.includes(last.name);
-      const mustCall = model.steers && isTask(turn) && (isOrder || hasFailed);
+      const isReminder = last?.role === 'user' && (last.kind === 'failure' || reminders.has(last.content));
+      const isRetry = last?.role === 'tool' && refused.includes(last.callId) && refused.length <= MOST_RETRIES;
+      const mustCall = model.steers && isTask(turn) && (!steering || isReminder || isRetry);
       steering = {
-        ...(mustCall && { mustCall: toolsDue(turn) }),
-        ...(hasFailed && { temperature: RETRY_TEMPERATURE }),
+        ...(mustCall && { mustCall: toolsDue(turn, last?.content === UNCHANGED) }),
+        ...(isRetry && { temperature: RETRY_TEMPERATURE }),
       };
     },
 
+    amendReply({ message }) {
+      written = message.calls.filter(({ name }) => name === 'write' || name === 'edit').map(({ id }) => id);
+    },
+
     async aroundCall(call, turn, run) {
-      const lost = CHANGES.includes(call.name) ? await reviewCall(call, bufferOf(turn), turn.asked) : [];
+      // A call that is replayed from an earlier turn was meant for another task.
+      if (!written.includes(call.id)) return run();
+      const task = taskOf(turn);
+      const sparesAssertions = wording.asksToPass(task) || turn.request.kind === 'debug';
+      const found = await reviewCall(call, { buffer: bufferOf(turn), seen: turn.state.seen, task, sparesAssertions });
+      if ('fault' in found) {
+        refused.push(call.id);
+        const next = found.fault === FAULTS.assertion ? 'Change the code that it tests.' : `Try again: ${task}`;
+        throw new PlankError('failed', `Nothing was written. ${found.fault}`, { next });
+      }
       const result = await run();
-      if (!result.failed) for (const name of lost) gone.add(name);
+      if (!result.failed) for (const name of found.gone) gone.add(name);
       return result;
     },
 
@@ -81,8 +100,15 @@ export function smallNativePart({ acting, model, state }: Turn): TurnPart {
   };
 }
 
-function isTask({ request, state, asked }: Turn): boolean {
-  return request.mode === 'tell' && !state.planMode && !wording.mayBeQuestion(asked);
+function taskOf({ conversation, request }: Turn): string {
+  return goalIn(repairHistory(conversation), request.prompt ? [] : (request.opening ?? [])).task;
+}
+
+/** Whether the turn is surely meant to change something. A line that the user sent during it may say otherwise. */
+function isTask({ request, state, asked, record }: Turn): boolean {
+  const prompts = record.messages.filter((message) => message.role === 'user' && message.kind === 'prompt');
+  const isAsking = asked.trimEnd().endsWith('?') || wording.mayBeQuestion(asked);
+  return ['tell', 'debug', 'resolve'].includes(request.kind) && !state.planMode && prompts.length <= 1 && !isAsking;
 }
 
 function filesIn(messages: readonly Message[]): UserMessage[] {
@@ -94,13 +120,14 @@ function bufferOf(turn: Turn): EditBuffer {
 }
 
 /** The tools for a reply that must be a call. Once it has the files, the model would only read them again, or move them. */
-function toolsDue({ record, tools, asked }: Turn): string[] {
+function toolsDue({ record, tools, asked, config }: Turn, mayEdit: boolean): string[] {
   const lengths = filesIn(record.messages).map(({ content }) => content.length);
   const mayMove = wording
     .pathMentions(asked)
     .some((one, at, all) => wording.mayBeDeleted(one) || wording.mayBeMoved(one, all[at + 1] ?? one));
   if (lengths.length === 0 || mayMove) return tools.map(({ spec }) => spec.name);
-  return ['bash', 'write', ...(Math.max(...lengths) > LONGEST_REWRITTEN ? ['edit'] : [])];
+  const edits = mayEdit || Math.max(...lengths) > LONGEST_REWRITTEN;
+  return ['write', ...(edits ? ['edit'] : []), ...(config['can-exec'] ? ['bash'] : [])];
 }
 
 /** The files that a prompt is most likely about, if it names none but tests. */

@@ -33,10 +33,9 @@ test("a larger model's write is taken as it is", async () => {
 
 test.each([
   ['does not parse', call('edit', { path: 'src/tax.js', old: 'return 1', new: 'return (1' })],
-  ['changes nothing', write('src/tax.js', FILES['src/tax.js'].replace('\n\n', '\n'))],
   ['changes an assertion', write('test/tax.test.js', FILES['test/tax.test.js'].replace('2', '1'))],
 ])('a call that %s is refused', async (fault, reply) => {
-  const { tell, sent, shows } = await small([reply, 'Done.', 'Done.']);
+  const { tell, sent, shows } = await small([call('read', { path: 'test/tax.test.js' }), reply, 'Done.', 'Done.']);
   expect((await tell('Make the failing test pass')).exitCode).toBe(4);
   expect(sent()).toContain(`Nothing was written. That ${fault}`);
   for (const [path, text] of Object.entries(FILES)) expect(await shows(path)).toBe(text);
@@ -46,7 +45,7 @@ test('a task that is answered in prose is asked for once more, and a question is
   const { tell, model, sent } = await small(['Sure.', 'No.', 'It is 1.']);
   await tell('Raise the tax rate');
   expect([model.requests.length, sent()]).toEqual([2, expect.stringContaining('No file has changed yet')]);
-  expect((await tell('What is the tax rate?')).answer).toBe('It is 1.');
+  expect((await tell('What does src/tax.js give?')).answer).toBe('It is 1.');
   expect(model.refusals).toEqual([]);
 });
 
@@ -67,4 +66,36 @@ test('renaming a method does not let its class go', async () => {
   const { tell, shows } = await startPlan({ 'q.py': text }, script, { model: 'smollm3', actions: 'native' });
   await tell('Rename Queue.put to add in q.py');
   expect(await shows('q.py')).toMatch(/^class Queue:.*def take/s);
+});
+
+test.each([
+  ['deploy.sh', '#!/bin/sh\nusage() { :; }\n# Usage: deploy.sh HOST\nscp a "$1"\n'],
+  ['pkg/__init__.py', ''],
+])('%s is written as it was given', async (path, content) => {
+  const { tell, shows } = await small([write(path, content), 'Done.']);
+  await tell(`Create ${path}`);
+  expect(await shows(path)).toBe(content);
+});
+
+test('an exact edit may take a definition out, whatever the words', async () => {
+  const { tell, shows } = await small([
+    call('edit', { path: 'src/tax.js', old: fn('isTaxed', true), new: '' }),
+    'Done.',
+  ]);
+  await tell('We have no need of isTaxed in src/tax.js');
+  expect(await shows('src/tax.js')).not.toContain('isTaxed');
+});
+
+test('a file that it has not seen is not written over', async () => {
+  const { tell, shows, sent, project } = await small([write('NOTES.md', 'New\n'), 'Done.', 'Done.']);
+  project.write('NOTES.md', 'Old\n');
+  await tell('Document src/tax.js');
+  expect([await shows('NOTES.md'), sent()]).toEqual(['Old\n', expect.stringContaining('Read it first')]);
+});
+
+test('continue goes by the task that it continues', async () => {
+  const { tell, goOn, shows } = await small([call('list', {}), write('src/tax.js', fn('taxRate', 1)), 'Done.']);
+  await tell('Remove isTaxed from src/tax.js', { maxSteps: 1 });
+  await goOn();
+  expect(await shows('src/tax.js')).toBe(fn('taxRate', 1));
 });

@@ -104,11 +104,24 @@ test.each([
 test.each([
   ['Have src/post.js add the tax, by calling taxRate from src/tax.js', ['src/post.js']],
   ['Drop the call to round from src/tax.js. Fix src/post.js', ['src/post.js', 'src/tax.js']],
+  ['Extract the callback taxRate from src/tax.js. Fix src/post.js', ['src/post.js', 'src/tax.js']],
 ])('only shows a file that defines what is taken from it: "%s"', async (prompt, files) => {
   const rewrites = [...(files.length > 1 ? [fn('taxRate', 2)] : []), fn('postage', 2)];
   const { tell, changed } = guided(SHOP, [' edit', ...rewrites]);
   await tell(prompt);
   expect(changed()).toEqual(files);
+});
+
+test('a question that names a file is answered', async () => {
+  const { tell, changed } = guided(SHOP, ['It gives the rate.']);
+  expect([await tell('What does src/tax.js do?'), changed()]).toEqual(['It gives the rate.', []]);
+});
+
+test("a script's usage comment is no demonstration", async () => {
+  const script = '#!/bin/sh\n# Usage: deploy.sh HOST\nscp a "$1"\n';
+  const { tell, read } = guided({}, [script]);
+  await tell('Create deploy.sh');
+  expect(await read('deploy.sh')).toBe(script);
 });
 
 test('renames nothing by itself that the model does not confirm', async () => {

@@ -17,12 +17,14 @@ export interface Rewrite {
   task: string;
   /** The file's own assertions may be what a check runs. */
   sparesAssertions?: boolean;
+  /** The reply came as a file's content, so all of it is meant, and so is the least difference. */
+  isVerbatim?: boolean;
 }
 
 /** The file as a reply would leave it, or why the reply goes back to the model. */
 export async function review(rewrite: Rewrite, given: string): Promise<{ after: string } | { fault: string }> {
   const { path, before, view, task } = rewrite;
-  const reply = withoutDemonstration(given, rewrite);
+  const reply = rewrite.isVerbatim ? given : await withoutDemonstration(given, rewrite);
   if (reply.trim() === '') return { fault: FAULTS.noCode };
   const partBroken = view.kind === 'lines' ? undefined : await brokenSyntax(path, before, reply);
   if (partBroken) return { fault: FAULTS.broken(partBroken) };
@@ -39,7 +41,7 @@ export async function review(rewrite: Rewrite, given: string): Promise<{ after: 
     return { fault: FAULTS.absent(view.name) };
   if (rewrite.sparesAssertions && !/assert/i.test(task) && !keepsAssertions(before, after))
     return { fault: FAULTS.assertion };
-  if (isSame(rewrite, after)) return { fault: FAULTS.unchanged };
+  if (!rewrite.isVerbatim && isSame(rewrite, after)) return { fault: FAULTS.unchanged };
   return { after: before === '' || before.endsWith('\n') ? after : after.replace(/\n$/, '') };
 }
 
@@ -101,13 +103,14 @@ function isSame({ path, before, task }: Rewrite, after: string): boolean {
 }
 
 /** Small models append calls that show their code at work, which would run on every import. */
-function withoutDemonstration(reply: string, { path, before, task }: Rewrite): string {
-  const at =
-    /\.md$/.test(path) || /example|usage|test/i.test(task) || DEMONSTRATION.test(before)
-      ? -1
-      : reply.search(DEMONSTRATION);
-  const kept =
-    at > 0 ? reply.slice(0, at) + (/^(module\.exports|export \{).*\n/m.exec(reply.slice(at))?.[0] ?? '') : reply;
+async function withoutDemonstration(reply: string, { path, before, task }: Rewrite): Promise<string> {
+  const at = /example|usage|test/i.test(task) || DEMONSTRATION.test(before) ? -1 : reply.search(DEMONSTRATION);
+  const defines = async (text: string): Promise<boolean> =>
+    (await definitionsOf(path, text)).some(({ kind }) => kind !== 'value');
+  const isAppended = at > 0 && (await defines(reply.slice(0, at))) && !(await defines(reply.slice(at)));
+  const kept = isAppended
+    ? reply.slice(0, at) + (/^(module\.exports|export \{).*\n/m.exec(reply.slice(at))?.[0] ?? '')
+    : reply;
   const named = new RegExp(`^(//|#) *${path.replace(/\W/g, '\\$&')}\\n+`);
   return `${(named.test(before) ? kept : kept.replace(named, '')).trimEnd()}\n`;
 }

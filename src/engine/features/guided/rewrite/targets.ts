@@ -1,3 +1,4 @@
+import { languageOf } from '../../../agent/syntax/languages.ts';
 import { definitionsOf } from '../../../agent/syntax/syntax.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { EditBuffer } from './edit-buffer.ts';
@@ -87,11 +88,14 @@ export async function namedTargets(goal: Goal, buffer: EditBuffer, dialogue: Dia
   return others.length > 0 ? { ...targets, change: others, reference: [...targets.reference, ...sources] } : targets;
 }
 
-/** Whether a file already defines what the task takes from it. It then ranks below any other that is named. */
+/** Whether a file already offers what the task takes from it. It then ranks below any other that is named. */
 async function isSource(path: string, mention: wording.Mention, goal: Goal, buffer: EditBuffer): Promise<boolean> {
   const taken = wording.nameTakenFrom(mention);
   if (!taken || wording.letsGo(goal.task, taken)) return false;
-  return (await definitionsOf(path, (await buffer.read(path)) ?? '')).some(({ name }) => name === taken);
+  const text = (await buffer.read(path)) ?? '';
+  const exports = text.match(/^(export \{[^}]*|export .*|module\.exports = \{[^}]*|(module\.)?exports\b.*)/gm) ?? [];
+  if (/script|tsx/.test(languageOf(path) ?? '') && !wording.wordsOf(exports.join(' ')).includes(taken)) return false;
+  return (await definitionsOf(path, text)).some(({ name }) => name === taken);
 }
 
 /** A word names a file by its path or, if only one file fits, by the end of it. */

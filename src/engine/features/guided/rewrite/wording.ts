@@ -56,7 +56,7 @@ export function mayBeSpared({ lead, trail }: Mention): boolean {
 
 /** The name that the task would take from a file for use elsewhere. */
 export function nameTakenFrom({ lead }: Mention): string | undefined {
-  return /\b(?:us|call|import)\w*(?: \S+){0,3}? ([\w$]+)(?:\(\))?(?: (?:function|class|helper))? from\s+$/i.exec(
+  return /\b(?:use|using|import|importing|calling)(?: \S+){0,3}? ([\w$]+)(?:\(\))?(?: (?:function|class|helper))? from\s+$/i.exec(
     lead,
   )?.[1];
 }
@@ -84,7 +84,9 @@ export function asksToPass(task: string): boolean {
 }
 
 export function mayBeQuestion(task: string): boolean {
-  return /^(explain|describe|summari[sz]e)\b|^(what|why|how|where|which|who|is|are|does)\b[^.\n]*\?$/i.test(task);
+  return /^(explain|describe|summari[sz]e)\b|^(what|why|how|where|which|who|is|are|does)\b(?:[^.\n]|\.\w)*\?$/i.test(
+    task,
+  );
 }
 
 /** Whether a task that reads as a question also says where, which may be where to write the answer. */
