@@ -15,18 +15,17 @@ const { values } = parseArgs({
 });
 const before = ['--label', 'before', '--bin', resolve(values.before ?? '', 'bin/run.js')];
 const both = (...args) => [args, [...before, ...args]];
-const smolLm3 = (...args) =>
-  ['native', 'guided'].map((way) => [...args, '--model', 'smollm3-3b', '--', '--actions', way]);
+const smolLm3 = (way, ...args) => [...args, '--warm', '--model', 'smollm3-3b', '--', '--actions', way];
 const repairs = (suite) => ['--suite', suite, '--set', 'held-out'];
 const PARTS = {
   humaneval: both(...repairs('humaneval')),
   libraries: both(...repairs('libraries')),
   small: [...both(), ...both('--check')],
-  smollm3: smolLm3('--warm'),
-  // It is under half as fast, so it gets a third of the tasks and three times as long.
+  smollm3: ['native', 'guided'].map((way) => smolLm3(way, '--timeout', '180')),
+  // Most of these run to their cap, so it gets a sample.
   'smollm3-repair': [
-    ...smolLm3(...repairs('humaneval'), '--every', '3', '--timeout', '225'),
-    ...smolLm3(...repairs('libraries'), '--every', '3', '--timeout', '450'),
+    smolLm3('native', ...repairs('humaneval'), '--every', '8'),
+    smolLm3('native', ...repairs('libraries'), '--every', '6'),
   ],
 };
 const parts = values.parts?.split(',') ?? Object.keys(PARTS);
