@@ -35,7 +35,13 @@ async function repair(
   files,
   check,
   doubts,
-  { prepare, finishes = {}, signal = new AbortController().signal, onEvent } = {},
+  {
+    prepare,
+    prompt = 'The tests fail. Fix the code.',
+    finishes = {},
+    signal = new AbortController().signal,
+    onEvent,
+  } = {},
 ) {
   const plan = await startPlan(files);
   prepare?.(plan.project);
@@ -62,7 +68,7 @@ async function repair(
       return { ...reply, finish: 'end', rated: tokens };
     },
   };
-  const request = { kind: 'tell', mode: 'tell', prompt: { text: 'The tests fail. Fix the code.' }, model: {}, check };
+  const request = { kind: 'tell', mode: 'tell', prompt: { text: prompt }, model: {}, check };
   const emit = (event) => void (event.type === 'notice' ? plan.notices.push(event.text) : onEvent?.(event));
   const host = { settings: loadSettings(plan.project.root, () => {}), signal, emit };
   const turn = await runTurnAt(await ensurePlace(plan.opened), request, model, host);
@@ -142,6 +148,17 @@ describeConfined('repair by search', () => {
     const files = { 'math.js': MATH.replace('a - b', wrong), 'test/a.test.js': nodeTests(['add(2, 3)', 8]) };
     const { shows } = await repair(files, 'node --test', [doubt]);
     expect(await shows('math.js')).toBe(MATH.replace('a - b', 'Math.pow(a, b)'));
+  });
+
+  test.each([
+    ['Baskets of up to 40 items should fit.', '40'],
+    ['Raise the limit of a basket from 5 to 1,200.', '1200'],
+    ['In v2, baskets of up to 7.5 kilos should fit.', '7.5'],
+  ])('a stated number wins over a guess that also passes: %s', async (prompt, number) => {
+    const code = 'exports.fits = function fits(size) {\n  // 5 was agreed on\n  return size <= 5;\n};\n';
+    const files = { 'math.js': code, 'test/a.test.js': nodeTests(['fits(6)', true]) };
+    const { turn, shows } = await repair(files, 'node --test', [['size <= ', '5', '99', 0.9]], { prompt });
+    expect([turn.exitCode, await shows('math.js')]).toEqual([0, code.replace('<= 5', `<= ${number}`)]);
   });
 
   test('a name with no value is given one, in a line that the model finishes', async () => {

@@ -4,11 +4,12 @@ import { languageOf } from '../../../agent/syntax/languages.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
 import { ASK, fenceFor, fenceTag, showCode } from '../rewrite/prompts.ts';
 import { type Doubt, doubtsIn, editsFor, missingBinding } from './doubts.ts';
+import { statedNumbers } from './numbers.ts';
 import { regionsOf } from './regions.ts';
 import type { Suspect } from './suspects.ts';
 
 /** For a region that holds the fault: the rough chance that each kind of idea mends it. These only set the order. */
-const CHANCES = { rating: 0.6, edit: 0.25, line: 0.25, block: 0.4, continuation: 0.1, answer: 0.1 };
+const CHANCES = { number: 0.6, rating: 0.6, edit: 0.25, line: 0.25, block: 0.4, continuation: 0.1, answer: 0.1 };
 const MOST = { edits: 400, lines: 60, samples: 8, lineTokens: 40, blockTokens: 80 };
 /** The characters of a docstring that are read: more for a likelier suspect. */
 const DOC = { least: 300, most: 1500 };
@@ -40,9 +41,16 @@ export interface Setting {
   output: string;
 }
 
-export function firstIdeas(setting: Setting, rates: boolean): Question[] {
-  const samples = setting.suspect.whole ? [answer(setting, 0)] : [];
-  return rates ? [rating(setting), ...samples] : samples;
+export function firstIdeas(setting: Setting, rates: boolean): Idea[] {
+  const { suspect, wish } = setting;
+  return [
+    ...statedNumbers(suspect, wish).map(({ body, score }) => ({
+      body,
+      chance: suspect.chance * CHANCES.number * score,
+    })),
+    ...(rates ? [rating(setting)] : []),
+    ...(suspect.whole ? [answer(setting, 0)] : []),
+  ];
 }
 
 /** What precedes the body. The wish comes first, so that all suspects share it in the model's cache. */
