@@ -7,10 +7,8 @@ import { FOLLOWED, type Git, lines } from './git-state.ts';
 /** Moves the sandbox's HEAD and index from the user's old place to the new. Gives false if it has moved by itself. */
 export async function followHead(workTree: string, inside: Git, from: ProjectHead, to: ProjectHead): Promise<boolean> {
   if (!to.commit) return true;
-  const headInside = async (): Promise<string | undefined> =>
-    (await lines(inside, 'rev-parse', '--verify', '--quiet', 'HEAD'))[0];
   // Through an overlay the new place may show already, in part.
-  const head = await headInside();
+  const [head] = await lines(inside, 'rev-parse', '--verify', '--quiet', 'HEAD');
   if (head !== undefined && head !== from.commit && head !== to.commit) return false;
 
   const range = `${to.commit}\n${from.commit ? `^${from.commit}\n` : ''}`;
@@ -47,5 +45,6 @@ export async function followHead(workTree: string, inside: Git, from: ProjectHea
     );
     if (splitRecords(paths).some((path) => staged.has(path))) return false;
   }
-  return (await headInside()) === to.commit;
+  // A running program may already have committed on top of it.
+  return (await lines(inside, 'merge-base', 'HEAD', to.commit))[0] === to.commit;
 }

@@ -1,5 +1,8 @@
+import { projectHead } from '../../src/git/head.ts';
+import { runGit } from '../../src/git/run.ts';
+import { followHead } from '../../src/sandbox/git-follow.ts';
 import { earlierWarning } from '../../src/sandbox/set-aside.ts';
-import { until } from '../support/project.ts';
+import { createProject, until } from '../support/project.ts';
 import { createSandbox, describeBackends, waitUntil } from '../support/sandbox.ts';
 
 /** Runs `before` and `after` as one followed program, with what the user does between them. */
@@ -18,6 +21,22 @@ function runAround(sandbox, before, meanwhile, after) {
     return { ...(await running), warning: shell.git.warning };
   });
 }
+
+test("the user's commit counts as followed though the program commits on top of it at once", async () => {
+  const [user, program] = [createProject({ a: 'a\n' }, { git: true }), createProject({ b: 'b\n' }, { git: true })];
+  program.git('fetch', '-q', user.root, 'HEAD');
+  program.git('reset', '-q', '--hard', 'FETCH_HEAD');
+  const from = await projectHead(user.root);
+  user.write('a', 'user\n');
+  user.git('commit', '-qam', 'User');
+  const inside = async (args, input) => {
+    const { stdout } = await runGit(program.root, args, { input });
+    if (args.includes('reset')) program.git('commit', '-q', '--allow-empty', '-m', 'Own');
+    return stdout;
+  };
+  expect(await followHead(user.root, inside, from, await projectHead(user.root))).toBe(true);
+  expect(program.git('log', '-2', '--format=%s').trim()).toBe('Own\nUser');
+});
 
 describeBackends('a program that runs for long', (backend) => {
   const commitIn = (project) => () => {
