@@ -1,7 +1,11 @@
 import * as fs from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { environment } from '../config/environment.ts';
 import { errorCode, ifExists, orUndefined } from '../errors.ts';
+
+/** The longest that the file system's clock stands still. */
+export const CLOCK_TICK_MS = 20;
 
 export const childPath = (directory: string, name: string): string => (directory ? `${directory}/${name}` : name);
 
@@ -61,6 +65,16 @@ export function treeBytes(path: string): number {
 export function fileSystemTime(ownPath: string): number {
   fs.utimesSync(ownPath, new Date(), new Date());
   return fs.statSync(ownPath).ctimeMs;
+}
+
+/** The same, once the clock has moved past `earlierMs`, so that it tells changes up to then from those to come. */
+export async function fileSystemTimeAfter(ownPath: string, earlierMs: number): Promise<number> {
+  let now = fileSystemTime(ownPath);
+  for (let waited = 0; now === earlierMs && waited < CLOCK_TICK_MS; waited++) {
+    await sleep(1);
+    now = fileSystemTime(ownPath);
+  }
+  return now;
 }
 
 export function makeDirectory(path: string): string {

@@ -6,15 +6,12 @@ import { readFromDisk, statOnDisk } from '../vfs/disk.ts';
 import { isSafePath } from '../vfs/paths.ts';
 import type { Workspace } from '../vfs/workspace.ts';
 import { type Contents, DELETED, UNREAD } from './contents.ts';
-import { childPath, children, ifReadable, lstat, stamp } from './files.ts';
+import { CLOCK_TICK_MS, childPath, children, ifReadable, lstat, stamp } from './files.ts';
 import { type IgnoredRoot, ignoreRules, remember, trackedPaths, withAncestors } from './ignored.ts';
 import { namesIn } from './project-index.ts';
 import { pendingRules } from './rule-files.ts';
 import { isUnderAny } from './scratch.ts';
 import { parentOf } from './tree.ts';
-
-/** A file that changed this recently could change again and keep its stamp, so it is read once more. */
-const CLOCK_TICK_MS = 20;
 
 /** What has happened in a sandbox since it was last scanned. */
 export interface Scan {
@@ -35,6 +32,7 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
   const sorter = outputSorter(contents, workspace);
   const isMasked = isUnderAny(contents.masked);
   const wasOutput = isUnderAny(outputs);
+  // A file that changed this recently could change again and keep its stamp, so it is read once more.
   const recently = Date.now() - CLOCK_TICK_MS;
   const isFresh = (stat: Stats): boolean => stat.ctimeMs >= contents.indexedMs;
 

@@ -10,7 +10,7 @@ import { collect } from './collect.ts';
 import { commandText } from './command-line.ts';
 import { confinementFor } from './confine.ts';
 import { commandEnvironment } from './environment.ts';
-import { fileSystemTime, makeDirectory, removeTree } from './files.ts';
+import { fileSystemTime, fileSystemTimeAfter, makeDirectory, removeTree } from './files.ts';
 import { GitWatch } from './git-watch.ts';
 import type { Confinement } from './layout.ts';
 import { removeFromMirror } from './mirror.ts';
@@ -71,6 +71,8 @@ export class Session {
   #startedWith = '';
   #gitLaidFor = '';
   #started = 0;
+  /** The file system's time at the last look at what commands wrote. */
+  #collectedMs = 0;
   #early: (LaidOut & Pick<Survey, 'index' | 'startWith'>) | undefined;
   /** The stray writes of this sandbox that have been named. */
   readonly #strays = new Set<string>();
@@ -144,13 +146,15 @@ export class Session {
     if (!this.sandbox || !this.#dir) return;
     const { contents, layout } = this.sandbox;
     await this.#mergeSaves(workspace);
-    const indexedMs = fileSystemTime(this.#dir);
+    const indexedMs = await fileSystemTimeAfter(this.#dir, this.#collectedMs);
     const index = indexProject(this.#root, contents.index);
     await update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
   }
 
   async collect(workspace: Workspace): Promise<Effects> {
-    if (!this.sandbox || this.#options.isPreview) return { written: [], kept: false, scratch: [], notes: [] };
+    if (!this.sandbox || !this.#dir || this.#options.isPreview)
+      return { written: [], kept: false, scratch: [], notes: [] };
+    this.#collectedMs = fileSystemTime(this.#dir);
     this.#hadRules ||= hasPendingRules(workspace);
     const effects = await collect(this.sandbox.contents, workspace, this.#options.keep);
     const strays = (this.sandbox.layout.home?.strayWrites() ?? []).filter((path) => !this.#strays.has(path));
@@ -219,7 +223,7 @@ export class Session {
     const config = loadSandboxConfig(root, options.notice);
     const confinement = await confinementFor(root, config, options, options.only);
     this.#dir ??= createRunDir(root);
-    const indexedMs = fileSystemTime(this.#dir);
+    const indexedMs = await fileSystemTimeAfter(this.#dir, this.#collectedMs);
     const index = indexProject(root, (this.sandbox ?? options.parent?.())?.contents.index ?? this.#early?.index);
     const startWith = JSON.stringify([confinement, config.passEnv, index.patterns]);
     return { config, confinement, index, indexedMs, startWith };

@@ -44,6 +44,16 @@ describeBackends('a shell', (backend) => {
     });
   });
 
+  test('names ignored output for the command that wrote it, however soon the next one starts', async () => {
+    await createSandbox(backend, FILES).withShell(async ({ run }) => {
+      await run('mkdir dist');
+      for (let round = 0; round < 40; round++) {
+        expect((await run(`: > dist/${round}`)).scratch).toEqual(['dist']);
+        expect((await run(':')).scratch).toEqual([]);
+      }
+    });
+  });
+
   test("wakes a watcher for the file tools' edits", async () => {
     const sandbox = createSandbox(backend, FILES);
     const watcher = `node -e "const fs = require('fs'); fs.watch('d', () => fs.appendFileSync('/tmp/seen', fs.readFileSync('d/b'))); fs.writeFileSync('/tmp/seen', '')" &`;
