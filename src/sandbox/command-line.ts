@@ -7,11 +7,15 @@ import type { Command, RunOptions } from './options.ts';
 /**
  * Runs a command as a job of bash, which continues it whenever it stops. As the child of `script`, it would stay stopped
  * after SIGSTOP, and get no SIGCONT after SIGTSTP. The first stop tells bash the job's group. A standard error that is
- * open for reading lets bash hand over the terminal, but print nothing. When bash is ended, the job gets time to end.
+ * open for reading lets bash hand over the terminal, but print nothing.
+ *
+ * It names the group on descriptor 8, so that Plank can signal the job itself. `script` would send bash SIGTERM twice,
+ * and the second would hang up on the job before its time to end. If bash is ended all the same, it ends the job.
  */
 const NEVER_SUSPENDED = `set -m; exec 3>&2 2</dev/tty
-(kill -STOP 0; exec "$@" 2>&3 3>&-)
+(kill -STOP 0; exec "$@" 2>&3 3>&- 8>&-)
 plank_group=-$(jobs -p)
+echo "job \${plank_group#-}" >&8
 trap 'set +m; kill -TERM -- $plank_group; while kill -0 -- $plank_group; do sleep 0.05; done' EXIT
 plank_resume() { fg >/dev/null; plank_code=$?; [ -z "$(jobs -s)" ] || plank_resume; }
 plank_resume; trap - EXIT; kill -HUP -- $plank_group; exit $plank_code`;
@@ -35,11 +39,12 @@ export function shellProgram(): string {
   return findProgram('bash') ?? (existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh');
 }
 
-/** A line for the shell that turns it into the command, in `cwd`. */
+/** A line for the shell that turns it into the command, in `cwd`. Descriptor 8 takes reports to Plank until then. */
 export function commandLine(command: Command, cwd: string, { interactive, env = {} }: RunOptions): string {
   const argv = typeof command === 'string' ? [shellProgram(), '-c', '--', command] : command;
   const missing = `plank: The pending changes leave no directory ${cwd}. Run this from another.`;
   return [
+    ...(interactive && isRunAsJob() ? [] : ['exec 8>&-']),
     `cd -- ${quote(cwd)} 2>/dev/null || { printf '%s\\n' ${quote(missing)} >&2; exit 126; }`,
     ...Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`),
     `exec ${commandText(interactive ? onOwnTerminal(argv) : argv)}`,
@@ -51,12 +56,15 @@ export function relayProgram(): string | undefined {
   return [0, 1, 2].every((descriptor) => isatty(descriptor)) ? findProgram('script') : undefined;
 }
 
+function isRunAsJob(): boolean {
+  return process.platform === 'linux' && relayProgram() !== undefined && shellProgram().endsWith('bash');
+}
+
 function onOwnTerminal(argv: readonly string[]): readonly string[] {
   const script = relayProgram();
   if (!script) return argv;
   if (process.platform !== 'linux') return [script, '-q', '/dev/null', ...argv];
-  const shell = shellProgram();
-  const job = shell.endsWith('bash') ? [shell, '--norc', '-p', '-c', NEVER_SUSPENDED, 'plank'] : [];
+  const job = isRunAsJob() ? [shellProgram(), '--norc', '-p', '-c', NEVER_SUSPENDED, 'plank'] : [];
   const line = `exec ${commandText([...job, 'env', `SHELL=${environment().SHELL ?? '/bin/sh'}`, ...argv])}`;
   return ['env', 'SHELL=/bin/sh', script, '-qec', line, '/dev/null'];
 }

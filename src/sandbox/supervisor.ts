@@ -166,7 +166,7 @@ export class Supervisor {
       stderr ? `9>${inside(stderr.name)}` : `9>&${isMerged ? 1 : 7}`,
     ];
     // The outer subshell waits for the exit code, and outlasts a command's `kill 0`.
-    const run = `(exec 2>&9 3>&- 5>&- 7>&- 8>&- 9>&-; ${commandLine(command, cwd, streams)})`;
+    const run = `(exec 2>&9 3>&- 5>&- 7>&- 9>&-; ${commandLine(command, cwd, streams)})`;
     this.#send(
       `{ (trap : HUP INT QUIT TERM; ${run}; set -- $?; exec >&- 9>&-; echo $1 >&8) <&0 & plank_${id}=$!; echo started >&8; } ${redirections.join(' ')}; plank_track`,
     );
@@ -199,7 +199,13 @@ export class Supervisor {
       await nextPoll();
       return code;
     });
-    return { output, exited, closed, signal: (name) => this.#send(`plank_signal ${name} $plank_${id}`) };
+    const signal: Running['signal'] = (name) => {
+      // On a terminal of its own the command is a job, which is ended before the `script` that relays it.
+      const job = /^job (\d+)\n/m.exec(lines)?.[1];
+      if (job && (name === 'TERM' || name === 'KILL')) this.#send(`plank_signal ${name} ${job}`);
+      if (!job || name !== 'TERM') this.#send(`plank_signal ${name} $plank_${id}`);
+    };
+    return { output, exited, closed, signal };
   }
 
   /** Ends every process. The kernel ends all the others in bubblewrap's sandbox before it lets the first one end. */

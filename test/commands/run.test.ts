@@ -271,7 +271,7 @@ describeConfined('plank run', () =>
       const project = setUp();
       project.write(
         'suspends.sh',
-        `trap 'echo continued $signal' CONT; trap 'sleep 0.2; echo b > b.txt; exit' TERM
+        `trap 'echo continued $signal' CONT; trap 'sleep 0.2; echo b > b.txt; echo tidied; exit' TERM
 for signal in TSTP STOP; do kill -$signal 0; done; read -r line; echo "got $line"; while :; do sleep 0.1; done`,
       );
       const terminal = await openTerminal(project);
@@ -280,7 +280,7 @@ for signal in TSTP STOP; do kill -$signal 0; done; read -r line; echo "got $line
       terminal.send('key');
       await terminal.sees('got key');
       await project.plank('stop');
-      await terminal.sees('1 file pending');
+      expect(await terminal.sees(/tidied[^$]*1 file pending/)).not.toContain('killing shell');
       expect((await terminal.ending()).restored).toBe(true);
     });
   }),
