@@ -200,10 +200,9 @@ export class Supervisor {
       return code;
     });
     const signal: Running['signal'] = (name) => {
-      // On a terminal of its own the command is a job, which is ended before the `script` that relays it.
-      const job = /^job (\d+)\n/m.exec(lines)?.[1];
-      if (job && (name === 'TERM' || name === 'KILL')) this.#send(`plank_signal ${name} ${job}`);
-      if (!job || name !== 'TERM') this.#send(`plank_signal ${name} $plank_${id}`);
+      // On a terminal of its own the command is a job. Once that ends, `script` restores the user's terminal, and ends too.
+      const job = name === 'TERM' || name === 'KILL' ? /^job (\d+)\n/m.exec(lines)?.[1] : undefined;
+      this.#send(`plank_signal ${name} ${job ?? `$plank_${id}`}`);
     };
     return { output, exited, closed, signal };
   }

@@ -283,5 +283,16 @@ for signal in TSTP STOP; do kill -$signal 0; done; read -r line; echo "got $line
       expect(await terminal.sees(/tidied[^$]*1 file pending/)).not.toContain('killing shell');
       expect((await terminal.ending()).restored).toBe(true);
     });
+
+    test('kills a program that will not end on plank stop, and restores the terminal', async () => {
+      const project = setUp();
+      project.write('deaf.sh', `trap '' TERM HUP; echo ready; while :; do sleep 0.1; done`);
+      const terminal = await openTerminal(project);
+      terminal.send('plank run -- bash deaf.sh');
+      await terminal.sees('ready');
+      await project.plank('stop');
+      await terminal.sees(/^No files were changed.\n\$$/m);
+      expect(await terminal.ending()).toEqual({ code: 130, restored: true });
+    });
   }),
 );
