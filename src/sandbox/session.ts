@@ -15,7 +15,7 @@ import { GitWatch } from './git-watch.ts';
 import type { Confinement } from './layout.ts';
 import { removeFromMirror } from './mirror.ts';
 import { openBridge } from './network/bridge.ts';
-import type { HostGate } from './network/hosts.ts';
+import type { AroundAsking, HostGate } from './network/hosts.ts';
 import type { ProxyRules } from './network/proxy.ts';
 import { type Limits, listed } from './notes.ts';
 import type { Command, Effects, ShellOptions } from './options.ts';
@@ -31,8 +31,7 @@ const MOST_LAID_EARLY = 100;
 
 export interface SessionOptions extends ShellOptions {
   gate: HostGate;
-  /** Wraps the questions about a host. */
-  whileAsking(ask: () => Promise<boolean>): Promise<boolean>;
+  whileAsking: AroundAsking;
   /** Gives the living sandbox to start from, if there is one. */
   parent?(): Sandbox | undefined;
   /** The one command that the sandbox is for, if it is for no other. */

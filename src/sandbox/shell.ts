@@ -5,6 +5,7 @@ import { PlankError } from '../errors.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { IgnoredOutput, Workspace } from '../vfs/workspace.ts';
 import { chooseBackend } from './backend.ts';
+import { commandText } from './command-line.ts';
 import { confinementFor } from './confine.ts';
 import type { GitWatch } from './git-watch.ts';
 import { sandboxOutput } from './ignored-output.ts';
@@ -26,6 +27,7 @@ export interface OpenShell extends ShellOptions, Pick<SessionOptions, 'only' | '
 
 /** A command that was started, and may have ended. */
 export interface Started {
+  command: Command;
   running: Running;
   sandbox: Sandbox;
   exitCode?: number;
@@ -60,10 +62,12 @@ export class Shell {
       gate: this.#gate,
       parent: () => (parent?.root === root ? parent.#living() : undefined),
       whileAsking: (ask) => {
+        const latest = this.#latest;
         // The command reads the same keyboard as the question does.
-        const paused = options.interactive ? this.#latest?.running : undefined;
+        const paused = options.interactive ? latest?.running : undefined;
+        const running = latest && latest.exitCode === undefined ? commandText(latest.command) : undefined;
         paused?.signal('STOP');
-        return ask().finally(() => paused?.signal('CONT'));
+        return ask(running).finally(() => paused?.signal('CONT'));
       },
     });
   }
@@ -148,7 +152,7 @@ export class Shell {
     const root = sandbox.layout.inside(this.root);
     const streams = { ...options, interactive: this.#options.interactive, ...options.brief?.(root) };
     const running = await sandbox.supervisor.start(command, join(root, cwd), streams);
-    const started: Started = { running, sandbox, isOpen: true };
+    const started: Started = { command, running, sandbox, isOpen: true };
     void running.exited.then((exitCode) => Object.assign(started, { exitCode }));
     void running.closed.then(() => Object.assign(started, { isOpen: false }));
     this.#latest = started;

@@ -61,6 +61,15 @@ describeUnless(hasProgram('curl') ? undefined : 'curl is not installed', 'the ne
         expect(await sandbox.sh(each)).toBe('22\n0\n22\n');
       });
 
+      test('the question shows the running command, as one short line', async () => {
+        const { host } = await startServer();
+        const asked = [];
+        const ask = async (question) => !asked.push(question);
+        await createSandbox(backend).run(`true\n  curl --noproxy '' ${host} # ${'x'.repeat(500)}`, { ask });
+        const shown = `true curl --noproxy '' ${host} # `.padEnd(200, 'x');
+        expect(asked).toEqual([`A command wants to reach ${host} while \`${shown}…\` runs. Allow it?`]);
+      });
+
       test('a name that leads to the loopback needs its address allowed', async () => {
         const { port, host, seen } = await startServer();
         const sandbox = createSandbox(backend);

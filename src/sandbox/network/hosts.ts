@@ -1,11 +1,17 @@
 import { join } from 'node:path';
 import { coversHost, type HostRule, hostText, parseHost } from '../../config/hosts.ts';
 import { mainProject, projectStateDir } from '../../config/paths.ts';
+import { redact } from '../../config/redact.ts';
 import { isStrings, loadSandboxConfig } from '../../config/sandbox.ts';
 import { loadRecord, saveRecord } from '../files.ts';
 import type { ShellOptions } from '../options.ts';
 
+const MOST_SHOWN_OF_COMMAND = 200;
+
 export type Target = Required<HostRule>;
+
+/** Wraps the questions about a host, and tells them which command is running, if one is. */
+export type AroundAsking = (ask: (running?: string) => Promise<boolean>) => Promise<boolean>;
 
 /** The hosts that the user has allowed for a project. It lies outside the project, which so cannot add to it. */
 export function rememberedHostsFile(root: string): string {
@@ -60,20 +66,21 @@ export class HostGate {
   }
 
   /** Asks the user if nothing allows the host yet. `around` wraps the questions, if there are any. */
-  async admits(target: Target, around: (ask: () => Promise<boolean>) => Promise<boolean>): Promise<boolean> {
+  async admits(target: Target, around: AroundAsking): Promise<boolean> {
     if (this.allows(target)) return true;
     const name = nameOf(target);
     const answer =
       this.#answers.get(name) ??
-      Promise.allSettled([...this.#answers.values()]).then(() => around(() => this.#question(name)));
+      Promise.allSettled([...this.#answers.values()]).then(() => around((running) => this.#question(name, running)));
     this.#answers.set(name, answer);
     return answer;
   }
 
-  async #question(name: string): Promise<boolean> {
+  async #question(name: string, running?: string): Promise<boolean> {
+    const when = running === undefined ? '' : ` while \`${asOneLine(running)}\` runs`;
     this.#asking++;
     try {
-      if (!(await this.#ask?.(`A command wants to reach ${name}. Allow it?`))) return false;
+      if (!(await this.#ask?.(`A command wants to reach ${name}${when}. Allow it?`))) return false;
       const isLimited = loadSandboxConfig(this.#root).hostLimits.length > 0;
       if (!isLimited && (await this.#ask?.(`Allow ${name} from now on in this project, and not just this once?`))) {
         saveRecord(rememberedHostsFile(this.#root), [...new Set([...rememberedHosts(this.#root), name])]);
@@ -91,6 +98,11 @@ export class HostGate {
 /** A host as the user would type it. */
 export function nameOf({ host, port }: Target): string {
   return hostText({ host, port: port === 443 || port === 80 ? undefined : port });
+}
+
+function asOneLine(command: string): string {
+  const characters = [...redact(command).trim().replace(/\s+/g, ' ')];
+  return characters.slice(0, MOST_SHOWN_OF_COMMAND).join('') + (characters.length > MOST_SHOWN_OF_COMMAND ? '…' : '');
 }
 
 function parseAll(hosts: readonly string[]): HostRule[] {

@@ -166,7 +166,7 @@ describeConfined('a question about a host', () => {
     model.push(bash(command), 'Done.');
     await session.prompt('Fetch it');
     expect(session.questions.map(({ title }) => title)).toEqual([
-      `A command wants to reach ${name}. Allow it?`,
+      `A command wants to reach ${name} while \`${command}\` runs. Allow it?`,
       expect.stringContaining('from now on'),
     ]);
     expect(session.calls()[0]).toMatchObject({ content: [{ content: { text: '```\nreached\n```' } }] });
