@@ -47,6 +47,8 @@ export interface Contents {
   /** The project as the sandbox was last brought up to date with it, and the file system's time just before. */
   index: ProjectIndex;
   indexedMs: number;
+  /** A change from this time on has not been collected yet, and is none of the copying that made a mirror. */
+  freshMs: number;
   /** A directory's path ends with a slash. */
   isHidden(path: string): boolean;
   /** What is hidden whatever `.plankignore` says. */

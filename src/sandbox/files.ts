@@ -67,10 +67,11 @@ export function fileSystemTime(ownPath: string): number {
   return fs.statSync(ownPath).ctimeMs;
 }
 
-/** The same, once the clock has moved past `earlierMs`, so that it tells changes up to then from those to come. */
-export async function fileSystemTimeAfter(ownPath: string, earlierMs: number): Promise<number> {
+/** The same, once that clock has moved on, so that no earlier change has this time. Since 6.13, Linux moves it at once. */
+export async function nextFileSystemTime(ownPath: string): Promise<number> {
+  const earlier = fileSystemTime(ownPath);
   let now = fileSystemTime(ownPath);
-  for (let waited = 0; now === earlierMs && waited < CLOCK_TICK_MS; waited++) {
+  for (let waited = 0; now === earlier && waited < CLOCK_TICK_MS; waited++) {
     await sleep(1);
     now = fileSystemTime(ownPath);
   }

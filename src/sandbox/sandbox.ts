@@ -4,7 +4,7 @@ import { hiddenRules } from '../vfs/hidden.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { Workspace } from '../vfs/workspace.ts';
 import { type Contents, type Copy, DELETED, pendingId, UNREAD } from './contents.ts';
-import { childPath, children, lstat, makeDirectory, removeTree, stamp } from './files.ts';
+import { childPath, children, lstat, makeDirectory, nextFileSystemTime, removeTree, stamp } from './files.ts';
 import { ignoreParser } from './ignored.ts';
 import { copyToParent, findOutput, moveToScratch } from './keep-output.ts';
 import { type Laying, type Layout, layOut } from './layout.ts';
@@ -111,6 +111,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     ...known,
     ...{ root, tree, top: layout.top, stamps, firstStamps: new Map(stamps), isHidden, isSecret },
     masked: new Set([...masked, ...layout.leftOut]),
+    freshMs: layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir),
     showsHidden: options.showHidden === true,
     ignore: opening.grant?.ignore ?? parent?.contents.ignore ?? [],
     parseIgnores: parent?.contents.parseIgnores ?? ignoreParser(),

@@ -34,7 +34,7 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
   const wasOutput = isUnderAny(outputs);
   // A file that changed this recently could change again and keep its stamp, so it is read once more.
   const recently = Date.now() - CLOCK_TICK_MS;
-  const isFresh = (stat: Stats): boolean => stat.ctimeMs >= contents.indexedMs;
+  const isFresh = (stat: Stats): boolean => stat.ctimeMs >= contents.freshMs;
 
   const namesPresent = remember((directory) => new Set(tree.list(directory).map(({ name }) => name)));
   const namesShown = (directory: string): string[] => [

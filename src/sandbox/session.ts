@@ -10,7 +10,7 @@ import { collect } from './collect.ts';
 import { commandText } from './command-line.ts';
 import { confinementFor } from './confine.ts';
 import { commandEnvironment } from './environment.ts';
-import { fileSystemTime, fileSystemTimeAfter, makeDirectory, removeTree } from './files.ts';
+import { fileSystemTime, makeDirectory, nextFileSystemTime, removeTree } from './files.ts';
 import { GitWatch } from './git-watch.ts';
 import type { Confinement } from './layout.ts';
 import { removeFromMirror } from './mirror.ts';
@@ -70,8 +70,6 @@ export class Session {
   #startedWith = '';
   #gitLaidFor = '';
   #started = 0;
-  /** The file system's time at the last look at what commands wrote. */
-  #collectedMs = 0;
   #early: (LaidOut & Pick<Survey, 'index' | 'startWith'>) | undefined;
   /** The stray writes of this sandbox that have been named. */
   readonly #strays = new Set<string>();
@@ -142,21 +140,22 @@ export class Session {
 
   /** `prepare` for a sandbox whose program must not be ended, whatever has changed around it. */
   async showSaves(workspace: Workspace, wake?: readonly string[]): Promise<void> {
-    if (!this.sandbox || !this.#dir) return;
+    if (!this.sandbox) return;
     const { contents, layout } = this.sandbox;
     await this.#mergeSaves(workspace);
-    const indexedMs = await fileSystemTimeAfter(this.#dir, this.#collectedMs);
+    const indexedMs = fileSystemTime(this.#runDir());
     const index = indexProject(this.#root, contents.index);
     await update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
   }
 
   async collect(workspace: Workspace): Promise<Effects> {
-    if (!this.sandbox || !this.#dir || this.#options.isPreview)
-      return { written: [], kept: false, scratch: [], notes: [] };
-    this.#collectedMs = fileSystemTime(this.#dir);
+    if (!this.sandbox || this.#options.isPreview) return { written: [], kept: false, scratch: [], notes: [] };
     this.#hadRules ||= hasPendingRules(workspace);
-    const effects = await collect(this.sandbox.contents, workspace, this.#options.keep);
-    const strays = (this.sandbox.layout.home?.strayWrites() ?? []).filter((path) => !this.#strays.has(path));
+    const { contents, layout } = this.sandbox;
+    const collectedMs = await nextFileSystemTime(this.#runDir());
+    const effects = await collect(contents, workspace, this.#options.keep);
+    contents.freshMs = collectedMs;
+    const strays = (layout.home?.strayWrites() ?? []).filter((path) => !this.#strays.has(path));
     for (const path of strays) this.#strays.add(path);
     if (strays.length > 0)
       effects.notes.push(
@@ -212,6 +211,11 @@ export class Session {
       this.notes.push(`The user's new edits to ${listed(conflicts)} conflict with the pending ones.`);
   }
 
+  #runDir(): string {
+    this.#dir ??= createRunDir(this.#root);
+    return this.#dir;
+  }
+
   #hasStaleOutput(): boolean {
     const { scratchDir } = this.#options;
     return scratchDir !== undefined && new Scratch(scratchDir, this.#root).staleRoots().length > 0;
@@ -221,15 +225,14 @@ export class Session {
     const [root, options] = [this.#root, this.#options];
     const config = loadSandboxConfig(root, options.notice);
     const confinement = await confinementFor(root, config, options, options.only);
-    this.#dir ??= createRunDir(root);
-    const indexedMs = await fileSystemTimeAfter(this.#dir, this.#collectedMs);
+    const indexedMs = fileSystemTime(this.#runDir());
     const index = indexProject(root, (this.sandbox ?? options.parent?.())?.contents.index ?? this.#early?.index);
     const startWith = JSON.stringify([confinement, config.passEnv, index.patterns]);
     return { config, confinement, index, indexedMs, startWith };
   }
 
   async #layOut(workspace: Workspace, { confinement, config, index, indexedMs }: Survey): Promise<LaidOut> {
-    const [root, options, shellDir = ''] = [this.#root, this.#options, this.#dir];
+    const [root, options, shellDir] = [this.#root, this.#options, this.#runDir()];
     const { backend, reach, home, grant } = confinement;
     const isConfined = backend.confiner !== 'none';
     const keepsKeys = !isConfined && options.only !== undefined && isExcluded(config, commandText(options.only));

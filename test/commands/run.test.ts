@@ -75,8 +75,8 @@ describeConfined('plank run', () => {
     const agent = converse(project);
     await agent.say('echo b > b.txt');
     await hasTurns(project, 1);
-    await agent.say('echo c > c.txt; (while :; do date +%N > busy.txt; sleep 0.05; done) & :');
-    await until(async () => (await project.pending()).includes('c.txt'));
+    await agent.say('echo c > c.txt; (while :; do date +%N; sleep 0.05; done > busy.txt) & :');
+    await until(async () => (await project.pending()).includes('busy.txt'));
     agent.child.kill('SIGKILL');
     await agent.done;
     expect(await project.turns()).toMatchObject([{ status: 'done' }, { status: 'interrupted', agent: 'codex' }]);

@@ -44,13 +44,20 @@ describeBackends('a shell', (backend) => {
     });
   });
 
-  test('names ignored output for the command that wrote it, however soon the next one starts', async () => {
+  test('names ignored output for the command that wrote it, however soon the next one starts and whatever else runs', async () => {
     await createSandbox(backend, FILES).withShell(async ({ run }) => {
       await run('mkdir dist');
       for (let round = 0; round < 40; round++) {
+        if (round === 20) await run('sleep 600 &');
         expect((await run(`: > dist/${round}`)).scratch).toEqual(['dist']);
         expect((await run(':')).scratch).toEqual([]);
       }
+    });
+  });
+
+  test("takes none of the project's own ignored files for a command's output", async () => {
+    await createSandbox(backend, { ...FILES, 'dist/own': 'own\n' }).withShell(async ({ run }) => {
+      expect(await run('cat dist/own')).toMatchObject({ output: 'own\n', scratch: [] });
     });
   });
 
