@@ -15,6 +15,8 @@ import type { Pipes } from './pipes.ts';
 /** How long output is awaited from a process that left its group, which only an unconfined one can outlive. */
 const STRAGGLER_MS = 1000;
 const KILLED = 137;
+/** The kernel's flag for a process that is ending. It closes its files, and so reports its end, before it is a zombie. */
+const PF_EXITING = 4;
 
 /**
  * The sandbox's first process is a shell that runs each line that Plank sends on descriptor 5. Commands are its
@@ -141,9 +143,9 @@ export class Supervisor {
     return children(this.outside('/proc')).some(({ name }) => {
       if (!/^\d+$/.test(name) || name === '1') return false;
       const stat = ifReadable(() => readFileSync(this.outside(`/proc/${name}/stat`), 'latin1')) ?? '';
-      const [state, , group] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      const [, , group, , , , flags] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
       // The bridge shares the first process's group.
-      return state !== 'Z' && Number(group) > 1;
+      return (Number(flags) & PF_EXITING) === 0 && Number(group) > 1;
     });
   }
 

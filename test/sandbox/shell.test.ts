@@ -61,6 +61,15 @@ describeBackends('a shell', (backend) => {
     });
   });
 
+  test('takes a command that has just ended for no background process', async () => {
+    await createSandbox(backend, FILES).withShell(async ({ shell, run }) => {
+      for (let round = 0; round < 100; round++) {
+        await run(':');
+        expect(shell.hasBackground).toBe(false);
+      }
+    });
+  });
+
   test("wakes a watcher for the file tools' edits", async () => {
     const sandbox = createSandbox(backend, FILES);
     const watcher = `node -e "const fs = require('fs'); fs.watch('d', () => fs.appendFileSync('/tmp/seen', fs.readFileSync('d/b'))); fs.writeFileSync('/tmp/seen', '')" &`;
