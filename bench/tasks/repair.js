@@ -22,8 +22,10 @@ const PARTS = {
   libraries: both(...repairs('libraries')),
   small: [...both(), ...both('--check')],
   smollm3: ['native', 'guided'].map((way) => smolLm3(way, '--timeout', '180')),
-  // Most of these run to their cap, so it gets a sample.
+  // Most of the native runs last to their cap, so they get the smaller sample.
   'smollm3-repair': [
+    smolLm3('guided', ...repairs('humaneval'), '--every', '2'),
+    smolLm3('guided', ...repairs('libraries'), '--every', '3'),
     smolLm3('native', ...repairs('humaneval'), '--every', '8'),
     smolLm3('native', ...repairs('libraries'), '--every', '6'),
   ],
