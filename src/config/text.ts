@@ -22,3 +22,9 @@ export function lostCharacters(bytes: Uint8Array, text: string): boolean {
 export function readUserText(path: string): string | undefined {
   return ifExists(() => decodeUserText(readFileSync(path)));
 }
+
+/** A text on one line of at most `most` characters, of which the last is an ellipsis if it was cut. */
+export function fitOnLine(text: string, most: number): string {
+  const characters = [...text.replace(/\s+/g, ' ').trim()];
+  return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('');
+}

@@ -1,4 +1,5 @@
 import { defaultPlanConfig, type PlanConfig, planConfig } from '../../config/plan-config.ts';
+import { fitOnLine } from '../../config/text.ts';
 import { PlankError } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
 import type { Message } from '../../models/types.ts';
@@ -142,10 +143,7 @@ export function oneLine(text: string): string {
       .trimStart()
       .slice(0, 4 * SUMMARY_LENGTH)
       .split('\n', 1)[0] ?? '';
-  const characters = [...line.replace(/\s+/g, ' ').trim()];
-  return characters.length > SUMMARY_LENGTH
-    ? `${characters.slice(0, SUMMARY_LENGTH - 1).join('')}…`
-    : characters.join('');
+  return fitOnLine(line, SUMMARY_LENGTH);
 }
 
 /** Some paths in a sentence: `a, b, c and 4 more`. */

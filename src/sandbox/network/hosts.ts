@@ -3,10 +3,12 @@ import { coversHost, type HostRule, hostText, parseHost } from '../../config/hos
 import { mainProject, projectStateDir } from '../../config/paths.ts';
 import { redact } from '../../config/redact.ts';
 import { isStrings, loadSandboxConfig } from '../../config/sandbox.ts';
+import { fitOnLine } from '../../config/text.ts';
 import { loadRecord, saveRecord } from '../files.ts';
 import type { ShellOptions } from '../options.ts';
 
-const MOST_SHOWN_OF_COMMAND = 200;
+/** 200 characters, and an ellipsis. */
+const MOST_SHOWN_OF_COMMAND = 201;
 
 export type Target = Required<HostRule>;
 
@@ -77,7 +79,7 @@ export class HostGate {
   }
 
   async #question(name: string, running?: string): Promise<boolean> {
-    const when = running === undefined ? '' : ` while \`${asOneLine(running)}\` runs`;
+    const when = running === undefined ? '' : ` while \`${fitOnLine(redact(running), MOST_SHOWN_OF_COMMAND)}\` runs`;
     this.#asking++;
     try {
       if (!(await this.#ask?.(`A command wants to reach ${name}${when}. Allow it?`))) return false;
@@ -98,11 +100,6 @@ export class HostGate {
 /** A host as the user would type it. */
 export function nameOf({ host, port }: Target): string {
   return hostText({ host, port: port === 443 || port === 80 ? undefined : port });
-}
-
-function asOneLine(command: string): string {
-  const characters = [...redact(command).trim().replace(/\s+/g, ' ')];
-  return characters.slice(0, MOST_SHOWN_OF_COMMAND).join('') + (characters.length > MOST_SHOWN_OF_COMMAND ? '…' : '');
 }
 
 function parseAll(hosts: readonly string[]): HostRule[] {
