@@ -1,7 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { environment } from '../config/environment.ts';
-import { coversHost, parseHost } from '../config/hosts.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { type ProjectHead, projectHead } from '../git/head.ts';
 import type { Workspace } from '../vfs/workspace.ts';
@@ -14,9 +13,7 @@ import { fileSystemTime, makeDirectory, nextFileSystemTime, removeTree } from '.
 import { GitWatch } from './git-watch.ts';
 import type { Confinement } from './layout.ts';
 import { removeFromMirror } from './mirror.ts';
-import { openBridge } from './network/bridge.ts';
-import type { AroundAsking, HostGate } from './network/hosts.ts';
-import type { ProxyRules } from './network/proxy.ts';
+import { type Access, openAccess } from './network/access.ts';
 import { type Limits, listed } from './notes.ts';
 import type { Command, Effects, ShellOptions } from './options.ts';
 import { claimMirror, createRunDir } from './places.ts';
@@ -29,15 +26,11 @@ import { hasRenamedDirectory, mergeSaves, update } from './update.ts';
 /** With more pending, laying out a sandbox that may never start costs more than it can save. */
 const MOST_LAID_EARLY = 100;
 
-export interface SessionOptions extends ShellOptions {
-  gate: HostGate;
-  whileAsking: AroundAsking;
+export interface SessionOptions extends ShellOptions, Access {
   /** Gives the living sandbox to start from, if there is one. */
   parent?(): Sandbox | undefined;
   /** The one command that the sandbox is for, if it is for no other. */
   only?: Command;
-  /** Connections will be handed to it, and what it writes is never looked at. */
-  isPreview?: boolean;
 }
 
 /** All that a sandbox starts from, but the workspace. */
@@ -242,22 +235,7 @@ export class Session {
     // A socket's path may take only 104 bytes on macOS, where commands see the real one.
     this.#temporary ??=
       backend.confiner === 'seatbelt' ? mkdtempSync('/private/tmp/plank-') : makeDirectory(join(shellDir, 'tmp'));
-    const granted = grant?.hosts.flatMap((host) => parseHost(host) ?? []) ?? [];
-    const rules: ProxyRules = {
-      admits: async (target) => (grant ? rules.allows(target) : options.gate.admits(target, options.whileAsking)),
-      allows: (target) => granted.some((rule) => coversHost(rule, target)) || options.gate.allows(target),
-      refused: (note) => this.notes.push(note),
-    };
-    const bridging = {
-      rules,
-      takesConnections: options.isPreview === true,
-      isExpected: grant !== undefined,
-      sharesLoopback: backend.confiner === 'seatbelt',
-    };
-    const bridge =
-      isConfined && !reach.network
-        ? await openBridge({ ...bridging, allowed: [...granted, ...options.gate.rules()] })
-        : undefined;
+    const bridge = await openAccess(confinement, options, (note) => this.notes.push(note));
     const parent = options.parent?.();
     const gitLaidFor = JSON.stringify([backend.kind, backend.confiner, confinement.gitPlaces]);
     const readHead = async (): Promise<ProjectHead | undefined> =>

@@ -1,0 +1,35 @@
+// What a sandbox may reach: the hosts that an outside agent was granted, and those that the user allows.
+import { coversHost, parseHost } from '../../config/hosts.ts';
+import type { Confinement } from '../layout.ts';
+import { type Bridge, openBridge } from './bridge.ts';
+import type { AroundAsking, HostGate } from './hosts.ts';
+import type { ProxyRules } from './proxy.ts';
+
+export interface Access {
+  gate: HostGate;
+  whileAsking: AroundAsking;
+  /** Connections will be handed to it, and what it writes is never looked at. */
+  isPreview?: boolean;
+}
+
+/** Gives no bridge to a sandbox that has the host's network. */
+export async function openAccess(
+  { backend, reach, grant }: Confinement,
+  { gate, whileAsking, isPreview }: Access,
+  refused: ProxyRules['refused'],
+): Promise<Bridge | undefined> {
+  if (backend.confiner === 'none' || reach.network) return undefined;
+  const granted = grant?.hosts.flatMap((host) => parseHost(host) ?? []) ?? [];
+  const rules: ProxyRules = {
+    admits: async (target) => (grant ? rules.allows(target) : gate.admits(target, whileAsking)),
+    allows: (target) => granted.some((rule) => coversHost(rule, target)) || gate.allows(target),
+    refused,
+  };
+  return openBridge({
+    rules,
+    allowed: [...granted, ...gate.rules()],
+    takesConnections: isPreview === true,
+    isExpected: grant !== undefined,
+    sharesLoopback: backend.confiner === 'seatbelt',
+  });
+}
