@@ -44,10 +44,9 @@ export function commandLine(command: Command, cwd: string, { interactive, env = 
   const argv = typeof command === 'string' ? [shellProgram(), '-c', '--', command] : command;
   const missing = `plank: The pending changes leave no directory ${cwd}. Run this from another.`;
   return [
-    ...(interactive && isRunAsJob() ? [] : ['exec 8>&-']),
     `cd -- ${quote(cwd)} 2>/dev/null || { printf '%s\\n' ${quote(missing)} >&2; exit 126; }`,
     ...Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`),
-    `exec ${commandText(interactive ? onOwnTerminal(argv) : argv)}`,
+    `exec ${interactive ? onOwnTerminal(argv) : withoutReports(argv)}`,
   ].join('; ');
 }
 
@@ -56,15 +55,17 @@ export function relayProgram(): string | undefined {
   return [0, 1, 2].every((descriptor) => isatty(descriptor)) ? findProgram('script') : undefined;
 }
 
-function isRunAsJob(): boolean {
-  return process.platform === 'linux' && relayProgram() !== undefined && shellProgram().endsWith('bash');
+function withoutReports(argv: readonly string[]): string {
+  return `${commandText(argv)} 8>&-`;
 }
 
-function onOwnTerminal(argv: readonly string[]): readonly string[] {
+function onOwnTerminal(argv: readonly string[]): string {
   const script = relayProgram();
-  if (!script) return argv;
-  if (process.platform !== 'linux') return [script, '-q', '/dev/null', ...argv];
-  const job = isRunAsJob() ? [shellProgram(), '--norc', '-p', '-c', NEVER_SUSPENDED, 'plank'] : [];
+  if (!script) return withoutReports(argv);
+  if (process.platform !== 'linux') return withoutReports([script, '-q', '/dev/null', ...argv]);
+  const shell = shellProgram();
+  const job = shell.endsWith('bash') ? [shell, '--norc', '-p', '-c', NEVER_SUSPENDED, 'plank'] : [];
   const line = `exec ${commandText([...job, 'env', `SHELL=${environment().SHELL ?? '/bin/sh'}`, ...argv])}`;
-  return ['env', 'SHELL=/bin/sh', script, '-qec', line, '/dev/null'];
+  const relayed = ['env', 'SHELL=/bin/sh', script, '-qec', line, '/dev/null'];
+  return job.length > 0 ? commandText(relayed) : withoutReports(relayed);
 }

@@ -85,6 +85,7 @@ interface Starting extends Pick<Contents, 'isHidden' | 'isSecret'>, Pick<LaidOut
 async function startSandbox(opening: Opening, starting: Starting): Promise<Sandbox> {
   const { root, backend, options, parent, bridge } = opening;
   const { begun, layout, pipes, scratchDir, notes, isHidden, isSecret } = starting;
+  const freshMs = layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir);
   const supervisor = new Supervisor({
     prefix: layout.prefix,
     isBubblewrap: backend.confiner === 'bubblewrap',
@@ -109,9 +110,8 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
   const { start: _, scratchRoots, masked, ...known } = begun;
   const contents: Contents = {
     ...known,
-    ...{ root, tree, top: layout.top, stamps, firstStamps: new Map(stamps), isHidden, isSecret },
+    ...{ root, tree, top: layout.top, stamps, firstStamps: new Map(stamps), freshMs, isHidden, isSecret },
     masked: new Set([...masked, ...layout.leftOut]),
-    freshMs: layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir),
     showsHidden: options.showHidden === true,
     ignore: opening.grant?.ignore ?? parent?.contents.ignore ?? [],
     parseIgnores: parent?.contents.parseIgnores ?? ignoreParser(),
