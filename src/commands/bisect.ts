@@ -6,7 +6,7 @@ import { sandboxFlags, sandboxOptions } from '../cli/sandbox-flags.ts';
 import { askedOf, shortId } from '../engine/project.ts';
 import { bisect, lastLines, type Trial } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';
-import { typedCommand } from '../sandbox/command-line.ts';
+import { typedCommand } from '../sandbox/process/command-line.ts';
 import { readHeader } from '../store/turns.ts';
 import { renderTurnHeading } from '../ui/conversation.ts';
 import { safe, safeLine } from '../ui/text.ts';

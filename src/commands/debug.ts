@@ -7,7 +7,7 @@ import { workFlags } from '../cli/turn-flags.ts';
 import { unrecorded } from '../engine/project.ts';
 import { debugging } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
-import { typedCommand } from '../sandbox/command-line.ts';
+import { typedCommand } from '../sandbox/process/command-line.ts';
 import { safe } from '../ui/text.ts';
 
 const { check: _, ...flags } = workFlags;

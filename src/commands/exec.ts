@@ -7,8 +7,8 @@ import { redact } from '../config/redact.ts';
 import { findPlace } from '../engine/project.ts';
 import { cleanScratch, execOnWorkspace } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';
-import { typedCommand } from '../sandbox/command-line.ts';
 import { listed } from '../sandbox/notes.ts';
+import { typedCommand } from '../sandbox/process/command-line.ts';
 
 export default class Exec extends PlankCommand<typeof Exec> {
   static override summary = 'Run a command on the pending changes, without touching the project';

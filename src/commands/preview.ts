@@ -5,7 +5,7 @@ import { interruptible } from '../cli/interruptible.ts';
 import { sandboxFlags, sandboxOptions } from '../cli/sandbox-flags.ts';
 import { preview } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';
-import { typedCommand } from '../sandbox/command-line.ts';
+import { typedCommand } from '../sandbox/process/command-line.ts';
 
 export default class Preview extends PlankCommand<typeof Preview> {
   static override summary = 'Run a dev server on the pending changes, to see them in a browser';

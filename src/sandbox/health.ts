@@ -1,7 +1,7 @@
 import { formatBytes } from '../config/bytes.ts';
 import { loadSandboxConfig } from '../config/sandbox.ts';
 import { describeError, type Finding } from '../errors.ts';
-import { type Backend, chooseBackend } from './backend.ts';
+import { type Backend, chooseBackend } from './confine/backend.ts';
 import { treeBytes } from './files.ts';
 import { rememberedHosts, rememberedHostsFile } from './network/hosts.ts';
 import { cacheDir } from './places.ts';

@@ -3,21 +3,21 @@ import { realPath } from '../vfs/disk.ts';
 import { hiddenRules } from '../vfs/hidden.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { Workspace } from '../vfs/workspace.ts';
-import { type Contents, type Copy, DELETED, pendingId, UNREAD } from './contents.ts';
 import { childPath, children, lstat, makeDirectory, nextFileSystemTime, removeTree, stamp } from './files.ts';
-import { ignoreParser } from './ignored.ts';
-import { copyToParent, findOutput, moveToScratch } from './keep-output.ts';
+import { keepLogins, type Login } from './home/logins.ts';
+import { copyToParent, findOutput, moveToScratch } from './layers/keep-output.ts';
+import { isUnderAny, Scratch } from './layers/scratch.ts';
+import { buildView, type View } from './layers/view.ts';
 import { type Laying, type Layout, layOut } from './layout.ts';
-import { keepLogins, type Login } from './logins.ts';
 import type { Bridge } from './network/bridge.ts';
 import { listed } from './notes.ts';
 import type { ShellOptions } from './options.ts';
-import { Pipes } from './pipes.ts';
-import { findHidden, type ProjectIndex } from './project-index.ts';
-import { isUnderAny, Scratch } from './scratch.ts';
-import { Supervisor } from './supervisor.ts';
-import { Tree } from './tree.ts';
-import { buildView, type View } from './view.ts';
+import { Pipes } from './process/pipes.ts';
+import { Supervisor } from './process/supervisor.ts';
+import { type Contents, type Copy, DELETED, pendingId, UNREAD } from './sync/contents.ts';
+import { ignoreParser } from './sync/ignored.ts';
+import { findHidden, type ProjectIndex } from './sync/project-index.ts';
+import { Tree } from './sync/tree.ts';
 
 /** One set of mounts and the processes on it. A shell has one at a time. */
 export interface Sandbox {

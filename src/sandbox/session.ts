@@ -4,24 +4,24 @@ import { environment } from '../config/environment.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { type ProjectHead, projectHead } from '../git/head.ts';
 import type { Workspace } from '../vfs/workspace.ts';
-import { chooseBackend, isOverlayKnown } from './backend.ts';
-import { collect } from './collect.ts';
-import { commandText } from './command-line.ts';
-import { confinementFor } from './confine.ts';
-import { commandEnvironment } from './environment.ts';
+import { chooseBackend, isOverlayKnown } from './confine/backend.ts';
+import { confinementFor } from './confine/confinement.ts';
 import { fileSystemTime, makeDirectory, nextFileSystemTime, removeTree } from './files.ts';
-import { GitWatch } from './git-watch.ts';
+import { GitWatch } from './git/watch.ts';
+import { removeFromMirror } from './layers/mirror.ts';
+import { Scratch } from './layers/scratch.ts';
 import type { Confinement } from './layout.ts';
-import { removeFromMirror } from './mirror.ts';
 import { type Access, openAccess } from './network/access.ts';
 import { type Limits, listed } from './notes.ts';
 import type { Command, Effects, ShellOptions } from './options.ts';
 import { claimMirror, createRunDir } from './places.ts';
-import { findHidden, indexProject, type ProjectIndex } from './project-index.ts';
-import { hasPendingRules } from './rule-files.ts';
+import { commandText } from './process/command-line.ts';
+import { commandEnvironment } from './process/environment.ts';
 import { type LaidOut, layOutSandbox, type Sandbox } from './sandbox.ts';
-import { Scratch } from './scratch.ts';
-import { hasRenamedDirectory, mergeSaves, update } from './update.ts';
+import { collect } from './sync/collect.ts';
+import { findHidden, indexProject, type ProjectIndex } from './sync/project-index.ts';
+import { hasPendingRules } from './sync/rule-files.ts';
+import { hasRenamedDirectory, mergeSaves, update } from './sync/update.ts';
 
 /** With more pending, laying out a sandbox that may never start costs more than it can save. */
 const MOST_LAID_EARLY = 100;
@@ -163,7 +163,7 @@ export class Session {
     this.#hadRules ||= hadRules || hasPendingRules(workspace);
     if (!this.#hadRules || !scratchDir || this.git?.advice) return { written: [], kept: false, scratch: [], notes: [] };
     this.dropEarly();
-    const { keepUnignored } = await import('./unignored.ts');
+    const { keepUnignored } = await import('./layers/unignored.ts');
     return keepUnignored(workspace, this.sandbox ?? parent?.(), scratchDir, this.#unignored);
   }
 

@@ -4,18 +4,18 @@ import { isExcluded, loadSandboxConfig } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { IgnoredOutput, Workspace } from '../vfs/workspace.ts';
-import { chooseBackend } from './backend.ts';
-import { commandText } from './command-line.ts';
-import { confinementFor } from './confine.ts';
-import type { GitWatch } from './git-watch.ts';
-import { sandboxOutput } from './ignored-output.ts';
+import { chooseBackend } from './confine/backend.ts';
+import { confinementFor } from './confine/confinement.ts';
+import type { GitWatch } from './git/watch.ts';
+import { sandboxOutput } from './layers/ignored-output.ts';
 import { HostGate } from './network/hosts.ts';
 import { denialNotes } from './notes.ts';
 import type { Command, CommandOptions, Effects, Outcome, RunOptions, RunResult, ShellOptions } from './options.ts';
+import { commandText } from './process/command-line.ts';
+import type { Running } from './process/supervisor.ts';
+import { waitFor, withinGrace } from './process/wait.ts';
 import { hasUnkeptFiles, type Sandbox } from './sandbox.ts';
 import { Session, type SessionOptions } from './session.ts';
-import type { Running } from './supervisor.ts';
-import { waitFor, withinGrace } from './wait.ts';
 
 /** After a command that took this long, starting the sandbox again costs little beside what a crash would lose. */
 const SLOW_MS = 2000;
@@ -110,7 +110,7 @@ export class Shell {
       const { running, sandbox } = started;
       const ended = this.#waitFor(started, options);
       const followed = options.follow
-        ? await (await import('./follow.ts')).followFiles(this.#session, sandbox, workspace, ended, options.follow)
+        ? await (await import('./sync/follow.ts')).followFiles(this.#session, sandbox, workspace, ended, options.follow)
         : [];
       const ending = await ended;
       const isGitChanged = sandbox.supervisor.isAlive && this.git?.hasChanged(sandbox) === true;

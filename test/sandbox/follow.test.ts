@@ -1,7 +1,7 @@
 import { projectHead } from '../../src/git/head.ts';
 import { runGit } from '../../src/git/run.ts';
-import { followHead } from '../../src/sandbox/git-follow.ts';
-import { earlierWarning } from '../../src/sandbox/set-aside.ts';
+import { followHead } from '../../src/sandbox/git/follow.ts';
+import { earlierWarning } from '../../src/sandbox/git/set-aside.ts';
 import { createProject, until } from '../support/project.ts';
 import { createSandbox, describeBackends, waitUntil } from '../support/sandbox.ts';
 

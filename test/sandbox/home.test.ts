@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { settingsWithoutSecrets } from '../../src/sandbox/secrets.ts';
+import { settingsWithoutSecrets } from '../../src/sandbox/home/settings.ts';
 import { SAVED_AS } from '../support/home.ts';
 import { createSandbox, describeBackends, homeOf, writeHome } from '../support/sandbox.ts';
 

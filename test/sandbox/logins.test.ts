@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { keepLogins } from '../../src/sandbox/logins.ts';
-import { Tree } from '../../src/sandbox/tree.ts';
+import { keepLogins } from '../../src/sandbox/home/logins.ts';
+import { Tree } from '../../src/sandbox/sync/tree.ts';
 import { temporaryDir } from '../support/project.ts';
 
 const FIRST = '{"pi":{"type":"oauth","refresh":"r1","expires":1}}';

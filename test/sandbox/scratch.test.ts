@@ -1,5 +1,5 @@
 import { removeTree } from '../../src/sandbox/files.ts';
-import { listScratch } from '../../src/sandbox/scratch.ts';
+import { listScratch } from '../../src/sandbox/layers/scratch.ts';
 import { createSandbox, describeBackends } from '../support/sandbox.ts';
 
 const FILES = { '.gitignore': 'dist/\n*.o\n', 'src/a.c': 'a\n' };

@@ -4,7 +4,7 @@ import { planConfig } from '../../config/plan-config.ts';
 import type { User } from '../../config/user.ts';
 import { EXIT_CODES, PlankError } from '../../errors.ts';
 import type { ModelOptions } from '../../models/types.ts';
-import { earlierWarning } from '../../sandbox/set-aside.ts';
+import { earlierWarning } from '../../sandbox/git/set-aside.ts';
 import { listBranches, listCheckpoints } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
 import { branchRef } from '../../store/refs.ts';

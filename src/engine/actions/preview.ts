@@ -30,7 +30,7 @@ export async function preview(
 ): Promise<number> {
   const [{ Shell }, { listeningPorts, PortForwards, SaveWatcher }] = await Promise.all([
     import('../../sandbox/shell.ts'),
-    import('../../sandbox/preview.ts'),
+    import('../../sandbox/network/preview.ts'),
   ]);
   const { root, cwd, user } = project;
   const tipNow = (): string | undefined => {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { PlankError } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
-import { earlierWarning } from '../../sandbox/set-aside.ts';
+import { earlierWarning } from '../../sandbox/git/set-aside.ts';
 import type { CheckResult, StoredTurn } from '../../store/format.ts';
 import { type ChangeKind, type Changeset, filterChanges, listChanges } from '../../vfs/changeset.ts';
 import { projectPath, realPath } from '../../vfs/disk.ts';

@@ -6,7 +6,7 @@ import { existsSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server, Socket } from 'node:net';
 import { environment } from '../../config/environment.ts';
 import type { HostRule } from '../../config/hosts.ts';
-import { quote } from '../command-line.ts';
+import { quote } from '../process/command-line.ts';
 import type { HostProxy, ProxyRules } from './proxy.ts';
 
 export const PROXY_PORT = 28128;

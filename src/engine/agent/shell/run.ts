@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command, RunOptions, RunResult, SandboxOptions, ShellOptions } from '../../../sandbox/options.ts';
-import { hasPendingRules } from '../../../sandbox/rule-files.ts';
 import type { Shell } from '../../../sandbox/shell.ts';
+import { hasPendingRules } from '../../../sandbox/sync/rule-files.ts';
 import type { IgnoredOutput, Workspace } from '../../../vfs/workspace.ts';
 import { pruneScratch, type Site, scratchDir } from '../../plans/scratch.ts';
 
@@ -117,7 +117,7 @@ export class TurnShell {
     workspace.output = this.#livingOutput(workspace.root);
     const dir = workspace.output || this.#site.plan === '' ? undefined : scratchDir(this.#site);
     if (dir && existsSync(dir))
-      workspace.output = (await import('../../../sandbox/ignored-output.ts')).scratchOutput(dir, workspace.root);
+      workspace.output = (await import('../../../sandbox/layers/ignored-output.ts')).scratchOutput(dir, workspace.root);
   }
 
   /** Shows the workspace's changes to background processes. */
@@ -146,7 +146,7 @@ export class TurnShell {
 
   /** Why what is pending must not be applied unseen: it holds a stash's or a checkout's doing, now or from earlier. */
   async gitWarning(workspace: Workspace): Promise<string | undefined> {
-    const { earlierWarning } = await import('../../../sandbox/set-aside.ts');
+    const { earlierWarning } = await import('../../../sandbox/git/set-aside.ts');
     return this.#keeping?.git?.warning ?? this.#warning ?? earlierWarning(scratchDir(this.#site), workspace);
   }
 

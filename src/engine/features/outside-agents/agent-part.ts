@@ -4,7 +4,7 @@ import { redact } from '../../../config/redact.ts';
 import { PlankError } from '../../../errors.ts';
 import { NO_MODEL } from '../../../models/open.ts';
 import type { Message, Model } from '../../../models/types.ts';
-import { requireSandbox } from '../../../sandbox/confine.ts';
+import { requireSandbox } from '../../../sandbox/confine/confinement.ts';
 import type { Grant, SandboxOptions } from '../../../sandbox/options.ts';
 import { agentModelId } from '../../../store/format.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';

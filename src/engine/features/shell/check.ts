@@ -99,7 +99,7 @@ export function checkPart(): TurnPart {
       if (request.kind !== 'debug') noticeCheckDirectory(turn.place, request.checkDir);
       // `debug` opens with a failure, which is its first try.
       if (request.kind === 'debug') handedBack = 1;
-      const { requireSandbox } = await import('../../../sandbox/confine.ts');
+      const { requireSandbox } = await import('../../../sandbox/confine/confinement.ts');
       await requireSandbox(turn.place.root, command, request.sandbox ?? {});
     },
 

@@ -1,4 +1,4 @@
-import { hasPendingRules } from '../../../sandbox/rule-files.ts';
+import { hasPendingRules } from '../../../sandbox/sync/rule-files.ts';
 import { bash, processTool } from '../../agent/tools/bash.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
 import { hasRunCommands } from '../../plans/scratch.ts';

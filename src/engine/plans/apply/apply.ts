@@ -1,5 +1,5 @@
 import { describeError, explained, ifPossible, PlankError } from '../../../errors.ts';
-import { earlierWarning } from '../../../sandbox/set-aside.ts';
+import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { type Changeset, filterChanges, sameEntry } from '../../../vfs/changeset.ts';
 import { between, openWorkspace } from '../../../vfs/lay-over.ts';

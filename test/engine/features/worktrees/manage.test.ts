@@ -3,7 +3,7 @@ import { findProject } from '../../../../src/config/paths.ts';
 import { loadSandboxConfig } from '../../../../src/config/sandbox.ts';
 import { listWorktrees, removeWorktree } from '../../../../src/engine/features/worktrees/manage.ts';
 import { ensureWorktree } from '../../../../src/engine/features/worktrees/worktree.ts';
-import { findHiddenAround } from '../../../../src/sandbox/project-index.ts';
+import { findHiddenAround } from '../../../../src/sandbox/sync/project-index.ts';
 import { hiddenRules } from '../../../../src/vfs/hidden.ts';
 import { createProject, temporaryDir } from '../../../support/project.ts';
 

@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import { readUserText } from '../../config/text.ts';
+import { gitEnvironment } from '../../git/run.ts';
+import { ifReadable } from '../files.ts';
+import { withoutLogins } from '../home/settings.ts';
+
+const SECRET_NAME =
+  /(KEY|_PAT|_PWD|_PASS|_AUTH)$|(^|_)(API_?KEYS?|\w*TOKEN|SECRETS?|\w*PASSW(OR)?D|PASSPHRASE|CREDENTIALS?)(_|$)/i;
+const HOST_SERVICE =
+  /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_\w+|XDG_RUNTIME_DIR|(WAYLAND_)?DISPLAY|TMUX\w*)$/;
+const PASSWORD_IN_ADDRESS = /:\/\/[^/\s@]*:[^/\s@]+@/;
+/** Without one of these a tool would quietly take a public registry, so it loses only its password. */
+const NAMES_REGISTRY = /INDEX|REGISTRY|MIRROR|GOPROXY/i;
+const GIT_SETTING = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)$/;
+/** A package manager refuses to start if one of these names a variable that is not set. */
+const EXPAND_VARIABLES = ['.npmrc', '.yarnrc.yml'];
+
+export interface Environment {
+  variables: NodeJS.ProcessEnv;
+  /** The names of the user's variables that hold secrets, and are left out. */
+  withheld: string[];
+}
+
+/** The user's environment without keys, and without the addresses of the host's services, but for those in `passEnv`. */
+export function commandEnvironment(root: string, passEnv: readonly string[], network: boolean): Environment {
+  const all = gitEnvironment();
+  const variables: NodeJS.ProcessEnv = {};
+  const withheld: string[] = [];
+  for (const [name, value = ''] of Object.entries(all)) {
+    const isProxy = /^(https?|all|no)_proxy$/i.test(name);
+    if (passEnv.includes(name) || (network && isProxy)) variables[name] = value;
+    else if (HOST_SERVICE.test(name) || GIT_SETTING.test(name) || isProxy) continue;
+    else if (SECRET_NAME.test(name)) withheld.push(name);
+    else if (!PASSWORD_IN_ADDRESS.test(value)) variables[name] = value;
+    else if (NAMES_REGISTRY.test(name) && !PASSWORD_IN_ADDRESS.test(withoutLogins(value)))
+      variables[name] = withoutLogins(value);
+    else withheld.push(name);
+  }
+  if (withheld.length > 0) {
+    const settings = EXPAND_VARIABLES.map((name) => ifReadable(() => readUserText(join(root, name)))).join();
+    for (const name of withheld) if (settings.includes(`\${${name}}`)) variables[name] = 'withheld';
+  }
+  return { variables: { ...variables, ...gitSettings(all) }, withheld };
+}
+
+/** Git fails if its numbered settings have a gap, and if it is told to sign with a key that it cannot reach. */
+function gitSettings(all: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const given = Object.keys(all)
+    .flatMap((name) => /^GIT_CONFIG_KEY_(\d+)$/.exec(name)?.[1] ?? [])
+    .map(Number)
+    .filter((index) => index < Number(all.GIT_CONFIG_COUNT))
+    .sort((a, b) => a - b)
+    .map((index) => [all[`GIT_CONFIG_KEY_${index}`] ?? '', all[`GIT_CONFIG_VALUE_${index}`] ?? '']);
+  const isSecret = ([key = '', value]: string[]): boolean =>
+    /^credential\.|extraheader$/i.test(key) || withoutLogins(`${key} ${value}`) !== `${key} ${value}`;
+  const settings = [...given.filter((pair) => !isSecret(pair)), ['commit.gpgSign', 'false'], ['tag.gpgSign', 'false']];
+  return Object.fromEntries([
+    ['GIT_CONFIG_COUNT', String(settings.length)],
+    ...settings.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+  ]);
+}
+
+/** The certificates that the user's variables tell tools to trust. */
+export function certificatePaths(): string[] {
+  return Object.entries(gitEnvironment()).flatMap(([name, value]) =>
+    /(_CERTS?|CERTS?_(FILE|DIR)|CA_?(BUNDLE|FILE|INFO))$/i.test(name) && value?.startsWith('/') ? value : [],
+  );
+}

@@ -1,0 +1,83 @@
+import { fstatSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import type { Outcome, RunOptions } from '../options.ts';
+
+const HELD_CHARACTERS = 1024 * 1024;
+
+type Listeners = Pick<RunOptions, 'onOutput' | 'onBytes' | 'heldCharacters' | 'interactive'>;
+type Name = 'stdout' | 'stderr';
+
+/** Reads a command's output, passes it on, and holds a bounded part of it. */
+export class Output {
+  #held: Record<'output' | Name, HeldText>;
+  #options: Listeners;
+
+  constructor(options: Listeners) {
+    this.#options = options;
+    this.#held = nothingHeld(options);
+  }
+
+  /** Resolves when the stream has closed. */
+  async read(name: Name, stream: Readable): Promise<void> {
+    const decoder = new StringDecoder();
+    stream.on('data', (bytes: Buffer) => {
+      if (name === 'stdout' && this.#options.onBytes) return this.#options.onBytes(bytes);
+      const text = decoder.write(bytes);
+      this.#held[name].add(text);
+      this.#held.output.add(text);
+      this.#options.onOutput?.(text, name);
+    });
+    // When our own reader leaves, the command must find out as it would have by itself.
+    const hangUp = (): void => void stream.destroy();
+    const own = this.#options.interactive ? process[name] : undefined;
+    if (own) stream.pipe(own.on('error', hangUp), { end: false });
+    await new Promise((resolve) => stream.on('error', hangUp).on('close', resolve));
+    own?.off('error', hangUp);
+  }
+
+  /** What has come since this was last asked. Whatever comes later is held, and no longer passed on. */
+  take(): Pick<Outcome, 'output' | Name> {
+    const { output, stdout, stderr } = this.#held;
+    this.#options = { heldCharacters: this.#options.heldCharacters };
+    this.#held = nothingHeld(this.#options);
+    return { output: String(output), stdout: String(stdout), stderr: String(stderr) };
+  }
+}
+
+/** Whether Plank's two outputs lead to one place, as after `2>&1`. */
+export function sharesOutputs(): boolean {
+  const [out, err] = [fstatSync(1), fstatSync(2)];
+  return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev;
+}
+
+function nothingHeld({ heldCharacters = HELD_CHARACTERS }: Listeners): Record<'output' | Name, HeldText> {
+  const held = (): HeldText => new HeldText(heldCharacters / 2);
+  return { output: held(), stdout: held(), stderr: held() };
+}
+
+/** The start and the end of a text of any length. */
+class HeldText {
+  readonly #half: number;
+  #start = '';
+  #end = '';
+  #length = 0;
+
+  constructor(half: number) {
+    this.#half = half;
+  }
+
+  add(text: string): void {
+    this.#length += text.length;
+    const room = this.#half - this.#start.length;
+    this.#start += text.slice(0, room);
+    this.#end += text.slice(room);
+    if (this.#end.length > 2 * this.#half) this.#end = this.#end.slice(-this.#half);
+  }
+
+  toString(): string {
+    const end = this.#end.slice(-this.#half);
+    const missing = this.#length - this.#start.length - end.length;
+    return this.#start + (missing > 0 ? `\n[${missing.toLocaleString('en')} characters left out]\n` : '') + end;
+  }
+}

@@ -1,0 +1,238 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
+import { isatty } from 'node:tty';
+import { ifPossible, PlankError } from '../../errors.ts';
+import { children, ifReadable } from '../files.ts';
+import type { Command, RunOptions } from '../options.ts';
+import { commandLine, quote, relayProgram, shellProgram } from './command-line.ts';
+import { Output, sharesOutputs } from './output.ts';
+import type { Pipes } from './pipes.ts';
+
+/** How long output is awaited from a process that left its group, which only an unconfined one can outlive. */
+const STRAGGLER_MS = 1000;
+const KILLED = 137;
+/** The kernel's flag for a process that is ending. It closes its files, and so reports its end, before it is a zombie. */
+const PF_EXITING = 4;
+
+/**
+ * The sandbox's first process is a shell that runs each line that Plank sends on descriptor 5. Commands are its
+ * children, so each is confined as it is, and none has to be let in from outside. It gives each a process group, and
+ * kills those that are left when Plank goes away. It starts the bridge while Plank gets the first line ready.
+ */
+const SCRIPT = `plank_newline='
+'
+exec 7>&2 2>/dev/null
+echo ready >&5
+eval "$1"
+exec 4>&-
+unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
+set -m
+plank_signal() { kill -s "$1" -- "-$2" || kill -s "$1" "$2"; }
+plank_track() {
+  set -- $! $plank_groups; plank_groups=$1; shift
+  for plank_group; do kill -s 0 -- "-$plank_group" && plank_groups="$plank_groups $plank_group"; done
+}
+while IFS= read -r plank_line <&5; do eval "$plank_line"; done
+for plank_group in $plank_groups; do plank_signal KILL "$plank_group"; done`;
+
+export interface Launch {
+  /** What goes before a program to confine it. */
+  prefix: readonly string[];
+  /** Whether that is bubblewrap, which names the sandbox's first process on descriptor 3. */
+  isBubblewrap: boolean;
+  env: NodeJS.ProcessEnv;
+  /** A line for the shell that starts the bridge, which gets Node's channel to Plank. */
+  bridge?: string;
+  pipes: Pipes;
+  /** Where the sandbox finds those. */
+  pipesInside: string;
+  /** Hands Plank's own standard input and terminal to the commands that ask for them. */
+  interactive?: boolean;
+}
+
+export type Streams = Pick<
+  RunOptions,
+  'onOutput' | 'onBytes' | 'heldCharacters' | 'input' | 'env' | 'interactive' | 'mergeOutput'
+>;
+
+/** A command that was started. */
+export interface Running {
+  output: Output;
+  /** Gives its exit code, once all that it wrote by then has been read. */
+  exited: Promise<number>;
+  /** Settles when no process has its outputs open any more. */
+  closed: Promise<unknown>;
+  /** Signals its process group, which holds what it left in the background too. */
+  signal(name: 'KILL' | 'TERM' | 'STOP' | 'CONT' | 'WINCH'): void;
+}
+
+/** The processes of one sandbox. */
+export class Supervisor {
+  readonly child: ChildProcess;
+  readonly #launch: Launch;
+  readonly #requests: Socket;
+  readonly #ended: Promise<unknown>;
+  readonly #readers = new Set<Socket>();
+  #firstProcess: number | undefined;
+  #commands = 0;
+  #isAlive = true;
+
+  /** Call `ready` next, and `stop` in the end. */
+  constructor(launch: Launch) {
+    const { prefix, env, bridge, interactive } = launch;
+    const shell = shellProgram();
+    // A bash whose input is a socket would read ~/.bashrc, and any would read BASH_ENV.
+    const options = shell.endsWith('bash') ? ['--norc', '-p'] : [];
+    const [program = '', ...args] = [...prefix, shell, ...options, '-c', SCRIPT, 'plank', bridge ?? ''];
+    const own = [
+      interactive ? 'inherit' : 'ignore',
+      isHandedOver(launch, 1) ? 'inherit' : 'ignore',
+      isHandedOver(launch, 2) ? 'inherit' : 'pipe',
+    ] as const;
+    this.child = spawn(program, args, {
+      env,
+      cwd: '/',
+      detached: true,
+      stdio: [...own, 'pipe', bridge ? 'ipc' : 'ignore', 'pipe'],
+    });
+    this.#launch = launch;
+    this.#requests = (this.child.stdio.at(5) as Socket).on('error', () => {});
+    this.#ended = new Promise((resolve) =>
+      this.child.on('exit', resolve).on('error', () => this.child.pid ?? resolve(0)),
+    ).then(() => {
+      this.#isAlive = false;
+    });
+  }
+
+  async ready(): Promise<void> {
+    let errors = '';
+    const { stderr, stdio } = this.child;
+    stderr?.on('data', (chunk) => {
+      errors = (errors + chunk).slice(-2000);
+    });
+    const named = new Promise<void>((resolve) => {
+      let status = '';
+      stdio[3]?.on('data', (chunk) => {
+        status += chunk;
+        this.#firstProcess ??= Number(/"child-pid": (\d+)\D/.exec(status)?.[1]) || undefined;
+        if (this.#firstProcess) resolve();
+      });
+    });
+    const started = Promise.all([once(this.#requests, 'data'), this.#launch.isBubblewrap && named]);
+    if (await Promise.race([started, this.#ended])) return;
+    await nextPoll();
+    throw new PlankError('failed', `The sandbox did not start. ${errors}`.trim(), { next: 'Run plank doctor.' });
+  }
+
+  get isAlive(): boolean {
+    return this.#isAlive;
+  }
+
+  /** How Plank names a path of the sandbox, while it lives. */
+  outside(path: string): string {
+    return this.#firstProcess ? `/proc/${this.#firstProcess}/root${path}` : path;
+  }
+
+  /** Whether anything that a command started may still be running. Only bubblewrap's sandbox can be sure that none is. */
+  hasProcesses(): boolean {
+    if (!this.#isAlive || !this.#firstProcess) return this.#isAlive;
+    return children(this.outside('/proc')).some(({ name }) => {
+      if (!/^\d+$/.test(name) || name === '1') return false;
+      const stat = ifReadable(() => readFileSync(this.outside(`/proc/${name}/stat`), 'latin1')) ?? '';
+      const [, , group, , , , flags] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      // The bridge shares the first process's group.
+      return (Number(flags) & PF_EXITING) === 0 && Number(group) > 1;
+    });
+  }
+
+  async start(command: Command, cwd: string, streams: Streams): Promise<Running> {
+    const { pipes, pipesInside } = this.#launch;
+    const id = ++this.#commands;
+    const isMerged = streams.mergeOutput || (streams.interactive && sharesOutputs());
+    const isRead = (descriptor: number): boolean => !streams.interactive || !isHandedOver(this.#launch, descriptor);
+    const status = await pipes.open();
+    const stdout = isRead(1) ? await pipes.open() : undefined;
+    const stderr = isRead(2) && !isMerged ? await pipes.open() : undefined;
+    const inputFile = join(pipes.dir, `input-${id}`);
+    if (streams.input !== undefined) writeFileSync(inputFile, streams.input);
+
+    const inside = (name: string): string => quote(join(pipesInside, name));
+    const redirections = [
+      `8>${inside(status.name)}`,
+      streams.interactive ? '' : `<${streams.input === undefined ? '/dev/null' : inside(`input-${id}`)}`,
+      stdout ? `>${inside(stdout.name)}` : '',
+      stderr ? `9>${inside(stderr.name)}` : `9>&${isMerged ? 1 : 7}`,
+    ];
+    // The outer subshell waits for the exit code, and outlasts a command's `kill 0`.
+    const run = `(exec 2>&9 3>&- 5>&- 7>&- 9>&-; ${commandLine(command, cwd, streams)})`;
+    this.#send(
+      `{ (trap : HUP INT QUIT TERM; ${run}; set -- $?; exec >&- 9>&-; echo $1 >&8) <&0 & plank_${id}=$!; echo started >&8; } ${redirections.join(' ')}; plank_track`,
+    );
+
+    const output = new Output(streams);
+    const opened = [status, stdout, stderr].flatMap((pipe) => pipe ?? []);
+    for (const { reader } of opened) this.#readers.add(reader.on('close', () => this.#readers.delete(reader)));
+    const closed = Promise.all([
+      stdout && output.read('stdout', stdout.reader),
+      stderr && output.read('stderr', stderr.reader),
+    ]);
+    let lines = '';
+    const reported = new Promise<number>((resolve) => {
+      status.reader.on('data', (chunk) => {
+        lines = (lines + chunk).slice(0, 100);
+        // Only Linux is sure to report a named pipe's end.
+        if (process.platform !== 'linux' && /^\d+\n/m.test(lines)) status.reader.destroy();
+      });
+      status.reader.on('error', () => {}).on('close', () => resolve(Number(/^\d+$/m.exec(lines)?.[0] ?? KILLED)));
+    });
+    void Promise.race([once(status.reader, 'data'), this.#ended])
+      .catch(() => {})
+      .then(() => {
+        for (const { writer } of opened) closeSync(writer);
+        if (streams.input !== undefined) rmSync(inputFile, { force: true });
+      });
+    const exited = reported.then(async (code) => {
+      // What it wrote is in the pipes by now, and the next whole pass of the event loop reads it.
+      await nextPoll();
+      await nextPoll();
+      return code;
+    });
+    const signal: Running['signal'] = (name) => {
+      // On a terminal of its own the command is a job. Once that ends, `script` restores the user's terminal, and ends too.
+      const job = name === 'TERM' || name === 'KILL' ? /^job (\d+)\n/m.exec(lines)?.[1] : undefined;
+      this.#send(`plank_signal ${name} ${job ?? `$plank_${id}`}`);
+    };
+    return { output, exited, closed, signal };
+  }
+
+  /** Ends every process. The kernel ends all the others in bubblewrap's sandbox before it lets the first one end. */
+  async stop(): Promise<void> {
+    this.#requests.end();
+    const first = this.#isAlive && this.#firstProcess;
+    // It may have just ended.
+    if (first) ifPossible(() => process.kill(first, 'SIGKILL'));
+    await this.#ended;
+    if (this.#launch.isBubblewrap) return;
+    // Output that waits for a slow reader is not a straggler's.
+    void (async () => {
+      while (this.#readers.size > 0) {
+        await sleep(STRAGGLER_MS, undefined, { ref: false });
+        for (const reader of this.#readers) if (!reader.isPaused()) reader.destroy();
+      }
+    })();
+    for (const stream of this.child.stdio) stream?.destroy();
+  }
+
+  #send(line: string): void {
+    if (this.#requests.writable) this.#requests.write(`${line.replaceAll('\n', `'"$plank_newline"'`)}\n`);
+  }
+}
+
+/** A terminal is handed over as it is, unless the command has one of its own that is relayed. */
+function isHandedOver({ interactive }: Launch, descriptor: number): boolean {
+  return interactive === true && isatty(descriptor) && relayProgram() === undefined;
+}
