@@ -1,6 +1,7 @@
 // Takes the secrets out of what a command inherits, and leaves the settings beside them.
 import { join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
+import { withoutSecretSettings } from '../../config/secrets.ts';
 import { readUserText } from '../../config/text.ts';
 import { realPaths } from '../confine/reach.ts';
 import { ifReadable } from '../files.ts';
@@ -12,30 +13,15 @@ const SETTINGS = `
   .trim()
   .split(/\s+/);
 
-const SECRET_WORD = 'passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|private|signing)[_.-]?key';
-const SECRET_KEY = String.raw`[\w.-]*?(?:${SECRET_WORD}|_auth|authIdent|extraheader|[_.]key|[_.]pass)`;
-const SECRET_ELEMENT = new RegExp(String.raw`<(${SECRET_KEY}|httpHeaders)(?:\s[^>]*)?(?<!/)>[^]*?</\1\s*>`, 'gi');
-/** A key, and its value: in quotes, or to the end of the line and of those that continue it. */
-const SECRET_SETTING = new RegExp(
-  String.raw`((?<![\w.-])${SECRET_KEY}["']?(?:[ \t]*[=:]|(?<=") )[ \t]*)(?:("|')(?:\\.|(?!\2).)*\2|(?:\\\n|.)*)`,
-  'gi',
-);
-/** Bundler names a server, and gives `user:password` as its value. */
-const BUNDLER_LOGIN = /^BUNDLE_\w+__\w+: *["']?[^\s/:]+:[^/\n]*$/gm;
-const LOGIN_IN_ADDRESS = /(?<=\bhttps?:\/\/)[^/\s@"'<>]+@/g;
-
-export function withoutLogins(text: string): string {
-  return text.replace(LOGIN_IN_ADDRESS, '');
-}
-
 /** The user's settings files that exist, by their real paths, each as commands get it. */
 export function settingsWithoutSecrets(): Map<string, string> {
   const files = new Map<string, string>();
   for (const name of SETTINGS) {
     for (const path of realPaths([join(userHome(), name)])) {
       const text = ifReadable(() => readUserText(path));
-      if (text !== undefined)
-        files.set(path, withoutLogins(name.endsWith('.xml') ? blankElements(text) : blankValues(text)));
+      if (text === undefined) continue;
+      const isXml = name.endsWith('.xml');
+      files.set(path, withoutSecretSettings(isXml ? declaredAsUtf8(text) : text, isXml ? 'xml' : 'lines'));
     }
   }
   return files;
@@ -46,11 +32,6 @@ export function settingsFiles(): string[] {
 }
 
 /** The copy is UTF-8, whatever the original declares. */
-function blankElements(xml: string): string {
-  return xml.replace(/(<\?xml[^>]*encoding=["'])[^"']*/, '$1UTF-8').replace(SECRET_ELEMENT, '<$1></$1>');
-}
-
-/** The key stays, since a build may refuse to start without it. */
-function blankValues(text: string): string {
-  return text.replace(BUNDLER_LOGIN, '').replace(SECRET_SETTING, '$1$2$2');
+function declaredAsUtf8(xml: string): string {
+  return xml.replace(/(<\?xml[^>]*encoding=["'])[^"']*/, '$1UTF-8');
 }

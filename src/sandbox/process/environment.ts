@@ -1,14 +1,11 @@
 import { join } from 'node:path';
+import { isSecretVariable, withoutLogins } from '../../config/secrets.ts';
 import { readUserText } from '../../config/text.ts';
 import { gitEnvironment } from '../../git/run.ts';
 import { ifReadable } from '../files.ts';
-import { withoutLogins } from '../home/settings.ts';
 
-const SECRET_NAME =
-  /(KEY|_PAT|_PWD|_PASS|_AUTH)$|(^|_)(API_?KEYS?|\w*TOKEN|SECRETS?|\w*PASSW(OR)?D|PASSPHRASE|CREDENTIALS?)(_|$)/i;
 const HOST_SERVICE =
   /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_\w+|XDG_RUNTIME_DIR|(WAYLAND_)?DISPLAY|TMUX\w*)$/;
-const PASSWORD_IN_ADDRESS = /:\/\/[^/\s@]*:[^/\s@]+@/;
 /** Without one of these a tool would quietly take a public registry, so it loses only its password. */
 const NAMES_REGISTRY = /INDEX|REGISTRY|MIRROR|GOPROXY/i;
 const GIT_SETTING = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)$/;
@@ -30,9 +27,8 @@ export function commandEnvironment(root: string, passEnv: readonly string[], net
     const isProxy = /^(https?|all|no)_proxy$/i.test(name);
     if (passEnv.includes(name) || (network && isProxy)) variables[name] = value;
     else if (HOST_SERVICE.test(name) || GIT_SETTING.test(name) || isProxy) continue;
-    else if (SECRET_NAME.test(name)) withheld.push(name);
-    else if (!PASSWORD_IN_ADDRESS.test(value)) variables[name] = value;
-    else if (NAMES_REGISTRY.test(name) && !PASSWORD_IN_ADDRESS.test(withoutLogins(value)))
+    else if (!isSecretVariable(name, value)) variables[name] = value;
+    else if (NAMES_REGISTRY.test(name) && !isSecretVariable(name, withoutLogins(value)))
       variables[name] = withoutLogins(value);
     else withheld.push(name);
   }
