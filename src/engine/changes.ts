@@ -1,5 +1,7 @@
 // What is pending: showing, applying, rejecting and unapplying it.
-export { type Comparison, changesToShow, describeChanges, findComparison, isRange } from './actions/review/changes.ts';
+
+export { describeChanges } from '../vfs/patch.ts';
+export { type Comparison, changesToShow, findComparison, isRange } from './actions/review/changes.ts';
 export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';
 export { rejectPending } from './plans/apply/reject.ts';

@@ -1,5 +1,3 @@
 // Plans as an editor's sessions, and what showing one needs.
-export { fenced } from './base/fence.ts';
-export { counted } from './base/fit.ts';
 export { PLAN_QUESTION } from './features/plan-mode.ts';
 export { createSessionPlan, findSessionPlan, sessionOf } from './plans/list.ts';

@@ -47,7 +47,7 @@ export function renderStat(stats: readonly FileStat[], paint: Paint): string[] {
 }
 
 async function* highlightedPatch(changes: Changeset, blobs: Blobs, paint: Paint): AsyncIterable<string> {
-  const { fileDiff } = await import('../engine/review.ts');
+  const { fileDiff } = await import('../render/file-diff.ts');
   const { renderFileHeader, renderSection } = await import('./highlight.ts');
   for (const [path, change] of sortedChanges(changes)) {
     const diff = await fileDiff(path, change, blobs);

@@ -1,14 +1,8 @@
 import { DEFAULT_THEME, highlight } from 'cli-highlight';
-import {
-  type DiffLine,
-  type FileDiff,
-  grammarFor,
-  type Section,
-  type Span,
-  TOKEN_KINDS,
-  type TokenKind,
-  textOf,
-} from '../engine/review.ts';
+import { textOf } from '../render/changed-words.ts';
+import type { DiffLine, FileDiff, Section } from '../render/file-diff.ts';
+import { grammarFor } from '../render/highlight/grammars.ts';
+import { type Span, TOKEN_KINDS, type TokenKind } from '../render/highlight/syntax.ts';
 import type { Change } from '../vfs/changeset.ts';
 import { type Paint, type Style, safe, safeLine } from './text.ts';
 

@@ -1,14 +1,7 @@
 import { createInterface } from 'node:readline';
-import {
-  divideChanges,
-  type Edit,
-  type FileDiff,
-  fileDiff,
-  type Section,
-  type Selection,
-  splitSection,
-} from '../engine/review.ts';
+import { divideChanges, type Selection } from '../engine/review.ts';
 import { PlankError } from '../errors.ts';
+import { type Edit, type FileDiff, fileDiff, type Section, splitSection } from '../render/file-diff.ts';
 import { type Blobs, type Changeset, sortedChanges } from '../vfs/changeset.ts';
 import { renderFileHeader, renderSection } from './highlight.ts';
 import { type Paint, painter } from './text.ts';

@@ -1,5 +1,15 @@
 import { deflateSync } from 'node:zlib';
-import { type Blobs, type Change, type Changeset, type Entry, isBinary, LINK, sortedChanges } from './changeset.ts';
+import {
+  type Blobs,
+  type Change,
+  type ChangeKind,
+  type Changeset,
+  changeKind,
+  type Entry,
+  isBinary,
+  LINK,
+  sortedChanges,
+} from './changeset.ts';
 import { diffLines, groupHunks, type Hunk, splitLines } from './lines.ts';
 
 const DIGITS = Buffer.from('0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~');
@@ -37,6 +47,27 @@ export async function diffStats(changes: Changeset, blobs: Blobs): Promise<FileS
     stats.push({ path, added, removed, binary });
   }
   return stats;
+}
+
+export interface DescribedChange extends FileStat {
+  change: ChangeKind;
+  patch?: string;
+}
+
+/** The changes as data for a script, in the order of their paths. */
+export async function describeChanges(
+  changes: Changeset,
+  blobs: Blobs,
+  withPatch: boolean,
+): Promise<DescribedChange[]> {
+  const described: DescribedChange[] = [];
+  for (const { path, ...counts } of await diffStats(changes, blobs)) {
+    const change = changes.get(path) ?? {};
+    let patch: string | undefined;
+    if (withPatch) for await (const bytes of formatPatch(new Map([[path, change]]), blobs)) patch = bytes.toString();
+    described.push({ path, change: changeKind(change), ...counts, patch });
+  }
+  return described;
 }
 
 /** One `@@` section of a unified diff, for a group from `groupHunks`. */

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { PlankError } from '../../errors.ts';
+import { fenced } from '../../render/text.ts';
 import type { Command, RunResult, SandboxOptions, Written } from '../../sandbox/options.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { FILE } from '../../vfs/changeset.ts';
@@ -10,7 +11,6 @@ import { layOver } from '../../vfs/lay-over.ts';
 import { Workspace } from '../../vfs/workspace.ts';
 import { describeWritten } from '../agent/shell/report.ts';
 import { runOnWorkspace, type WorkspaceRun } from '../agent/shell/run.ts';
-import { fenced } from '../base/fence.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { findPlace, type Project } from '../plans/place.ts';
 import { openDraft, type RecordFields, recordTurn } from '../plans/record.ts';

@@ -1,7 +1,6 @@
 import { estimateTokens } from '../../models/tokens.ts';
 import type { UserMessage } from '../../models/types.ts';
-import { fenced } from '../base/fence.ts';
-import { counted } from '../base/fit.ts';
+import { counted, fenced } from '../../render/text.ts';
 import type { RunningTurn } from './turn.ts';
 
 /** A text that takes more of the window than this becomes a document. */

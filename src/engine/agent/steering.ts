@@ -1,6 +1,6 @@
 import { describeError, PlankError } from '../../errors.ts';
+import { counted } from '../../render/text.ts';
 import type { SteeringLine } from '../../store/steering.ts';
-import { counted } from '../base/fit.ts';
 import { fitted, rewritten } from './prompt.ts';
 import type { RunningTurn } from './turn.ts';
 

@@ -15,7 +15,3 @@ export function linesThatFit(lines: readonly string[], bytes: number): string[] 
   });
   return lines.slice(0, end === -1 ? undefined : end);
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

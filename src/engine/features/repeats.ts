@@ -1,6 +1,6 @@
 import type { Message } from '../../models/types.ts';
+import { counted } from '../../render/text.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
-import { counted } from '../base/fit.ts';
 
 const WARN_AT = 3;
 const STOP_AT = 5;

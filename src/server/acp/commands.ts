@@ -13,9 +13,9 @@ import {
   summarizeBranches,
 } from '../../engine/project.ts';
 import { undoVerdict } from '../../engine/review-page.ts';
-import { counted } from '../../engine/sessions.ts';
 import { continuation, type Purpose, resolution } from '../../engine/turns.ts';
 import { PlankError } from '../../errors.ts';
+import { counted } from '../../render/text.ts';
 import { diffsOf, versionsOf } from './diffs.ts';
 import type { Editor } from './editor.ts';
 

@@ -7,8 +7,9 @@ import type {
   ToolCallContent,
 } from '@agentclientprotocol/sdk';
 import type { Progress, User } from '../../config/user.ts';
-import { fenced, PLAN_QUESTION } from '../../engine/sessions.ts';
+import { PLAN_QUESTION } from '../../engine/sessions.ts';
 import { describeError, PlankError } from '../../errors.ts';
+import { fenced } from '../../render/text.ts';
 
 /** How Plank's words are fitted to an editor. It is handed in, as most of it is the terminal's. */
 export interface Wording {

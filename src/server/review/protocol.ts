@@ -1,10 +1,10 @@
 // What the review page and its server say to each other.
-import type { Markup } from '../../engine/html.ts';
+
 import type { Overview } from '../../engine/review-page.ts';
+import type { Markup } from '../../render/markup.ts';
 
 export type { Comparison } from '../../engine/changes.ts';
 export type { TreeRow } from '../../engine/history.ts';
-export type { DiffLine, Section } from '../../engine/review.ts';
 export type {
   Choice,
   ConflictHunk,
@@ -15,6 +15,7 @@ export type {
   PlacedComment,
   Verdict,
 } from '../../engine/review-page.ts';
+export type { DiffLine, Section } from '../../render/file-diff.ts';
 
 /** The last long task that a page started: a turn that answers its comments, or the check. */
 export interface Activity {

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import { markdownHtml } from '../../engine/markdown.ts';
 import type { Place } from '../../engine/project.ts';
 import {
   commentsPrompt,
@@ -17,6 +16,7 @@ import {
   undoVerdict,
 } from '../../engine/review-page.ts';
 import { PlankError } from '../../errors.ts';
+import { markdownHtml } from '../../render/markdown.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { jsonReply, pageRoutes, type Routes, startWebServer, type WebServer } from '../web/server.ts';
 import { CheckRun } from './check-run.ts';

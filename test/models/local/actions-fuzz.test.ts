@@ -1,9 +1,9 @@
 import fc from 'fast-check';
-import { fenced } from '../../../src/engine/base/fence.ts';
 import { Dialogue } from '../../../src/engine/features/guided/rewrite/dialogue.ts';
 import { CALL_CLOSE, CALL_OPEN, jsonCalls } from '../../../src/models/local/chat/call-format.ts';
 import { xmlCalls } from '../../../src/models/local/chat/calls-xml.ts';
 import { ReplyReader } from '../../../src/models/local/chat/reader.ts';
+import { fenced } from '../../../src/render/text.ts';
 
 const check = (...parts) => fc.assert(fc.property(...parts), { seed: 10, numRuns: 300 });
 

@@ -1,4 +1,5 @@
 import { planConfig } from '../../../config/plan-config.ts';
+import { fenced } from '../../../render/text.ts';
 import { copyState } from '../../../store/format.ts';
 import { splitLines } from '../../../vfs/lines.ts';
 import { isSafePath } from '../../../vfs/paths.ts';
@@ -6,7 +7,6 @@ import type { TurnRequest } from '../../agent/request.ts';
 import { shownPatches } from '../../agent/shown-diff.ts';
 import type { TurnPart } from '../../agent/turn.ts';
 import { type Emit, type TurnFinished, unrecorded } from '../../base/events.ts';
-import { fenced } from '../../base/fence.ts';
 import { cutToBytes } from '../../base/fit.ts';
 import { findPlace, type Project, readTip } from '../../plans/place.ts';
 import { outsidePlans } from '../../plans/record.ts';

@@ -8,6 +8,7 @@ import type { User } from '../../../config/user.ts';
 import { ifExists, PlankError } from '../../../errors.ts';
 import { withSettings } from '../../../models/open.ts';
 import { listChanges } from '../../../vfs/changeset.ts';
+import { describeChanges } from '../../../vfs/patch.ts';
 import { prompted } from '../../agent/request.ts';
 import type { TurnEvent, TurnFinished } from '../../base/events.ts';
 import { applyPending } from '../../plans/apply/apply.ts';
@@ -28,7 +29,7 @@ import { openProject as open } from '../../plans/recovery/open.ts';
 import { readStatus } from '../../plans/status.ts';
 import { runTurn } from '../../run/run.ts';
 import { execOnWorkspace } from '../exec.ts';
-import { changesToShow, describeChanges, findComparison, isRange } from '../review/changes.ts';
+import { changesToShow, findComparison, isRange } from '../review/changes.ts';
 import type { Head, ModelChoice, Project, ProjectOptions, TellOptions } from './types.ts';
 import { inLibraryWords, libraryError } from './wording.ts';
 

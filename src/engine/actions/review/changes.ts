@@ -1,8 +1,7 @@
 import { PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
-import { type Blobs, type ChangeKind, type Changeset, changeKind } from '../../../vfs/changeset.ts';
-import { diffStats, type FileStat, formatPatch } from '../../../vfs/patch.ts';
+import type { Changeset } from '../../../vfs/changeset.ts';
 import { compareTurns } from '../../plans/history/compare.ts';
 import { findTurn } from '../../plans/history/names.ts';
 import { type Place, tipId } from '../../plans/place.ts';
@@ -43,25 +42,4 @@ export async function changesToShow(
   const { changes, resolvable, unreadable } = (await openDraft(place, running)).workspace;
   for (const why of unreadable.values()) place.user.notice(why);
   return { changes, conflicts: resolvable };
-}
-
-export interface DescribedChange extends FileStat {
-  change: ChangeKind;
-  patch?: string;
-}
-
-/** The changes as data for a script, in the order of their paths. */
-export async function describeChanges(
-  changes: Changeset,
-  blobs: Blobs,
-  withPatch: boolean,
-): Promise<DescribedChange[]> {
-  const described: DescribedChange[] = [];
-  for (const { path, ...counts } of await diffStats(changes, blobs)) {
-    const change = changes.get(path) ?? {};
-    let patch: string | undefined;
-    if (withPatch) for await (const bytes of formatPatch(new Map([[path, change]]), blobs)) patch = bytes.toString();
-    described.push({ path, change: changeKind(change), ...counts, patch });
-  }
-  return described;
 }

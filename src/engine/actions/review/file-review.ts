@@ -1,13 +1,13 @@
 import { PlankError } from '../../../errors.ts';
+import { type FileDiff, fileDiff } from '../../../render/file-diff.ts';
+import type { ShownChange } from '../../../render/renames.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { type Place, tipId } from '../../plans/place.ts';
 import type { Comparison } from './changes.ts';
 import { type ConflictHunk, conflictHunks } from './conflicts.ts';
-import { type FileDiff, fileDiff } from './file-diff.ts';
 import { type Origin, originsAt, traceFile, undoneBy } from './origins.ts';
-import type { ShownChange } from './renames.ts';
 
 export interface FileReview {
   diff: FileDiff;

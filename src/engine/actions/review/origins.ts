@@ -1,7 +1,7 @@
+import { compareText } from '../../../render/file-diff.ts';
 import { applyAt, isPrompt, kindIs, type StoredTurn, withAgent } from '../../../store/format.ts';
 import type { Blobs, Entry } from '../../../vfs/changeset.ts';
 import { diffLines, type Hunk } from '../../../vfs/lines.ts';
-import { compareText } from './file-diff.ts';
 
 /** The turn behind a change, and the words that asked for it. */
 export interface Origin {

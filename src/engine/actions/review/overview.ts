@@ -3,6 +3,7 @@ import { lstatSync } from 'node:fs';
 import { basename } from 'node:path';
 import { orUndefined } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
+import { joinRenames, type ShownChange, type ShownKind, shownKind } from '../../../render/renames.ts';
 import { isPrompt } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import { listBranches } from '../../../store/plans.ts';
@@ -16,7 +17,6 @@ import { openDraft } from '../../plans/record.ts';
 import { type Comparison, changesToShow, findComparison } from './changes.ts';
 import { type CheckStatus, checkStatus } from './check.ts';
 import { type PlacedComment, placeComments } from './comments.ts';
-import { joinRenames, type ShownChange, type ShownKind, shownKind } from './renames.ts';
 import { type Comment, readReview, type StoredReview } from './stored.ts';
 import { undoableVerdicts } from './undo.ts';
 

@@ -1,8 +1,8 @@
 import { PlankError } from '../../../errors.ts';
+import { compareText, type Edit } from '../../../render/file-diff.ts';
 import { type Blobs, type Change, type Changeset, type Entry, sameEntry } from '../../../vfs/changeset.ts';
 import { encodeFile } from '../../../vfs/file-text.ts';
 import { applyHunks } from '../../../vfs/lines.ts';
-import { compareText, type Edit } from './file-diff.ts';
 
 /** Parts of a changeset, by path: a file's whole change, or some of the edits that `fileDiff` gave for it, in order. */
 export type Selection = ReadonlyMap<string, 'whole' | readonly Edit[]>;

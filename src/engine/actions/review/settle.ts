@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { PlankError } from '../../../errors.ts';
+import type { Edit } from '../../../render/file-diff.ts';
+import type { ShownChange } from '../../../render/renames.ts';
 import { type Change, type Changeset, sameChange } from '../../../vfs/changeset.ts';
 import { applyPending } from '../../plans/apply/apply.ts';
 import { rejectPending } from '../../plans/apply/reject.ts';
 import type { Place } from '../../plans/place.ts';
-import type { Edit } from './file-diff.ts';
-import type { ShownChange } from './renames.ts';
 import { type Divided, divideChanges } from './selection.ts';
 
 export type Verdict = 'apply' | 'reject';

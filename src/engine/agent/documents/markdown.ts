@@ -1,5 +1,5 @@
 import Turndown from 'turndown';
-import { fenced } from '../../base/fence.ts';
+import { fenced } from '../../../render/text.ts';
 
 /** As much of a DOM element as these rules use. */
 interface Element {

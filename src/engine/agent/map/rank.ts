@@ -1,4 +1,5 @@
-import { counted, NOTE_BYTES } from '../../base/fit.ts';
+import { counted } from '../../../render/text.ts';
+import { NOTE_BYTES } from '../../base/fit.ts';
 import { type FileSymbols, keyOf } from './symbols.ts';
 
 /** A name of several words is seldom mentioned by chance. */

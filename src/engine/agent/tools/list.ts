@@ -1,4 +1,5 @@
-import { counted, linesThatFit, NOTE_BYTES } from '../../base/fit.ts';
+import { counted } from '../../../render/text.ts';
+import { linesThatFit, NOTE_BYTES } from '../../base/fit.ts';
 import type { FileContext } from './access.ts';
 import { findFiles } from './ripgrep.ts';
 import { scopeOf } from './scope.ts';

@@ -1,5 +1,6 @@
 import { PlankError } from '../../../errors.ts';
-import { counted, cutToBytes, linesThatFit, NOTE_BYTES } from '../../base/fit.ts';
+import { counted } from '../../../render/text.ts';
+import { cutToBytes, linesThatFit, NOTE_BYTES } from '../../base/fit.ts';
 
 export interface Page {
   content: string;

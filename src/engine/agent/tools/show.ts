@@ -1,6 +1,6 @@
 import { PlankError } from '../../../errors.ts';
+import { fenced } from '../../../render/text.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
-import { fenced } from '../../base/fence.ts';
 import { isPdf } from '../documents/convert.ts';
 import { asShown } from '../documents/notebook.ts';
 import { type FileContext, reach } from './access.ts';

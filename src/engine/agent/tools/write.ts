@@ -1,9 +1,9 @@
 import { PlankError } from '../../../errors.ts';
+import { counted } from '../../../render/text.ts';
 import { FILE } from '../../../vfs/changeset.ts';
 import { rewriteFile } from '../../../vfs/edit/rewrite.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
 import { splitLines } from '../../../vfs/lines.ts';
-import { counted } from '../../base/fit.ts';
 import { isNotebook, writeNotebook } from '../documents/notebook.ts';
 import { reach } from './access.ts';
 import { markSeen, mergeCleanly, outdatedView } from './seen.ts';

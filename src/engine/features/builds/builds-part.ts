@@ -1,10 +1,11 @@
 import type { UserMessage } from '../../../models/types.ts';
+import { counted } from '../../../render/text.ts';
 import { type Changeset, sameChanges } from '../../../vfs/changeset.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { runCall } from '../../agent/loop.ts';
 import { callSubject } from '../../agent/tools/call.ts';
 import type { RunningTurn, Turn, TurnPart } from '../../agent/turn.ts';
-import { counted, cutToBytes } from '../../base/fit.ts';
+import { cutToBytes } from '../../base/fit.ts';
 import { namePaths } from '../../plans/record.ts';
 import { asProposals, editingTool, type Misfit, preview, removeBase, replay, writeBase } from './proposals.ts';
 

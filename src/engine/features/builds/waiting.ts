@@ -1,10 +1,10 @@
+import { counted } from '../../../render/text.ts';
 import { type Changeset, listChanges } from '../../../vfs/changeset.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { between } from '../../../vfs/lay-over.ts';
 import type { Purpose } from '../../agent/request.ts';
 import { TurnShell } from '../../agent/shell/run.ts';
 import { callSubject } from '../../agent/tools/call.ts';
-import { counted } from '../../base/fit.ts';
 import type { Place } from '../../plans/place.ts';
 import { namePaths, openDraft, recordTurn } from '../../plans/record.ts';
 import { type Misfit, preview } from './proposals.ts';

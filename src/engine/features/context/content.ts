@@ -1,6 +1,7 @@
 import { errorCode, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN, estimateMessage } from '../../../models/tokens.ts';
 import type { Image, UserMessage } from '../../../models/types.ts';
+import { fenced } from '../../../render/text.ts';
 import type { ContextItem, State } from '../../../store/format.ts';
 import { blobId } from '../../../vfs/changeset.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
@@ -10,7 +11,6 @@ import { asShown } from '../../agent/documents/notebook.ts';
 import { reach } from '../../agent/tools/access.ts';
 import { describeFiles, listFiles } from '../../agent/tools/list.ts';
 import type { ToolContext } from '../../agent/tools/tool.ts';
-import { fenced } from '../../base/fence.ts';
 import { directoryName, type ItemName, keyOf } from './items.ts';
 
 export const USUAL_BUDGET = 2000;

@@ -1,10 +1,10 @@
 import { estimateMessage } from '../../../models/tokens.ts';
 import type { UserMessage } from '../../../models/types.ts';
+import { fenced } from '../../../render/text.ts';
 import { diffLines, splitLines } from '../../../vfs/lines.ts';
 import { markSeen } from '../../agent/tools/seen.ts';
 import type { Turn } from '../../agent/turn.ts';
 import { roomOf } from '../../agent/window.ts';
-import { fenced } from '../../base/fence.ts';
 import { namePaths } from '../../plans/record.ts';
 import { proposedPaths } from '../builds/proposals.ts';
 import { type Content, isKnown, type Surveyed, setItems, survey } from './content.ts';

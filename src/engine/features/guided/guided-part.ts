@@ -1,8 +1,8 @@
 import { estimateTokens } from '../../../models/tokens.ts';
 import type { Message, Model, ModelEvent, ModelRequest, Reply, ToolCall, UserMessage } from '../../../models/types.ts';
+import { counted } from '../../../render/text.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
 import { NO_USAGE } from '../../base/events.ts';
-import { counted } from '../../base/fit.ts';
 import { holdsEdits } from '../builds/builds-part.ts';
 import { checkOf } from '../shell/check.ts';
 import { withNotes } from './pages.ts';

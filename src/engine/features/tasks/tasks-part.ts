@@ -1,8 +1,9 @@
 import { PlankError } from '../../../errors.ts';
+import { counted } from '../../../render/text.ts';
 import type { Task } from '../../../store/format.ts';
 import { type Tool, toolSpec } from '../../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
-import { counted, cutToBytes, NOTE_BYTES } from '../../base/fit.ts';
+import { cutToBytes, NOTE_BYTES } from '../../base/fit.ts';
 import { countDone, describeTasks } from './task-list.ts';
 
 const MOST_TASKS = 500;

@@ -1,7 +1,10 @@
 // The transcript as blocks of HTML that fit the screen at hand.
-import { type Content, html, type Markup, sectionHtml } from '../../../engine/html.ts';
-import { markdownHtml, tokenize } from '../../../engine/markdown.ts';
-import type { DiffLine } from '../../../engine/review.ts';
+
+import { sectionHtml } from '../../../render/diff.ts';
+import type { DiffLine } from '../../../render/file-diff.ts';
+import { tokenize } from '../../../render/highlight/syntax.ts';
+import { markdownHtml } from '../../../render/markdown.ts';
+import { type Content, html, type Markup } from '../../../render/markup.ts';
 import type { PageLine, Source } from '../protocol.ts';
 
 /** A block is drawn anew whenever it grows, so none grows past these. */

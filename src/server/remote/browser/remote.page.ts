@@ -1,5 +1,5 @@
-import '../../../engine/actions/html/theme.css';
-import '../../../engine/actions/html/diff.css';
+import '../../../render/theme.css';
+import '../../../render/diff.css';
 import './remote.css';
 import { html, nothing, render, type TemplateResult } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';

@@ -1,5 +1,5 @@
-import '../../../engine/actions/html/theme.css';
-import '../../../engine/actions/html/diff.css';
+import '../../../render/theme.css';
+import '../../../render/diff.css';
 import './view/frame.css';
 import './view/sidebar.css';
 import './view/summary.css';

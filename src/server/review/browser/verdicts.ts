@@ -1,11 +1,12 @@
 // Verdicts name the versions that were drawn when they were asked for. They go to the server one at a time, in order.
+
+import { counted } from '../../../render/text.ts';
 import type { Asked, Choice, ConflictHunk, ListedFile, Part, Verdict } from '../protocol.ts';
 import { call } from './api.ts';
 import { current, goToFile, nextShownCard, point, reveal } from './cursor.ts';
 import {
   byId,
   type Card,
-  counted,
   type Hunk,
   isConflicted,
   isFolded,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { fileDiff, splitSection } from '../../../../src/engine/actions/review/file-diff.ts';
 import { divideChanges } from '../../../../src/engine/actions/review/selection.ts';
+import { fileDiff, splitSection } from '../../../../src/render/file-diff.ts';
 import { EXECUTABLE, FILE } from '../../../../src/vfs/changeset.ts';
 import { changesOf, numbered } from '../../../support/changes.ts';
 

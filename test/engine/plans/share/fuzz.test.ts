@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
-import { exportTranscript } from '../../../../src/engine/actions/export/export.ts';
+import { exportTranscript } from '../../../../src/engine/actions/export-transcript.ts';
 import { reportWindow } from '../../../../src/engine/features/context/report.ts';
 import { applyPending } from '../../../../src/engine/plans/apply/apply.ts';
 import { planTree } from '../../../../src/engine/plans/history/tree.ts';

@@ -1,7 +1,7 @@
 // All that a guided model is told. A small model reads slowly and copies what it is shown, so only choices have examples.
 import { extname } from 'node:path';
+import { fenced } from '../../../../render/text.ts';
 import { languageOf } from '../../../agent/syntax/languages.ts';
-import { fenced } from '../../../base/fence.ts';
 
 /** A question, and the start of its answer for a model that steers. */
 export interface Question {

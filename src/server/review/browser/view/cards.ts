@@ -3,14 +3,15 @@ import { guard } from 'lit-html/directives/guard.js';
 import { live } from 'lit-html/directives/live.js';
 import { ref } from 'lit-html/directives/ref.js';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { codeHtml, fileTitleHtml, pairLines, sideOf, spelledOut } from '../../../../engine/html.ts';
+import { codeHtml, fileTitleHtml, pairLines, sideOf } from '../../../../render/diff.ts';
+import { spelledOut } from '../../../../render/markup.ts';
+import { counted } from '../../../../render/text.ts';
 import type { Choice, ConflictHunk, DiffLine, Origin, PlacedComment, Verdict } from '../../protocol.ts';
 import { showTurn, toggleFold, toggleViewed } from '../actions.ts';
 import { current, lineKey, point } from '../cursor.ts';
 import { commentOn } from '../drafts.ts';
 import {
   type Card,
-  counted,
   type Hunk,
   isConflicted,
   isFolded,

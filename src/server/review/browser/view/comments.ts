@@ -1,7 +1,7 @@
 import { html, nothing, type TemplateResult } from 'lit-html';
 import { live } from 'lit-html/directives/live.js';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { spelledOut } from '../../../../engine/html.ts';
+import { spelledOut } from '../../../../render/markup.ts';
 import type { PlacedComment } from '../../protocol.ts';
 import { sendComments } from '../actions.ts';
 import { boxId, NOTE, setText } from '../drafts.ts';

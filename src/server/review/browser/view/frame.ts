@@ -1,7 +1,8 @@
 import { html, nothing, type TemplateResult } from 'lit-html';
 import { live } from 'lit-html/directives/live.js';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { spelledOut } from '../../../../engine/html.ts';
+import { spelledOut } from '../../../../render/markup.ts';
+import { counted } from '../../../../render/text.ts';
 import type { PageData, PlacedComment, Question, Verdict } from '../../protocol.ts';
 import {
   answerCheck,
@@ -17,7 +18,7 @@ import {
 } from '../actions.ts';
 import { goToFile, setFilter } from '../cursor.ts';
 import { NOTE, setText, writtenComments } from '../drafts.ts';
-import { byId, type Card, counted, matchesFilter, say, shownCards, state } from '../state.ts';
+import { byId, type Card, matchesFilter, say, shownCards, state } from '../state.ts';
 import { endsIn } from '../sync.ts';
 import { mayClick, settleAll, undo } from '../verdicts.ts';
 import { cardsView } from './cards.ts';

@@ -2,11 +2,13 @@ import { html, nothing, type TemplateResult } from 'lit-html';
 import { guard } from 'lit-html/directives/guard.js';
 import { live } from 'lit-html/directives/live.js';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { changeHtml, countsHtml, html as markup, spelledOut, visible } from '../../../../engine/html.ts';
+import { changeHtml, countsHtml, visible } from '../../../../render/diff.ts';
+import { html as markup, spelledOut } from '../../../../render/markup.ts';
+import { counted } from '../../../../render/text.ts';
 import type { PageData, PlacedComment, TreeRow } from '../../protocol.ts';
 import { compare, showTurn } from '../actions.ts';
 import { goToFile, setFilter } from '../cursor.ts';
-import { type Card, counted, isConflicted, isViewed, state } from '../state.ts';
+import { type Card, isConflicted, isViewed, state } from '../state.ts';
 import { mayClick, undo } from '../verdicts.ts';
 
 const MAX_LANES = 8;

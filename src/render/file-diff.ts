@@ -7,12 +7,12 @@ import {
   EXECUTABLE,
   FILE,
   LINK,
-} from '../../../vfs/changeset.ts';
-import { decodeFile, type Encoding, type FileText } from '../../../vfs/file-text.ts';
-import { diffLines, endingOf, groupHunks, splitLines, withoutEnding } from '../../../vfs/lines.ts';
+} from '../vfs/changeset.ts';
+import { decodeFile, type Encoding, type FileText } from '../vfs/file-text.ts';
+import { diffLines, endingOf, groupHunks, splitLines, withoutEnding } from '../vfs/lines.ts';
+import { markChangedWords } from './changed-words.ts';
+import { type Span, tokenize } from './highlight/syntax.ts';
 import type { ShownChange } from './renames.ts';
-import { type Span, tokenize } from './syntax.ts';
-import { markChangedWords } from './words.ts';
 
 /** The two sides of a text file's change, as lines with their endings. */
 export interface Compared {

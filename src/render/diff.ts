@@ -1,8 +1,8 @@
 // Draws a diff for the review page and for exports. It also runs in the browser, so it imports nothing of Node's.
-import type { DiffLine, Section } from '../review/file-diff.ts';
-import type { ShownKind } from '../review/renames.ts';
-import type { Span } from '../review/syntax.ts';
+import type { DiffLine, Section } from './file-diff.ts';
+import type { Span } from './highlight/syntax.ts';
 import { type Content, codePoint, html, type Markup } from './markup.ts';
+import type { ShownKind } from './renames.ts';
 
 const SIDES = { ' ': 'same', '-': 'removed', '+': 'added' };
 const ENDINGS = { crlf: 'CRLF', none: 'no newline at end' };

@@ -1,8 +1,6 @@
-import type { Blobs, Changeset } from '../../../vfs/changeset.ts';
-import { formatPatch } from '../../../vfs/patch.ts';
-import { fenced } from '../../base/fence.ts';
-import { counted } from '../../base/fit.ts';
-import { describeChanges } from '../review/changes.ts';
+import type { Blobs, Changeset } from '../../vfs/changeset.ts';
+import { describeChanges, formatPatch } from '../../vfs/patch.ts';
+import { counted, fenced } from '../text.ts';
 import {
   type Beat,
   beatsOf,

@@ -1,4 +1,4 @@
-import { type Change, type ChangeKind, type Changeset, changeKind } from '../../../vfs/changeset.ts';
+import { type Change, type ChangeKind, type Changeset, changeKind } from '../vfs/changeset.ts';
 
 /** A change as a reader sees it. With `from`, the file was renamed, and `base` is its version under that path. */
 export interface ShownChange extends Change {

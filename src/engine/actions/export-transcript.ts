@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
-import { isPrompt } from '../../../store/format.ts';
-import { Outline } from '../../../store/outline.ts';
-import { listBranches } from '../../../store/plans.ts';
-import { readTurn } from '../../../store/turns.ts';
-import { ownChanges } from '../../plans/history/compare.ts';
-import type { Place } from '../../plans/place.ts';
-import { describeChanges } from '../review/changes.ts';
-import { compactionOf, type Transcript, type TranscriptTurn } from './transcript.ts';
+import { compactionOf, type Transcript, type TranscriptTurn } from '../../render/transcript/transcript.ts';
+import { isPrompt } from '../../store/format.ts';
+import { Outline } from '../../store/outline.ts';
+import { listBranches } from '../../store/plans.ts';
+import { readTurn } from '../../store/turns.ts';
+import { describeChanges } from '../../vfs/patch.ts';
+import { ownChanges } from '../plans/history/compare.ts';
+import type { Place } from '../plans/place.ts';
 
 type Formatter = (transcript: Transcript) => AsyncIterable<string>;
 
@@ -15,12 +15,12 @@ export const FORMATS = {
   html: {
     extensions: ['.html', '.htm'],
     start: /^<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<meta [^>]*"default-src 'none'; style-src/,
-    load: async (): Promise<Formatter> => (await import('./as-html.ts')).asHtml,
+    load: async (): Promise<Formatter> => (await import('../../render/transcript/as-html.ts')).asHtml,
   },
   markdown: {
     extensions: ['.md', '.markdown'],
     start: /^# .* \/ .*\n\n.*prompts?, up to turn [0-9a-f]{8}/,
-    load: async (): Promise<Formatter> => (await import('./as-markdown.ts')).asMarkdown,
+    load: async (): Promise<Formatter> => (await import('../../render/transcript/as-markdown.ts')).asMarkdown,
   },
   jsonl: {
     extensions: ['.jsonl', '.ndjson'],

@@ -1,8 +1,8 @@
-import { codeHtml, pairLines } from '../../../../src/engine/actions/html/diff.ts';
-import { markdownHtml } from '../../../../src/engine/actions/html/markdown.ts';
-import { html } from '../../../../src/engine/actions/html/markup.ts';
-import { fileDiff } from '../../../../src/engine/actions/review/file-diff.ts';
-import { changesOf } from '../../../support/changes.ts';
+import { codeHtml, pairLines } from '../../src/render/diff.ts';
+import { fileDiff } from '../../src/render/file-diff.ts';
+import { markdownHtml } from '../../src/render/markdown.ts';
+import { html } from '../../src/render/markup.ts';
+import { changesOf } from '../support/changes.ts';
 
 test('holes are escaped, and markup nests', () => {
   expect(html`<p title="${'"><'}">${['&', html`<br>`, 0, false, undefined]}</p>`.markup).toBe(

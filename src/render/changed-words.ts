@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import type { Span } from './syntax.ts';
+import type { Span } from './highlight/syntax.ts';
 
 /** Two lines that share less than this part of the longer one are different lines, not one line edited. */
 const MIN_SHARED = 0.5;

@@ -1,9 +1,8 @@
-import type { Image, Message, ToolCall, ToolMessage } from '../../../models/types.ts';
-import { isPrompt, type TurnRecord } from '../../../store/format.ts';
-import type { TurnLine } from '../../../store/outline.ts';
-import type { Blobs, Changeset } from '../../../vfs/changeset.ts';
-import { counted } from '../../base/fit.ts';
-import { shortId } from '../../plans/history/names.ts';
+import type { Image, Message, ToolCall, ToolMessage } from '../../models/types.ts';
+import { isPrompt, type TurnRecord } from '../../store/format.ts';
+import type { TurnLine } from '../../store/outline.ts';
+import type { Blobs, Changeset } from '../../vfs/changeset.ts';
+import { counted } from '../text.ts';
 
 /** The path from a plan's start to one turn. Turns are read one at a time, so a long plan costs little memory. */
 export interface Transcript {
@@ -119,7 +118,7 @@ export function eventTitle({ kind, summary }: TurnRecord): string {
 }
 
 export function describeTranscript({ branch, outline, tip }: Transcript): string {
-  return `${branch === undefined ? 'On no branch' : `Branch ${branch}`}: ${counted(outline.filter(isPrompt).length, 'prompt')}, up to turn ${shortId(tip)}`;
+  return `${branch === undefined ? 'On no branch' : `Branch ${branch}`}: ${counted(outline.filter(isPrompt).length, 'prompt')}, up to turn ${tip.slice(0, 8)}`;
 }
 
 export function formatTime(time: string): string {

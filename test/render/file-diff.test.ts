@@ -1,10 +1,10 @@
 import fc from 'fast-check';
-import { fileDiff } from '../../../../src/engine/actions/review/file-diff.ts';
-import { tokenize } from '../../../../src/engine/actions/review/syntax.ts';
-import { textOf } from '../../../../src/engine/actions/review/words.ts';
-import { EXECUTABLE } from '../../../../src/vfs/changeset.ts';
-import { formatPatch } from '../../../../src/vfs/patch.ts';
-import { changesOf, numbered } from '../../../support/changes.ts';
+import { textOf } from '../../src/render/changed-words.ts';
+import { fileDiff } from '../../src/render/file-diff.ts';
+import { tokenize } from '../../src/render/highlight/syntax.ts';
+import { EXECUTABLE } from '../../src/vfs/changeset.ts';
+import { formatPatch } from '../../src/vfs/patch.ts';
+import { changesOf, numbered } from '../support/changes.ts';
 
 async function diffOf(before, after, path = 'a.ts') {
   const { changes, blobs } = await changesOf({ [path]: [before, after] });

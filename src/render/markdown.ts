@@ -1,6 +1,6 @@
 import { Marked, Renderer } from 'marked';
-import { tokenize } from '../review/syntax.ts';
 import { spansHtml } from './diff.ts';
+import { tokenize } from './highlight/syntax.ts';
 import { html, type Markup, spelledOut } from './markup.ts';
 
 /** Longer text is shown as it was written: parsing some Markdown takes quadratic time. */

@@ -1,14 +1,14 @@
-import { isPrompt } from '../../../store/format.ts';
-import { type Blobs, type Changeset, sortedChanges } from '../../../vfs/changeset.ts';
-import { findRenames } from '../../../vfs/renames.ts';
-import diffStyles from '../html/diff.css';
-import { fileTitleHtml, sectionHtml } from '../html/diff.ts';
-import { markdownHtml } from '../html/markdown.ts';
-import { type Content, html, type Markup } from '../html/markup.ts';
-import theme from '../html/theme.css';
-import { describeChanges } from '../review/changes.ts';
-import { fileDiff } from '../review/file-diff.ts';
-import { joinRenames, type ShownChange, shownKind } from '../review/renames.ts';
+import { isPrompt } from '../../store/format.ts';
+import { type Blobs, type Changeset, sortedChanges } from '../../vfs/changeset.ts';
+import { describeChanges } from '../../vfs/patch.ts';
+import { findRenames } from '../../vfs/renames.ts';
+import diffStyles from '../diff.css';
+import { fileTitleHtml, sectionHtml } from '../diff.ts';
+import { fileDiff } from '../file-diff.ts';
+import { markdownHtml } from '../markdown.ts';
+import { type Content, html, type Markup } from '../markup.ts';
+import { joinRenames, type ShownChange, shownKind } from '../renames.ts';
+import theme from '../theme.css';
 import styles from './transcript.css';
 import {
   type Beat,
