@@ -54,6 +54,8 @@ export interface ShellOptions extends SandboxOptions {
   /** Shows the files that are hidden from the model. What is written to them is dropped all the same. */
   showHidden?: boolean;
   grant?: Grant;
+  /** Connections will be handed to it, and what it writes is never looked at. */
+  isPreview?: boolean;
   /** Tells the user of ignored settings, and that a command runs unconfined. */
   notice?(text: string): void;
   /** Asks the user about a host. It rejects where nobody can be asked. */
@@ -106,6 +108,8 @@ export interface Effects {
   /** For whoever ran the command: what was denied or could not be kept, and what would allow it. */
   notes: string[];
 }
+
+export const noEffects = (): Effects => ({ written: [], kept: false, scratch: [], notes: [] });
 
 export interface RunResult extends Outcome, Effects {
   /** The number under which it, or something that it started, goes on in the background. */

@@ -3,21 +3,32 @@ import { realPath } from '../vfs/disk.ts';
 import { hiddenRules } from '../vfs/hidden.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { Workspace } from '../vfs/workspace.ts';
-import { childPath, children, lstat, makeDirectory, nextFileSystemTime, removeTree, stamp } from './files.ts';
+import {
+  childPath,
+  children,
+  fileSystemTime,
+  lstat,
+  makeDirectory,
+  nextFileSystemTime,
+  removeTree,
+  stamp,
+} from './files.ts';
 import { keepLogins, type Login } from './home/logins.ts';
 import { copyToParent, findOutput, moveToScratch } from './layers/keep-output.ts';
 import { isUnderAny, Scratch } from './layers/scratch.ts';
 import { buildView, type View } from './layers/view.ts';
 import { type Laying, type Layout, layOut } from './layout.ts';
 import type { Bridge } from './network/bridge.ts';
-import { listed } from './notes.ts';
-import type { ShellOptions } from './options.ts';
+import { type Limits, listed } from './notes.ts';
+import { type Effects, noEffects, type ShellOptions } from './options.ts';
 import { Pipes } from './process/pipes.ts';
 import { Supervisor } from './process/supervisor.ts';
+import { collect } from './sync/collect.ts';
 import { type Contents, type Copy, DELETED, pendingId, UNREAD } from './sync/contents.ts';
 import { ignoreParser } from './sync/ignored.ts';
-import { findHidden, type ProjectIndex } from './sync/project-index.ts';
+import { findHidden, indexProject, type ProjectIndex } from './sync/project-index.ts';
 import { Tree } from './sync/tree.ts';
+import { update } from './sync/update.ts';
 
 /** One set of mounts and the processes on it. A shell has one at a time. */
 export interface Sandbox {
@@ -28,11 +39,18 @@ export interface Sandbox {
   /** The roots of the scratch layer that it started with. */
   scratchRoots: ReadonlySet<string>;
   notes: string[];
+  /** The key of the conditions that it started under, and what those keep from its commands. */
+  key: string;
+  limits: Limits;
+  /** Finds what commands have written since this was last called, and makes it pending if the shell keeps writes. */
+  collect(workspace: Workspace): Promise<Effects>;
+  /** Shows it the user's saves, whatever else has changed around it. `wake` names saved files to tell watchers of. */
+  showSaves(workspace: Workspace, wake?: readonly string[]): Promise<void>;
   /** Ends its processes, keeps what outlasts it, and gives the ignored paths that it wrote. */
   close(): Promise<string[]>;
 }
 
-export interface Opening extends Omit<Laying, 'start' | 'hidden' | 'pipes'> {
+export interface Opening extends Omit<Laying, 'start' | 'hidden' | 'pipes'>, Pick<Sandbox, 'key' | 'limits'> {
   options: ShellOptions;
   env: NodeJS.ProcessEnv;
   index: ProjectIndex;
@@ -83,7 +101,7 @@ interface Starting extends Pick<Contents, 'isHidden' | 'isSecret'>, Pick<LaidOut
 }
 
 async function startSandbox(opening: Opening, starting: Starting): Promise<Sandbox> {
-  const { root, backend, options, parent, bridge } = opening;
+  const { root, backend, options, parent, bridge, key, limits } = opening;
   const { begun, layout, pipes, scratchDir, notes, isHidden, isSecret } = starting;
   const freshMs = layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir);
   const supervisor = new Supervisor({
@@ -117,6 +135,27 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     parseIgnores: parent?.contents.parseIgnores ?? ignoreParser(),
   };
 
+  const namedStrays = new Set<string>();
+  async function collectWrites(workspace: Workspace): Promise<Effects> {
+    if (options.isPreview) return noEffects();
+    const collectedMs = await nextFileSystemTime(opening.shellDir);
+    const effects = await collect(contents, workspace, options.keep);
+    contents.freshMs = collectedMs;
+    const strays = (layout.home?.strayWrites() ?? []).filter((path) => !namedStrays.has(path));
+    for (const path of strays) namedStrays.add(path);
+    if (strays.length > 0)
+      effects.notes.push(
+        `Outside the project, so never applied, and dropped when the sandbox ends: ${listed(strays)}.`,
+      );
+    return effects;
+  }
+
+  function showSaves(workspace: Workspace, wake?: readonly string[]): Promise<void> {
+    const indexedMs = fileSystemTime(opening.shellDir);
+    const index = indexProject(root, contents.index);
+    return update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
+  }
+
   async function close(): Promise<string[]> {
     await supervisor.stop();
     bridge?.close();
@@ -133,7 +172,20 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
       starting.drop();
     }
   }
-  return { contents, layout, supervisor, bridge, scratchRoots, notes: [...notes, ...layout.notes], close };
+  notes.push(...layout.notes);
+  return {
+    contents,
+    layout,
+    supervisor,
+    bridge,
+    scratchRoots,
+    notes,
+    key,
+    limits,
+    collect: collectWrites,
+    showSaves,
+    close,
+  };
 }
 
 /** Whether a sandbox holds files that would be lost with it. */

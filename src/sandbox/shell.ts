@@ -1,66 +1,87 @@
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import { slots } from '../config/limits.ts';
 import { isExcluded, loadSandboxConfig } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { IgnoredOutput, Workspace } from '../vfs/workspace.ts';
-import { chooseBackend } from './confine/backend.ts';
+import { chooseBackend, isOverlayKnown } from './confine/backend.ts';
 import { confinementFor } from './confine/confinement.ts';
 import type { GitWatch } from './git/watch.ts';
 import { sandboxOutput } from './layers/ignored-output.ts';
+import { Scratch } from './layers/scratch.ts';
 import { HostGate } from './network/hosts.ts';
-import { denialNotes } from './notes.ts';
-import type { Command, CommandOptions, Effects, Outcome, RunOptions, RunResult, ShellOptions } from './options.ts';
+import { listed } from './notes.ts';
+import {
+  type Command,
+  type CommandOptions,
+  type Effects,
+  type Follower,
+  noEffects,
+  type Outcome,
+  type RunOptions,
+  type RunResult,
+  type ShellOptions,
+} from './options.ts';
 import { commandText } from './process/command-line.ts';
-import type { Running } from './process/supervisor.ts';
-import { waitFor, withinGrace } from './process/wait.ts';
-import { hasUnkeptFiles, type Sandbox } from './sandbox.ts';
-import { Session, type SessionOptions } from './session.ts';
+import { resultOf, type Started, stopProcess, track } from './process/started.ts';
+import { waitFor } from './process/wait.ts';
+import { hasUnkeptFiles, type LaidOut, type Sandbox } from './sandbox.ts';
+import {
+  type Conditions,
+  closeLasting,
+  type Lasting,
+  layOutFor,
+  openLasting,
+  readConditions,
+  type StartOptions,
+} from './start.ts';
+import { findHidden } from './sync/project-index.ts';
+import { hasPendingRules } from './sync/rule-files.ts';
+import { hasRenamedDirectory, mergeSaves, update } from './sync/update.ts';
 
+/** With more pending, laying out a sandbox that may never start costs more than it can save. */
+const MOST_LAID_EARLY = 100;
 /** After a command that took this long, starting the sandbox again costs little beside what a crash would lose. */
 const SLOW_MS = 2000;
 
-export interface OpenShell extends ShellOptions, Pick<SessionOptions, 'only' | 'isPreview'> {
+export interface OpenShell extends ShellOptions, Pick<StartOptions, 'only'> {
   /** The shell that this one starts from, while that has a sandbox. It shares the answers about hosts. */
   parent?: Shell;
 }
 
-/** A command that was started, and may have ended. */
-export interface Started {
-  command: Command;
-  running: Running;
-  sandbox: Sandbox;
-  exitCode?: number;
-  /** Whether anything still has its outputs open. */
-  isOpen: boolean;
-}
-
 /**
  * Runs commands one after another in one sandbox, and leaves the project as it is. Background processes, `/tmp`, the
- * loopback and git's state last until `close`. A command that fails, times out or is aborted is a result, not an error.
+ * loopback and git's state last until `close`. It starts another sandbox when what confines it must change. A command
+ * that fails, times out or is aborted is a result, not an error.
  */
 export class Shell {
   readonly root: string;
-  readonly #options: OpenShell;
-  readonly #session: Session;
-  readonly #gate: HostGate;
+  readonly #options: OpenShell & StartOptions;
+  readonly #inOrder = slots(1);
+  #sandbox: Sandbox | undefined;
+  #lasting: Lasting | undefined;
+  #early: (LaidOut & Conditions) | undefined;
+  /** What has happened that the next result should say. */
+  readonly #notes = new Set<string>();
+  /** The stamps of the user's saves that are merged into the workspace already. */
+  readonly #merged = new Map<string, string>();
+  /** Whether a `.gitignore` has had a change pending, and the output that became pending for that. */
+  #hadRules = false;
+  readonly #unignored = new Set<string>();
   readonly #background: Started[] = [];
   #latest: Started | undefined;
   /** Whether a process was running when the sandbox was last looked at, and whether the last command wrote output. */
   #mayHaveWritten = false;
   #hasWrittenOutput = false;
-  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(root: string, options: OpenShell = {}) {
     const { parent } = options;
     this.root = root;
-    this.#options = options;
-    if (parent) parent.#session.dropEarly();
-    this.#gate = parent ? parent.#gate : new HostGate(root, options);
-    this.#session = new Session(root, {
+    if (parent) parent.#dropEarly();
+    this.#options = {
       ...options,
-      gate: this.#gate,
-      parent: () => (parent?.root === root ? parent.#living() : undefined),
+      gate: parent ? parent.#options.gate : new HostGate(root, options),
       whileAsking: (ask) => {
         const latest = this.#latest;
         // The command reads the same keyboard as the question does.
@@ -69,7 +90,7 @@ export class Shell {
         paused?.signal('STOP');
         return ask(running).finally(() => paused?.signal('CONT'));
       },
-    });
+    };
   }
 
   /** What commands have written to ignored paths, where a living sandbox has that. */
@@ -83,7 +104,7 @@ export class Shell {
   }
 
   get git(): GitWatch | undefined {
-    return this.#session.git;
+    return this.#lasting?.git;
   }
 
   /** Whether anything keeps its commands from the user's secrets. */
@@ -95,7 +116,7 @@ export class Shell {
   /** Whether copies of a command can run at once: a sandbox is cheap, and they share no port, database or file. */
   async runsSideBySide(command: Command): Promise<boolean> {
     const { backend, reach } = await confinementFor(this.root, loadSandboxConfig(this.root), this.#options, command);
-    return backend.kind === 'overlay' && !reach.network && reach.writable.length === 0 && this.#gate.isShut;
+    return backend.kind === 'overlay' && !reach.network && reach.writable.length === 0 && this.#options.gate.isShut;
   }
 
   run(workspace: Workspace, command: Command, options: CommandOptions = {}): Promise<RunResult> {
@@ -109,39 +130,70 @@ export class Shell {
       const started = await this.start(workspace, command, options);
       const { running, sandbox } = started;
       const ended = this.#waitFor(started, options);
-      const followed = options.follow
-        ? await (await import('./sync/follow.ts')).followFiles(this.#session, sandbox, workspace, ended, options.follow)
-        : [];
+      const followed = options.follow ? await this.#follow(sandbox, workspace, ended, options.follow) : [];
       const ending = await ended;
       const isGitChanged = sandbox.supervisor.isAlive && this.git?.hasChanged(sandbox) === true;
       if (isGitChanged && this.#options.keep) await this.git?.read(sandbox);
       if (isGitChanged && only !== undefined)
-        this.#session.notes.push(
-          'Writes to .git are dropped: commits, branches and stashes do not last past the command.',
-        );
+        this.#notes.add('Writes to .git are dropped: commits, branches and stashes do not last past the command.');
 
-      const effects = await (only === undefined ? this.#session.collect(workspace) : this.#session.rest(workspace));
+      const effects = await (only === undefined ? this.#collect(workspace) : this.#rest(workspace));
       const written = [...followed, effects].flatMap((one) => (one.kept ? one.written : []));
       if (isGitChanged || this.git?.isBehind) this.git?.record(workspace, written);
-      if (only !== undefined && this.git?.warning) this.#session.notes.push(this.git.warning);
-      const unignored = only !== undefined && effects.kept ? [await this.#session.keepUnignored(workspace)] : [];
+      if (only !== undefined && this.git?.warning) this.#notes.add(this.git.warning);
+      const unignored = only !== undefined && effects.kept ? [await this.#keepUnignored(workspace)] : [];
       if (only !== undefined && interactive) await running.closed;
       const goesOn = ending === 'running' || (started.isOpen && sandbox.supervisor.hasProcesses());
       this.#hasWrittenOutput = effects.scratch.length > 0;
       if (Date.now() - startedAt > SLOW_MS) await this.#restIfIdle();
-      const result = this.#result(started, ending, [earlier, ...followed, effects, ...unignored]);
+      const result = resultOf(started, ending, this.takeNotes(), [earlier, ...followed, effects, ...unignored]);
       return goesOn ? { ...result, process: this.#background.push(started) } : result;
     });
   }
 
-  /** Does ahead of time what a first command needs and that starts nothing. */
+  /** Lays out the files of a first overlay, which leaves `prepare` less to do. Nothing is mounted or started. */
   layOutEarly(workspace: Workspace): Promise<void> {
-    return this.#inOrder(() => this.#session.layOutEarly(workspace));
+    return this.#inOrder(async () => {
+      if (this.#lasting?.count || this.#parentSandbox() || workspace.changes.size > MOST_LAID_EARLY) return;
+      if (this.#options.unconfined || !loadSandboxConfig(this.root).enabled || !isOverlayKnown(this.root)) return;
+      const conditions = await this.#readConditions();
+      // With no layer over the home, a settings file that is made meanwhile would show its secrets.
+      if (!conditions.confinement.home || this.#hasStaleOutput()) return;
+      this.#early = { ...conditions, ...(await this.#layOut(workspace, conditions)) };
+    });
   }
 
-  /** Gives a sandbox that shows the workspace. */
-  prepare(workspace: Workspace): Promise<Sandbox> {
-    return this.#session.prepare(workspace);
+  /** Gives a sandbox that shows the workspace, with the user's latest saves. `wake` names saved files to tell watchers of. */
+  async prepare(workspace: Workspace, wake?: readonly string[], isRetry = false): Promise<Sandbox> {
+    if (this.#options.only === undefined) await this.#mergeSaves(workspace);
+    const conditions = await this.#readConditions();
+    const { confinement, index, indexedMs, key } = conditions;
+    if (this.#early && (this.#early.key !== key || this.#hasStaleOutput())) this.#dropEarly();
+    const [early, living] = [this.#early, this.#sandbox];
+    this.#early = undefined;
+    const why = living && whyStartAgain(living, conditions);
+    if (why && living.supervisor.hasProcesses())
+      this.#notes.add(`The sandbox started again, since ${why}. That ended its background processes.`);
+    if (why) await this.#rest(workspace);
+    const isNew = !this.#sandbox && !early;
+    try {
+      this.#sandbox ??= await (early ?? (await this.#layOut(workspace, conditions))).start();
+    } catch (error) {
+      if (early) return this.prepare(workspace, wake, isRetry);
+      // The machine may have changed since this back end was seen to work.
+      const isOutdated =
+        confinement.backend.confiner !== 'none' &&
+        JSON.stringify(await chooseBackend(this.root, { afresh: true })) !== JSON.stringify(confinement.backend);
+      if (isRetry || !isOutdated) throw error;
+      return this.prepare(workspace, wake, true);
+    }
+    const sandbox = this.#sandbox;
+    const { contents, layout, limits } = sandbox;
+    if (!isNew || contents.indexedMs !== indexedMs)
+      await update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
+    await this.git?.follow(sandbox);
+    limits.hidden = contents.showsHidden ? [] : findHidden(index, contents.isHidden);
+    return sandbox;
   }
 
   /** Starts a command, and does not wait for it. */
@@ -152,11 +204,8 @@ export class Shell {
     const root = sandbox.layout.inside(this.root);
     const streams = { ...options, interactive: this.#options.interactive, ...options.brief?.(root) };
     const running = await sandbox.supervisor.start(command, join(root, cwd), streams);
-    const started: Started = { command, running, sandbox, isOpen: true };
-    void running.exited.then((exitCode) => Object.assign(started, { exitCode }));
-    void running.closed.then(() => Object.assign(started, { isOpen: false }));
-    this.#latest = started;
-    return started;
+    this.#latest = track(command, running, sandbox);
+    return this.#latest;
   }
 
   /** What a background process has printed since it was last asked. With `stop`, it is ended first. */
@@ -164,13 +213,9 @@ export class Shell {
     return this.#inOrder(async () => {
       const started = this.#background[process - 1];
       if (!started) throw new PlankError('failed', `There is no process ${process} in this turn.`);
-      const hasEnded = (): boolean => started.exitCode !== undefined && !started.isOpen;
-      for (const signal of stop ? (['TERM', 'KILL'] as const) : []) {
-        started.running.signal(signal);
-        await withinGrace(Promise.all([started.running.exited, started.running.closed]));
-      }
-      const ending = hasEnded() ? 'exited' : 'running';
-      return this.#result(started, ending, [await this.#session.collect(workspace)]);
+      if (stop) await stopProcess(started);
+      const ending = started.exitCode !== undefined && !started.isOpen ? 'exited' : 'running';
+      return resultOf(started, ending, this.takeNotes(), [await this.#collect(workspace)]);
     });
   }
 
@@ -185,8 +230,8 @@ export class Shell {
    */
   update(workspace: Workspace, wake?: readonly string[]): Promise<boolean> {
     return this.#inOrder(async () => {
-      const { sandbox } = this.#session;
-      return sandbox?.supervisor.hasProcesses() === true && (await this.#session.prepare(workspace, wake)) !== sandbox;
+      const sandbox = this.#sandbox;
+      return sandbox?.supervisor.hasProcesses() === true && (await this.prepare(workspace, wake)) !== sandbox;
     });
   }
 
@@ -195,13 +240,13 @@ export class Shell {
    * may take a rule away for a while. `hadRules` says that a change to a `.gitignore` was pending earlier.
    */
   keepUnignored(workspace: Workspace, hadRules: boolean): Promise<Effects> {
-    return this.#inOrder(() => this.#session.keepUnignored(workspace, hadRules));
+    return this.#inOrder(() => this.#keepUnignored(workspace, hadRules));
   }
 
   /** Reads git's state afresh, and keeps what must outlast the shell. */
   checkGit(workspace: Workspace): Promise<void> {
     return this.#inOrder(async () => {
-      const { sandbox } = this.#session;
+      const sandbox = this.#sandbox;
       if (sandbox?.supervisor.isAlive && this.#options.keep) await this.git?.read(sandbox, true);
       this.git?.record(workspace);
     });
@@ -209,14 +254,16 @@ export class Shell {
 
   /** Hands a connection to whatever listens on a port of the sandbox's loopback. */
   handIn(socket: Socket, port: number): void {
-    const bridge = this.#session.sandbox?.bridge;
+    const bridge = this.#sandbox?.bridge;
     if (bridge) bridge.handIn(socket, port);
     else socket.destroy();
   }
 
   /** What has been refused or could not be done since the last result. */
   takeNotes(): string[] {
-    return [...new Set(this.#session.notes.splice(0))];
+    const notes = [...this.#notes];
+    this.#notes.clear();
+    return notes;
   }
 
   /** Gives the ignored output to the scratch layer now, if that would end no process and lose no file. */
@@ -227,70 +274,134 @@ export class Shell {
   /** Takes back what was written to the user's other work, if that would end no process and lose no file. */
   dropStrayWrites(): Promise<void> {
     return this.#inOrder(async () => {
-      if (this.#session.sandbox?.layout.home?.strayWrites().length) await this.#restIfIdle(true);
+      if (this.#sandbox?.layout.home?.strayWrites().length) await this.#restIfIdle(true);
     });
   }
 
   /** Ends every process. With a workspace, what they wrote last becomes pending there. */
   close(workspace?: Workspace): Promise<Effects> {
     return this.#inOrder(async () => {
-      const isUncollected = this.#session.sandbox !== undefined && this.#mayHaveWritten;
+      const isUncollected = this.#sandbox !== undefined && this.#mayHaveWritten;
       try {
-        const { notes, ...effects } = await this.#session.rest(isUncollected ? workspace : undefined);
-        const last = workspace && this.#options.keep ? await this.#session.keepUnignored(workspace) : undefined;
+        const { notes, ...effects } = await this.#rest(isUncollected ? workspace : undefined);
+        const last = workspace && this.#options.keep ? await this.#keepUnignored(workspace) : undefined;
         return { ...effects, notes: [...notes, ...(last?.notes ?? [])] };
       } finally {
-        await this.#session.close();
+        this.#dropEarly();
+        if (this.#lasting) closeLasting(this.#lasting, this.root, this.#options);
       }
     });
   }
 
   #living(): Sandbox | undefined {
-    const { parent } = this.#options;
-    return this.#session.sandbox ?? (parent?.root === this.root ? parent.#living() : undefined);
+    return this.#sandbox ?? this.#parentSandbox();
   }
 
-  #inOrder<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#queue.then(work);
-    this.#queue = done.catch(() => {});
-    return done;
+  #parentSandbox(): Sandbox | undefined {
+    const { parent } = this.#options;
+    return parent?.root === this.root ? parent.#living() : undefined;
+  }
+
+  #readConditions(): Promise<Conditions> {
+    this.#lasting ??= openLasting(this.root);
+    const earlier = this.#living()?.contents.index ?? this.#early?.index;
+    return readConditions(this.root, this.#options, this.#lasting, earlier);
+  }
+
+  #layOut(workspace: Workspace, conditions: Conditions): Promise<LaidOut> {
+    const note = (text: string): void => void this.#notes.add(text);
+    return layOutFor(workspace, conditions, { options: this.#options, parent: this.#parentSandbox(), note });
+  }
+
+  /** For when something else may change the scratch layer first. */
+  #dropEarly(): void {
+    this.#early?.drop();
+    this.#early = undefined;
+  }
+
+  #hasStaleOutput(): boolean {
+    const { scratchDir } = this.#options;
+    return scratchDir !== undefined && new Scratch(scratchDir, this.root).staleRoots().length > 0;
+  }
+
+  async #mergeSaves(workspace: Workspace): Promise<void> {
+    const conflicts = await mergeSaves(workspace, this.#merged);
+    if (conflicts.length > 0)
+      this.#notes.add(`The user's new edits to ${listed(conflicts)} conflict with the pending ones.`);
+  }
+
+  async #follow(
+    sandbox: Sandbox,
+    workspace: Workspace,
+    ended: Promise<unknown>,
+    follower: Follower,
+  ): Promise<Effects[]> {
+    const { followFiles } = await import('./sync/follow.ts');
+    const showSaves = async (wake?: readonly string[]): Promise<void> => {
+      await this.#mergeSaves(workspace);
+      await sandbox.showSaves(workspace, wake);
+    };
+    const note = (text: string): void => void this.#notes.add(text);
+    const followed = { sandbox, git: this.git, collect: () => this.#collect(workspace), showSaves, note };
+    return followFiles(followed, workspace, ended, follower);
+  }
+
+  async #collect(workspace: Workspace): Promise<Effects> {
+    this.#hadRules ||= hasPendingRules(workspace);
+    return this.#sandbox?.collect(workspace) ?? noEffects();
+  }
+
+  /** Does nothing while git is left in the middle of something, since the rules may then be another commit's. */
+  async #keepUnignored(workspace: Workspace, hadRules = false): Promise<Effects> {
+    const { scratchDir } = this.#options;
+    this.#hadRules ||= hadRules || hasPendingRules(workspace);
+    if (!this.#hadRules || !scratchDir || this.git?.advice) return noEffects();
+    this.#dropEarly();
+    const { keepUnignored } = await import('./layers/unignored.ts');
+    return keepUnignored(workspace, this.#living(), scratchDir, this.#unignored);
+  }
+
+  /** Ends the sandbox, so that its output reaches the scratch layer. Gives what its processes wrote last, and that output. */
+  async #rest(workspace?: Workspace): Promise<Effects> {
+    const sandbox = this.#sandbox;
+    await sandbox?.supervisor.stop();
+    try {
+      const effects = workspace ? await this.#collect(workspace) : noEffects();
+      this.#sandbox = undefined;
+      return { ...effects, scratch: (await sandbox?.close()) ?? [] };
+    } finally {
+      if (this.#sandbox) await this.#rest();
+    }
   }
 
   async #collectBackground(workspace: Workspace): Promise<Effects> {
-    if (!this.#mayHaveWritten) return { written: [], kept: false, scratch: [], notes: [] };
-    this.#mayHaveWritten = this.#session.sandbox?.supervisor.hasProcesses() === true;
-    return this.#session.collect(workspace);
+    if (!this.#mayHaveWritten) return noEffects();
+    this.#mayHaveWritten = this.#sandbox?.supervisor.hasProcesses() === true;
+    return this.#collect(workspace);
   }
 
   async #restIfIdle(isNeeded = false): Promise<void> {
-    const { sandbox } = this.#session;
+    const sandbox = this.#sandbox;
     const hasOutput = sandbox?.layout.overlay ? sandbox.contents.outputs.size > 0 : this.#hasWrittenOutput;
-    if (sandbox && (hasOutput || isNeeded) && !this.#mayHaveWritten && !hasUnkeptFiles(sandbox))
-      await this.#session.rest();
+    if (sandbox && (hasOutput || isNeeded) && !this.#mayHaveWritten && !hasUnkeptFiles(sandbox)) await this.#rest();
   }
 
   async #waitFor({ running, sandbox: { supervisor } }: Started, options: CommandOptions): Promise<Outcome['ending']> {
     const { interactive } = this.#options;
-    const ending = await waitFor(running, supervisor, { ...options, interactive, isAsking: () => this.#gate.isAsking });
+    const ending = await waitFor(running, supervisor, {
+      ...options,
+      interactive,
+      isAsking: () => this.#options.gate.isAsking,
+    });
     this.#mayHaveWritten = supervisor.hasProcesses();
     return ending;
   }
+}
 
-  #result({ running, exitCode = 0 }: Started, ending: Outcome['ending'], all: readonly Effects[]): RunResult {
-    const outcome = {
-      ending,
-      exitCode: { exited: exitCode, timeout: 124, aborted: 130, running: 0 }[ending],
-      ...running.output.take(),
-    };
-    const own = this.takeNotes();
-    return {
-      ...outcome,
-      written: [...new Map(all.flatMap(({ written }) => written.map((one) => [one.path, one] as const))).values()],
-      kept: all.some(({ kept }) => kept),
-      scratch: [...new Set(all.flatMap(({ scratch }) => scratch))],
-      notes: [...own, ...denialNotes(outcome, this.#session.limits, own), ...all.flatMap(({ notes }) => notes)],
-    };
-  }
+function whyStartAgain({ supervisor, layout, contents, key }: Sandbox, now: Conditions): string | undefined {
+  if (!supervisor.isAlive) return 'it had ended';
+  if (key !== now.key) return 'what it must hide or allow has changed';
+  return layout.overlay && hasRenamedDirectory(contents.index, now.index) ? 'the user renamed a directory' : undefined;
 }
 
 /** Runs one command in a sandbox of its own, in which no process outlives it. */

@@ -1,15 +1,14 @@
 // What a sandbox may reach: the hosts that an outside agent was granted, and those that the user allows.
 import { coversHost, parseHost } from '../../config/hosts.ts';
 import type { Confinement } from '../layout.ts';
+import type { ShellOptions } from '../options.ts';
 import { type Bridge, openBridge } from './bridge.ts';
 import type { AroundAsking, HostGate } from './hosts.ts';
 import type { ProxyRules } from './proxy.ts';
 
-export interface Access {
+export interface Access extends Pick<ShellOptions, 'isPreview'> {
   gate: HostGate;
   whileAsking: AroundAsking;
-  /** Connections will be handed to it, and what it writes is never looked at. */
-  isPreview?: boolean;
 }
 
 /** Gives no bridge to a sandbox that has the host's network. */

@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, ifPossible } from '../../errors.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { childPath, children, lstat, stamp } from '../files.ts';
+import type { GitWatch } from '../git/watch.ts';
 import { SaveWatcher } from '../network/preview.ts';
 import type { Effects, Follower } from '../options.ts';
 import type { Sandbox } from '../sandbox.ts';
-import type { Session } from '../session.ts';
 
 const LOOK_EVERY_MS = 200;
 /** A look at a large mirror is slow, and may take one part in this many of the time. */
@@ -21,14 +21,24 @@ const UNSAVED_MS = 1000;
 /** Where not every directory can be watched, the whole project is compared once in this many looks. */
 const LOOKS_PER_SCAN = 10;
 
+/** The running program's sandbox, and what its shell does for it. */
+export interface Followed {
+  sandbox: Sandbox;
+  git?: GitWatch;
+  collect(): Promise<Effects>;
+  /** Shows it the user's saves, without ever starting it again. `wake` names the saved files, if they are known. */
+  showSaves(wake?: readonly string[]): Promise<void>;
+  note(text: string): void;
+}
+
 /** Runs until `ended` settles, and gives all that it collected. Whatever fails here is a note, and ends no program. */
 export async function followFiles(
-  session: Session,
-  sandbox: Sandbox,
+  followed: Followed,
   workspace: Workspace,
   ended: Promise<unknown>,
   follower: Follower,
 ): Promise<Effects[]> {
+  const { sandbox, git } = followed;
   const over = new AbortController();
   void ended.finally(() => over.abort());
   const all: Effects[] = [];
@@ -39,7 +49,7 @@ export async function followFiles(
   let pause = LOOK_EVERY_MS;
 
   const collect = async (): Promise<void> => {
-    const effects = await session.collect(workspace);
+    const effects = await followed.collect();
     [collected, collectedAt] = [seen, performance.now()];
     if (effects.written.length + effects.notes.length + effects.scratch.length > 0) all.push(effects);
     if (!effects.kept) return;
@@ -59,15 +69,15 @@ export async function followFiles(
     if (seen !== collected && (isDue || isScan || saved.length > 0)) await collect();
     if (isScan || saved.length > 0) {
       saves.follow(sandbox.contents.index);
-      await session.showSaves(workspace, isScan ? undefined : saved);
+      await followed.showSaves(isScan ? undefined : saved);
       saves.follow(sandbox.contents.index);
     }
-    await session.git?.follow(sandbox);
+    await git?.follow(sandbox);
     const quiet = began - changedAt;
     if (unsettled.size === 0 || quiet < QUIET_MS || stampsOf(sandbox) !== seen) return;
     if (quiet < OPEN_FILE_MS && openForWriting(sandbox).some((path) => unsettled.has(path))) return;
-    await session.git?.read(sandbox);
-    session.git?.record(
+    await git?.read(sandbox);
+    git?.record(
       workspace,
       all.flatMap(({ written }) => written),
     );
@@ -77,10 +87,9 @@ export async function followFiles(
 
   try {
     for (let count = 1; await sleep(pause, true, { signal: over.signal }).catch(() => false); count++) {
-      await look(count).catch((error: unknown) => {
-        const note = `Following the program's files failed for a while. ${describeError(error)}`;
-        if (!session.notes.includes(note)) session.notes.push(note);
-      });
+      await look(count).catch((error: unknown) =>
+        followed.note(`Following the program's files failed for a while. ${describeError(error)}`),
+      );
     }
     return all;
   } finally {
