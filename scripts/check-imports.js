@@ -1,5 +1,5 @@
 // Checks that imports run down the layers of src/ and of the engine, never up and never in a circle, and that front ends
-// use the engine's entry points. Type imports count.
+// use the engine's entry points. Type imports count. It also keeps command-line advice out of the layers below them.
 import { readdirSync, readFileSync } from 'node:fs';
 import { cruise } from 'dependency-cruiser';
 
@@ -7,6 +7,17 @@ const LAYERS = 'commands cli ui server engine render sandbox store vfs models ex
 const ENGINE_LAYERS = ['actions', 'run', 'features', 'agent', 'plans', 'base'];
 const ENTRY_POINT = '^src/engine/[^/]+\\.ts$';
 const MOST_ENTRY_POINTS = 20;
+
+const FRONT_END = /^src\/(commands|cli|ui|server|library)\//;
+
+const { commands } = JSON.parse(readFileSync('oclif.manifest.json', 'utf8'));
+const flagsOf = (command) =>
+  Object.values(command?.flags ?? {}).flatMap(({ name, allowNo }) => (allowNo ? [name, `no-${name}`] : name));
+const ALL_FLAGS = [...new Set(Object.values(commands).flatMap(flagsOf))];
+const ADVICE = new RegExp(
+  `(?<![\\w./-])plank (${Object.keys(commands).join('|')})(?![\\w-])|[ (]--(${ALL_FLAGS.join('|')})(?![\\w=-])`,
+  'g',
+);
 
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 const downwards = (root, layers) =>
@@ -78,6 +89,22 @@ function isTypeImport(file, module) {
   return statements.filter((text) => text.endsWith(`'${module}';`)).every((text) => /^\w+ type /.test(text));
 }
 
+/** Below the front ends, advice names operations and options as data (`errors.ts`), and each name is a real one. */
+function commandLineAdvice(file) {
+  const text = readFileSync(file, 'utf8');
+  const named = [...text.matchAll(/\b(operation|option)\(('[^)]*')\)/g)].flatMap(([call, kind, list]) => {
+    const [name, ...options] = list.slice(1, -1).split("', '");
+    const flags = kind === 'option' ? ALL_FLAGS : flagsOf(commands[name.replace(' ', ':')]);
+    const isKnown = flags.length > 0 && (kind === 'option' ? [name] : options).every((one) => flags.includes(one));
+    return isKnown ? [] : [`unknown-name-in-a-hint: ${file}: ${call}`];
+  });
+  if (FRONT_END.test(file) || file === 'src/config/known-agents.ts') return named;
+  // Arguments for other programs are single words, and advice is a sentence.
+  const sentences = text.replace(/^\s*(\/\/|\/?\*).*/gm, '').replace(/(['`])-[^'`\n]*\1/g, '');
+  const spelled = [...sentences.matchAll(ADVICE)].map(([advice]) => `command-line-advice: ${file}: ${advice}`);
+  return [...named, ...spelled];
+}
+
 const isSource = (file) => /(?<!\.d)\.ts$/.test(file);
 const expected = readdirSync('src', { recursive: true }).filter(isSource).length;
 const read = [...importsOf.keys()].filter((file) => file.startsWith('src/') && isSource(file));
@@ -86,6 +113,7 @@ const violations = [
   ...output.summary.violations.map(({ rule, from, to }) => `${rule.name}: ${from} -> ${to}`),
   ...folderCycles(),
   ...modelCodeInStatus(),
+  ...read.flatMap(commandLineAdvice),
   ...(entryPoints > MOST_ENTRY_POINTS ? [`too-many-entry-points: ${entryPoints}`] : []),
 ];
 

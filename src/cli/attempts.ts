@@ -1,9 +1,10 @@
 import { describeCost } from '../config/money.ts';
 import type { Settings } from '../config/settings.ts';
-import { addUsage, type Project } from '../engine/project.ts';
+import { addUsage, inTerms, type Project } from '../engine/project.ts';
 import { type AttemptsHost, runAttempts, type Tried, type TurnRequest } from '../engine/turns.ts';
 import type { Usage } from '../models/types.ts';
 import { describeProgress, renderAttempts } from '../ui/attempts.ts';
+import { currentTerms, typed } from '../ui/terms.ts';
 import { painter, plural, safe, safeLine } from '../ui/text.ts';
 import { openTaskList } from '../ui/user.ts';
 import { printJson } from './command.ts';
@@ -33,7 +34,8 @@ export async function followAttempts(
   const list = json
     ? undefined
     : await openTaskList(names.map((_, index) => safeLine(agents[index] ?? `Attempt ${index + 1}`)));
-  const emit: AttemptsHost['emit'] = (event, attempt) => {
+  const emit: AttemptsHost['emit'] = (given, attempt) => {
+    const event = inTerms(given, currentTerms());
     if (event.type === 'turn.started') interrupts.listen();
     if (json)
       return printJson({ ...event, attempt, ...(event.type === 'turn.finished' && { type: 'attempt.finished' }) });
@@ -52,8 +54,9 @@ export async function followAttempts(
     agents,
   }).finally(() => list?.close());
   interrupts.close();
-  (json ? reportJson : report)(tried);
-  const { exitCode, reason } = tried.finished;
+  const finished = inTerms(tried.finished, currentTerms());
+  (json ? reportJson : report)({ ...tried, finished });
+  const { exitCode, reason } = finished;
   if (exitCode !== 0 && reason) project.user.notice(reason);
   return exitCode;
 }
@@ -84,6 +87,6 @@ function report({ attempts, best, applied, finished }: Tried): void {
   const committed = applied?.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
   const next = applied
     ? `Applied ${plural(applied.paths.length, 'file')}${committed}.`
-    : 'Next: plank diff, plank apply';
+    : `Next: ${typed('diff')}, ${typed('apply')}`;
   process.stderr.write(`The smallest that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`);
 }

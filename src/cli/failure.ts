@@ -1,5 +1,6 @@
 import { logError } from '../config/logs.ts';
 import { describeError, EXIT_CODES, errorCode, PlankError } from '../errors.ts';
+import { currentTerms } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
 
 /** Tells the user why a command failed, and gives its exit code. Only a bug prints a stack. */
@@ -7,7 +8,7 @@ export async function reportFailure(error: unknown, argv: readonly string[]): Pr
   const say = (text: string): void => void process.stderr.write(`plank: ${safe(text)}\n`);
   if (error instanceof PlankError) {
     if (error.cause !== undefined) logError(`plank ${argv[0]} failed`, error);
-    say(describeError(error));
+    say(describeError(error, currentTerms()));
     return EXIT_CODES[error.kind];
   }
   if (error instanceof Error && 'oclif' in error) {

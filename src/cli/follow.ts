@@ -1,9 +1,10 @@
 import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
-import { type Emit, type Project, STOP, steererOf } from '../engine/project.ts';
+import { type Emit, inTerms, type Project, STOP, steererOf } from '../engine/project.ts';
 import { plainView } from '../ui/plain.ts';
 import { openKeyboard } from '../ui/stream/keyboard.ts';
 import type { TurnControls } from '../ui/stream/view.ts';
+import { currentTerms } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
 import { printJson } from './command.ts';
 import { turnInterrupts } from './interruptible.ts';
@@ -45,7 +46,7 @@ export async function follow<T>(options: FollowOptions, run: (follower: Follower
   const view = await pickView(options, { stop, interrupt, steer, background: canLeave ? background : undefined });
   const emit: Emit = (event) => {
     if (event.type === 'turn.started') listen();
-    view.emit(event);
+    view.emit(inTerms(event, currentTerms()));
   };
   try {
     return await run({ emit, signal: controller.signal, user, leave: view.hasKeys ? leaving.signal : undefined });

@@ -6,6 +6,7 @@ import { PlankError } from '../errors.ts';
 import { withSettings } from '../models/open.ts';
 import type { ModelOptions } from '../models/types.ts';
 import { headerToken } from '../server/model/access.ts';
+import { typed } from '../ui/terms.ts';
 import { countFlag, inGroup } from './flags.ts';
 import { decimal, localFlags, localOptions } from './local-flags.ts';
 
@@ -79,7 +80,7 @@ function remoteOf(flags: ModelFlags): ModelOptions['remote'] {
     return undefined;
   }
   refuse(flags, ['provider', ...HOSTED_ONLY], 'and --remote exclude each other');
-  refuse(flags, LOCAL_ONLY, 'cannot be used with --remote: pass it to plank serve');
+  refuse(flags, LOCAL_ONLY, `cannot be used with --remote: pass it to ${typed('serve')}`);
   const url = httpUrl('--remote', flags.remote);
   if (url.protocol === 'http:' && !isLoopback(url.hostname) && !flags.insecure) {
     throw new PlankError(

@@ -3,6 +3,7 @@ import { type Combined, type Moved, noticeDeferred, type RevertOptions } from '.
 import { namePaths } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { moveData, renderChanges, renderMove } from '../ui/history.ts';
+import { typed } from '../ui/terms.ts';
 import { safeLine } from '../ui/text.ts';
 import { listChanges } from '../vfs/changeset.ts';
 import { PlankCommand } from './command.ts';
@@ -51,13 +52,13 @@ export abstract class CombineCommand<T extends typeof Command> extends PlankComm
         ? [
             safeLine(turn.record.summary),
             ...renderChanges(changes, this.paint),
-            this.paint('dim', `plank rewind ${turn.parent.slice(0, 8)} takes this back.`),
+            this.paint('dim', `${typed('rewind')} ${turn.parent.slice(0, 8)} takes this back.`),
           ]
         : 'This branch has those changes already.',
     );
     if (conflicts.length === 0) return;
     throw new PlankError('conflict', `The conflict in ${namePaths(conflicts)} is stored with the plan.`, {
-      next: 'Run plank resolve, or plank apply --markers.',
+      next: `Run ${typed('resolve')}, or ${typed('apply')} --markers.`,
     });
   }
 }

@@ -1,9 +1,11 @@
 import type { Command } from '@oclif/core';
 import { loadSettings, type Settings, settingsLine } from '../config/settings.ts';
-import { endingAfter, type TurnFinished, unrecorded } from '../engine/project.ts';
+import type { User } from '../config/user.ts';
+import { endingAfter, inTerms, type TurnFinished, unrecorded } from '../engine/project.ts';
 import { type Purpose, runTurn, startJob } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
 import type { ModelOptions } from '../models/types.ts';
+import { currentTerms } from '../ui/terms.ts';
 import { isInteractive } from '../ui/user.ts';
 import { chooseAgent } from './agent-flag.ts';
 import { PlankCommand, printJson } from './command.ts';
@@ -21,36 +23,51 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
   /** Whether an outside agent may do its turn. */
   protected readonly takesAgent: boolean = false;
 
+  /** A REPL names the settings itself, once, for all of its commands. */
+  protected readonly namesSettings: boolean = true;
+
   protected override async init(): Promise<void> {
     await super.init();
     const flags = this.flags as ModelFlags;
-    this.settings = loadSettings(this.root, this.user.notice);
     const agent = this.takesAgent ? chooseAgent(flags) : undefined;
-    if (agent === undefined && this.isFirstRun()) {
+    const notice = this.namesSettings && !currentHost() ? this.user.notice : (): void => {};
+    if (agent === undefined && this.isFirstRun())
       await (await import('./first-run.ts')).chooseFirstModel(this.root, this.user);
-      this.settings = loadSettings(this.root, () => {});
-    }
-    const given = SETTING_FLAGS.filter((flag) => flags[flag] !== undefined);
-    const overridden = given.map((flag) => `engine.${flag.replace('-url', 'Url')}`);
-    const line = settingsLine(this.root, overridden);
-    if (line && agent === undefined) this.user.notice(line);
+    this.settings = agent === undefined ? this.readSettings(notice) : loadSettings(this.root, notice);
     // A wrong flag is refused before anyone is made to type a prompt.
     modelOptions(flags, this.settings);
+  }
+
+  /** Loads the settings, and names those that are in effect. */
+  protected readSettings(notice: User['notice']): Settings {
+    const settings = loadSettings(this.root, notice);
+    const given = SETTING_FLAGS.filter((flag) => (this.flags as ModelFlags)[flag] !== undefined);
+    const line = settingsLine(
+      this.root,
+      given.map((flag) => `engine.${flag.replace('-url', 'Url')}`),
+    );
+    if (line) notice(line);
+    return settings;
   }
 
   /** Whether someone on a terminal starts work with no model named anywhere. */
   private isFirstRun(): boolean {
     const { provider, model, remote, json, yes } = this.flags as ModelFlags & { json?: boolean; yes?: boolean };
-    const isNamed = provider || model || remote || this.settings['engine.provider'] || this.settings['engine.model'];
-    return (
-      !isNamed && !json && !yes && isInteractive() && !currentHost() && ['tell', 'chat', 'repl'].includes(this.id ?? '')
-    );
+    if (
+      provider ||
+      model ||
+      remote ||
+      !(!json && !yes && isInteractive() && !currentHost() && ['tell', 'chat', 'repl'].includes(this.id ?? ''))
+    )
+      return false;
+    const settings = loadSettings(this.root, () => {});
+    return !settings['engine.provider'] && !settings['engine.model'];
   }
 
   /** A script that reads the events always gets a last one. */
   protected override failed(error: unknown): void {
     if (error instanceof PlankError && (this.flags as WorkFlags | undefined)?.json)
-      printJson(unrecorded(endingAfter(error)));
+      printJson(inTerms(unrecorded(endingAfter(error)), currentTerms()));
   }
 
   /** A purpose with all that the flags and settings add to it. */

@@ -2,10 +2,11 @@ import { PlankCommand } from '../cli/command.ts';
 import { interruptible } from '../cli/interruptible.ts';
 import { modelOptions } from '../cli/model-flags.ts';
 import { workFlags, workOptions } from '../cli/turn-flags.ts';
-import { PlankError } from '../errors.ts';
-import { inEditorWords } from '../server/acp/commands.ts';
+import { PlankError, type Terms } from '../errors.ts';
+import { COMMANDS } from '../server/acp/commands.ts';
 import { serveEditor } from '../server/acp/serve.ts';
 import { splitWords } from '../ui/repl/words.ts';
+import { currentTerms, slashTerms, useTerms } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
 
 const { json, apply, commit, stop, ...sessionFlags } = workFlags;
@@ -25,12 +26,13 @@ export default class Acp extends PlankCommand<typeof Acp> {
       });
     }
     if (process.stdin.isTTY) user.notice('This waits for an editor to speak. See docs/editors.md, or press Ctrl-D.');
+    useTerms(editorTerms([...COMMANDS.keys()]));
     await interruptible((signal) =>
       serveEditor(process.stdin, process.stdout, {
         version: this.config.version,
         yes: flags.yes === true,
         request: (settings) => ({ ...workOptions(flags), model: modelOptions(flags, settings) }),
-        wording: { safe, splitWords, advice: inEditorWords },
+        wording: { safe, splitWords, terms: currentTerms() },
         snapshots,
         cwd,
         user,
@@ -38,4 +40,14 @@ export default class Acp extends PlankCommand<typeof Acp> {
       }),
     );
   }
+}
+
+/** In an editor a task is an ordinary prompt, and every question can be asked. */
+function editorTerms(names: readonly string[]): Terms {
+  const slashed = slashTerms(names);
+  const operation: Terms['operation'] = (name, options) =>
+    name === 'tell' && options.length === 0
+      ? 'a prompt'
+      : slashed.operation(name, names.includes(name) ? options.filter((one) => one !== 'yes') : options);
+  return { ...slashed, operation };
 }

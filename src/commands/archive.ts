@@ -1,6 +1,7 @@
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { archivePlan, namedPlan } from '../engine/history.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Archive extends PlankCommand<typeof Archive> {
   static override summary = 'Put a plan away, with all that it holds';
@@ -12,6 +13,6 @@ export default class Archive extends PlankCommand<typeof Archive> {
     const place = namedPlan(await this.project(), this.args.name);
     const { plan } = place;
     await archivePlan(place);
-    this.report({ plan, archived: true }, () => `Archived ${plan}. To bring it back: plank unarchive ${plan}`);
+    this.report({ plan, archived: true }, () => `Archived ${plan}. To bring it back: ${typed('unarchive')} ${plan}`);
   }
 }

@@ -9,6 +9,7 @@ import { PlankError } from '../errors.ts';
 import { typedCommand } from '../sandbox/process/command-line.ts';
 import { readHeader } from '../store/turns.ts';
 import { renderTurnHeading } from '../ui/conversation.ts';
+import { typed } from '../ui/terms.ts';
 import { safe, safeLine } from '../ui/text.ts';
 
 export default class Bisect extends PlankCommand<typeof Bisect> {
@@ -28,7 +29,7 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
   async run(): Promise<void> {
     const command = typedCommand(this.words);
     if (command.trim() === '') {
-      throw new PlankError('usage', 'There is no command to run.', { next: 'Try plank bisect -- npm test.' });
+      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('bisect')} -- npm test.` });
     }
     const place = await this.place();
     const onTrial = ({ turn, verdict, summary }: Trial): void =>

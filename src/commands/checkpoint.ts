@@ -4,6 +4,7 @@ import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { deleteCheckpoint, markCheckpoint, summarizeCheckpoints } from '../engine/history.ts';
 import { findPlace, shortId } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
+import { typed } from '../ui/terms.ts';
 import { safeLine, table } from '../ui/text.ts';
 
 export default class Checkpoint extends PlankCommand<typeof Checkpoint> {
@@ -24,7 +25,7 @@ export default class Checkpoint extends PlankCommand<typeof Checkpoint> {
     }
     if (name === undefined) return this.list();
     const turn = await markCheckpoint(await this.place(), name, at);
-    this.report({ name, turn }, () => `Marked ${shortId(turn)} as ${name}. To return: plank rollback ${name}`);
+    this.report({ name, turn }, () => `Marked ${shortId(turn)} as ${name}. To return: ${typed('rollback')} ${name}`);
   }
 
   private async list(): Promise<void> {

@@ -5,6 +5,7 @@ import { settingsSchema } from '../config/schema.ts';
 import { isSettingName } from '../config/setting-keys.ts';
 import { type Shown, showPlanConfig, showSettings, wrongKey } from '../engine/settings.ts';
 import { PlankError } from '../errors.ts';
+import { typed } from '../ui/terms.ts';
 import { safeLine, table } from '../ui/text.ts';
 
 export default class Config extends PlankCommand<typeof Config> {
@@ -34,7 +35,7 @@ export default class Config extends PlankCommand<typeof Config> {
     }
     if (this.flags.user && !unset && value === undefined) {
       throw new PlankError('usage', '--user needs a key with a value, or with --unset.', {
-        next: 'Without it, plank config shows where each value came from.',
+        next: `Without it, ${typed('config')} shows where each value came from.`,
       });
     }
     if (key === undefined) return this.showAll();

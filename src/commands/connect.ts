@@ -7,6 +7,7 @@ import { findJob, followJob, latestJob, stopJob } from '../engine/jobs.ts';
 import { runningJobs, STOP } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { describeStart } from '../ui/jobs.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Connect extends PlankCommand<typeof Connect> {
   static override summary = 'Replay a job from its start, and follow it to its end';
@@ -32,7 +33,9 @@ export default class Connect extends PlankCommand<typeof Connect> {
         });
         const finished = await followJob({ ...project, user }, job, emit, leave.signal);
         if (finished || sentBack?.aborted) return finished;
-        throw new PlankError('interrupted', `Job ${job.id} is still running.`, { next: 'End it with plank stop.' });
+        throw new PlankError('interrupted', `Job ${job.id} is still running.`, {
+          next: `End it with ${typed('stop')}.`,
+        });
       },
     );
     if (finished) process.exitCode = finished.exitCode;

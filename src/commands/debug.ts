@@ -8,6 +8,7 @@ import { unrecorded } from '../engine/project.ts';
 import { debugging } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
 import { typedCommand } from '../sandbox/process/command-line.ts';
+import { typed } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
 
 const { check: _, ...flags } = workFlags;
@@ -46,7 +47,7 @@ export default class Debug extends TurnCommand<typeof Debug> {
       dashes < 0 ? Number(/^\d+$/.test(this.words[0] ?? '')) : this.words.length - (this.argv.length - dashes - 1);
     const tries = leading > 0 ? this.words.slice(0, leading).join(' ') : undefined;
     const command = typedCommand(this.words.slice(leading));
-    const next = 'Try plank debug 3 -- npm test.';
+    const next = `Try ${typed('debug')} 3 -- npm test.`;
     if (tries !== undefined && !/^[1-9]\d*$/.test(tries)) {
       throw new PlankError('usage', `The number of tries must be 1 or more, not ${tries}.`, { next });
     }

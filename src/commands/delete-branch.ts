@@ -2,6 +2,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, requiredArg } from '../cli/flags.ts';
 import { deleteBranch } from '../engine/history.ts';
 import { shortId } from '../engine/project.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
   static override summary = 'Delete a branch of the plan';
@@ -14,7 +15,7 @@ export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
     const turn = await deleteBranch(await this.project(), name);
     this.report({ branch: name, turn }, () => [
       `Deleted the branch ${name}, which was at ${this.paint('yellow', shortId(turn))}.`,
-      this.paint('dim', 'plank redo reverses this.'),
+      this.paint('dim', `${typed('redo')} reverses this.`),
     ]);
   }
 }

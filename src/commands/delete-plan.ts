@@ -2,6 +2,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { deletePlan, namedPlan } from '../engine/history.ts';
 import { shortId } from '../engine/project.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class DeletePlan extends PlankCommand<typeof DeletePlan> {
   static override summary = 'Delete a plan with its branches and checkpoints';
@@ -17,7 +18,7 @@ export default class DeletePlan extends PlankCommand<typeof DeletePlan> {
       `Deleted the plan ${plan}.`,
       this.paint(
         'dim',
-        `For 30 days this brings it back: plank git branch ${plan}/${branch} ${shortId(tips.get(branch) ?? '')}`,
+        `For 30 days this brings it back: ${typed('git')} branch ${plan}/${branch} ${shortId(tips.get(branch) ?? '')}`,
       ),
     ]);
   }

@@ -13,6 +13,7 @@ import {
 import { changesAt, findPlace, namePaths, type Place, requirePlace } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { renderStat, showPatch } from '../ui/diff.ts';
+import { typed } from '../ui/terms.ts';
 import { safeLine } from '../ui/text.ts';
 import { type Changeset, listChanges } from '../vfs/changeset.ts';
 import { diffStats } from '../vfs/patch.ts';
@@ -54,7 +55,8 @@ export default class Diff extends PlankCommand<typeof Diff> {
     const agents = place && !range && !flags.json ? await agentsBehind(place, changes) : [];
     if (agents.length > 0) this.user.notice(`This holds work by ${agents.join(', ')}.`);
     await this.show(project, changes, all.conflicts);
-    if (all.conflicts.length > 0) this.user.notice(`In conflict: ${namePaths(all.conflicts)}. Run plank resolve.`);
+    if (all.conflicts.length > 0)
+      this.user.notice(`In conflict: ${namePaths(all.conflicts)}. Run ${typed('resolve')}.`);
     if (changes.size === 0 && process.stdout.isTTY) {
       this.user.notice(
         `Nothing ${range ? 'differs' : 'is pending'}${paths.length > 0 ? ` at ${namePaths(paths)}` : ''}.`,

@@ -5,6 +5,7 @@ import { modelFlags, modelOptions } from '../cli/model-flags.ts';
 import { loadSettings } from '../config/settings.ts';
 import { checkMachine, checkModel, checkStore } from '../engine/maintenance.ts';
 import { EXIT_CODES, type Finding, PlankError } from '../errors.ts';
+import { worded } from '../ui/terms.ts';
 import { plural, safeLine, table } from '../ui/text.ts';
 import { openTaskList } from '../ui/user.ts';
 
@@ -36,7 +37,11 @@ export default class Doctor extends PlankCommand<typeof Doctor> {
           ['The machine', () => checkMachine(this.root)],
         ];
     const [decisive = [], others = []] = await this.runChecks(checks);
-    const findings = [...others, ...decisive];
+    const findings = [...others, ...decisive].map(({ detail, next, ...rest }) => ({
+      ...rest,
+      detail: worded(detail),
+      next: next && worded(next),
+    }));
     const rows = findings.flatMap(({ name, ok, detail, next }) => [
       [ok ? this.paint('green', 'ok') : this.paint('yellow', 'problem'), safeLine(name), safeLine(detail)],
       ...(next ? [['', '', this.paint('dim', safeLine(next))]] : []),

@@ -9,6 +9,7 @@ import { cleanScratch, execOnWorkspace } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';
 import { listed } from '../sandbox/notes.ts';
 import { typedCommand } from '../sandbox/process/command-line.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Exec extends PlankCommand<typeof Exec> {
   static override summary = 'Run a command on the pending changes, without touching the project';
@@ -34,7 +35,7 @@ export default class Exec extends PlankCommand<typeof Exec> {
     const { keep, clean, json } = this.flags;
     const command = typedCommand(this.words);
     if (command.trim() === '' && !clean) {
-      throw new PlankError('usage', 'There is no command to run.', { next: 'Try plank exec -- npm test.' });
+      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('exec')} -- npm test.` });
     }
     const project = await this.project();
     const cleaned = clean ? cleanScratch(findPlace(project) ?? project) : undefined;

@@ -4,6 +4,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { countGlobalFlags, optionalArg } from '../cli/flags.ts';
 import { PlankError } from '../errors.ts';
 import { gitEnvironment } from '../git/run.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Git extends PlankCommand<typeof Git> {
   static override summary = "Run git on the project's store";
@@ -22,7 +23,7 @@ export default class Git extends PlankCommand<typeof Git> {
   async run(): Promise<void> {
     const { store } = await this.project();
     if (!existsSync(store.dir))
-      throw new PlankError('failed', 'This project has no plans yet.', { next: 'Start one with plank tell.' });
+      throw new PlankError('failed', 'This project has no plans yet.', { next: `Start one with ${typed('tell')}.` });
     const options = { cwd: this.cwd, env: gitEnvironment(), stdio: 'inherit' } as const;
     const { status, error } = spawnSync('git', [`--git-dir=${store.dir}`, ...this.words], options);
     if (error) throw new PlankError('failed', 'This needs git, which is not on the PATH.', { next: 'Install git.' });

@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
 import { initProject } from '../engine/settings.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Init extends PlankCommand<typeof Init> {
   static override summary = 'Write a starter AGENTS.md, as a pending change';
@@ -17,7 +18,7 @@ export default class Init extends PlankCommand<typeof Init> {
     const written = await initProject(await this.project(), this.flags.force === true);
     this.report(
       written,
-      () => `A starter ${written.path} is pending. See it with plank diff, and write it with plank apply.`,
+      () => `A starter ${written.path} is pending. See it with ${typed('diff')}, and write it with ${typed('apply')}.`,
     );
   }
 }

@@ -3,6 +3,7 @@ import { jsonFlag } from '../cli/flags.ts';
 import { listContext, tokensOf } from '../engine/context.ts';
 import { findPlace } from '../engine/project.ts';
 import { renderItems } from '../ui/context.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Ls extends PlankCommand<typeof Ls> {
   static override summary = 'List the loaded context, with token counts';
@@ -12,7 +13,9 @@ export default class Ls extends PlankCommand<typeof Ls> {
     const place = findPlace(await this.project());
     const items = place ? await listContext(place) : [];
     this.report({ items, tokens: tokensOf(items) }, () =>
-      items.length > 0 ? renderItems(items, this.paint) : 'Nothing is loaded. Add to the context with plank load.',
+      items.length > 0
+        ? renderItems(items, this.paint)
+        : `Nothing is loaded. Add to the context with ${typed('load')}.`,
     );
   }
 }

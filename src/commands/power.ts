@@ -2,6 +2,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { PlankError } from '../errors.ts';
 import { engineStatus, setPower } from '../models/local/resident/client.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Power extends PlankCommand<typeof Power> {
   static override summary = 'Show or cap the share of the time that the running local model computes';
@@ -16,7 +17,7 @@ export default class Power extends PlankCommand<typeof Power> {
     const status = await (percent === undefined ? engineStatus() : setPower(percent));
     if (!status && percent !== undefined) {
       throw new PlankError('failed', 'The engine is not running.', {
-        next: `Pass --power ${percent} to a command, or run plank config engine.power ${percent} --user.`,
+        next: `Pass --power ${percent} to a command, or run ${typed('config')} engine.power ${percent} --user.`,
       });
     }
     this.report({ running: Boolean(status), power: status?.power ?? null }, () =>

@@ -6,6 +6,7 @@ import { sandboxFlags, sandboxOptions } from '../cli/sandbox-flags.ts';
 import { preview } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';
 import { typedCommand } from '../sandbox/process/command-line.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Preview extends PlankCommand<typeof Preview> {
   static override summary = 'Run a dev server on the pending changes, to see them in a browser';
@@ -30,7 +31,7 @@ export default class Preview extends PlankCommand<typeof Preview> {
   async run(): Promise<void> {
     const command = typedCommand(this.words);
     if (command.trim() === '') {
-      throw new PlankError('usage', 'There is no command to run.', { next: 'Try plank preview -- npm run dev.' });
+      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('preview')} -- npm run dev.` });
     }
     const project = await this.project();
     const options = { ...sandboxOptions(this.flags), ports: this.flags.port ?? [] };

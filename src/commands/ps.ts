@@ -3,6 +3,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
 import { jobData, listJobs } from '../engine/jobs.ts';
 import { renderJobs } from '../ui/jobs.ts';
+import { typed } from '../ui/terms.ts';
 
 const ENDED_SHOWN = 10;
 
@@ -17,7 +18,7 @@ export default class Ps extends PlankCommand<typeof Ps> {
     const old = this.flags.all ? [] : all.filter(({ finished }) => finished).slice(ENDED_SHOWN);
     const jobs = all.filter((job) => !old.includes(job));
     this.report({ jobs: jobs.map(jobData) }, () =>
-      jobs.length > 0 ? renderJobs(jobs, this.paint) : 'There are no jobs. Start one with plank tell --bg.',
+      jobs.length > 0 ? renderJobs(jobs, this.paint) : `There are no jobs. Start one with ${typed('tell')} --bg.`,
     );
   }
 }

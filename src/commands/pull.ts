@@ -3,6 +3,7 @@ import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { type Pulled, pull } from '../engine/sharing.ts';
 import { EXIT_CODES } from '../errors.ts';
 import { renderCarried } from '../ui/history.ts';
+import { typed } from '../ui/terms.ts';
 import { safeLine } from '../ui/text.ts';
 
 export default class Pull extends PlankCommand<typeof Pull> {
@@ -31,8 +32,8 @@ export default class Pull extends PlankCommand<typeof Pull> {
     return [
       ...lines,
       plans.some(({ plan }) => plan === current)
-        ? `${current} is the current plan. Next: plank convo, plank diff`
-        : 'plank switch makes one current.',
+        ? `${current} is the current plan. Next: ${typed('convo')}, ${typed('diff')}`
+        : `${typed('switch')} makes one current.`,
     ];
   }
 }

@@ -4,6 +4,7 @@ import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { rejectPending } from '../engine/changes.ts';
 import { namePaths, readStatus } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
+import { typed } from '../ui/terms.ts';
 import { plural, safeLine } from '../ui/text.ts';
 
 export default class Reject extends PlankCommand<typeof Reject> {
@@ -31,7 +32,7 @@ export default class Reject extends PlankCommand<typeof Reject> {
     const { turn, paths } = await rejectPending(place, { paths: this.words, keep });
     this.report({ turn: turn?.id ?? null, paths }, () =>
       turn
-        ? `Rejected ${safeLine(namePaths(paths, 10))}. To take that back: plank undo-verdict ${turn.id.slice(0, 8)}`
+        ? `Rejected ${safeLine(namePaths(paths, 10))}. To take that back: ${typed('undo-verdict')} ${turn.id.slice(0, 8)}`
         : patch
           ? 'Nothing was rejected.'
           : 'There is nothing to reject.',

@@ -6,12 +6,11 @@ import { modelChooser } from '../cli/repl/choose-model.ts';
 import { processRunner } from '../cli/repl/runner.ts';
 import { TurnCommand } from '../cli/turn-command.ts';
 import { newPlanFlag, workFlags } from '../cli/turn-flags.ts';
-import { loadSettings } from '../config/settings.ts';
 import { runSessionEndHooks } from '../engine/extensions.ts';
 import { createPlan, findPlace } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { runRepl } from '../ui/repl/repl.ts';
-import { divertUser } from '../ui/user.ts';
+import { slashTerms, useTerms } from '../ui/terms.ts';
 
 const helpGroup = 'REMOTE CONTROL';
 const { json: _, ...promptFlags } = workFlags;
@@ -39,12 +38,7 @@ export default class Repl extends TurnCommand<typeof Repl> {
     }),
   };
 
-  readonly #notices = new Set<string>();
-
-  protected override async init(): Promise<void> {
-    const restoreUser = divertUser({ notice: (text) => this.#notices.add(text) });
-    await super.init().finally(restoreUser);
-  }
+  protected override readonly namesSettings = false;
 
   async run(): Promise<void> {
     const { chdir, worktree, 'worktree-pr': pullRequest, new: startsPlan, ...flags } = this.flags;
@@ -63,14 +57,14 @@ export default class Repl extends TurnCommand<typeof Repl> {
     const files = { model: flags.model && model, mtp: flags.mtp && resolve(this.startDir, flags.mtp) };
     const shared = { ...flags, ...files };
     const runner = processRunner(config.commands, { cwd, shared });
+    useTerms(slashTerms(runner.names));
     await runRepl({
       runner,
       project: async () => ({ ...(await this.project()), asked: { plan: shared.plan, branch: shared.branch } }),
-      settings: () => loadSettings(root, () => {}),
+      settings: (notice) => this.readSettings(notice),
       model: { name: remote?.url ?? (model ? `${provider}/${model}` : `${provider} model`), window: ctx },
       chooseModel: modelChooser(shared, { root, cwd }),
       version: `Plank ${config.version}`,
-      notices: this.#notices,
       control,
     }).finally(runner.close);
     if (runner.hasRunTurn) await runSessionEndHooks({ root, user }, 'exit');

@@ -3,6 +3,7 @@ import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { namePaths, type Project, readTip, summarizePlans, switchPlan } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { renderPlans } from '../ui/history.ts';
+import { typed } from '../ui/terms.ts';
 import { plural, safeLine } from '../ui/text.ts';
 import { isInteractive } from '../ui/user.ts';
 
@@ -30,7 +31,7 @@ export default class Resume extends PlankCommand<typeof Resume> {
     const names = plans.map(({ name }) => name);
     if (plans.length === 0) {
       throw new PlankError('failed', 'There is no plan to resume.', {
-        next: 'Start one with plank tell, or see plank plans --archived.',
+        next: `Start one with ${typed('tell')}, or see ${typed('plans')} --archived.`,
       });
     }
     if (this.flags.yes) return names[0];

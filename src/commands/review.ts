@@ -8,6 +8,7 @@ import { turnFlags } from '../cli/turn-flags.ts';
 import { type Reviewed, reviewChanges, SEVERITIES } from '../engine/findings.ts';
 import { findPlace } from '../engine/project.ts';
 import { EXIT_CODES } from '../errors.ts';
+import { typed } from '../ui/terms.ts';
 import { type Paint, plural, safe, safeLine } from '../ui/text.ts';
 
 const COLOURS = { high: 'red', medium: 'yellow', low: 'cyan' } as const;
@@ -53,7 +54,7 @@ export default class Review extends TurnCommand<typeof Review> {
     this.report({ ...reviewed, exitCode }, () => this.#render(reviewed));
     if (!json && findings.length > 0 && status === 'done' && findPlace(project))
       user.notice(
-        `${plural(findings.length, 'finding')}. Send them to the model from plank diff --ui${this.placeFlags}.`,
+        `${plural(findings.length, 'finding')}. Send them to the model from ${typed('diff')} --ui${this.placeFlags}.`,
       );
     process.exitCode = exitCode;
   }

@@ -5,6 +5,7 @@ import { interruptible } from '../cli/interruptible.ts';
 import { sandboxFlags, sandboxOptions } from '../cli/sandbox-flags.ts';
 import { runProgram } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';
+import { typed } from '../ui/terms.ts';
 import { painter, plural } from '../ui/text.ts';
 import { renderEdited } from '../ui/turn-report.ts';
 
@@ -29,7 +30,7 @@ export default class Run extends PlankCommand<typeof Run> {
   async run(): Promise<void> {
     const { words, flags } = this;
     if (!words[0]?.trim())
-      throw new PlankError('usage', 'There is no program to run.', { next: 'Try plank run -- codex.' });
+      throw new PlankError('usage', 'There is no program to run.', { next: `Try ${typed('run')} -- codex.` });
     const project = await this.project();
     const options = { ...sandboxOptions(flags), agent: flags.agent, clean: flags.clean };
     const ran = await interruptible((signal) => runProgram(project, words, { ...options, signal }));
@@ -37,8 +38,10 @@ export default class Run extends PlankCommand<typeof Run> {
     const unchanged = scratch.length > 0 ? 'No other files were changed.' : 'No files were changed.';
     const lines = [
       ...(edited.length > 0 ? renderEdited(edited, painter(process.stderr)) : [unchanged]),
-      ...(turns.length > 1 ? [`Recorded as ${turns.length} turns. plank log has their ids, for plank rewind.`] : []),
-      ...(pending > 0 ? [`${plural(pending, 'file')} pending. Next: plank diff, plank apply`] : []),
+      ...(turns.length > 1
+        ? [`Recorded as ${turns.length} turns. ${typed('log')} has their ids, for ${typed('rewind')}.`]
+        : []),
+      ...(pending > 0 ? [`${plural(pending, 'file')} pending. Next: ${typed('diff')}, ${typed('apply')}`] : []),
     ];
     process.stderr.write(`${lines.join('\n')}\n`);
     process.exitCode = exitCode;

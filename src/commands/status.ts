@@ -3,6 +3,7 @@ import { jsonFlag } from '../cli/flags.ts';
 import { namePaths, readStatus, runningJobs, type Status } from '../engine/project.ts';
 import type { State, StoredTurn } from '../store/format.ts';
 import { renderChanges, renderOutcome } from '../ui/history.ts';
+import { typed } from '../ui/terms.ts';
 import { plural, safeLine } from '../ui/text.ts';
 
 export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
@@ -12,7 +13,9 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
   async run(): Promise<void> {
     const project = await this.project();
     const { status, tip } = await readStatus(project);
-    this.report(status, () => (tip ? this.describe(status, tip) : 'No plan is current. Start one with plank tell.'));
+    this.report(status, () =>
+      tip ? this.describe(status, tip) : `No plan is current. Start one with ${typed('tell')}.`,
+    );
     if (status.gitWarning) this.user.notice(status.gitWarning);
     if (
       runningJobs({ ...project, asked: {} }).some(
@@ -20,7 +23,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
       )
     ) {
       this.user.notice(
-        `A turn is running here, and its changes are not listed yet. Follow it with plank connect${this.placeFlags}.`,
+        `A turn is running here, and its changes are not listed yet. Follow it with ${typed('connect')}${this.placeFlags}.`,
       );
     }
   }
@@ -56,8 +59,8 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
     const there = this.placeFlags;
     const next =
       conflicts.length > 0
-        ? `plank resolve${there}, or plank apply --markers${there}`
-        : `plank diff${there}, plank apply${there}`;
+        ? `${typed('resolve')}${there}, or ${typed('apply')} --markers${there}`
+        : `${typed('diff')}${there}, ${typed('apply')}${there}`;
     return [...lines, ...renderChanges(changes, paint), ...marked, `Next: ${next}`];
   }
 }
@@ -65,8 +68,8 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
 function describeWaiting({ planMode, proposals, tasks }: State): string[] {
   const open = tasks.filter(({ done }) => !done).length;
   return [
-    planMode && (planMode.plan ? 'A plan awaits approval: plank continue' : 'Plan mode holds changes back.'),
-    open > 0 && `${plural(open, 'task')} open: plank tasks`,
-    proposals.length > 0 && `${plural(proposals.length, 'proposed edit')} not built: plank build`,
+    planMode && (planMode.plan ? `A plan awaits approval: ${typed('continue')}` : 'Plan mode holds changes back.'),
+    open > 0 && `${plural(open, 'task')} open: ${typed('tasks')}`,
+    proposals.length > 0 && `${plural(proposals.length, 'proposed edit')} not built: ${typed('build')}`,
   ].filter((line) => typeof line === 'string');
 }

@@ -5,6 +5,7 @@ import { findJob, type Job, jobData, runningJob, stopJob } from '../engine/jobs.
 import { type Project, runningJobs } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { describeEnd } from '../ui/jobs.ts';
+import { typed } from '../ui/terms.ts';
 
 export default class Stop extends PlankCommand<typeof Stop> {
   static override summary = 'End a job, or a turn in another terminal, and keep its work';
@@ -30,6 +31,6 @@ export default class Stop extends PlankCommand<typeof Stop> {
     if (flags.all) return runningJobs(project);
     return words.length > 0
       ? words.map((name) => findJob(project, name))
-      : [runningJob(project, 'after plank stop, or pass --all') ?? []].flat();
+      : [runningJob(project, `after ${typed('stop')}, or pass --all`) ?? []].flat();
   }
 }

@@ -2,6 +2,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag } from '../cli/flags.ts';
 import { countDone, runningTurn } from '../engine/jobs.ts';
 import { findPlace, readTip } from '../engine/project.ts';
+import { typed } from '../ui/terms.ts';
 import { safeLine, table } from '../ui/text.ts';
 
 export default class Tasks extends PlankCommand<typeof Tasks> {
@@ -19,7 +20,7 @@ export default class Tasks extends PlankCommand<typeof Tasks> {
         ? 'There are no tasks. The model keeps a list for larger work.'
         : [
             ...table(tasks.map((task) => [`${task.id}.`, `[${task.done ? 'x' : ' '}] ${safeLine(task.text)}`])),
-            `${done} of ${tasks.length} done.${done < tasks.length && !running ? ' Next: plank continue' : ''}`,
+            `${done} of ${tasks.length} done.${done < tasks.length && !running ? ` Next: ${typed('continue')}` : ''}`,
           ],
     );
   }

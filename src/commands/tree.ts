@@ -2,6 +2,7 @@ import { Flags } from '@oclif/core';
 import { branchingFlags, MoveCommand } from '../cli/move-command.ts';
 import { branchFacts, goTo, planTree } from '../engine/history.ts';
 import { findPlace } from '../engine/project.ts';
+import { typed } from '../ui/terms.ts';
 import { renderTree } from '../ui/tree.ts';
 import { isInteractive } from '../ui/user.ts';
 
@@ -19,7 +20,8 @@ export default class Tree extends MoveCommand<typeof Tree> {
   async run(): Promise<void> {
     const { all, print, json, yes } = this.flags;
     const place = findPlace(await this.project());
-    if (!place) return this.report({ turns: [], branches: [] }, () => 'No plan is current. Start one with plank tell.');
+    if (!place)
+      return this.report({ turns: [], branches: [] }, () => `No plan is current. Start one with ${typed('tell')}.`);
     const turns = await planTree(place, { all });
     const branches = await branchFacts(place, turns);
     const draw = (): string[] => renderTree(turns, branches, this.paint);

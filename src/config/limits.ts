@@ -1,4 +1,4 @@
-import { PlankError } from '../errors.ts';
+import { type Hint, PlankError } from '../errors.ts';
 
 const MIB = 1024 * 1024;
 
@@ -11,7 +11,7 @@ export const LIMITS = {
   steps: 200,
 } as const;
 
-export function tooLarge(what: string, limit: number, next?: string): PlankError {
+export function tooLarge(what: string, limit: number, next?: Hint): PlankError {
   return new PlankError('failed', `${what} is over the limit of ${limit / MIB} MiB.`, { next });
 }
 

@@ -1,3 +1,4 @@
+import { hint, operation, word } from '../errors.ts';
 import type { JsonObject } from './jsonc.ts';
 import { SETTING_NAMES, type SettingKey, settingKey } from './setting-keys.ts';
 
@@ -23,7 +24,7 @@ function keySchema(key: SettingKey): JsonObject {
   const notes = [
     key.summary,
     key.unset && `If unset: ${key.unset}`,
-    key.trusted && 'In a project, it needs plank trust',
+    key.trusted && word(hint`In a project, it needs ${operation('trust')}`),
   ];
   return { description: `${notes.filter(Boolean).join('. ')}.`, ...typeSchema(key), default: key.default };
 }

@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import { type Hint, hint, operation } from '../errors.ts';
 import { environment } from './environment.ts';
 import { isObject, type JsonObject, parseJsonc } from './jsonc.ts';
 import { accepts, defaultsOf, expected, type Value, type ValuesOf } from './keys.ts';
@@ -80,7 +81,7 @@ function fileLayer({ source, path }: ConfigPlace, notice: Notice): { layer: Laye
   const { value: object = {}, problem = unreadable } = parseJsonc(text);
   if (warning) notice(`${path} ${warning}.`);
   for (const [name, value] of flatten(object)) {
-    const ignore = (reason: string): void => notice(`${path}: ${JSON.stringify(name)} is ignored: ${reason}.`);
+    const ignore = (reason: Hint): void => notice(hint`${path}: ${JSON.stringify(name)} is ignored: ${reason}.`);
     if (!isSettingName(name)) ignore(whyNoSetting(name));
     else if (accepts(settingKey(name), value)) layer.set(name, { value, source, from: path });
     else ignore(`it must be ${expected(settingKey(name))}`);
@@ -88,8 +89,9 @@ function fileLayer({ source, path }: ConfigPlace, notice: Notice): { layer: Laye
   return { layer, text, problem };
 }
 
-function whyNoSetting(name: string): string {
-  if (isPlanKeyName(name) || name === 'auto-mode') return 'it is kept with the plan, and plank set-config sets it';
+function whyNoSetting(name: string): Hint {
+  if (isPlanKeyName(name) || name === 'auto-mode')
+    return hint`it is kept with the plan, and ${operation('set-config')} sets it`;
   return isKeyLike(name) ? 'an API key is never a setting' : 'there is no such setting';
 }
 

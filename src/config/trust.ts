@@ -1,4 +1,5 @@
 import { basename, dirname, join, relative } from 'node:path';
+import { type Hint, hint, operation } from '../errors.ts';
 import { environment } from './environment.ts';
 import { parseJsonc, readJsonc } from './jsonc.ts';
 import { plankHome, projectStateDir, sha256 } from './paths.ts';
@@ -22,7 +23,7 @@ export function wasTrusted(root: string, { source, path }: ConfigPlace): boolean
 /** A record that cannot be read would turn off the project's hooks, so it is refused. */
 function recordedDigest(root: string, path: string): unknown {
   const { value, problem } = readJsonc(trustRecord(root));
-  if (problem) throw unreadableGuard(trustRecord(root), problem, 'Run plank trust to write it again.');
+  if (problem) throw unreadableGuard(trustRecord(root), problem, hint`Run ${operation('trust')} to write it again.`);
   return value?.[relative(root, path)];
 }
 
@@ -64,6 +65,6 @@ export function untrustedPrograms(root: string): string[] {
   return [...hookPlaces(root), ...mcpPlaces(root)].filter(isUntrusted).map(({ path }) => relative(root, path));
 }
 
-export function untrustedNotice(skipped: readonly string[]): string {
-  return `Skipped until you trust them: ${skipped.join(', ')}. Read them, then run plank trust.`;
+export function untrustedNotice(skipped: readonly string[]): Hint {
+  return [`Skipped until you trust them: ${skipped.join(', ')}.`, hint`Read them, then run ${operation('trust')}.`];
 }

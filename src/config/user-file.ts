@@ -1,12 +1,12 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { ifExists, PlankError } from '../errors.ts';
+import { type Hint, ifExists, PlankError } from '../errors.ts';
 import { plankHome } from './paths.ts';
 import { decodeUserText, lostCharacters } from './text.ts';
 
 const MAX_BYTES = 1024 * 1024;
 
-export type Notice = (text: string) => void;
+export type Notice = (text: Hint) => void;
 
 /** A value, or the reason that there is none, worded to follow "FILE is ignored: ". Neither means that it is absent. */
 export interface Loaded<T> {
@@ -42,7 +42,7 @@ export function readGuard(path: string): string | undefined {
   return value;
 }
 
-export function unreadableGuard(path: string, problem: string, next = 'Mend it, or remove it.'): PlankError {
+export function unreadableGuard(path: string, problem: string, next: Hint = 'Mend it, or remove it.'): PlankError {
   return new PlankError('failed', `Plank does not go on without ${path}, which cannot be used: ${problem}.`, { next });
 }
 

@@ -1,17 +1,28 @@
+import { type Hint, hint, option } from '../errors.ts';
+
 /** Long work as the user sees it. */
 export interface Progress {
   update(done: number): void;
   finish(): void;
 }
 
+/** A yes-or-no question. A front end may show the kinds that are not plain text in a way of their own. */
+export type Question = string | { kind: 'plan'; plan: string; text: string };
+
+export const AGREE = hint`Pass ${option('yes')} to agree.`;
+
+export function questionText(question: Question): string {
+  return typeof question === 'string' ? question : `${question.plan}\n\n${question.text}`;
+}
+
 /** How the parts that have no terminal reach the person who ran the command. */
 export interface User {
-  notice(text: string): void;
+  notice: (text: Hint) => void;
   /**
    * Asks a yes-or-no question; `--yes` answers it. Where nobody can be asked, this throws a `needs-answer` error
    * that ends with `next`, or by naming `--yes`.
    */
-  confirm(question: string, next?: string): Promise<boolean>;
+  confirm: (question: Question, next?: Hint) => Promise<boolean>;
   /** As `confirm`, but `--yes` does not answer it. It is absent where there is never a person to ask. */
   askInPerson?(question: string): Promise<boolean>;
   progress(label: string, total: number, unit: 'bytes' | 'items'): Progress;

@@ -6,6 +6,8 @@ export {
   addUsage,
   type Emit,
   endingAfter,
+  errorOf,
+  inTerms,
   STOP,
   type TurnEvent,
   type TurnFinished,

@@ -6,7 +6,6 @@ export { type EarlierPrompt, earlierPrompt, retryTurn, revisePrompt } from './ac
 export { type Purpose, prompted, type TurnOptions, type TurnRequest } from './agent/request.ts';
 export { dropProposals, readWaiting, type Waiting } from './features/builds/waiting.ts';
 export { messageWriter } from './features/commit-message.ts';
-export { PLAN_QUESTION } from './features/plan-mode.ts';
 export { continuation, resolution } from './run/requests.ts';
 export { runTurn } from './run/run.ts';
 export { askAside, runAlone } from './run/unrecorded.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { PlankError } from '../errors.ts';
+import { either, hint, operation, option, PlankError } from '../errors.ts';
 import { type IndexUpdate, type Repository, updateIndex } from './commit.ts';
 import { projectHead } from './head.ts';
 import { inTemporaryDir } from './objects.ts';
@@ -11,11 +11,13 @@ export async function checkBranch({ top }: Repository, name: string, force: bool
   if (/^(-|HEAD$|@$)/.test(name) || (await runGit(top, ['check-ref-format', ref])).code !== 0)
     throw new PlankError('usage', `${JSON.stringify(name)} is not a name that git allows for a branch.`);
   if ((await projectHead(top))?.branch === name)
-    throw new PlankError('usage', `${name} is the current git branch.`, { next: 'Run plank apply --commit for that.' });
+    throw new PlankError('usage', `${name} is the current git branch.`, {
+      next: hint`Run ${operation('apply', 'commit')} for that.`,
+    });
   const at = (await runGit(top, ['show-ref', '--verify', '--hash', ref])).stdout.toString().trim() || undefined;
   if (at && !force) {
     throw new PlankError('usage', `The git branch ${name} exists already.`, {
-      next: 'Choose another name, or pass --force to move it.',
+      next: either('Choose another name', hint`pass ${option('force')} to move it`),
     });
   }
   return at;

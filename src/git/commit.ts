@@ -1,10 +1,10 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { PlankError } from '../errors.ts';
+import { either, type Hint, hint, operation, option, PlankError } from '../errors.ts';
 import { type IndexEntry, inTemporaryDir } from './objects.ts';
 import { git, runGit, splitRecords } from './run.ts';
 
-const BY_HAND = 'Commit the changes yourself, or run plank unapply.';
+const BY_HAND = either('Commit the changes yourself', hint`run ${operation('unapply')}`);
 /** What `git commit` would conclude, by the file that marks it. */
 const UNFINISHED = { MERGE_HEAD: 'merge', CHERRY_PICK_HEAD: 'cherry-pick', REVERT_HEAD: 'revert' };
 
@@ -27,7 +27,7 @@ export async function openRepository(root: string): Promise<Repository> {
   const [top, gitDir, prefix = '', head] = stdout.toString().split('\n');
   if (!top || !gitDir) {
     throw new PlankError('failed', `There is no git repository to commit to. Git says: ${stderr.trim()}.`, {
-      next: 'Run git init, or leave out --commit.',
+      next: either('Run git init', hint`leave out ${option('commit')}`),
     });
   }
   return { top, gitDir, prefix, head: head || undefined };
@@ -37,7 +37,7 @@ export async function openRepository(root: string): Promise<Repository> {
 export async function requireReadyToCommit(repository: Repository): Promise<void> {
   const { top, gitDir } = repository;
   const refusal = (why: string, next: string): PlankError =>
-    new PlankError('failed', `Cannot commit: ${why}.`, { next: `${next}, or leave out --commit.` });
+    new PlankError('failed', `Cannot commit: ${why}.`, { next: either(next, hint`leave out ${option('commit')}`) });
   for (const [marker, operation] of Object.entries(UNFINISHED)) {
     if (existsSync(join(gitDir, marker))) throw refusal(`a git ${operation} is in progress`, 'Finish or abort it');
   }
@@ -46,18 +46,18 @@ export async function requireReadyToCommit(repository: Repository): Promise<void
   }
   const [unmerged] = await Promise.all([
     git(top, ['ls-files', '--unmerged']),
-    requireIdentity(repository, 'or leave out --commit.'),
+    requireIdentity(repository, hint`leave out ${option('commit')}`),
   ]);
   if (unmerged) throw refusal('git has unmerged files', 'Settle them');
 }
 
-export async function requireIdentity({ top }: Repository, orElse: string): Promise<void> {
+export async function requireIdentity({ top }: Repository, orElse: Hint): Promise<void> {
   const identities = await Promise.all(
     ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map((name) => runGit(top, ['var', name])),
   );
   if (identities.every(({ code }) => code === 0)) return;
   throw new PlankError('failed', 'Cannot commit: git does not know who you are.', {
-    next: `Set user.name and user.email with git config, ${orElse}`,
+    next: either('Set user.name and user.email with git config', orElse),
   });
 }
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
-import { PlankError } from '../errors.ts';
+import { hint, operation, PlankError } from '../errors.ts';
 import { isModelFile } from './local/weights/address.ts';
 import type { LocalOptions, Model, ModelOptions } from './types.ts';
 
@@ -57,7 +57,9 @@ export const NO_MODEL: Model = {
   steers: false,
   seesImages: false,
   async respond() {
-    throw new PlankError('unfinished', 'The rest of this turn needs a model.', { next: 'Run plank continue.' });
+    throw new PlankError('unfinished', 'The rest of this turn needs a model.', {
+      next: hint`Run ${operation('continue')}.`,
+    });
   },
   async close() {},
 };

@@ -1,4 +1,4 @@
-import { PlankError } from '../errors.ts';
+import { either, hint, operation, option, PlankError } from '../errors.ts';
 import type { Message, ModelRequest } from './types.ts';
 
 /** Code runs to about this many UTF-8 bytes a token. It errs low, so that estimates err high. */
@@ -12,7 +12,9 @@ export class RequestTooLong extends PlankError {
   readonly statedWindow: number | undefined;
 
   constructor(message: string, statedWindow: number | undefined) {
-    super('failed', message, { next: "Pass the model's real window as --ctx, or run plank compact." });
+    super('failed', message, {
+      next: either(hint`Pass the model's real window as ${option('ctx')}`, hint`run ${operation('compact')}`),
+    });
     this.statedWindow = statedWindow;
   }
 }

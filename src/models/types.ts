@@ -1,4 +1,5 @@
 import type { PROVIDER_NAMES } from '../config/setting-keys.ts';
+import { type Hint, word } from '../errors.ts';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
@@ -114,7 +115,7 @@ export type ModelEvent =
   /** A call has begun, whose arguments are still to come. `text` is its tool's name. */
   | { type: 'calling'; text: string }
   | { type: 'retry'; reason: string; waitMs: number }
-  | { type: 'notice'; text: string }
+  | { type: 'notice'; text: string; hint?: Hint }
   | { type: 'reading'; done: number; total: number };
 
 export interface Reply {
@@ -189,4 +190,8 @@ export interface LocalOptions {
   ssdStreaming?: boolean;
   draft?: { path: string; tokens?: number; margin?: number };
   cacheBytes?: number;
+}
+
+export function noticeEvent(text: Hint): ModelEvent & { type: 'notice' } {
+  return typeof text === 'string' ? { type: 'notice', text } : { type: 'notice', text: word(text), hint: text };
 }

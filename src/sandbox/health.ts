@@ -1,6 +1,6 @@
 import { formatBytes } from '../config/bytes.ts';
 import { loadSandboxConfig } from '../config/sandbox.ts';
-import { describeError, type Finding } from '../errors.ts';
+import { describeError, type Finding, hint, operation, option } from '../errors.ts';
 import { type Backend, chooseBackend } from './confine/backend.ts';
 import { treeBytes } from './files.ts';
 import { rememberedHosts, rememberedHostsFile } from './network/hosts.ts';
@@ -26,7 +26,8 @@ function describe(backend: Backend): Finding {
   const name = 'sandbox';
   if (backend.kind === 'overlay') return { name, ok: true, detail: 'overlay, confined by bubblewrap' };
   const { confiner, why, next } = backend;
-  if (confiner === 'none') return { name, ok: false, detail: `none, so commands need --no-sandbox: ${why}`, next };
+  if (confiner === 'none')
+    return { name, ok: false, detail: hint`none, so commands need ${option('no-sandbox')}: ${why}`, next };
   const program = confiner === 'seatbelt' ? 'sandbox-exec' : confiner;
   return { name, ok: true, detail: `mirror, confined by ${program}: ${why}`, next };
 }
@@ -48,7 +49,12 @@ function describeHome(root: string, backend: Backend): Finding[] {
     ];
   }
   return [
-    { name, ok: true, detail: `copy-on-write; ${cache}`, ...(bytes > 0 && { next: 'plank exec --clean empties it.' }) },
+    {
+      name,
+      ok: true,
+      detail: `copy-on-write; ${cache}`,
+      ...(bytes > 0 && { next: hint`${operation('exec', 'clean')} empties it.` }),
+    },
   ];
 }
 

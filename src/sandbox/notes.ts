@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { plankHome } from '../config/paths.ts';
+import { hint, option, word } from '../errors.ts';
 import type { Outcome } from './options.ts';
 
 const SHOWN = 5;
@@ -38,13 +39,19 @@ export function denialNotes({ output, exitCode }: Outcome, limits: Limits, said:
   const isOffline = confiner !== 'none' && !network && !said.some((note) => note.includes('--allow-host'));
   if (isOffline && NO_ROUTE.test(output)) {
     notes.push(
-      'The only way out of the sandbox is $HTTPS_PROXY, to hosts that the user allows. For a tool that uses no proxy, they can pass --network.',
+      word([
+        'The only way out of the sandbox is $HTTPS_PROXY, to hosts that the user allows.',
+        hint`For a tool that uses no proxy, they can pass ${option('network')}.`,
+      ]),
     );
   }
   if (exitCode === 0) return notes;
   if (isOffline && confiner === 'bubblewrap' && REFUSED.test(output) && !NO_ROUTE.test(output)) {
     notes.push(
-      "The sandbox's loopback is its own. For a server that runs outside, the user can pass --allow-host 127.0.0.1:PORT, or --network.",
+      word([
+        "The sandbox's loopback is its own.",
+        hint`For a server that runs outside, the user can pass ${option('allow-host')} 127.0.0.1:PORT, or ${option('network')}.`,
+      ]),
     );
   }
   const named = hidden.filter((path) => output.includes(path));

@@ -1,3 +1,4 @@
+import type { Hint } from '../errors.ts';
 import type { ChangeKind } from '../vfs/changeset.ts';
 
 /** What the user allowed on the command line. */
@@ -57,7 +58,7 @@ export interface ShellOptions extends SandboxOptions {
   /** Connections will be handed to it, and what it writes is never looked at. */
   isPreview?: boolean;
   /** Tells the user of ignored settings, and that a command runs unconfined. */
-  notice?(text: string): void;
+  notice?: (text: Hint) => void;
   /** Asks the user about a host. It rejects where nobody can be asked. */
   ask?(question: string): Promise<boolean>;
 }

@@ -4,7 +4,17 @@ import { mkdir, open, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import pMap from 'p-map';
-import { atPath, errorCode, explained, ifExists, ifPossible, orUndefined, PlankError } from '../errors.ts';
+import {
+  atPath,
+  errorCode,
+  explained,
+  hint,
+  ifExists,
+  ifPossible,
+  operation,
+  orUndefined,
+  PlankError,
+} from '../errors.ts';
 import { syncDirectory } from '../vfs/disk.ts';
 
 export type ObjectType = 'blob' | 'tree' | 'commit';
@@ -15,10 +25,13 @@ const WRITES_AT_ONCE = 16;
 
 /** An object that is missing from the store, or whose content does not match its id. */
 export class DamageError extends PlankError {
+  readonly damage: string;
+
   constructor(what: string, problem: string) {
     super('failed', `The store is damaged: ${what} ${problem}.`, {
-      next: 'Run plank doctor to get back to the last sound turn.',
+      next: hint`Run ${operation('doctor')} to get back to the last sound turn.`,
     });
+    this.damage = `${what} ${problem}`;
   }
 }
 

@@ -3,6 +3,7 @@ import { type DiffSize, namePaths, type PlanSummary, shortId } from '../engine/p
 import type { Arrival, Carried } from '../engine/sharing.ts';
 import type { TurnLine } from '../store/outline.ts';
 import type { ChangeKind } from '../vfs/changeset.ts';
+import { typed } from './terms.ts';
 import { type Paint, plural, type Style, safeLine, table } from './text.ts';
 
 const OUTCOMES = { new: 'new', advanced: 'moved on', unchanged: 'nothing new' } as const;
@@ -53,7 +54,8 @@ export function renderMove({ move, target, written, unmoved }: Moved, paint: Pai
     `${unmoved ? 'Already on' : move.aside ? 'Left' : 'On'} ${paint('bold', move.to.branch)} at ${paint('yellow', shortId(target.id))} ${kind}: ${safeLine(summary)}`,
   ];
   if (written.size > 0) lines.push(`Changed in the project: ${safeLine(namePaths([...written.keys()].sort(), 10))}`);
-  if (!unmoved && !['redo', 'checkout'].includes(move.command)) lines.push(paint('dim', 'plank redo reverses this.'));
+  if (!unmoved && !['redo', 'checkout'].includes(move.command))
+    lines.push(paint('dim', `${typed('redo')} reverses this.`));
   return lines;
 }
 

@@ -1,5 +1,6 @@
 import { type Job, jobData } from '../engine/jobs.ts';
 import { renderTime } from './history.ts';
+import { typed } from './terms.ts';
 import { type Paint, plural, type Style, safeLine, table } from './text.ts';
 
 function renderStatus(job: Job, paint: Paint): string {
@@ -29,5 +30,5 @@ export function describeEnd({ id, plan, branch, finished }: Job): string {
 
 /** What the user is told once a job has started. */
 export function describeStart({ id, plan, branch }: Job): string {
-  return `Job ${id} is running on ${plan}/${branch}. Next: plank connect, plank wait, plank stop`;
+  return `Job ${id} is running on ${plan}/${branch}. Next: ${typed('connect')}, ${typed('wait')}, ${typed('stop')}`;
 }

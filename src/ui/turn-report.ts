@@ -1,6 +1,7 @@
 import { describeCost } from '../config/money.ts';
 import type { TurnEvent, TurnFinished, TurnStarted, WorktreeLeft } from '../engine/project.ts';
 import type { Reply } from '../models/types.ts';
+import { typed } from './terms.ts';
 import { grouped, type Paint, plural, safe, safeLine, table } from './text.ts';
 
 const LISTED_FILES = 20;
@@ -70,7 +71,10 @@ export class TurnReport {
       return [`Applied ${plural(paths.length, 'file')}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`];
     }
     const review = changes.length > 0 && this.#started?.kind !== 'chat';
-    const next = [...(review ? ['plank diff', 'plank apply'] : []), ...(status === 'done' ? [] : ['plank continue'])];
+    const next = [
+      ...(review ? [typed('diff'), typed('apply')] : []),
+      ...(status === 'done' ? [] : [typed('continue')]),
+    ];
     const pending = review ? `${plural(changes.length, 'file')} pending. ` : '';
     return next.length > 0 ? [`${pending}Next: ${next.map((command) => this.#paint('bold', command)).join(', ')}`] : [];
   }
@@ -84,7 +88,7 @@ export function agentLabel(call: { agent?: string } | undefined, paint: Paint): 
 function describeWorktree({ name, path, applied, pending }: WorktreeLeft): string {
   const where = `in the worktree ${safeLine(path)}`;
   if (pending.length > 0)
-    return `${plural(pending.length, 'file')} pending ${where}. See plank diff --worktree ${name}`;
+    return `${plural(pending.length, 'file')} pending ${where}. See ${typed('diff')} --worktree ${name}`;
   return applied.length > 0 ? `Applied ${plural(applied.length, 'file')} ${where}` : `Nothing was changed ${where}`;
 }
 

@@ -1,7 +1,8 @@
 import { formatBytes } from '../config/bytes.ts';
-import type { Progress, User } from '../config/user.ts';
+import { AGREE, type Progress, questionText, type User } from '../config/user.ts';
 import { PlankError } from '../errors.ts';
 import type { TaskList } from './task-list.ts';
+import { worded } from './terms.ts';
 import { safe, safeLine } from './text.ts';
 
 const REDRAW_MS = 100;
@@ -11,10 +12,12 @@ export function isInteractive(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
 
-let diverted: Partial<User> = {};
+/** A view gets notices that are worded already. */
+export type UserView = Partial<Omit<User, 'notice'>> & { notice?: (text: string) => void };
+let diverted: UserView = {};
 
 /** While a view has the screen, what is meant for the user goes through it. Gives the function that ends this. */
-export function divertUser(view: Partial<User>): () => void {
+export function divertUser(view: UserView): () => void {
   const before = diverted;
   diverted = { ...before, ...view };
   return () => {
@@ -24,20 +27,19 @@ export function divertUser(view: Partial<User>): () => void {
 
 /** The user as standard error and the keyboard reach them. `yes` answers every question that need not be answered in person. */
 export function terminalUser(yes: boolean): User {
-  const ask: User['confirm'] = async (question, next = 'Pass --yes to agree.') =>
-    (diverted.confirm ?? askUser)(question, next);
+  const ask: User['confirm'] = async (question, next = AGREE) => (diverted.confirm ?? askUser)(question, next);
   return {
-    notice: (text) => (diverted.notice ?? printNotice)(text),
+    notice: (text) => (diverted.notice ?? printNotice)(worded(text)),
     confirm: async (question, next) => yes || ask(question, next),
     askInPerson: ask,
     progress: (...work) => (diverted.progress ?? showProgress)(...work),
   };
 }
 
-async function askUser(question: string, next?: string): Promise<boolean> {
-  if (!isInteractive()) throw new PlankError('needs-answer', question, { next });
-  return (await import('./questions.ts')).confirm(question);
-}
+const askUser: User['confirm'] = async (question, next) => {
+  if (!isInteractive()) throw new PlankError('needs-answer', questionText(question), { next });
+  return (await import('./questions.ts')).confirm(questionText(question));
+};
 
 function printNotice(text: string): void {
   process.stderr.write(`plank: ${safe(text)}\n`);

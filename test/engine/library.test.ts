@@ -2,7 +2,6 @@ import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { inLibraryWords } from '../../src/engine/actions/library/wording.ts';
 import { openProject } from '../../src/engine/index.ts';
 import { call } from '../support/plan.ts';
 import { createProject, REPOSITORY, temporaryDir } from '../support/project.ts';
@@ -55,10 +54,9 @@ test('errors and reasons name options, and no flag or command', async () => {
   await expect(openProject(disk.root, { model: { provider: 'nope' } })).rejects.toThrow(
     'model.provider must be one of',
   );
-  expect(inLibraryWords('`prettier --check` failed. Pass --yes to agree. Or wait.')).toBe(
-    '`prettier --check` failed. Or wait.',
-  );
-  expect(inLibraryWords('It conflicts. Undo your edit, or pass --skip-revert.')).toBe('It conflicts. Undo your edit.');
+  await project.edit('Add a file', ({ writeFileSync }) => writeFileSync('--model.txt', 'ours\n'));
+  disk.write('--model.txt', 'theirs\n');
+  await expect(project.apply({ paths: ['--model.txt'] })).rejects.toThrow(/^--model\.txt changed on disk/);
 });
 
 test.each(['openai', 'anthropic'])(

@@ -14,7 +14,7 @@ import { checkout, clone, fork, rewind, undo } from '../../src/engine/plans/hist
 import { requirePlace } from '../../src/engine/plans/place.ts';
 import { recordTurn } from '../../src/engine/plans/record.ts';
 import { openProject } from '../../src/engine/plans/recovery/open.ts';
-import { errorKindOf, ifExists, PlankError } from '../../src/errors.ts';
+import { errorKindOf, ifExists, PlankError, word } from '../../src/errors.ts';
 import { FILE, LINK } from '../../src/vfs/changeset.ts';
 import { numbered } from '../support/changes.ts';
 
@@ -25,7 +25,7 @@ const remote = join(base, 'remote.git');
 /** What the commands have told the user. */
 export const said = [];
 const user = {
-  notice: (text) => said.push(text),
+  notice: (text) => said.push(word(text)),
   confirm: async () => true,
   progress: () => ({ update() {}, finish() {} }),
 };

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { word } from '../../src/errors.ts';
 import { temporaryDir } from './project.ts';
 
 const VARIABLES = ['PLANK_HOME', 'PLANK_TRUST', 'PLANK_PROVIDER', 'PLANK_MODEL', 'PLANK_BASE_URL'];
@@ -19,7 +20,7 @@ export function useFiles(files = {}, env = {}) {
     );
   };
   for (const [name, content] of Object.entries(files)) write(name, content);
-  const notice = (text) => notices.push(text);
+  const notice = (text) => notices.push(word(text));
   return {
     root,
     home,

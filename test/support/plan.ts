@@ -7,7 +7,7 @@ import { openDraft } from '../../src/engine/plans/record.ts';
 import { openProject } from '../../src/engine/plans/recovery/open.ts';
 import { continuation } from '../../src/engine/run/requests.ts';
 import { runTurn } from '../../src/engine/run/run.ts';
-import { PlankError } from '../../src/errors.ts';
+import { PlankError, word } from '../../src/errors.ts';
 import { projectWithModel } from './server.ts';
 
 /** A reply that makes one call. */
@@ -23,7 +23,7 @@ export async function startPlan(files = {}, script = [], { format, server, ...mo
   for (const env of [process.env, project.env]) Object.assign(env, homes);
   const [notices, questions, answers] = [[], [], []];
   const user = {
-    notice: (text) => notices.push(text),
+    notice: (text) => notices.push(word(text)),
     async confirm(question) {
       questions.push(question);
       if (answers.length === 0) throw new PlankError('needs-answer', question);

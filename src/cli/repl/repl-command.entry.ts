@@ -2,7 +2,7 @@
 
 import { installedFile } from '../../config/paths.ts';
 import { type TurnEvent, talkToParent } from '../../engine/project.ts';
-import { withReplAdvice } from '../../ui/repl/words.ts';
+import { slashTerms, useTerms } from '../../ui/terms.ts';
 import { divertUser } from '../../ui/user.ts';
 import { main } from '../main.entry.ts';
 import { setHost } from './host.ts';
@@ -25,11 +25,10 @@ function emit(event: TurnEvent): void {
   void parent.send({ type: 'event', event });
 }
 
-/** Sends the REPL a copy of the text that is written to the terminal, where advice is put in the REPL's words. */
-function copyOutput(stream: NodeJS.WriteStream, names: readonly string[]): void {
+/** Sends the REPL a copy of the text that is written to the terminal. */
+function copyOutput(stream: NodeJS.WriteStream): void {
   const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
-  stream.write = (written: unknown, ...rest: unknown[]) => {
-    const chunk = typeof written === 'string' ? withReplAdvice(names, written) : written;
+  stream.write = (chunk: unknown, ...rest: unknown[]) => {
     if (state === 'running' && !MOVES_CURSOR.test(String(chunk)))
       void parent.send({ type: 'output', text: String(chunk) });
     return write(chunk, ...rest);
@@ -40,6 +39,7 @@ async function run({ argv, flags, names, session, attached, mirrored }: CommandT
   const bin = installedFile('bin/run.js');
   state = 'running';
   process.argv = [process.execPath, bin, ...argv];
+  useTerms(slashTerms(names));
   setHost({
     session,
     emit,
@@ -47,7 +47,7 @@ async function run({ argv, flags, names, session, attached, mirrored }: CommandT
     sharedArguments: (command, given) => sharedArguments(flags, command, given),
   });
   if (mirrored) process.env.PAGER = '';
-  if (attached) for (const stream of [process.stdout, process.stderr]) copyOutput(stream, names);
+  if (attached) for (const stream of [process.stdout, process.stderr]) copyOutput(stream);
   else divertUser(parent.user);
   await main(argv);
   await parent.send({ type: 'result', result: undefined });

@@ -1,6 +1,7 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
 import { listWorktrees, type WorktreeState } from '../../engine/worktrees.ts';
+import { typed } from '../../ui/terms.ts';
 import { plural, safeLine, table } from '../../ui/text.ts';
 
 export default class WorktreeList extends PlankCommand<typeof WorktreeList> {
@@ -11,7 +12,7 @@ export default class WorktreeList extends PlankCommand<typeof WorktreeList> {
     const worktrees = await listWorktrees(this.root, this.user);
     this.report({ worktrees }, () =>
       worktrees.length === 0
-        ? 'There are no worktrees. Start one with plank tell --worktree <name>.'
+        ? `There are no worktrees. Start one with ${typed('tell')} --worktree <name>.`
         : table(worktrees.map((one) => [one.name, holdings(one), this.paint('dim', safeLine(one.path))])),
     );
   }

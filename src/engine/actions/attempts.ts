@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { slots } from '../../config/limits.ts';
 import { planConfig } from '../../config/plan-config.ts';
 import type { User } from '../../config/user.ts';
-import { EXIT_CODES, PlankError } from '../../errors.ts';
+import { type Hint, hint, operation, PlankError } from '../../errors.ts';
 import type { ModelOptions } from '../../models/types.ts';
 import { earlierWarning } from '../../sandbox/git/set-aside.ts';
 import { listBranches, listCheckpoints } from '../../store/plans.ts';
@@ -11,7 +11,7 @@ import { branchRef } from '../../store/refs.ts';
 import { type DiffSize, diffSize } from '../../vfs/patch.ts';
 import { newBudget } from '../agent/budget.ts';
 import type { TurnRequest } from '../agent/request.ts';
-import { endingAfter, type TurnEvent, type TurnFinished, unrecorded } from '../base/events.ts';
+import { endingAfter, endingWith, errorOf, type TurnEvent, type TurnFinished, unrecorded } from '../base/events.ts';
 import { messageWriter } from '../features/commit-message.ts';
 import { applyPending } from '../plans/apply/apply.ts';
 import type { MessageWriter } from '../plans/apply/message.ts';
@@ -155,14 +155,12 @@ function smallestFirst(a: Attempt, b: Attempt): number {
   );
 }
 
-function nonePassed(attempts: readonly Attempt[], limit: string | undefined): TurnFinished {
+function nonePassed(attempts: readonly Attempt[], limit: Hint = ''): TurnFinished {
   const ending = attempts.find(({ finished }) => finished.status !== 'failed') ? undefined : attempts[0]?.finished;
-  const reason = `No attempt passed, so the branch stays as it was. ${ending?.reason ?? `${limit ? `${limit} ` : ''}plank tree shows them.`}`;
-  return unrecorded({
-    status: ending?.status ?? 'stopped',
-    reason,
-    exitCode: ending?.exitCode ?? EXIT_CODES.unfinished,
-  });
+  const fact = 'No attempt passed, so the branch stays as it was.';
+  const why = ending ? errorOf(ending) : undefined;
+  const more = why?.hints.message ?? [limit, hint`${operation('tree')} shows them.`];
+  return unrecorded(endingWith(ending?.status ?? 'stopped', [fact, more], why?.kind ?? 'unfinished'));
 }
 
 async function adopt(

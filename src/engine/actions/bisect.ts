@@ -1,4 +1,4 @@
-import { PlankError } from '../../errors.ts';
+import { hint, option, PlankError } from '../../errors.ts';
 import type { RunResult } from '../../sandbox/options.ts';
 import { applyAt, kindIs, type StoredTurn } from '../../store/format.ts';
 import { readTurn } from '../../store/turns.ts';
@@ -70,7 +70,7 @@ export async function bisect(
       'failed',
       `${said && `${said}\n`}The command fails already at ${shortId(start)}, where the search starts.`,
       {
-        next: 'Name a turn at which it passes with --good.',
+        next: hint`Name a turn at which it passes with ${option('good')}.`,
       },
     );
   }

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { PlankError } from '../../errors.ts';
+import { hint, option, PlankError } from '../../errors.ts';
 import { fenced } from '../../render/text.ts';
 import type { Command, RunResult, SandboxOptions, Written } from '../../sandbox/options.ts';
 import type { StoredTurn } from '../../store/format.ts';
@@ -70,7 +70,10 @@ async function runForUser(
   // Nobody is left to answer once the terminal has gone, and keeping loses nothing.
   const ask = async (written: readonly Written[]): Promise<boolean> =>
     options.signal?.aborted ||
-    user.confirm(`Keep as pending: ${describeWritten(written)}?`, 'Pass --keep or --no-keep.');
+    user.confirm(
+      `Keep as pending: ${describeWritten(written)}?`,
+      hint`Pass ${option('keep')} or ${option('no-keep')}.`,
+    );
   const known = scratchPaths(site);
   const result = await runOnWorkspace(site, workspace, command, {
     ...options,
@@ -84,7 +87,7 @@ async function runForUser(
   if (fresh.length > 0) user.notice(describeScratch(fresh));
   if (kept) user.notice(`Now pending: ${describeWritten(written)}.`);
   else if (written.length > 0)
-    user.notice(`Dropped: ${describeWritten(written)}.${keep ? '' : ' --keep makes writes pending.'}`);
+    user.notice([`Dropped: ${describeWritten(written)}.`, keep ? '' : hint`${option('keep')} makes writes pending.`]);
   return result;
 }
 

@@ -1,4 +1,4 @@
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import { checkBranch, commitToBranch } from '../../git/branch.ts';
 import { openRepository, requireIdentity } from '../../git/commit.ts';
 import { projectHead } from '../../git/head.ts';
@@ -36,15 +36,16 @@ export function exportBranch(
     const { changes, conflicts } = workspace;
     if (conflicts.length > 0) {
       throw new PlankError('conflict', `The plan is in conflict at ${namePaths(conflicts)}. No branch was made.`, {
-        next: 'Run plank resolve.',
+        next: hint`Run ${operation('resolve')}.`,
       });
     }
-    if (state.proposals.length > 0) user.notice('Proposed edits are left out until plank build makes them pending.');
+    if (state.proposals.length > 0)
+      user.notice(['Proposed edits are left out.', hint`Run ${operation('build')} to make them pending.`]);
     if (changes.size === 0) throw new PlankError('failed', 'Nothing is pending, so no branch was made.');
-    await requireIdentity(repository, 'or set GIT_AUTHOR_* and GIT_COMMITTER_*.');
+    await requireIdentity(repository, 'set GIT_AUTHOR_* and GIT_COMMITTER_*');
     await noticeGitBranch(place, tip);
 
-    const entries = await entriesOntoHead(repository, store.blobs, changes, 'or reject that file.');
+    const entries = await entriesOntoHead(repository, store.blobs, changes, 'reject that file');
     if (entries.size === 0)
       throw new PlankError('failed', 'No branch was made: git ignores these changes, or HEAD has them already.');
     const exported = filterChanges(changes, (path) => entries.has(repository.prefix + path));

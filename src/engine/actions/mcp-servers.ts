@@ -1,6 +1,6 @@
 import { loadSettings } from '../../config/settings.ts';
 import type { Notice } from '../../config/user-file.ts';
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import { catalogue } from '../../extensions/mcp/catalogue.ts';
 import { forgetCredentials } from '../../extensions/mcp/oauth.ts';
 import {
@@ -73,7 +73,7 @@ function remoteAddress(root: string, name: string, notice: Notice): HttpAddress 
     throw new PlankError('usage', `The MCP server ${name} is a program on this machine, and has no sign-in.`);
   if (untrusted.some((server) => server.name === name)) {
     throw new PlankError('failed', `The MCP server ${name} is not trusted.`, {
-      next: 'Read .mcp.json, then run plank trust.',
+      next: hint`Read .mcp.json, then run ${operation('trust')}.`,
     });
   }
   const names = servers.map((server) => server.name).join(', ');

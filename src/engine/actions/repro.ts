@@ -6,7 +6,7 @@ import { loadSandboxConfig } from '../../config/sandbox.ts';
 import { saveFile } from '../../config/save.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
-import { describeError, errorKindOf, PlankError } from '../../errors.ts';
+import { describeError, errorKindOf, type Hint, PlankError, word } from '../../errors.ts';
 import { loadHooks } from '../../extensions/hooks/load.ts';
 import { limitsFor } from '../../models/hosted/model.ts';
 import { defaultSource } from '../../models/local/weights/library.ts';
@@ -33,7 +33,8 @@ export async function writeRepro(
 ): Promise<string> {
   const { root, user } = project;
   const notices: string[] = [];
-  const notice = (text: string): void => {
+  const notice = (given: Hint): void => {
+    const text = word(given);
     notices.push(text);
     user.notice(text);
   };
@@ -42,7 +43,7 @@ export async function writeRepro(
   const { model, request: sent } = await rehearse(watching, request, settings);
   const { apiKey, remote, ...options } = request.model;
   const hooks = loadHooks(root, () => {}).map(({ event, matcher }) => `${event} ${matcher}`.trimEnd());
-  const keys = [...showSettings(root, (text) => notices.push(text)), ...(await showPlanConfig(watching))];
+  const keys = [...showSettings(root, (text) => notices.push(word(text))), ...(await showPlanConfig(watching))];
   const time = new Date().toISOString();
   const { id, window, maxOutput, actions } = model;
 

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
 import { redact } from '../../config/redact.ts';
-import { PlankError } from '../../errors.ts';
+import { type Hint, hint, option, PlankError } from '../../errors.ts';
 import { requireSandbox } from '../../sandbox/confine/confinement.ts';
 import { findProgram, removeTree } from '../../sandbox/files.ts';
 import { agentDir } from '../../sandbox/home/agent.ts';
@@ -59,7 +59,8 @@ export async function runProgram(project: Project, words: readonly string[], opt
   const agent = asked === undefined ? named : agentNamed(agents, asked);
   const command = named ? [findAgentProgram(root, named), ...args] : commandFor(words);
   const name = agent?.name ?? basename(isLine(words) ? firstWord(word) : word);
-  if (clean && !agent) throw new PlankError('usage', `--clean is for an agent's home, and ${name} is no agent.`);
+  if (clean && !agent)
+    throw new PlankError('usage', hint`${option('clean')} is for an agent's home, and ${name} is no agent.`);
   await requireSandbox(root, command, sandbox);
   const grant = agent && grantFor(agent);
   if (grant) await confirmGrant(project, grant);
@@ -74,7 +75,7 @@ export async function runProgram(project: Project, words: readonly string[], opt
     const before = new Map(workspace.changes);
     await noticeGitBranch(held, tip);
     // The program has the screen, so what there is to say waits for its end.
-    const notices: string[] = [];
+    const notices: Hint[] = [];
     const shell = new TurnShell({ ...held, user: { ...user, notice: (text) => notices.push(text) } }, sandbox);
     const turns = new TurnSeries(held, { workspace, state, shell, name, summary, signal });
     try {

@@ -1,8 +1,8 @@
 import { dollars } from '../../config/money.ts';
-import { PlankError } from '../../errors.ts';
+import { fact, type Hint, hint, operation, option } from '../../errors.ts';
 import { estimateRequest } from '../../models/tokens.ts';
 import type { Model, ModelRequest, Reply } from '../../models/types.ts';
-import { isLocal } from '../base/events.ts';
+import { isLocal, LimitReached } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import { planCost } from '../plans/usage/spent.ts';
 
@@ -20,16 +20,13 @@ export interface Budget {
   /** The ids of its runs and turns, whose cost is in `spent` already. */
   own: Set<string>;
   /** Why no more requests are made. */
-  reached?: string;
+  reached?: Hint;
 }
-
-/** A request was not made, since it could cost more than is left. */
-export class BudgetReached extends PlankError {}
 
 interface Limit {
   left: number;
-  name: string;
-  next: string;
+  name: Hint;
+  next: Hint;
 }
 
 export function newBudget(maxCost: number | undefined): Budget {
@@ -52,13 +49,16 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
   function tightest(elsewhere: number): Limit {
     const flag = {
       left: (maxCost ?? Infinity) - budget.spent,
-      name: `the limit of ${dollars(maxCost ?? 0)} (--max-cost)`,
+      name: hint`the limit of ${dollars(maxCost ?? 0)} (${fact(option('max-cost'))})`,
       next: `${dollars(budget.spent)} is spent.`,
     };
     const plan = {
       left: (planBudget ?? Infinity) - budget.spent - elsewhere,
       name: `the plan's budget of ${dollars(planBudget ?? 0)}`,
-      next: `${dollars(budget.spent + elsewhere)} is spent. Raise it with plank set-config budget <dollars>.`,
+      next: [
+        `${dollars(budget.spent + elsewhere)} is spent.`,
+        hint`Raise it with ${operation('set-config')} budget <dollars>.`,
+      ],
     };
     return plan.left < flag.left ? plan : flag;
   }
@@ -90,11 +90,11 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
         await Promise.race(held.keys());
         continue;
       }
-      const reason = `Another step could pass ${limit.name}. ${limit.next}`;
+      const reason = [hint`Another step could pass ${limit.name}.`, limit.next];
       if (lastCost.get(model.id) === null)
-        budget.reached ??= `The cost of ${model.id} is unknown, so Plank cannot keep to ${limit.name}.`;
+        budget.reached ??= hint`The cost of ${model.id} is unknown, so Plank cannot keep to ${limit.name}.`;
       if (output < Math.min(LEAST_OUTPUT, wanted)) budget.reached ??= reason;
-      if (budget.reached) throw new BudgetReached('unfinished', budget.reached);
+      if (budget.reached) throw new LimitReached('cost', budget.reached);
 
       const count = (reply: Reply): Reply => {
         scale = Math.max(1, reply.usage.input / estimateRequest(request));

@@ -1,10 +1,10 @@
 import type { Settings } from '../../config/settings.ts';
-import { PlankError } from '../../errors.ts';
+import { type Hint, hint, option } from '../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../models/tokens.ts';
-import type { Message, Model } from '../../models/types.ts';
+import { type Message, type Model, noticeEvent } from '../../models/types.ts';
 import type { TurnRecord } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
-import { addUsage, type Emit } from '../base/events.ts';
+import { addUsage, type Emit, endingWith, LimitReached } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import type { Draft } from '../plans/record.ts';
 import { type Budget, newBudget, withCostLimit } from './budget.ts';
@@ -44,7 +44,7 @@ export interface TurnSetup {
 export function createTurn({ place, draft, conversation, parentShell, ...setup }: TurnSetup): RunningTurn {
   const { record, emit, budget = newBudget(setup.request.maxCost) } = setup;
   const model = withCostLimit(setup.model, budget, place, setup.request.outsideAgent ? undefined : draft.config.budget);
-  const notice = (text: string): void => emit({ type: 'notice', text });
+  const notice = (text: Hint): void => emit(noticeEvent(text));
   const noticing = { ...place, user: { ...place.user, notice } };
   record.model = model.id;
   const own = { workspace: draft.workspace, before: new Map(draft.workspace.changes) };
@@ -93,8 +93,8 @@ export function createTurn({ place, draft, conversation, parentShell, ...setup }
     spend(usage) {
       record.usage = addUsage(record.usage, usage);
     },
-    stop(reason, kind) {
-      turn.stopped ??= { reason, kind };
+    stop(...why) {
+      turn.stopped ??= endingWith('stopped', ...why);
     },
   };
   return turn;
@@ -104,7 +104,7 @@ export function createTurn({ place, draft, conversation, parentShell, ...setup }
 function withTimeLimit(outer: AbortSignal, seconds: number | undefined): AbortSignal {
   if (seconds === undefined) return outer;
   const limit = new AbortController();
-  const reason = new PlankError('unfinished', `The turn reached its limit of ${seconds} s (--max-time).`);
+  const reason = new LimitReached('time', hint`The turn reached its limit of ${seconds} s (${option('max-time')}).`);
   setTimeout(() => limit.abort(reason), Math.min(seconds * 1000, LONGEST_TIMER_MS)).unref();
   return AbortSignal.any([outer, limit.signal]);
 }

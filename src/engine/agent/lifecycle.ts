@@ -1,10 +1,9 @@
 import { logError } from '../../config/logs.ts';
-import { describeError, EXIT_CODES } from '../../errors.ts';
+import { explain, hint } from '../../errors.ts';
 import { listChanges } from '../../vfs/changeset.ts';
 import { between } from '../../vfs/lay-over.ts';
 import { diffStats } from '../../vfs/patch.ts';
-import { type Ending, endingAfter, NO_USAGE, type TurnFinished, unrecorded } from '../base/events.ts';
-import { BudgetReached } from './budget.ts';
+import { type Ending, endingAfter, LimitReached, NO_USAGE, type TurnFinished, unrecorded } from '../base/events.ts';
 import { runSteps } from './loop.ts';
 import { promptMessage, rewritten } from './prompt.ts';
 import { keepUnanswered } from './steering.ts';
@@ -60,7 +59,7 @@ async function closePart(turn: RunningTurn, part: TurnPart): Promise<void> {
     await part.close?.(turn);
   } catch (error) {
     logError('Cleaning up after a turn failed', error);
-    turn.place.user.notice(`Cleaning up after the turn failed: ${describeError(error)}`);
+    turn.place.user.notice(hint`Cleaning up after the turn failed: ${explain(error)}`);
   }
 }
 
@@ -72,12 +71,8 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
   // The shell ends first, since what its processes wrote last belongs to the turn.
   const ended = steps(turn, afterStep).finally(() => turn.shell.close(turn.workspace));
   const ending = await ended.then(
-    () => endingOf(turn),
-    (error: unknown) => {
-      if (!(error instanceof BudgetReached)) return endingAfter(error, turn.signal);
-      turn.stop(error.message, error.kind);
-      return endingOf(turn);
-    },
+    (): Ending => turn.stopped ?? { status: 'done', exitCode: 0 },
+    (error: unknown) => (error instanceof LimitReached && turn.stopped) || endingAfter(error, turn.signal),
   );
   await keepUnanswered(turn);
   if (turn.shell.commits.length > 0) record.commits = turn.shell.commits;
@@ -92,11 +87,6 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
     usage: record.usage ?? NO_USAGE,
     check: record.check,
   };
-}
-
-function endingOf({ stopped }: RunningTurn): Ending {
-  if (!stopped) return { status: 'done', exitCode: 0 };
-  return { status: 'stopped', reason: stopped.reason, exitCode: stopped.kind ? EXIT_CODES[stopped.kind] : 0 };
 }
 
 /** Adds all that comes before the model's first step. */

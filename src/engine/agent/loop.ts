@@ -1,5 +1,5 @@
 import { LIMITS } from '../../config/limits.ts';
-import { PlankError } from '../../errors.ts';
+import { hint, option, PlankError } from '../../errors.ts';
 import { repairHistory } from '../../models/history.ts';
 import { estimateRequest } from '../../models/tokens.ts';
 import type { ModelEvent, ModelRequest, Reply, ToolCall } from '../../models/types.ts';
@@ -28,7 +28,11 @@ export async function runSteps(turn: RunningTurn, afterStep?: () => Promise<void
     // An MCP server may change its tools at any time.
     turn.tools = turn.parts.flatMap(({ tools = [] }) => tools);
     if (step > maxSteps)
-      turn.stop(`The turn reached its limit of ${counted(maxSteps, 'step')} (--max-steps).`, 'unfinished');
+      turn.stop(
+        hint`The turn reached its limit of ${counted(maxSteps, 'step')} (${option('max-steps')}).`,
+        'unfinished',
+        'steps',
+      );
     const asking = withinTokenLimit(turn, nextRequest(turn));
     if (turn.stopped) return;
 
@@ -43,8 +47,9 @@ export async function runSteps(turn: RunningTurn, afterStep?: () => Promise<void
     if (message.calls.length === 0) {
       if (finish === 'length')
         turn.stop(
-          turn.budget.reached ?? "The reply was cut off at the model's output limit (--max-output).",
+          turn.budget.reached ?? hint`The reply was cut off at the model's output limit (${option('max-output')}).`,
           'unfinished',
+          turn.budget.reached ? 'cost' : 'output',
         );
       if (!(await goesOn(turn))) return;
     }
@@ -67,7 +72,12 @@ export function withinTokenLimit(turn: Turn, request: ModelRequest): ModelReques
   if (maxTokens === undefined) return request;
   const { input = 0, output = 0 } = turn.record.usage ?? {};
   const left = Math.floor(maxTokens - input - output - estimateRequest(request) / ESTIMATE_EXCESS);
-  if (left < 1) turn.stop(`Another step would pass the limit of ${maxTokens} tokens (--max-tokens).`, 'unfinished');
+  if (left < 1)
+    turn.stop(
+      hint`Another step would pass the limit of ${maxTokens} tokens (${option('max-tokens')}).`,
+      'unfinished',
+      'tokens',
+    );
   return left < turn.model.maxOutput ? { ...request, maxOutput: left } : request;
 }
 

@@ -1,10 +1,11 @@
 import type { Settings } from '../../config/settings.ts';
-import type { ErrorKind } from '../../errors.ts';
+import type { ErrorKind, Hint } from '../../errors.ts';
 import type { Message, Model, ModelRequest, Reply, ToolCall, Usage, UserMessage } from '../../models/types.ts';
 import type { TurnRecord } from '../../store/format.ts';
 import type { Steering } from '../../store/steering.ts';
 import type { Changeset } from '../../vfs/changeset.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
+import type { Ending, Limit } from '../base/events.ts';
 import type { Budget } from './budget.ts';
 import type { TurnRequest } from './request.ts';
 import type { Input, Tool, ToolContext, ToolResult } from './tools/tool.ts';
@@ -35,7 +36,7 @@ export interface Turn extends ToolContext {
   /** Where the user's lines wait for the next step. A turn that no branch records has none. */
   readonly steering?: Pick<Steering, 'take' | 'takeOrClose' | 'close'>;
   /** Set by `stop`. */
-  readonly stopped?: { reason: string; kind?: ErrorKind };
+  readonly stopped?: Ending;
   /** Makes the turn so far outlast a crash, for a step that takes long. A turn that no branch records has none. */
   save?(): Promise<void>;
   add(...messages: (Message | undefined)[]): void;
@@ -46,7 +47,7 @@ export interface Turn extends ToolContext {
   /** Counts tokens that were spent outside the loop's own steps. */
   spend(usage: Usage): void;
   /** Ends the turn as `stopped` after the present step. `kind` decides the exit code, which is 0 without one. */
-  stop(reason: string, kind?: ErrorKind): void;
+  stop(reason: Hint, kind?: ErrorKind, limit?: Limit): void;
 }
 
 /** A turn as its loop sees it. */

@@ -1,5 +1,15 @@
 import { logError } from '../../config/logs.ts';
-import { describeError, EXIT_CODES, PlankError } from '../../errors.ts';
+import {
+  type ErrorKind,
+  EXIT_CODES,
+  errorKindOf,
+  explain,
+  fact,
+  type Hint,
+  PlankError,
+  type Terms,
+  word,
+} from '../../errors.ts';
 import type { Json, ModelEvent, Reply, Usage } from '../../models/types.ts';
 import type { CheckResult, Task, TurnKind, TurnStatus } from '../../store/format.ts';
 import type { ChangeKind } from '../../vfs/changeset.ts';
@@ -18,6 +28,18 @@ export interface TurnStarted {
   pending: number;
 }
 
+export type Limit = 'steps' | 'tokens' | 'output' | 'time' | 'cost';
+
+/** Ends a turn as `stopped`, with its work so far. */
+export class LimitReached extends PlankError {
+  readonly limit: Limit;
+
+  constructor(limit: Limit, message: Hint) {
+    super('unfinished', message);
+    this.limit = limit;
+  }
+}
+
 export interface TurnFinished {
   type: 'turn.finished';
   /** `null` if nothing was recorded. */
@@ -32,6 +54,10 @@ export interface TurnFinished {
   check?: CheckResult;
   /** Why the command does not exit with 0, or why the turn stopped early. */
   reason?: string;
+  /** The reason as data, here as in a notice. A front end words it with `inTerms`, which removes it. */
+  hint?: Hint;
+  /** The limit that stopped the turn, if one did. */
+  limit?: Limit;
   exitCode: number;
 }
 
@@ -75,16 +101,31 @@ export type Emit = (event: TurnEvent) => void;
 /** Aborting a turn's signal with this reason ends it as `stopped`, with exit code 0. Any other interrupts it. */
 export const STOP = 'stop';
 
-export type Ending = Pick<TurnFinished, 'status' | 'reason' | 'exitCode'>;
+export type Ending = Pick<TurnFinished, 'status' | 'reason' | 'hint' | 'limit' | 'exitCode'>;
+
+/** `kind` decides the exit code, which is 0 without one. */
+export function endingWith(status: TurnStatus, why: Hint, kind?: ErrorKind, limit?: Limit): Ending {
+  return { status, reason: word(why), hint: why, limit, exitCode: kind ? EXIT_CODES[kind] : 0 };
+}
 
 export function endingAfter(error: unknown, signal?: AbortSignal): Ending {
-  if (signal?.reason === STOP) return { status: 'stopped', reason: 'Stopped as asked.', exitCode: 0 };
-  if (signal?.reason instanceof PlankError)
-    return { status: 'stopped', reason: signal.reason.message, exitCode: EXIT_CODES[signal.reason.kind] };
-  if (signal?.aborted) return { status: 'interrupted', reason: 'Interrupted.', exitCode: EXIT_CODES.interrupted };
+  const cause = signal?.aborted ? signal.reason : error;
+  if (cause === STOP) return endingWith('stopped', 'Stopped as asked.');
+  if (cause instanceof LimitReached) return endingWith('stopped', cause.hints.message, cause.kind, cause.limit);
+  if (signal?.aborted) return endingWith('interrupted', 'Interrupted.', 'interrupted');
   logError('A turn failed', error);
-  const exitCode = EXIT_CODES[error instanceof PlankError ? error.kind : 'failed'];
-  return { status: 'failed', reason: describeError(error), exitCode };
+  return endingWith('failed', explain(error), error instanceof PlankError ? error.kind : 'failed');
+}
+
+/** The error that a turn ended with. */
+export function errorOf({ exitCode, hint: why, reason = '' }: Ending): PlankError {
+  return new PlankError(errorKindOf(exitCode), why ?? reason);
+}
+
+/** An event with its advice in a front end's terms. */
+export function inTerms<Event extends TurnEvent>(event: Event, terms: Terms): Event {
+  const { hint: text, ...rest } = event as TurnEvent & { hint?: Hint };
+  return (text ? { ...rest, [event.type === 'notice' ? 'text' : 'reason']: word(fact(text), terms) } : rest) as Event;
 }
 
 /** The last event of a turn that ended with nothing recorded. */

@@ -1,11 +1,11 @@
 // What Plank says to a process that it has started for a job or for a REPL's command, and what it hears back. This goes
 // over a pipe: a task may hold a key or a long prompt, which must reach neither the disk nor a command line.
 import type { ChildProcess } from 'node:child_process';
-import type { Progress, User } from '../../config/user.ts';
-import { type ErrorKind, PlankError } from '../../errors.ts';
+import { AGREE, type Progress, type Question, questionText, type User } from '../../config/user.ts';
+import { type ErrorKind, type Hint, PlankError } from '../../errors.ts';
 import type { TurnEvent } from './events.ts';
 
-type SentError = { kind: ErrorKind; message: string; next?: string };
+type SentError = { kind: ErrorKind; message: Hint; next?: Hint };
 type Answer = { type: 'answer'; id: number; yes?: boolean; error?: SentError };
 
 /** After `detach`, the child goes on by itself. */
@@ -14,8 +14,9 @@ export type ToChild<Task> = { type: 'start'; task: Task } | { type: 'stop' | 'in
 /** A `result` or an `error` is the last that a child says. */
 export type ToParent<Result> =
   | { type: 'event'; event: TurnEvent }
-  | { type: 'notice' | 'output'; text: string }
-  | { type: 'question'; id: number; text: string; next?: string; inPerson?: boolean }
+  | { type: 'notice'; text: Hint }
+  | { type: 'output'; text: string }
+  | { type: 'question'; id: number; question: Question; next?: Hint; inPerson?: boolean }
   /** Without `done`, the work has ended. */
   | { type: 'progress'; id: number; of: Parameters<User['progress']>; done?: number }
   | { type: 'result'; result: Result }
@@ -47,7 +48,8 @@ export function talkToChild<Task, Result>(
     else if (message.type === 'result') listener.result?.(message.result);
     else if (message.type === 'error') listener.error?.(received(message.error));
     else if (message.type === 'question') {
-      const answer = message.inPerson ? user.askInPerson?.(message.text) : user.confirm(message.text, message.next);
+      const { question, next, inPerson } = message;
+      const answer = inPerson ? user.askInPerson?.(questionText(question)) : user.confirm(question, next);
       Promise.resolve(answer ?? false).then(
         (yes) => send({ type: 'answer', id: message.id, yes }),
         (error: unknown) => send({ type: 'answer', id: message.id, error: sendable(error) }),
@@ -88,12 +90,12 @@ export function talkToParent<Task, Result>(hear: (message: ToChild<Task> | { typ
     await new Promise((resolve) => process.send?.(message, resolve));
   }
 
-  async function confirm(text: string, next?: string, inPerson?: boolean): Promise<boolean> {
+  async function confirm(question: Question, next: Hint = AGREE, inPerson?: boolean): Promise<boolean> {
     const id = ++lastId;
-    void send({ type: 'question', id, text, next, inPerson });
+    void send({ type: 'question', id, question, next, inPerson });
     const answer = listens && (await new Promise<Answer | undefined>((resolve) => questions.set(id, resolve)));
     questions.delete(id);
-    if (!answer) throw new PlankError('needs-answer', text, { next: next ?? 'Pass --yes to agree.' });
+    if (!answer) throw new PlankError('needs-answer', questionText(question), { next });
     if (answer.error) throw received(answer.error);
     return answer.yes === true;
   }
@@ -132,7 +134,7 @@ export function talkToParent<Task, Result>(hear: (message: ToChild<Task> | { typ
 }
 
 export function sendable(error: unknown): SentError {
-  if (error instanceof PlankError) return { kind: error.kind, message: error.message, next: error.next };
+  if (error instanceof PlankError) return { kind: error.kind, ...error.hints };
   return { kind: 'failed', message: error instanceof Error ? error.message : String(error) };
 }
 

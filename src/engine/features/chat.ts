@@ -1,4 +1,4 @@
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
 const ONLY_ANSWER =
@@ -14,7 +14,7 @@ export function chatPart({ request }: Turn): TurnPart | undefined {
     async aroundCall({ tool, name }, turn, run) {
       if (tool.effect === 'reads' || tool.canDropWrites) return run({ ...turn, dropsWrites: true });
       throw new PlankError('failed', `${name} is not allowed in chat, which only reads.`, {
-        next: 'Answer in words. The user can ask for the change with plank tell.',
+        next: ['Answer in words.', hint`The user can ask for the change with ${operation('tell')}.`],
       });
     },
   };

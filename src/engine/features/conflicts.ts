@@ -1,3 +1,4 @@
+import { hint, operation } from '../../errors.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 import { namePaths } from '../plans/record.ts';
 
@@ -13,7 +14,10 @@ export function conflictsPart({ request }: Turn): TurnPart {
       if (conflicts.length === 0 || resolves) return;
       const content = `Two versions conflict in ${namePaths(conflicts, NAMED)}. Conflict markers show both.`;
       turn.add({ role: 'user', kind: 'notice', content });
-      turn.place.user.notice(`There is a conflict in ${namePaths(conflicts)}. Run plank resolve to settle it.`);
+      turn.place.user.notice([
+        `There is a conflict in ${namePaths(conflicts)}.`,
+        hint`Run ${operation('resolve')} to settle it.`,
+      ]);
     },
     async finish(turn) {
       const conflicts = turn.workspace.resolvable;

@@ -1,4 +1,5 @@
-import { PlankError } from '../../errors.ts';
+import type { Question } from '../../config/user.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import { type Tool, toolSpec } from '../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
@@ -40,7 +41,7 @@ export function planModePart({ request, state }: Turn): TurnPart {
       if (!request.planFirst && !state.planMode) return;
       if (request.kind === 'build' || request.kind === 'debug') {
         throw new PlankError('failed', 'Plan mode holds changes back.', {
-          next: 'Run plank continue to approve a plan.',
+          next: hint`Run ${operation('continue')} to approve a plan.`,
         });
       }
       state.planMode = {};
@@ -64,13 +65,13 @@ export function planModePart({ request, state }: Turn): TurnPart {
   };
 }
 
-export const PLAN_QUESTION = 'Carry out this plan?';
-const HOW_TO_APPROVE = 'Approve it with plank continue --yes, or say what to change with plank tell.';
+const approval = (plan: string): Question => ({ kind: 'plan', plan, text: 'Carry out this plan?' });
+const HOW_TO_APPROVE = hint`Approve it with ${operation('continue', 'yes')}, or say what to change with ${operation('tell')}.`;
 
 /** Puts a plan to the user, and opens the gate if they approve. Otherwise the turn ends with the plan as its answer. */
 async function propose(turn: Turn, plan: string): Promise<boolean> {
   turn.state.planMode = { plan };
-  const approved = await turn.place.user.confirm(`${plan}\n\n${PLAN_QUESTION}`).catch((error: unknown) => {
+  const approved = await turn.place.user.confirm(approval(plan)).catch((error: unknown) => {
     if (error instanceof PlankError && error.kind === 'needs-answer') return undefined;
     throw error;
   });
@@ -79,15 +80,15 @@ async function propose(turn: Turn, plan: string): Promise<boolean> {
     return true;
   }
   turn.record.answer = plan;
-  if (approved === false) turn.stop(`The plan was rejected, so changes are still held back. ${HOW_TO_APPROVE}`);
+  if (approved === false) turn.stop(['The plan was rejected, so changes are still held back.', HOW_TO_APPROVE]);
   // A script that asked for an apply must not take a plan for finished work.
-  else turn.stop(`The plan awaits approval. ${HOW_TO_APPROVE}`, turn.request.apply ? 'needs-answer' : undefined);
+  else turn.stop(['The plan awaits approval.', HOW_TO_APPROVE], turn.request.apply ? 'needs-answer' : undefined);
   return false;
 }
 
 /** Opens the gate for a plan that an earlier turn left waiting, or throws. */
 async function approveWaiting({ place, state }: Turn, plan: string): Promise<void> {
-  if (!(await place.user.confirm(`${plan}\n\n${PLAN_QUESTION}`, HOW_TO_APPROVE))) {
+  if (!(await place.user.confirm(approval(plan), HOW_TO_APPROVE))) {
     throw new PlankError('needs-answer', 'The plan was rejected, so changes are still held back.', {
       next: HOW_TO_APPROVE,
     });

@@ -1,6 +1,6 @@
 // The hooks of the events that happen outside a turn's own loop. `hooks-part.ts` has the others.
 import { untrustedNotice } from '../../config/trust.ts';
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import { changedHookFiles, type HookEvent, loadHooks, untrustedHookFiles } from '../../extensions/hooks/load.ts';
 import { type HookOutcome, type HookTrigger, runHooks } from '../../extensions/hooks/run.ts';
 import type { Invocation } from './place.ts';
@@ -28,7 +28,10 @@ export async function confirmChangedGuards({ root, user }: Where, events: readon
   });
   if (answer) return;
   throw new PlankError(answer === false ? 'failed' : 'needs-answer', fact, {
-    next: 'Read them, then run plank trust. To do without them, run plank trust --revoke.',
+    next: [
+      hint`Read them, then run ${operation('trust')}.`,
+      hint`To do without them, run ${operation('trust', 'revoke')}.`,
+    ],
   });
 }
 

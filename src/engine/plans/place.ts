@@ -1,5 +1,5 @@
 import type { User } from '../../config/user.ts';
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { readMoves } from '../../store/moves.ts';
 import {
@@ -60,7 +60,7 @@ export function requirePlace(project: Project): Place {
   const place = findPlace(project);
   if (place) return place;
   throw new PlankError('failed', 'This project has no current plan.', {
-    next: 'Start one with plank tell, or see plank plans.',
+    next: hint`Start one with ${operation('tell')}, or see ${operation('plans')}.`,
   });
 }
 

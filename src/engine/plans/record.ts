@@ -1,6 +1,6 @@
 import { defaultPlanConfig, type PlanConfig, planConfig } from '../../config/plan-config.ts';
 import { fitOnLine } from '../../config/text.ts';
-import { PlankError } from '../../errors.ts';
+import { either, hint, operation, PlankError } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
 import type { Message } from '../../models/types.ts';
 import {
@@ -63,7 +63,7 @@ export async function holdBranch<T>(place: Place, doing: string, work: (place: P
   const attempt = await tryLock(place.store.stateDir, ref, doing);
   if ('holder' in attempt) {
     throw new PlankError('failed', `A turn is already running on ${place.plan}/${place.branch}: ${attempt.holder}.`, {
-      next: 'Wait for it, end it with plank stop, or work on another branch.',
+      next: either('Wait for it', hint`end it with ${operation('stop')}`, 'work on another branch'),
     });
   }
   try {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
 import { earlierWarning } from '../../sandbox/git/set-aside.ts';
 import type { CheckResult, StoredTurn } from '../../store/format.ts';
@@ -76,7 +76,9 @@ export function changesAt(
   });
   if (strict && unmatched.size > 0) {
     const [given] = unmatched.values();
-    throw new PlankError('usage', `Nothing is pending at ${given}.`, { next: 'Run plank status to see what is.' });
+    throw new PlankError('usage', `Nothing is pending at ${given}.`, {
+      next: hint`Run ${operation('status')} to see what is.`,
+    });
   }
   return found;
 }

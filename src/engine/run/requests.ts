@@ -1,4 +1,4 @@
-import { PlankError } from '../../errors.ts';
+import { hint, operation, PlankError } from '../../errors.ts';
 import { agentOf, kindIs } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
 import type { Purpose } from '../agent/request.ts';
@@ -11,7 +11,8 @@ export async function continuation(place: Place, noBuild?: boolean): Promise<Pur
   const asked = (await readLog(place)).filter(({ kind }) => kindIs(kind, 'asks'));
   const awaitsApproval = Boolean((await readTip(place)).state.planMode?.plan);
   const last = (awaitsApproval && asked.find(({ kind }) => kind !== 'chat')) || asked[0];
-  if (!last) throw new PlankError('failed', 'There is nothing to continue.', { next: 'Start with plank tell.' });
+  if (!last)
+    throw new PlankError('failed', 'There is nothing to continue.', { next: hint`Start with ${operation('tell')}.` });
   if (last.kind === 'run') throw cannotRepeat(last.summary);
   const mode = last.kind === 'chat' ? 'chat' : 'tell';
   return { kind: 'continue', mode, summary: last.summary, noBuild, outsideAgent: agentOf(last) };
@@ -20,7 +21,7 @@ export async function continuation(place: Place, noBuild?: boolean): Promise<Pur
 /** For a turn of `plank run`. */
 export function cannotRepeat(command: string): PlankError {
   return new PlankError('usage', `That turn ran ${command}, and Plank did not see what it was asked.`, {
-    next: 'Start it again with plank run, after plank fork for a new branch, or give a task with plank tell.',
+    next: hint`Start it again with ${operation('run')}, after ${operation('fork')} for a new branch, or give a task with ${operation('tell')}.`,
   });
 }
 
@@ -32,7 +33,7 @@ export async function resolution(place: Place): Promise<Purpose | undefined> {
   const paths = conflicts.filter((path) => !hidden(path));
   if (paths.length === 0) {
     throw new PlankError('conflict', `The conflict in ${namePaths(conflicts)} is hidden from the model.`, {
-      next: 'Run plank apply --markers.',
+      next: hint`Run ${operation('apply', 'markers')}.`,
     });
   }
   const content = `Settle the conflicts in ${namePaths(paths, 50)}. Between the lines <<<<<<< and >>>>>>> are two versions: \

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
-import { EXIT_CODES, PlankError } from '../../errors.ts';
+import { PlankError } from '../../errors.ts';
 import { NO_MODEL, openModel } from '../../models/open.ts';
 import type { Model } from '../../models/types.ts';
 import { newRunId } from '../../store/runs.ts';
@@ -9,7 +9,7 @@ import { createTurn } from '../agent/create.ts';
 import { runLifecycle } from '../agent/lifecycle.ts';
 import type { TurnRequest } from '../agent/request.ts';
 import type { RunningTurn } from '../agent/turn.ts';
-import { type Emit, type Ending, endingAfter, type TurnFinished } from '../base/events.ts';
+import { type Emit, type Ending, endingAfter, endingWith, type TurnFinished } from '../base/events.ts';
 import { messageWriter } from '../features/commit-message.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { readConversation } from '../plans/history/conversation.ts';
@@ -120,7 +120,7 @@ async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Prom
   const isWhole = exitCode === 0 && !isInterrupted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};
   const warning = await turn.shell.gitWarning(turn.workspace);
-  if (warning) return { exitCode: EXIT_CODES.unfinished, reason: `Nothing was applied. ${warning}` };
+  if (warning) return endingWith(status, `Nothing was applied. ${warning}`, 'unfinished');
   const { applyPending, CommitError } = await import('../plans/apply/apply.ts');
   const writer = messageWriter({ model: request.model, chosen: !request.outsideAgent, budget: turn.budget, signal });
   try {

@@ -15,7 +15,7 @@ import { isObject, type JsonObject, readJsonc } from '../../config/jsonc.ts';
 import { logError } from '../../config/logs.ts';
 import { installedFile } from '../../config/paths.ts';
 import { redact } from '../../config/redact.ts';
-import { describeError, PlankError } from '../../errors.ts';
+import { describeError, hint, operation, PlankError } from '../../errors.ts';
 import { lastByName } from '../definitions.ts';
 import { QUIET, signedIn } from './oauth.ts';
 import { blockText, type McpResult, resourceText, toResult } from './results.ts';
@@ -232,11 +232,12 @@ export class Connection {
     const needsSignIn =
       this.#signsIn && (status === 401 || error instanceof UnauthorizedError || error instanceof OAuthError);
     const words = [status && `HTTP ${status}`, ...parts].filter(Boolean).join(': ');
-    const reason = redact(needsSignIn ? `it needs a sign-in: run plank mcp login ${this.#name}` : words)
-      .replace(/\s+/g, ' ')
-      .slice(0, 500);
+    const reason = redact(words).replace(/\s+/g, ' ').slice(0, 500);
     logError(`MCP server ${this.#name}: ${reason}`, stderr || error);
-    return new PlankError('failed', reason);
+    return new PlankError(
+      'failed',
+      needsSignIn ? hint`it needs a sign-in: run ${operation('mcp login')} ${this.#name}` : reason,
+    );
   }
 }
 

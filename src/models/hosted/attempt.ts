@@ -1,4 +1,4 @@
-import { PlankError } from '../../errors.ts';
+import { hint, option, PlankError } from '../../errors.ts';
 import type { AssistantMessage, ModelEvent, ModelRequest, Reply } from '../types.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type Failure, failureOf, type HeaderReader, stalled, unfinished } from './failure.ts';
@@ -92,7 +92,7 @@ function requireStream(headers: HeaderReader, { host }: Endpoint): void {
   const type = headers.get('content-type') ?? '';
   if (!/^(text\/html|application\/json)/.test(type)) return;
   throw new PlankError('failed', `${host} answered with ${type}, not with a stream of events.`, {
-    next: 'Check --base-url, and that the server can stream.',
+    next: hint`Check ${option('base-url')}, and that the server can stream.`,
   });
 }
 

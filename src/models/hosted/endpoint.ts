@@ -1,5 +1,5 @@
 import { environment, isLoopback } from '../../config/environment.ts';
-import { PlankError } from '../../errors.ts';
+import { either, hint, operation, option, PlankError } from '../../errors.ts';
 import type { ModelOptions } from '../types.ts';
 import { COMPATIBLE, type HostedProvider, PROVIDERS, type ProviderRow } from './providers.ts';
 
@@ -28,7 +28,7 @@ export function endpointOf(options: ModelOptions): Endpoint {
   const key = (options.apiKey ?? environment()[keyVariable])?.trim() || undefined;
   if (official && named.needsKey && !key) {
     throw new PlankError('usage', `The ${provider} provider needs an API key.`, {
-      next: `Set ${keyVariable}, or pass --api-key.`,
+      next: either(`Set ${keyVariable}`, hint`pass ${option('api-key')}`),
     });
   }
   if (key && /[^\x20-\x7e]/.test(key)) {
@@ -47,7 +47,7 @@ function addressOf(provider: HostedProvider, given: string | undefined): string 
   const url = (given ?? usual ?? environment()[urlVariable ?? ''])?.trim().replace(/\/+$/, '');
   if (!url) {
     throw new PlankError('usage', `The ${provider} provider needs the address of your resource.`, {
-      next: `Set ${urlVariable}, or pass --base-url.`,
+      next: either(`Set ${urlVariable}`, hint`pass ${option('base-url')}`),
     });
   }
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
@@ -60,6 +60,9 @@ export function missingModel({ provider }: Endpoint, offered: readonly { id: str
   const names = offered.slice(0, 8).map(({ id }) => id);
   const some = names.length > 0 ? ` The server offers ${names.join(', ')}.` : '';
   return new PlankError('usage', `The ${provider} provider needs the name of a model.${some}`, {
-    next: 'Pass --model, or set it once with plank config --user engine.model <name>.',
+    next: either(
+      hint`Pass ${option('model')}`,
+      hint`set it once with ${operation('config', 'user')} engine.model <name>`,
+    ),
   });
 }

@@ -1,5 +1,5 @@
 import { redact } from '../../config/redact.ts';
-import { describeError, errorCode, PlankError } from '../../errors.ts';
+import { describeError, either, errorCode, type Hint, hint, option, PlankError } from '../../errors.ts';
 import type { Endpoint } from './endpoint.ts';
 import { REFUSALS, type Refusal, STATED_WINDOW } from './providers.ts';
 
@@ -14,7 +14,7 @@ const PERMANENT_CODES = /^(ENOTFOUND|EPROTO|HPE_|ERR_TLS|ERR_SSL)|CERT|SIGNATURE
 /** Why one attempt at a reply failed. */
 export interface Failure {
   reason: string;
-  next?: string;
+  next?: Hint;
   /** The wait before each further attempt. Empty where another cannot help. */
   waitsMs: readonly number[];
   fixes?: Refusal['fixes'];
@@ -65,7 +65,7 @@ export function stalled({ host }: Endpoint, secs: number): Failure {
 
 /** Reads what an SDK threw. */
 export function failureOf(error: unknown, endpoint: Endpoint): Failure {
-  if (error instanceof PlankError) return { reason: error.message, next: error.next, waitsMs: [] };
+  if (error instanceof PlankError) return { reason: error.message, next: error.hints.next, waitsMs: [] };
   const { status, headers, error: said } = error as SdkError;
   if (status === undefined && said === undefined) return connectionFailure(rootCause(error), endpoint);
   const body = unwrap(said);
@@ -111,7 +111,11 @@ function statedWindow(text: string): number | undefined {
 function connectionFailure(cause: unknown, { host, onThisMachine }: Endpoint): Failure {
   const code = errorCode(cause) ?? '';
   if (code === 'ECONNREFUSED' && onThisMachine) {
-    return { reason: `Nothing is listening at ${host}.`, next: 'Start the server, or check --base-url.', waitsMs: [] };
+    return {
+      reason: `Nothing is listening at ${host}.`,
+      next: either('Start the server', hint`check ${option('base-url')}`),
+      waitsMs: [],
+    };
   }
   const words = describeError(cause).trim() || code;
   if (cause instanceof SyntaxError) return { reason: `${host} sent an event that is not JSON.`, waitsMs: WAITS_MS };
@@ -119,7 +123,7 @@ function connectionFailure(cause: unknown, { host, onThisMachine }: Endpoint): F
   if (!PERMANENT_CODES.test(code)) return { reason, waitsMs: WAITS_MS };
   const next = /CERT|SIGNATURE/.test(code)
     ? 'If you trust its certificate, name it in NODE_EXTRA_CA_CERTS.'
-    : 'Check --base-url and your network.';
+    : hint`Check ${option('base-url')} and your network.`;
   return { reason, next, waitsMs: [] };
 }
 
@@ -128,12 +132,12 @@ function rootCause(error: unknown): unknown {
   return cause && !errorCode(error) ? rootCause(cause) : error;
 }
 
-function adviceFor(status: number, { key, keyVariable, provider, official }: Endpoint): string | undefined {
+function adviceFor(status: number, { key, keyVariable, provider, official }: Endpoint): Hint | undefined {
   if (status === 401 || status === 403)
-    return `${key ? 'Check the key in' : 'Give a key in'} ${keyVariable} or --api-key.`;
+    return hint`${key ? 'Check the key in' : 'Give a key in'} ${keyVariable} or ${option('api-key')}.`;
   if (status !== 404 && status !== 405 && status >= 400) return undefined;
-  if (official) return 'Check --model.';
-  return `Check --model and --base-url${provider === 'openai' ? ', which usually ends in /v1' : ''}.`;
+  if (official) return hint`Check ${option('model')}.`;
+  return hint`Check ${option('model')} and ${option('base-url')}${provider === 'openai' ? ', which usually ends in /v1' : ''}.`;
 }
 
 function askedWaitMs(headers: HeaderReader | undefined, { details }: ErrorBody): number | undefined {

@@ -1,18 +1,19 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { User } from '../../config/user.ts';
-import { PlankError } from '../../errors.ts';
+import { type Hint, hint, option, PlankError } from '../../errors.ts';
 import { profileFor } from '../profiles.ts';
 import { estimateMessage, estimateRequest, estimateTokens, RequestTooLong } from '../tokens.ts';
-import type {
-  AssistantMessage,
-  Message,
-  Model,
-  ModelEvent,
-  ModelOptions,
-  ModelRequest,
-  Reply,
-  Usage,
+import {
+  type AssistantMessage,
+  type Message,
+  type Model,
+  type ModelEvent,
+  type ModelOptions,
+  type ModelRequest,
+  noticeEvent,
+  type Reply,
+  type Usage,
 } from '../types.ts';
 import { attempt, type Received, type Wire } from './attempt.ts';
 import { hasOpenWeights, listingOf } from './prices.ts';
@@ -116,7 +117,7 @@ export function hostedModel<Event>(
     const sent = estimateRequest({ ...request, messages: request.messages.map(withoutImages) });
     if (!warnedOfCut && usage.input < sent * CUT.share && sent - usage.input > CUT.tokens) {
       warnedOfCut = true;
-      emit({ type: 'notice', text: cutWarning(usage.input, sent) });
+      emit(noticeEvent(cutWarning(usage.input, sent)));
     }
     return { ...received, usage };
   }
@@ -136,14 +137,20 @@ export function hostedModel<Event>(
   };
 }
 
-function ignoredOptions(name: string, { temperature, seed, think }: ModelOptions, quirks: Quirks): string[] {
+function ignoredOptions(name: string, { temperature, seed, think }: ModelOptions, quirks: Quirks): Hint[] {
   const { takesTemperature, takesSeed, takesEffort, thinkOff, api } = quirks;
   return [
-    temperature !== undefined && !takesTemperature && `${name} takes no temperature, so --temp has no effect.`,
-    seed !== undefined && (api !== 'chat' || !takesSeed) && `${name} takes no seed, so --seed has no effect.`,
-    think && think !== 'off' && !takesEffort && `${name} does not reason, so --think has no effect.`,
-    think === 'off' && thinkOff === 'low' && `${name} cannot turn thinking off, so it thinks as with --think low.`,
-  ].filter((notice) => typeof notice === 'string');
+    temperature !== undefined &&
+      !takesTemperature &&
+      hint`${name} takes no temperature, so ${option('temp')} has no effect.`,
+    seed !== undefined &&
+      (api !== 'chat' || !takesSeed) &&
+      hint`${name} takes no seed, so ${option('seed')} has no effect.`,
+    think && think !== 'off' && !takesEffort && hint`${name} does not reason, so ${option('think')} has no effect.`,
+    think === 'off' &&
+      thinkOff === 'low' &&
+      hint`${name} cannot turn thinking off, so it thinks as with ${option('think')} low.`,
+  ].flatMap((notice) => notice || []);
 }
 
 function withoutImages(message: Message): Message {
@@ -163,12 +170,12 @@ function withShortIds(message: Message, { longestCallId = Infinity }: Quirks): M
   return { ...message, calls: message.calls.map((call) => ({ ...call, id: short(call.id) })) };
 }
 
-function cutWarning(read: number, sent: number): string {
-  return (
-    `The server read ${read} tokens of about ${sent}, so its context window is too small and it cut the prompt. ` +
-    'Raise it (OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama-server, --max-model-len for vLLM), and pass the same ' +
-    'number as --ctx.'
-  );
+function cutWarning(read: number, sent: number): Hint {
+  const raise = 'Raise it (OLLAMA_CONTEXT_LENGTH for Ollama, -c for llama-server, --max-model-len for vLLM)';
+  return [
+    `The server read ${read} tokens of about ${sent}, so its context window is too small and it cut the prompt.`,
+    hint`${raise}, and pass the same number as ${option('ctx')}.`,
+  ];
 }
 
 type Binding = Pick<NonNullable<AssistantMessage['opaque']>, 'prefix' | 'follows'>;

@@ -1,4 +1,5 @@
 // All that differs between hosted providers and their models. `test/support/provider-rules.js` names each rule's source.
+import { either, type Hint, hint, option } from '../../errors.ts';
 import type { Json, Provider } from '../types.ts';
 
 export type Fields = { [key: string]: Json };
@@ -195,7 +196,7 @@ export interface Refusal {
   /** The first that changes the request is tried at once. `too-long` is for the caller to mend. */
   fixes: readonly Partial<Quirks>[] | 'too-long';
   /** What the user can do, where Plank can do nothing. */
-  next?: string;
+  next?: Hint;
 }
 
 export const REFUSALS: readonly Refusal[] = [
@@ -236,7 +237,7 @@ export const REFUSALS: readonly Refusal[] = [
     statuses: [400, 404, 500],
     words: /not support tools|support tool use|requires --jinja|enable-auto-tool-choice/i,
     fixes: [],
-    next: 'Choose a model that can call tools, or pass --actions guided.',
+    next: either('Choose a model that can call tools', hint`pass ${option('actions')} guided`),
   },
   {
     statuses: [0, 400, 404, 415, 422, 500],

@@ -1,12 +1,12 @@
 import { type IncomingMessage, type RequestOptions, request } from 'node:http';
 import { createInterface } from 'node:readline';
-import { type ErrorKind, PlankError } from '../../errors.ts';
+import { type ErrorKind, type Hint, PlankError } from '../../errors.ts';
 import type { ModelEvent } from '../types.ts';
 import type { Emit } from './engine.ts';
 
 /** Plank's own way to talk to an engine: a JSON body, answered by one of these a line. Empty lines keep it alive. */
 export type Line =
-  ModelEvent | { type: 'result'; value: unknown } | { type: 'error'; kind: ErrorKind; message: string; next?: string };
+  ModelEvent | { type: 'result'; value: unknown } | { type: 'error'; kind: ErrorKind; message: Hint; next?: Hint };
 
 /** `unreached`: nothing took the request. `dropped`: the connection ended with no result. `refused`: not a 200. */
 export type Outcome<T> =

@@ -1,5 +1,5 @@
 import { formatBytes } from '../../config/bytes.ts';
-import { describeError, type Finding, PlankError } from '../../errors.ts';
+import { describeError, type Finding, hint, operation, PlankError } from '../../errors.ts';
 import { importLibrary, startLlama } from './runtime/library.ts';
 import { allDownloaded, defaultSource } from './weights/library.ts';
 import { gpuMemory, machineMemory } from './weights/memory.ts';
@@ -20,7 +20,7 @@ async function checkLibrary(): Promise<Finding> {
     const detail = `node-llama-cpp ${await library.getModuleVersion()} on ${devices}, ${formatBytes(machineMemory())} of memory`;
     return { name, ok: true, detail };
   } catch (error) {
-    if (error instanceof PlankError) return { name, ok: false, detail: error.message, next: error.next };
+    if (error instanceof PlankError) return { name, ok: false, detail: error.hints.message, next: error.hints.next };
     return { name, ok: false, detail: describeError(error) };
   }
 }
@@ -29,6 +29,6 @@ async function checkLibrary(): Promise<Finding> {
 function checkModels(): Finding {
   const names = allDownloaded().map(({ name }) => name);
   if (names.length > 0) return { name: 'local models', ok: true, detail: names.join(', ') };
-  const next = `Run plank models pull ${defaultSource().name}.`;
+  const next = hint`Run ${operation('models pull')} ${defaultSource().name}.`;
   return { name: 'local models', ok: true, detail: 'none downloaded', next };
 }

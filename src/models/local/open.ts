@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { User } from '../../config/user.ts';
-import { ifExists, PlankError } from '../../errors.ts';
+import { either, hint, ifExists, operation, PlankError } from '../../errors.ts';
 import { LOCAL_PROFILE, type Profile, profileFor } from '../profiles.ts';
 import type { Message, Model, ModelOptions, Reply } from '../types.ts';
 import { type Emit, type Engine, type EngineRequest, type EngineSpec, type Tuning, withOptions } from './engine.ts';
@@ -32,7 +32,10 @@ export async function openLocal(options: ModelOptions, user: User): Promise<Loca
   const engine = await startEngine(spec, options, user);
   const { window, isGpuFull } = engine.info;
   if (isGpuFull)
-    user.notice('The GPU has no room, so the model runs on the CPU. Free some, and run plank engine stop.');
+    user.notice([
+      'The GPU has no room, so the model runs on the CPU.',
+      hint`Free some, and run ${operation('engine stop')}.`,
+    ]);
   const id = `local/${spec.name}`;
   const maxOutput = options.maxOutput ?? Math.min(profile.maxOutput, Math.floor(window / 4));
   const filled = { ...options, think: options.think ?? profile.think };
@@ -102,12 +105,16 @@ async function findWeights({ model, local }: ModelOptions, user: User): Promise<
 
 function ggufFile(path: string): string {
   if (!ifExists(() => statSync(path))?.isFile()) {
-    throw new PlankError('usage', `There is no model file ${path}.`, { next: 'Run plank models for the catalogue.' });
+    throw new PlankError('usage', `There is no model file ${path}.`, {
+      next: hint`Run ${operation('models')} for the catalogue.`,
+    });
   }
   const magic = Buffer.alloc(4);
   const fd = openSync(path, 'r');
   readSync(fd, magic);
   closeSync(fd);
   if (magic.toString('latin1') === 'GGUF') return realpathSync(path);
-  throw new PlankError('usage', `${path} is not a GGUF file.`, { next: 'Download it again, or run plank models.' });
+  throw new PlankError('usage', `${path} is not a GGUF file.`, {
+    next: either('Download it again', hint`run ${operation('models')}`),
+  });
 }

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { urlToHttpOptions } from 'node:url';
 import type { User } from '../../config/user.ts';
-import { describeError, errorCode, PlankError } from '../../errors.ts';
+import { describeError, either, errorCode, hint, operation, option, PlankError } from '../../errors.ts';
 import type { Model, ModelOptions, Reply } from '../types.ts';
 import { withOptions } from './engine.ts';
 import { exchange, type Outcome } from './exchange.ts';
@@ -34,7 +34,9 @@ export async function openRemote(
   const served = resultOf(found, host);
   if (options.model && served.id !== `local/${options.model}`) {
     const name = served.id.replace('local/', '');
-    throw new PlankError('usage', `${host} serves ${name}, not ${options.model}.`, { next: 'Leave out --model.' });
+    throw new PlankError('usage', `${host} serves ${name}, not ${options.model}.`, {
+      next: hint`Leave out ${option('model')}.`,
+    });
   }
   const maxOutput = Math.min(options.maxOutput ?? served.maxOutput, served.maxOutput);
   return {
@@ -59,20 +61,21 @@ export async function openRemote(
 function resultOf<T>(outcome: Outcome<T>, host: string): T {
   if (outcome.kind === 'result') return outcome.value;
   if (outcome.kind === 'refused') {
-    const next = outcome.status === 401 ? 'Pass its token as --remote-token or PLANK_REMOTE_TOKEN.' : undefined;
+    const next =
+      outcome.status === 401 ? hint`Pass its token as ${option('remote-token')} or PLANK_REMOTE_TOKEN.` : undefined;
     throw new PlankError('failed', `${host} answered ${outcome.status} ${STATUS_CODES[outcome.status] ?? ''}.`, {
       next,
     });
   }
   if (errorCode(outcome.cause) === 'EPROTO') {
     throw new PlankError('failed', `${host} does not speak https.`, {
-      next: 'Give plank serve --tls-cert and --tls-key, or use its http address.',
+      next: either(hint`Give ${operation('serve', 'tls-cert')} and ${option('tls-key')}`, 'use its http address'),
     });
   }
   const what = outcome.kind === 'dropped' ? `The reply from ${host} broke off` : `Cannot reach ${host}`;
   const reason = describeError(outcome.cause) || errorCode(outcome.cause);
   const next = /certificate/.test(`${reason}`)
     ? 'Name its certificate in NODE_EXTRA_CA_CERTS.'
-    : 'Check that plank serve is running there.';
+    : hint`Check that ${operation('serve')} is running there.`;
   throw new PlankError('failed', `${what}: ${reason}.`, { next });
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../../config/sandbox.ts';
-import { PlankError } from '../../errors.ts';
+import { hint, option, PlankError } from '../../errors.ts';
 import { realPath } from '../../vfs/disk.ts';
 import { findRepository, gitPlaces } from '../git/repository.ts';
 import { findHome } from '../home/shown.ts';
@@ -69,6 +69,6 @@ async function backendFor(
   const backend = await chooseBackend(root);
   if (backend.confiner !== 'none') return backend;
   throw new PlankError('needs-answer', `Nothing can confine commands here: ${backend.why}.`, {
-    next: `${backend.next ?? ''} To run them unconfined, on a copy of the workspace, pass --no-sandbox.`.trim(),
+    next: [backend.next ?? '', hint`To run them unconfined, on a copy of the workspace, pass ${option('no-sandbox')}.`],
   });
 }

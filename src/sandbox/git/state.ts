@@ -1,7 +1,9 @@
 // Git's private layer ends with the turn. This finds what would be lost with it, or be mistaken for the model's work.
+
 import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { projectStateDir } from '../../config/paths.ts';
+import { hint, operation, word } from '../../errors.ts';
 import { runGit, splitRecords } from '../../git/run.ts';
 import { lstat, makeDirectory } from '../files.ts';
 import { quote } from '../process/command-line.ts';
@@ -64,7 +66,7 @@ export async function readGitState(root: string, { workTree }: Repository, insid
     writeFileSync(patch, bytes);
     const within = relative(root, workTree);
     const apply = within === '' || within.startsWith('..') ? 'git apply' : `git -C ${quote(within)} apply`;
-    return { patch, restore: `plank exec --keep -- ${apply} < ${quote(patch)}` };
+    return { patch, restore: word(hint`${operation('exec', 'keep')} -- ${apply} < ${quote(patch)}`) };
   };
   const left: SavedPatch[] = [];
   for (const id of stashed.filter((one) => OBJECT_ID.test(one) && !usersStashed.includes(one)))

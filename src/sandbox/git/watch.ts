@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { hint, operation, word } from '../../errors.ts';
 import { type ProjectHead, projectHead } from '../../git/head.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { saveRecord } from '../files.ts';
@@ -13,8 +14,10 @@ import { type SetAside, setAsideFile } from './set-aside.ts';
 import { type Git, type GitState, gitStamp, readGitState } from './state.ts';
 
 const GIT_SECS = 30;
-const BEHIND =
-  "Your commit or checkout did not reach the sandbox's git, so the pending changes may take yours back. Look at plank diff. ";
+const BEHIND = word([
+  "Your commit or checkout did not reach the sandbox's git, so the pending changes may take yours back.",
+  hint`Look at ${operation('diff')}. `,
+]);
 
 /** What a shell's commands have done to git, in the project's repository and in those inside it. */
 export class GitWatch {

@@ -6,7 +6,7 @@ import { type Duplex, pipeline } from 'node:stream';
 import { connect as connectSecurely } from 'node:tls';
 import { isLoopback, proxyOptions } from '../../config/environment.ts';
 import { coversHost, hostText, isAddress, parseHost } from '../../config/hosts.ts';
-import { describeError, PlankError } from '../../errors.ts';
+import { describeError, hint, option, PlankError, word } from '../../errors.ts';
 import { nameOf, type Target } from './hosts.ts';
 
 const PRIVATE = new BlockList();
@@ -81,7 +81,7 @@ function targetOf(authority: string, usualPort: number): Target {
 /** Connects to an allowed host, or to the user's own proxy for it. No name is looked up before it is allowed. */
 async function dial(target: Target, secure: boolean, rules: ProxyRules): Promise<{ socket: Socket; proxy?: URL }> {
   const refusal = (text: string, host: string): PlankError => {
-    const note = `${text} The user can allow it with --allow-host ${host}.`;
+    const note = word(hint`${text} The user can allow it with ${option('allow-host')} ${host}.`);
     rules.refused(note);
     return new PlankError('needs-answer', note);
   };
@@ -130,7 +130,10 @@ function usersProxy(target: Target, secure: boolean): URL | undefined {
   if (!address || isLoopback(target.host) || noProxy.split(/[\s,]+/).some(isExempt)) return undefined;
   const url = address.includes('://') ? address : `http://${address}`;
   if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
-  throw new PlankError('failed', "The user's own proxy is not an http:// or https:// one. They can pass --network.");
+  throw new PlankError('failed', [
+    "The user's own proxy is not an http:// or https:// one.",
+    hint`They can pass ${option('network')}.`,
+  ]);
 }
 
 function signIn(proxy: URL | undefined): OutgoingHttpHeaders {

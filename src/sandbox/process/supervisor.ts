@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
-import { ifPossible, PlankError } from '../../errors.ts';
+import { hint, ifPossible, operation, PlankError } from '../../errors.ts';
 import { children, ifReadable } from '../files.ts';
 import type { Command, RunOptions } from '../options.ts';
 import { commandLine, quote, relayProgram, shellProgram } from './command-line.ts';
@@ -125,7 +125,9 @@ export class Supervisor {
     const started = Promise.all([once(this.#requests, 'data'), this.#launch.isBubblewrap && named]);
     if (await Promise.race([started, this.#ended])) return;
     await nextPoll();
-    throw new PlankError('failed', `The sandbox did not start. ${errors}`.trim(), { next: 'Run plank doctor.' });
+    throw new PlankError('failed', `The sandbox did not start. ${errors}`.trim(), {
+      next: hint`Run ${operation('doctor')}.`,
+    });
   }
 
   get isAlive(): boolean {

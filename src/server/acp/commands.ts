@@ -117,17 +117,6 @@ export const COMMANDS = new Map<string, Command>([
   ],
 ]);
 
-/** Advice to run `plank apply` reads `/apply` in an editor, unless it has a flag that only the terminal takes. */
-export function inEditorWords(text: string): string {
-  return text
-    .replace('with plank tell.', 'in a prompt.')
-    .replace(/plank ([a-z-]+)(?: --yes)?((?: --[a-z-]+)*)/g, (whole, name: string, flags: string) => {
-      const command = COMMANDS.get(name);
-      const isTaken = (flag: string): boolean => Object.hasOwn(command?.flags ?? {}, flag);
-      return command && flags.split(' --').slice(1).every(isTaken) ? `/${name}${flags}` : whole;
-    });
-}
-
 /** The command that a prompt is, if it is one. `mentioned` are the paths that the prompt mentions. */
 export function parseCommand(
   typed: string,

@@ -6,17 +6,15 @@ import type {
   SessionUpdate,
   ToolCallContent,
 } from '@agentclientprotocol/sdk';
-import type { Progress, User } from '../../config/user.ts';
-import { PLAN_QUESTION } from '../../engine/sessions.ts';
-import { describeError, PlankError } from '../../errors.ts';
+import { type Progress, type Question, questionText, type User } from '../../config/user.ts';
+import { describeError, fact, type Hint, PlankError, type Terms, word } from '../../errors.ts';
 import { fenced } from '../../render/text.ts';
 
 /** How Plank's words are fitted to an editor. It is handed in, as most of it is the terminal's. */
 export interface Wording {
   /** Spells out control characters. */
   safe(text: string): string;
-  /** Turns the advice to run `plank apply` into `/apply`. */
-  advice(text: string): string;
+  terms: Terms;
   splitWords(text: string): string[];
 }
 
@@ -76,10 +74,10 @@ export class Editor {
     this.#paragraph(this.#markdown(text));
   }
 
-  notice(text: string): void {
-    const { safe, advice } = this.wording;
-    if (this.#showsNotices) this.update({ sessionUpdate: 'notice', severity: 'info', title: safe(advice(text)) });
-    else this.#paragraph(this.#markdown(advice(text)).replace(/^/gm, '> '));
+  notice(given: Hint): void {
+    const text = word(fact(given), this.wording.terms);
+    if (this.#showsNotices) this.update({ sessionUpdate: 'notice', severity: 'info', title: this.wording.safe(text) });
+    else this.#paragraph(this.#markdown(text).replace(/^/gm, '> '));
   }
 
   /** Shows something finished that no model called for, such as a diff. */
@@ -115,7 +113,7 @@ export class Editor {
   }
 
   /** A question that is dismissed counts as refused. */
-  async #ask(question: string, signal: AbortSignal, next?: string): Promise<boolean> {
+  async #ask(question: Question, signal: AbortSignal, next?: Hint): Promise<boolean> {
     signal.throwIfAborted();
     const toolCall = { toolCallId: randomUUID(), status: 'pending' as const, ...this.#describe(question) };
     this.update({ sessionUpdate: 'tool_call', ...toolCall });
@@ -129,9 +127,13 @@ export class Editor {
       return agreed;
     } catch (error) {
       signal.throwIfAborted();
-      throw new PlankError('needs-answer', `${question} The editor gave no answer (${describeError(error)}).`, {
-        next,
-      });
+      throw new PlankError(
+        'needs-answer',
+        `${questionText(question)} The editor gave no answer (${describeError(error)}).`,
+        {
+          next,
+        },
+      );
     } finally {
       const status = agreed ? 'completed' : 'failed';
       this.update({ sessionUpdate: 'tool_call_update', toolCallId: toolCall.toolCallId, status });
@@ -139,12 +141,11 @@ export class Editor {
   }
 
   /** Some editors show only a title and some cut it short, so a question is whole in both places. */
-  #describe(question: string): { title: string; kind: 'switch_mode' | 'other'; content: ToolCallContent[] } {
+  #describe(question: Question): { title: string; kind: 'switch_mode' | 'other'; content: ToolCallContent[] } {
     const { safe } = this.wording;
-    if (!question.endsWith(`\n\n${PLAN_QUESTION}`))
+    if (typeof question === 'string')
       return { title: this.title(question), kind: 'other', content: [textContent(fenced(safe(question)))] };
-    const plan = question.slice(0, -PLAN_QUESTION.length).trim();
-    return { title: PLAN_QUESTION, kind: 'switch_mode', content: [textContent(safe(plan))] };
+    return { title: question.text, kind: 'switch_mode', content: [textContent(safe(question.plan))] };
   }
 
   #progress(label: string, total: number): Progress {

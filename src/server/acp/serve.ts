@@ -86,7 +86,7 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
         if (error instanceof RequestError) throw error;
         const kind = error instanceof PlankError ? error.kind : undefined;
         if (!kind) logError('A request of an editor failed', error);
-        const message = wording.safe(wording.advice(describeError(error)));
+        const message = wording.safe(describeError(error, wording.terms));
         throw new RequestError(kind === 'usage' ? CODES.invalidParams : CODES.internal, message, {
           kind: kind ?? 'failed',
         });

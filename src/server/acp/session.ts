@@ -10,10 +10,19 @@ import { findProject } from '../../config/paths.ts';
 import { loadSettings, type Settings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
 import { listSlashCommands, runSessionEndHooks } from '../../engine/extensions.ts';
-import { type Emit, openProject, type Place, type Project, readStatus, readTip } from '../../engine/project.ts';
+import {
+  type Emit,
+  errorOf,
+  inTerms,
+  openProject,
+  type Place,
+  type Project,
+  readStatus,
+  readTip,
+} from '../../engine/project.ts';
 import { createSessionPlan, findSessionPlan } from '../../engine/sessions.ts';
 import { type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
-import { errorKindOf, PlankError } from '../../errors.ts';
+import { type Hint, PlankError, word } from '../../errors.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import type { ModelOptions } from '../../models/types.ts';
 import { counted } from '../../render/text.ts';
@@ -30,12 +39,11 @@ const MODES = [
 ] as const;
 type Mode = (typeof MODES)[number]['id'];
 
-/** A turn that reaches a limit names its flag in the reason. */
-const LIMIT_FLAGS = [
-  ['--max-steps', 'max_turn_requests'],
-  ['--max-tokens', 'max_tokens'],
-  ['--max-output', 'max_tokens'],
-] as const;
+const STOP_REASONS: Partial<Record<string, StopReason>> = {
+  steps: 'max_turn_requests',
+  tokens: 'max_tokens',
+  output: 'max_tokens',
+};
 
 /** What the command line says of every session. */
 export interface SessionOptions {
@@ -208,9 +216,9 @@ export class Session {
 
   async #runTurn(place: Place, purpose: Purpose, signal: AbortSignal): Promise<StopReason> {
     const editor = this.#editor;
-    const noticeOnce = (text: string): void => {
-      if (!this.#said.has(text)) editor.notice(text);
-      this.#said.add(text);
+    const noticeOnce = (text: Hint): void => {
+      if (!this.#said.has(word(text))) editor.notice(text);
+      this.#said.add(word(text));
     };
     const settings = loadSettings(this.root, noticeOnce);
     const request = Object.assign(this.#options.request(settings), purpose, {
@@ -218,16 +226,16 @@ export class Session {
       mcpServers: this.#serverConfigs(noticeOnce),
     });
     const updates = new TurnUpdates(editor, place);
-    const emit: Emit = (event) => updates.show(event);
+    const emit: Emit = (event) => updates.show(inTerms(event, editor.wording.terms));
     const finished = await runTurn(place, request, { settings, signal, emit }).finally(() => updates.close());
     if (finished.id) this.#hasRunTurn = true;
 
-    const { status, reason = '', exitCode, edited } = finished;
-    if (status === 'stopped') editor.say(editor.wording.advice(reason));
+    const { status, reason = '', limit = '', exitCode, edited } = inTerms(finished, editor.wording.terms);
+    if (status === 'stopped') editor.say(reason);
     const { length } = edited.length > 0 ? (await readStatus(place)).status.changes : [];
     if (length > 0) editor.say(`${counted(length, 'file')} pending in the plan ${place.plan}. Next: /diff, /apply`);
-    if (status !== 'stopped' && exitCode !== 0) throw new PlankError(errorKindOf(exitCode), reason);
-    return LIMIT_FLAGS.find(([flag]) => reason.includes(`(${flag})`))?.[1] ?? 'end_turn';
+    if (status !== 'stopped' && exitCode !== 0) throw errorOf(finished);
+    return STOP_REASONS[limit] ?? 'end_turn';
   }
 
   #serverConfigs(notice: (text: string) => void): ServerConfig[] {

@@ -176,7 +176,7 @@ export async function replay(editor: Editor, place: Place): Promise<void> {
       editor.update({ sessionUpdate: 'user_message_chunk', content: { type: 'text', text } });
     } else editor.say(summary);
     for (const reply of replies) replayReply(editor, place, reply, results);
-    if (reason) editor.say(editor.wording.advice(reason));
+    if (reason) editor.say(reason);
     if (replies.every(({ calls }) => calls.length === 0)) continue;
     const files = versionsOf(await workOf(place.store, await readTurn(place.store, id)));
     if (files.length > 0) editor.show(`Changed ${counted(files.length, 'file')}`, await diffsOf(place, files));

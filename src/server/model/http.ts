@@ -29,8 +29,8 @@ export async function sendLines(
   try {
     send({ type: 'result', value: await work(send, whileConnected(response)) });
   } catch (error) {
-    const { kind, message, next } = asPlankError(error);
-    send({ type: 'error', kind, message, next });
+    const { kind, hints } = asPlankError(error);
+    send({ type: 'error', kind, ...hints });
   } finally {
     clearInterval(heartbeat);
     response.end();

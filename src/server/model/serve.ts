@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { isLoopback } from '../../config/environment.ts';
 import { LIMITS } from '../../config/limits.ts';
-import { describeError, errorCode, PlankError } from '../../errors.ts';
+import { describeError, errorCode, hint, option, PlankError } from '../../errors.ts';
 import type { LocalModel } from '../../models/local/open.ts';
 import type { ServedModel } from '../../models/local/remote.ts';
 import { HttpError, readJson } from '../web/body.ts';
@@ -100,7 +100,7 @@ const MAX_CONNECTIONS = 256;
 export async function listen({ host, port, token, insecure, tls }: Listener): Promise<{ server: Server; url: string }> {
   if (!isLoopback(host) && token === undefined && !insecure) {
     throw new PlankError('usage', `Anyone who can reach ${host || 'this machine'} could use the model.`, {
-      next: 'Pass --token, or --insecure to allow that.',
+      next: hint`Pass ${option('token')}, or ${option('insecure')} to allow that.`,
     });
   }
   const server = tls ? tlsServer(tls) : createServer();
@@ -108,7 +108,7 @@ export async function listen({ host, port, token, insecure, tls }: Listener): Pr
   await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
     const reason = errorCode(cause) === 'EADDRINUSE' ? 'it is in use' : describeError(cause);
     throw new PlankError('failed', `Cannot listen on port ${port} of ${host}: ${reason}.`, {
-      next: 'Pass another --port or --host.',
+      next: hint`Pass another ${option('port')} or ${option('host')}.`,
     });
   });
   const name = isIPv6(host) ? `[${host}]` : host;
@@ -121,7 +121,7 @@ function tlsServer(paths: { cert: string; key: string }): Server {
   } catch (cause) {
     throw new PlankError(
       'usage',
-      `--tls-cert and --tls-key must be a PEM certificate and its key: ${describeError(cause)}.`,
+      hint`${option('tls-cert')} and ${option('tls-key')} must be a PEM certificate and its key: ${describeError(cause)}.`,
     );
   }
 }

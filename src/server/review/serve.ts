@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { type Question, questionText } from '../../config/user.ts';
 import type { Place } from '../../engine/project.ts';
 import {
   commentsPrompt,
@@ -63,7 +64,8 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
   ) =>
     post(schema, (body) => {
       const asked: Asked = {};
-      const confirm = async (question: string): Promise<boolean> => {
+      const confirm = async (given: Question): Promise<boolean> => {
+        const question = questionText(given);
         if (body.agreed.includes(question)) return true;
         asked.question = question;
         throw new PlankError('needs-answer', question);

@@ -1,11 +1,12 @@
-import { PlankError } from '../../errors.ts';
+import { type Hint, PlankError } from '../../errors.ts';
 import { newProgress, reportTo } from '../stream/progress.ts';
 import { noticeLines } from '../stream/transcript.ts';
+import { worded } from '../terms.ts';
 import { safe } from '../text.ts';
 import { tellOrChat } from './prompting.ts';
 import { runCommand } from './running.ts';
 import type { Builtin } from './state.ts';
-import { inReplWords, splitWords } from './words.ts';
+import { splitWords } from './words.ts';
 
 const OWNER_ONLY = 'only the person at the terminal decides who has control';
 
@@ -30,7 +31,7 @@ export const BUILTINS: readonly Builtin[] = [
     summary: 'Show the model, or use another for the rest of this session',
     async run(repl, rest) {
       const { options, screen, paint, questions } = repl;
-      const notice = (text: string): void => screen.print(noticeLines(inReplWords(options.runner.names, text), paint));
+      const notice = (text: Hint): void => screen.print(noticeLines(worded(text), paint));
       if (rest !== '') {
         const user = { notice, confirm: questions.ask, progress: reportTo(newProgress()) };
         const { name, window } = await options.chooseModel(splitWords(rest), user);

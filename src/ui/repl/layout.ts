@@ -1,6 +1,5 @@
 import type { PageLine, Shown } from '../../server/remote/protocol.ts';
 import { fit, type Line, wrap } from '../stream/lines.ts';
-import { planIn } from '../stream/question.ts';
 import { firstLine, safe } from '../text.ts';
 import type { Repl } from './state.ts';
 import { statusRows } from './status-line.ts';
@@ -32,7 +31,7 @@ export function mirrored(repl: Repl): Shown {
     busy: activity !== undefined,
     activity: activity?.id,
     steers: steer !== undefined,
-    question: current && { id: current.id, text: safe(current.text), plan: planIn(current.text) },
+    question: current && { id: current.id, text: safe(current.text), plan: current.plan },
   };
 }
 

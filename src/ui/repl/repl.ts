@@ -4,6 +4,7 @@ import { describeError, PlankError } from '../../errors.ts';
 import { BLANK, type Line } from '../stream/lines.ts';
 import { newQuestions } from '../stream/question.ts';
 import { noticeLines } from '../stream/transcript.ts';
+import { currentTerms, worded } from '../terms.ts';
 import { painter, plural, safe, safeLine } from '../text.ts';
 import { divertUser } from '../user.ts';
 import { playExit, screensaver } from './animations.ts';
@@ -17,7 +18,6 @@ import { refuseSlip, SLASH_WORD } from './slips.ts';
 import type { Entry, Repl, ReplOptions } from './state.ts';
 import { readStatusLine } from './status-line.ts';
 import { dropQueue, steerWithQueue } from './steering.ts';
-import { inReplWords } from './words.ts';
 
 const ECHOED = { lines: 12, characters: 4000 };
 
@@ -34,7 +34,6 @@ export async function runRepl(options: ReplOptions): Promise<void> {
   try {
     const hint = paint('dim', 'Type a task, or /help. Nothing reaches your files until /apply.');
     screen.print([{ text: `${paint('bold', options.version)}  ${safeLine(project.cwd)}` }, { text: hint, indent: '' }]);
-    for (const text of options.notices) screen.print(noticeLines(inReplWords(options.runner.names, text), paint));
     await refresh(repl);
     screen.open();
     while (!repl.quitting) {
@@ -97,7 +96,8 @@ function assemble(options: ReplOptions, project: Project, wake: () => void): Rep
       wake();
       return undefined;
     },
-    settings: options.settings(),
+    settings: options.settings(() => {}),
+    said: new Set(),
     statusLine: { model: options.model.name, window: options.model.window, used: 0, pending: new Set(), tasks: [] },
     mode: 'tell',
     busy: false,
@@ -110,6 +110,7 @@ async function runEntry(repl: Repl, entry: Entry): Promise<void> {
   const action = actionFor(repl, entry);
   // An echo in the middle of a running turn's answer would split it.
   if (!(action.atOnce && repl.activity)) repl.screen.print(echo(repl, entry));
+  if (!action.isCommand) await reporting(repl, async () => readSettings(repl));
   await reporting(repl, async () => action.run());
   repl.screen.redraw();
 }
@@ -128,9 +129,17 @@ function checkQueued(repl: Repl, entry: Entry, waits?: boolean): Promise<void> {
   });
 }
 
+function readSettings(repl: Repl): void {
+  repl.settings = repl.options.settings((given) => {
+    const text = worded(given);
+    if (!repl.said.has(text)) repl.screen.print(noticeLines(text, repl.paint));
+    repl.said.add(text);
+  });
+}
+
 function refresh(repl: Repl): Promise<void> {
   return reporting(repl, async () => {
-    repl.settings = repl.options.settings();
+    readSettings(repl);
     repl.statusLine = await readStatusLine(await repl.options.project(), repl.statusLine);
   });
 }
@@ -141,9 +150,7 @@ async function reporting(repl: Repl, work: () => Promise<void>): Promise<void> {
     await work();
   } catch (error) {
     const isBug = error instanceof Error && !(error instanceof PlankError || 'syscall' in error);
-    const text = isBug
-      ? `This is a bug in Plank.\n${error.stack}`
-      : inReplWords(repl.options.runner.names, describeError(error));
+    const text = isBug ? `This is a bug in Plank.\n${error.stack}` : describeError(error, currentTerms());
     repl.screen.print(noticeLines(text, repl.paint));
   }
 }

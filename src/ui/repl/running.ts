@@ -1,13 +1,14 @@
 import type { TurnEvent } from '../../engine/project.ts';
+import type { Hint } from '../../errors.ts';
 import { BLANK, type Line } from '../stream/lines.ts';
 import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from '../stream/progress.ts';
 import { newTranscript, noticeLines } from '../stream/transcript.ts';
+import { worded } from '../terms.ts';
 import { safe, safeLine } from '../text.ts';
 import { TurnReport } from '../turn-report.ts';
 import type { Listener, Repl } from './state.ts';
 import { noteEvent } from './status-line.ts';
 import { endSteering, noteSteering } from './steering.ts';
-import { inReplWords, withReplAdvice } from './words.ts';
 
 let started = 0;
 
@@ -28,16 +29,14 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     if (!attached) noteSteering(repl, event);
     if (!onlyFiles) print(transcript.add(event));
     if (event.type !== 'turn.finished') return;
-    const closing = report
-      .closing(event)
-      .map((text) => ({ text: inReplWords(options.runner.names, text), indent: '  ' }));
+    const closing = report.closing(event).map((text) => ({ text, indent: '  ' }));
     if (closing.length > 0) print([BLANK, ...closing]);
   }
 
-  function notice(text: string): void {
-    if (options.notices.has(text)) return;
-    if (text.startsWith('settings in effect')) options.notices.add(text);
-    print(noticeLines(inReplWords(options.runner.names, text), paint));
+  function notice(given: Hint): void {
+    const text = worded(given);
+    if (repl.said.has(text)) return;
+    print(noticeLines(text, paint));
   }
 
   const user = { notice, confirm: questions.ask, askInPerson: questions.ask, progress: reportTo(progress) };
@@ -80,8 +79,7 @@ export async function runBeside(repl: Repl, argv: readonly string[]): Promise<vo
   const output = lineByLine((more) => {
     for (const line of more) lines.push(outputLine(repl, argv, line, false));
   });
-  const notice = (text: string): void =>
-    void lines.push(...noticeLines(inReplWords(options.runner.names, text), paint));
+  const notice = (text: Hint): void => void lines.push(...noticeLines(worded(text), paint));
   const user = { notice, confirm: questions.ask, progress: reportTo(newProgress()) };
   await options.runner.start(argv, { event: () => {}, output: output.push, user }).done;
   output.end();
@@ -94,8 +92,7 @@ export async function runBeside(repl: Repl, argv: readonly string[]): Promise<vo
 /** A command's own output. What an attached one wrote for a terminal is safe already, and keeps its colours. */
 function outputLine(repl: Repl, argv: readonly string[], line: string, attached: boolean): Line {
   if (attached) return { text: line };
-  const advice = withReplAdvice(repl.options.runner.names, line);
-  if (line.startsWith('plank: ') || advice !== line) return { text: safe(advice), indent: '' };
+  if (line.startsWith('plank: ')) return { text: safe(line), indent: '' };
   const style = argv[0] === 'diff' ? ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)] : undefined;
   const text = safe(line);
   const starts = text.startsWith('diff --git ');

@@ -14,14 +14,12 @@ export interface ReplOptions {
   runner: Runner;
   /** The project as the next command would find it. */
   project(): Promise<Project>;
-  settings(): Settings;
+  settings(notice: User['notice']): Settings;
   /** What is known of the model before a turn has opened it. */
   model: { name: string; window?: number };
   /** Makes later commands use the model that `/model` was given, once that has been checked. */
   chooseModel(words: readonly string[], user: User): Promise<ReplOptions['model']>;
   version: string;
-  /** What has been said about the settings. Each turn would say it again, and is not heard. */
-  notices: Set<string>;
   control: RemoteOptions;
 }
 
@@ -61,6 +59,8 @@ export interface Repl {
   /** Acts on a line at once, or queues it. Gives the reason if it is refused. */
   submit(entry: Entry): string | undefined;
   settings: Settings;
+  /** What has been said about the settings. A turn that says it again is not heard. */
+  readonly said: Set<string>;
   statusLine: StatusLine;
   mode: 'tell' | 'chat';
   /** Whether a line is being carried out. */

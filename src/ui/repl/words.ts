@@ -12,16 +12,6 @@ export function splitWords(text: string): string[] {
   );
 }
 
-/** Plank's advice to run `plank apply` reads `/apply` in the REPL. `commands` are the first words of the commands. */
-export function inReplWords(commands: readonly string[], text: string): string {
-  return text.replace(/plank ([a-z-]+)/g, (whole, word) => (commands.includes(word) ? `/${word}` : whole));
-}
-
-/** The same for a command's output, where only its errors and its `Next:` lines are advice. */
-export function withReplAdvice(commands: readonly string[], output: string): string {
-  return output.replace(/^(?:plank: |(?:\w.{0,200}\. )?Next: ).*/gm, (line) => inReplWords(commands, line));
-}
-
 export function quoteWord(word: string): string {
   return /\s/.test(word) ? `"${word}"` : word;
 }

@@ -1,15 +1,22 @@
 import { matchesKey } from '@earendil-works/pi-tui';
-import { PLAN_QUESTION } from '../../engine/turns.ts';
+import { type Question, questionText } from '../../config/user.ts';
 import { type Paint, safe } from '../text.ts';
 import { type Line, wrap } from './lines.ts';
 
 /** A key that comes this soon after a question, or after other typing, was not meant as its answer. */
 const READING_MS = 400;
 
+interface Asked {
+  id: number;
+  text: string;
+  /** The plan that it asks to approve, made safe. */
+  plan?: string;
+}
+
 /** Yes-or-no questions, which wait their turn to be shown. */
 export interface Questions {
-  ask(text: string): Promise<boolean>;
-  readonly current: { id: number; text: string } | undefined;
+  ask(question: Question): Promise<boolean>;
+  readonly current: Asked | undefined;
   answer(yes: boolean): void;
   /** Answers with `y`, `n` or Esc, and says whether the key was one of those. */
   press(key: string): boolean;
@@ -18,21 +25,16 @@ export interface Questions {
   rows(width: number, height: number): string[];
 }
 
-/** The plan that a question asks to approve. */
-export function planIn(question: string): string | undefined {
-  return question.endsWith(`\n\n${PLAN_QUESTION}`) ? safe(question.slice(0, -PLAN_QUESTION.length)) : undefined;
-}
-
 /** A page shows a plan as Markdown: beside its question at first, and in the transcript once it has an `answer`. */
-function forPage(lines: Line[], question: string, answer?: string): Line[] {
-  if (planIn(question) === undefined) return lines;
-  const whole = { kind: 'markdown', text: `${safe(question)} **${answer}**`, starts: true } as const;
+function forPage(lines: Line[], { text, plan }: Asked, answer?: string): Line[] {
+  if (plan === undefined) return lines;
+  const whole = { kind: 'markdown', text: `${safe(text)} **${answer}**`, starts: true } as const;
   return lines.map((line, index) => ({ ...line, source: answer && index === 0 ? whole : { kind: 'none', text: '' } }));
 }
 
 /** `record` is given each question with its answer, and `changed` is called when another is to be shown. */
 export function newQuestions(paint: Paint, record: (lines: Line[]) => void, changed: () => void): Questions {
-  const waiting: { id: number; text: string; isRecorded?: boolean; resolve(yes: boolean): void }[] = [];
+  const waiting: (Asked & { isRecorded?: boolean; resolve(yes: boolean): void })[] = [];
   let asked = 0;
   let shownAt = 0;
   const linesOf = (text: string, end: string): Line[] =>
@@ -43,17 +45,16 @@ export function newQuestions(paint: Paint, record: (lines: Line[]) => void, chan
     if (!question) return;
     shownAt = Date.now();
     const word = yes ? 'yes' : 'no';
-    record(
-      forPage(linesOf(question.isRecorded ? 'Answered' : question.text, paint('bold', word)), question.text, word),
-    );
+    record(forPage(linesOf(question.isRecorded ? 'Answered' : question.text, paint('bold', word)), question, word));
     question.resolve(yes);
     changed();
   }
 
   return {
-    ask: (text) =>
+    ask: (question) =>
       new Promise((resolve) => {
-        if (waiting.push({ id: ++asked, text, resolve }) === 1) shownAt = Date.now();
+        const plan = typeof question === 'string' ? undefined : safe(question.plan);
+        if (waiting.push({ id: ++asked, text: questionText(question), plan, resolve }) === 1) shownAt = Date.now();
         changed();
       }),
     get current() {
@@ -81,7 +82,7 @@ export function newQuestions(paint: Paint, record: (lines: Line[]) => void, chan
         if (rows.length <= height) return rows;
         // Nobody should agree to what they cannot read, so a long question goes where it can be scrolled.
         question.isRecorded = true;
-        record(forPage(linesOf(question.text, ''), question.text));
+        record(forPage(linesOf(question.text, ''), question));
       }
       return rowsOf('The question above is longer than the screen. Agree?');
     },

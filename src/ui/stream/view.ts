@@ -1,9 +1,9 @@
 import type { ReadStream } from 'node:tty';
 import { Input, matchesKey } from '@earendil-works/pi-tui';
 import type { Settings } from '../../config/settings.ts';
-import type { User } from '../../config/user.ts';
 import type { TurnEvent, TurnStarted } from '../../engine/project.ts';
 import { painter, plural, safeLine } from '../text.ts';
+import type { UserView } from '../user.ts';
 import { fit, spread, widest } from './lines.ts';
 import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from './progress.ts';
 import { newQuestions } from './question.ts';
@@ -32,7 +32,7 @@ export interface TurnControls {
 export interface StreamView {
   show(event: TurnEvent): void;
   /** Notices, questions and progress, inside the view. */
-  user: User;
+  user: UserView & { notice(text: string): void };
   /** If the user is typing a line, a promise of its end. Closing sooner would hand the rest to their shell. */
   typing(): Promise<void> | undefined;
   close(): void;
@@ -46,7 +46,7 @@ export function openStreamView(
     settings,
     controls,
     notice,
-  }: { input: ReadStream; settings: Settings; controls: TurnControls; notice: User['notice'] },
+  }: { input: ReadStream; settings: Settings; controls: TurnControls; notice(text: string): void },
 ): StreamView {
   const paint = painter(process.stdout);
   const [transcript, progress, scroll] = [newTranscript(paint, settings), newProgress(), newScroll()];

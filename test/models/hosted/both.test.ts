@@ -152,7 +152,7 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
     expect(eventsOf('notice')).toEqual([]);
     await ask(long);
     await ask(long);
-    expect(eventsOf('notice')).toEqual([
+    expect(eventsOf('notice')).toMatchObject([
       { type: 'notice', text: expect.stringMatching(/4096.*too small.*OLLAMA_CONTEXT_LENGTH/) },
     ]);
   });

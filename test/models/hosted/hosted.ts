@@ -1,3 +1,4 @@
+import { word } from '../../../src/errors.ts';
 import { repairHistory } from '../../../src/models/history.ts';
 import { openAnthropic } from '../../../src/models/hosted/anthropic.ts';
 import { openOpenAi } from '../../../src/models/hosted/openai.ts';
@@ -23,7 +24,7 @@ export async function hosted(format, script, { routes, ...options } = {}) {
         ...options,
         ...more,
       },
-      { notice: (text) => events.push({ type: 'notice', text }) },
+      { notice: (text) => events.push({ type: 'notice', text: word(text) }) },
     );
   const model = await open();
   const ask = (messages = [prompt('Hi')], { signal = new AbortController().signal, by = model, ...request } = {}) =>

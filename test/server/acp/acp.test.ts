@@ -203,7 +203,7 @@ describe('modes', () => {
     expect(session.questions).toMatchObject([
       { title: 'Carry out this plan?', kind: 'switch_mode', content: [{ content: { text: '1. Edit **a**' } }] },
     ]);
-    expect(session.text()).toContain('Approve it with /continue, or say what to change in a prompt.');
+    expect(session.text()).toContain('Approve it with /continue, or say what to change with a prompt.');
     expect(session.of('current_mode_update')).toEqual([]);
 
     session.answer = () => 'yes';

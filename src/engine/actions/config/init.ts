@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import ignore from 'ignore';
 import { isObject, parseJsonc } from '../../../config/jsonc.ts';
 import { readForModel } from '../../../config/user-file.ts';
-import { PlankError } from '../../../errors.ts';
+import { hint, option, PlankError } from '../../../errors.ts';
 import { FILE } from '../../../vfs/changeset.ts';
 import { statOnDisk } from '../../../vfs/disk.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
@@ -32,7 +32,9 @@ export async function initProject(
 }
 
 function alreadyThere(message: string): PlankError {
-  return new PlankError('failed', message, { next: 'Pass --force to replace that, as a pending change.' });
+  return new PlankError('failed', message, {
+    next: hint`Pass ${option('force')} to replace that, as a pending change.`,
+  });
 }
 
 /** The text of a file at the project's root, if it is there. */

@@ -20,7 +20,7 @@ import { isSettingName, SETTING_NAMES, settingKey } from '../../../config/settin
 import { isKeyLike } from '../../../config/settings.ts';
 import { isRecorded } from '../../../config/trust.ts';
 import { readUserFile } from '../../../config/user-file.ts';
-import { PlankError } from '../../../errors.ts';
+import { type Hint, hint, operation, PlankError } from '../../../errors.ts';
 import { ensurePlace } from '../../plans/create.ts';
 import { type Project, readTip } from '../../plans/place.ts';
 import { recordTurn } from '../../plans/record.ts';
@@ -96,18 +96,18 @@ export function setSetting(root: string, whose: 'user' | 'project', name: string
 
 /** The error for a name that a command cannot use, which says where the name belongs. */
 export function wrongKey(name: string): PlankError {
-  const usage = (message: string, next: string): PlankError => new PlankError('usage', message, { next });
-  if (isSettingName(name)) return usage(`${name} is a setting.`, `Use plank config ${name} <value>.`);
+  const usage = (message: string, next: Hint): PlankError => new PlankError('usage', message, { next });
+  if (isSettingName(name)) return usage(`${name} is a setting.`, hint`Use ${operation('config')} ${name} <value>.`);
   if (isPlanKeyName(name) || name === 'auto-mode') {
-    return usage(`${name} is kept with the plan.`, `Use plank set-config ${name} <value>.`);
+    return usage(`${name} is kept with the plan.`, hint`Use ${operation('set-config')} ${name} <value>.`);
   }
   if (isKeyLike(name))
     return usage('An API key is never a setting.', "Put it in the provider's variable, such as OPENAI_API_KEY.");
   const guess = SETTING_NAMES.find((known) => known.toLowerCase().endsWith(`.${name.toLowerCase()}`));
-  return usage(
-    `There is no key named ${name}.`,
-    `Did you mean ${guess ?? closest(name, [...SETTING_NAMES, ...PLAN_KEY_NAMES, 'auto-mode'])}? Run plank config for the list.`,
-  );
+  return usage(`There is no key named ${name}.`, [
+    `Did you mean ${guess ?? closest(name, [...SETTING_NAMES, ...PLAN_KEY_NAMES, 'auto-mode'])}?`,
+    hint`Run ${operation('config')} for the list.`,
+  ]);
 }
 
 function requireValue(name: string, key: Key, text: string): Value {
@@ -119,7 +119,9 @@ function requireValue(name: string, key: Key, text: string): Value {
 /** Adds an item to the user's memory or the project's, unless it is there already. Gives the file's path. */
 export function remember(root: string, whose: 'user' | 'project', text: string): string {
   if (!text.trim()) {
-    throw new PlankError('usage', 'There is nothing to remember.', { next: 'Use it as: plank remember <text>' });
+    throw new PlankError('usage', 'There is nothing to remember.', {
+      next: hint`Use it as: ${operation('remember')} <text>`,
+    });
   }
   const { path } = placeToWrite(root, whose, 'MEMORY.md');
   editTextFile(path, (before) => {

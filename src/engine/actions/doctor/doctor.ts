@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stateHome } from '../../../config/paths.ts';
 import { loadSettings } from '../../../config/settings.ts';
-import { describeError, type Finding, ifExists, PlankError } from '../../../errors.ts';
+import { describeError, type Finding, hint, ifExists, operation, PlankError } from '../../../errors.ts';
 import { git } from '../../../git/run.ts';
 import { checkLocalEngine } from '../../../models/local/health.ts';
 import { counted } from '../../../render/text.ts';
@@ -89,7 +89,7 @@ async function checkBranch(place: Place): Promise<Finding[]> {
       ];
     const isReadable = await readTurn(place.store, left).then(Boolean, () => false);
     const next = isReadable
-      ? `The damaged turn's other files can still be read: plank git show ${shortId(left)}:files/<path>`
+      ? hint`The damaged turn's other files can still be read: ${operation('git')} show ${shortId(left)}:files/<path>`
       : undefined;
     return [
       ...found,
@@ -108,7 +108,12 @@ function movedProjects(): Finding[] {
     const root = ifExists(() => readFileSync(join(dir, 'description'), 'utf8'))?.trimEnd();
     if (!root || existsSync(root)) return [];
     return [
-      { name: 'old store', ok: true, detail: `of ${root}, which is gone`, next: `If it moved here: plank pull ${dir}` },
+      {
+        name: 'old store',
+        ok: true,
+        detail: `of ${root}, which is gone`,
+        next: hint`If it moved here: ${operation('pull')} ${dir}`,
+      },
     ];
   });
   return moved.slice(0, MOVED_LISTED);
@@ -167,7 +172,7 @@ async function faultIn(
     for (const at of walked) readable.add(at);
     return undefined;
   } catch (error) {
-    if (error instanceof DamageError) return error.message.replace(/^The store is damaged: |\.$/g, '');
+    if (error instanceof DamageError) return error.damage;
     throw error;
   }
 }

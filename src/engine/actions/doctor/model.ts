@@ -1,5 +1,5 @@
 import type { User } from '../../../config/user.ts';
-import { describeError, type Finding, PlankError } from '../../../errors.ts';
+import { either, explain, type Finding, hint, option, PlankError } from '../../../errors.ts';
 import { repairHistory } from '../../../models/history.ts';
 import { openModel } from '../../../models/open.ts';
 import type { Message, Model, ModelOptions, Reply } from '../../../models/types.ts';
@@ -22,7 +22,7 @@ export async function checkModel(options: ModelOptions, user: User): Promise<Fin
     for await (const finding of exchange(model)) findings.push(finding);
   } catch (error) {
     const name = ['model', 'reply'][findings.length] ?? 'tool result';
-    const { message = describeError(error), next } = error instanceof PlankError ? error : {};
+    const { message = explain(error), next } = error instanceof PlankError ? error.hints : {};
     findings.push({ name, ok: false, detail: message, next });
   } finally {
     await model?.close();
@@ -53,7 +53,10 @@ async function* exchange(model: Model): AsyncGenerator<Finding> {
       name: 'tool call',
       ok: false,
       detail: `none was made; the reply was: ${message.content.trim().slice(0, 200) || '(empty)'}`,
-      next: 'Turn on tool calls in the server (llama-server needs --jinja), choose another model, or pass --actions guided.',
+      next: either(
+        'Turn on tool calls in the server (llama-server needs --jinja), choose another model',
+        hint`pass ${option('actions')} guided`,
+      ),
     };
   }
   yield { name: 'tool call', ok: true, detail: 'made' };

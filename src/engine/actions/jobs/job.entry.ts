@@ -1,10 +1,10 @@
 // The process of one job. `start.ts` starts it.
 import { logError } from '../../../config/logs.ts';
 import type { User } from '../../../config/user.ts';
-import { EXIT_CODES, errorKindOf } from '../../../errors.ts';
+import { EXIT_CODES } from '../../../errors.ts';
 import { newRunId } from '../../../store/runs.ts';
 import type { Store } from '../../../store/store.ts';
-import { type Emit, STOP, type TurnFinished } from '../../base/events.ts';
+import { type Emit, errorOf, STOP, type TurnFinished } from '../../base/events.ts';
 import { sendable, talkToParent } from '../../base/ipc.ts';
 import { openProject } from '../../plans/recovery/open.ts';
 import { runTurn, summaryOf } from '../../run/run.ts';
@@ -67,7 +67,7 @@ async function run({ invocation, request, settings, yes, foreground }: JobTask):
       note.finished = event;
       saveNote();
       if (event.id === null && event.exitCode !== 0 && !isForeground)
-        void parent.send({ type: 'error', error: { kind: errorKindOf(event.exitCode), message: event.reason ?? '' } });
+        void parent.send({ type: 'error', error: sendable(errorOf(event)) });
     }
     if (event.type === 'step.started' || event.type === 'turn.finished') releaseParent();
   };

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { EXIT_CODES, ifExists, PlankError } from '../../../errors.ts';
+import { EXIT_CODES, hint, ifExists, operation, PlankError } from '../../../errors.ts';
 import { kindIs, type TurnKind, type TurnStatus } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import type { BranchName } from '../../../store/plans.ts';
@@ -79,7 +79,7 @@ export function findJob(project: Project, name: string): Job {
   const job = onBranch.find(({ plan }) => plan === current) ?? onBranch[0] ?? (byId.length === 1 ? byId[0] : undefined);
   if (job) return job;
   const problem = byId.length > 1 ? `${name} starts the ids of several jobs.` : `There is no job named ${name}.`;
-  throw new PlankError('usage', problem, { next: 'Run plank ps for the list.' });
+  throw new PlankError('usage', problem, { next: hint`Run ${operation('ps')} for the list.` });
 }
 
 /** The latest background job, even if it has ended. With none, a turn that is running in a terminal. */
@@ -87,7 +87,7 @@ export function latestJob(project: Project): Job {
   const jobs = listJobs(project);
   const job = jobs.find(({ background }) => background) ?? jobs[0];
   if (job) return job;
-  throw new PlankError('failed', 'There are no jobs.', { next: 'Start one with plank tell --bg.' });
+  throw new PlankError('failed', 'There are no jobs.', { next: hint`Start one with ${operation('tell', 'bg')}.` });
 }
 
 /** Each branch's latest job, oldest first. One that has ended no longer counts once its branch is gone or has gone on. */

@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import type { BranchName } from '../../../store/plans.ts';
 import { steeringOf } from '../../../store/steering.ts';
 import type { Project } from '../../plans/place.ts';
@@ -29,5 +29,7 @@ export function steerJob(project: Project, job: Job | undefined, text: string): 
   const sent = job && trySteering(project, job, text);
   if (sent) return sent;
   const why = job ? `The turn on ${job.plan}/${job.branch} takes no more steps` : 'No turn is running';
-  throw new PlankError('failed', `${why}, so the line was not sent.`, { next: 'Send it with plank tell.' });
+  throw new PlankError('failed', `${why}, so the line was not sent.`, {
+    next: hint`Send it with ${operation('tell')}.`,
+  });
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { isRunning } from '../../../store/locks.ts';
 import { listRuns } from '../../../store/runs.ts';
 import type { Emit, TurnFinished } from '../../base/events.ts';
@@ -83,7 +83,7 @@ export async function stopJob(project: Project, job: Job, { force = false } = {}
   const finished = await awaitJob(project, job, AbortSignal.timeout(PATIENCE_SECS * 1000));
   if (!finished) {
     throw new PlankError('failed', `Job ${job.id} has not stopped after ${PATIENCE_SECS} s. It will when it can.`, {
-      next: `Run plank stop --force ${job.id} to kill process ${job.pid}, which keeps the steps that it finished.`,
+      next: hint`Run ${operation('stop', 'force')} ${job.id} to kill process ${job.pid}, which keeps the steps that it finished.`,
     });
   }
   dropStopRequest(store, job.id);

@@ -4,13 +4,13 @@ import { type Environment, environment, withEnvironment } from '../../../config/
 import { findProject } from '../../../config/paths.ts';
 import { PROVIDER_NAMES } from '../../../config/setting-keys.ts';
 import { loadSettings } from '../../../config/settings.ts';
-import type { User } from '../../../config/user.ts';
-import { ifExists, PlankError } from '../../../errors.ts';
+import { questionText, type User } from '../../../config/user.ts';
+import { fact, ifExists, PlankError, word } from '../../../errors.ts';
 import { withSettings } from '../../../models/open.ts';
 import { listChanges } from '../../../vfs/changeset.ts';
 import { describeChanges } from '../../../vfs/patch.ts';
 import { prompted } from '../../agent/request.ts';
-import type { TurnEvent, TurnFinished } from '../../base/events.ts';
+import { inTerms, type TurnEvent, type TurnFinished } from '../../base/events.ts';
 import { applyPending } from '../../plans/apply/apply.ts';
 import { rejectPending } from '../../plans/apply/reject.ts';
 import { createPlan } from '../../plans/create.ts';
@@ -31,7 +31,7 @@ import { runTurn } from '../../run/run.ts';
 import { execOnWorkspace } from '../exec.ts';
 import { changesToShow, findComparison, isRange } from '../review/changes.ts';
 import type { Head, ModelChoice, Project, ProjectOptions, TellOptions } from './types.ts';
-import { inLibraryWords, libraryError } from './wording.ts';
+import { LIBRARY, libraryError } from './wording.ts';
 
 /** Opens the project around a directory. Nothing stays open between calls, so there is nothing to close. */
 export async function openProject(directory: string, options: ProjectOptions = {}): Promise<Project> {
@@ -51,10 +51,12 @@ export async function openProject(directory: string, options: ProjectOptions = {
 
 function userOf({ confirm, onNotice }: ProjectOptions): User {
   return {
-    notice: (text) => onNotice?.(inLibraryWords(text)),
+    notice: (text) => onNotice?.(word(fact(text), LIBRARY)),
     async confirm(question) {
-      if (confirm) return confirm(inLibraryWords(question));
-      throw new PlankError('needs-answer', question, { next: 'Give openProject a confirm function to answer.' });
+      if (confirm) return confirm(questionText(question));
+      throw new PlankError('needs-answer', questionText(question), {
+        next: 'Give openProject a confirm function to answer.',
+      });
     },
     progress: () => ({ update() {}, finish() {} }),
   };
@@ -145,7 +147,7 @@ async function ask(
   const failed = new AbortController();
   const emit = (event: TurnEvent): void => {
     try {
-      if (!failed.signal.aborted) onEvent?.(reworded(event));
+      if (!failed.signal.aborted) onEvent?.(inTerms(event, LIBRARY));
     } catch (error) {
       failed.abort(error);
     }
@@ -154,10 +156,5 @@ async function ask(
   either.throwIfAborted();
   const finished = await runTurn(project, request, { settings, signal: either, emit });
   failed.signal.throwIfAborted();
-  return reworded(finished);
-}
-
-function reworded<Event extends TurnEvent>(event: Event): Event {
-  if (event.type === 'notice') return { ...event, text: inLibraryWords(event.text) };
-  return 'reason' in event && event.reason ? { ...event, reason: inLibraryWords(event.reason) } : event;
+  return inTerms(finished, LIBRARY);
 }

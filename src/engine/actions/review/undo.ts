@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
@@ -37,7 +37,7 @@ export function undoVerdict(target: Place, id?: string): Promise<Undone> {
     }
     if (!verdict) {
       throw new PlankError('usage', `${shortId(String(id))} is no apply or reject that still holds on this branch.`, {
-        next: 'Run plank log to see the turns.',
+        next: hint`Run ${operation('log')} to see the turns.`,
       });
     }
     const undo = verdict.kind === 'apply' ? undoApply : undoPendingChange;
@@ -76,7 +76,7 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
         'conflict',
         `Those lines of ${namePaths(conflicts)} have changed since, so nothing was undone.`,
         {
-          next: `See what was dropped with plank show ${shortId(verdict.id)}.`,
+          next: hint`See what was dropped with ${operation('show')} ${shortId(verdict.id)}.`,
         },
       );
     }

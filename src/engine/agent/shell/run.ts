@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { type Hint, word } from '../../../errors.ts';
 import type { Command, RunOptions, RunResult, SandboxOptions, ShellOptions } from '../../../sandbox/options.ts';
 import type { Shell } from '../../../sandbox/shell.ts';
 import { hasPendingRules } from '../../../sandbox/sync/rule-files.ts';
@@ -16,7 +17,8 @@ const loadShell = (): Promise<typeof import('../../../sandbox/shell.ts')> => imp
 export function siteOptions(site: Site, said = new Set<string>()): Pick<ShellOptions, 'scratchDir' | 'notice' | 'ask'> {
   const dir = site.plan === '' ? undefined : scratchDir(site);
   if (dir && !existsSync(dir)) pruneScratch(site);
-  const notice = (text: string): void => {
+  const notice = (given: Hint): void => {
+    const text = word(given);
     if (!said.has(text)) site.user.notice(text);
     said.add(text);
   };

@@ -1,6 +1,6 @@
 import { userHome } from '../../../config/environment.ts';
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
-import { describeError, PlankError } from '../../../errors.ts';
+import { describeError, either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
 import { DOCUMENT_CHARACTERS, describeEffects, describeEnding, forModel, keepOutput } from '../shell/report.ts';
 import { sparingUnseen } from '../shell/unseen.ts';
@@ -121,10 +121,10 @@ function checkCommand(command: string): void {
 async function permit(question: string, { config, place }: ToolContext): Promise<void> {
   if (!config['can-exec']) {
     throw new PlankError('failed', 'This plan does not let you run commands.', {
-      next: 'The user can allow them with plank set-config can-exec true.',
+      next: hint`The user can allow them with ${operation('set-config')} can-exec true.`,
     });
   }
-  const next = 'Pass --yes to agree, or run plank set-config auto-exec true.';
+  const next = either(hint`Pass ${option('yes')} to agree`, hint`run ${operation('set-config')} auto-exec true`);
   if (!config['auto-exec'] && !(await place.user.confirm(question, next))) {
     throw new PlankError('failed', 'The user declined to run this command.');
   }

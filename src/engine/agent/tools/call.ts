@@ -1,4 +1,4 @@
-import { describeError, PlankError, parseJson } from '../../../errors.ts';
+import { describeError, explain, PlankError, parseJson } from '../../../errors.ts';
 import type { Json, ToolCall, ToolSpec } from '../../../models/types.ts';
 import { cutToBytes } from '../../base/fit.ts';
 import type { Input, Tool, ToolContext, ToolResult } from './tool.ts';
@@ -72,7 +72,7 @@ export async function asResult(
   const result = await work().catch((error: unknown): ToolResult => {
     signal.throwIfAborted();
     // Only the user can give the consent that is missing, so the model has nothing else to try.
-    if (error instanceof PlankError && error.kind === 'needs-answer') stop?.(describeError(error), error.kind);
+    if (error instanceof PlankError && error.kind === 'needs-answer') stop?.(explain(error), error.kind);
     return { content: `Tool error: ${describeError(error)}`, failed: true };
   });
   const size = Buffer.byteLength(result.content);

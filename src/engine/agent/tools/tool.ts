@@ -1,5 +1,5 @@
 import type { PlanConfig } from '../../../config/plan-config.ts';
-import type { ErrorKind } from '../../../errors.ts';
+import type { ErrorKind, Hint } from '../../../errors.ts';
 import type { Image, Json, ToolSpec } from '../../../models/types.ts';
 import type { State } from '../../../store/format.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
@@ -25,7 +25,7 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   readonly emit: Emit;
   /** Ends the turn, where there is one. */
-  stop?(reason: string, kind?: ErrorKind): void;
+  stop?(reason: Hint, kind?: ErrorKind): void;
 }
 
 export type Input = { [key: string]: Json };

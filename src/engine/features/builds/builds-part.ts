@@ -1,3 +1,4 @@
+import { hint, operation } from '../../../errors.ts';
 import type { UserMessage } from '../../../models/types.ts';
 import { counted } from '../../../render/text.ts';
 import { type Changeset, sameChanges } from '../../../vfs/changeset.ts';
@@ -57,9 +58,10 @@ function holdingPart(): TurnPart {
     async close({ state: { proposals }, place }) {
       if (proposals.length === 0) return;
       const edits = namePaths([...new Set(proposals.map((call) => `${call.name} ${callSubject(call)}`))], LISTED);
-      place.user.notice(
-        `${counted(proposals.length, 'edit')} proposed and not built: ${edits}. Next: plank build --dry-run, plank build`,
-      );
+      place.user.notice([
+        `${counted(proposals.length, 'edit')} proposed and not built: ${edits}.`,
+        hint`Next: ${operation('build', 'dry-run')}, ${operation('build')}`,
+      ]);
     },
   };
 }

@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { either, hint, option, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../../models/tokens.ts';
 import type { Message, UserMessage } from '../../../models/types.ts';
 import type { Turn } from '../../agent/turn.ts';
@@ -36,7 +36,7 @@ export async function compact(turn: Turn, trigger: 'manual' | 'auto'): Promise<v
       'failed',
       `A window of ${turn.model.window} tokens leaves no room beside the tools and a reply.`,
       {
-        next: 'Raise --ctx, or lower --max-output.',
+        next: either(hint`Raise ${option('ctx')}`, hint`lower ${option('max-output')}`),
       },
     );
   }

@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { repairHistory } from '../../../models/history.ts';
 import type { Message, ModelEvent, UserMessage } from '../../../models/types.ts';
 import { withinTokenLimit } from '../../agent/loop.ts';
@@ -81,7 +81,7 @@ with exact paths and names, and what remains.${keep}`;
   };
   const { message, finish, usage } = await model.respond({ ...asking, maxOutput }, listen, signal);
   turn.spend(pricedFor(model.id, usage));
-  if (finish === 'length' && turn.budget.reached) return void turn.stop(turn.budget.reached, 'unfinished');
+  if (finish === 'length' && turn.budget.reached) return void turn.stop(turn.budget.reached, 'unfinished', 'cost');
   if (message.calls.length > 0) throw noSummary('the model called a tool instead');
   if (finish === 'length') throw noSummary("it was cut off at the model's output limit");
   if (!message.content.trim()) throw noSummary('the reply was empty');
@@ -90,6 +90,6 @@ with exact paths and names, and what remains.${keep}`;
 
 function noSummary(cause: string): PlankError {
   return new PlankError('failed', `Compaction produced no summary: ${cause}.`, {
-    next: 'The conversation is as it was. Try plank compact, perhaps with another model.',
+    next: ['The conversation is as it was.', hint`Try ${operation('compact')}, perhaps with another model.`],
   });
 }

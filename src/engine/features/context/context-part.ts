@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
 
 /** The tools that show a file's text, or put it where it could be read, each with its argument for the file. */
@@ -41,7 +41,7 @@ export function loadedOnlyPart({ config }: Turn): TurnPart | undefined {
       const kind = path === undefined ? undefined : workspace.kind(path);
       if (path === undefined || !kind || !isWithheld(path) || (kind === 'directory' && name !== 'move')) return run();
       throw new PlankError('failed', `${given} is not loaded, and auto-load-context is off.`, {
-        next: `Ask the user to run plank load ${given}.`,
+        next: hint`Ask the user to run ${operation('load')} ${given}.`,
       });
     },
   };

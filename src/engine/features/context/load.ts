@@ -1,5 +1,5 @@
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
-import { describeError, PlankError } from '../../../errors.ts';
+import { describeError, either, hint, option, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../../models/tokens.ts';
 import type { ContextItem } from '../../../store/format.ts';
 import { ensurePlace } from '../../plans/create.ts';
@@ -85,7 +85,8 @@ async function readItems(
       if (!optional) throw error;
       skipped.push({ name: source.name, reason: describeError(error) });
     }
-    if (bytes > LIMITS.promptBytes) throw tooLarge('What would be loaded', LIMITS.promptBytes, 'Try --map.');
+    if (bytes > LIMITS.promptBytes)
+      throw tooLarge('What would be loaded', LIMITS.promptBytes, hint`Try ${option('map')}.`);
   }
   if (items.length === 0)
     throw new PlankError('failed', `There is no text to load. ${skipped[0]?.reason ?? ''}`.trim());
@@ -95,6 +96,6 @@ async function readItems(
 function tooMany(count: number): PlankError {
   const [found, limit] = [count, LIMITS.contextItems].map((number) => number.toLocaleString('en'));
   return new PlankError('failed', `That would be ${found} items, and the context holds at most ${limit}.`, {
-    next: 'Load fewer, or try --map.',
+    next: either('Load fewer', hint`try ${option('map')}`),
   });
 }

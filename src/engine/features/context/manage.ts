@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { describeError, PlankError } from '../../../errors.ts';
+import { describeError, hint, operation, PlankError } from '../../../errors.ts';
 import type { ContextItem } from '../../../store/format.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { ancestors, isAtOrUnder } from '../../../vfs/paths.ts';
@@ -57,7 +57,9 @@ async function named(place: Place, items: readonly ContextItem[], word: string):
     inProject.filter(({ name }) => [...ancestors(name), name].some((at) => matches(at))),
   ].find((some) => some.length > 0);
   if (found) return found;
-  throw new PlankError('usage', `Nothing that is loaded matches ${word}.`, { next: 'Run plank ls to see what is.' });
+  throw new PlankError('usage', `Nothing that is loaded matches ${word}.`, {
+    next: hint`Run ${operation('ls')} to see what is.`,
+  });
 }
 
 export interface Updated {

@@ -1,3 +1,4 @@
+import { either, hint, operation, option } from '../../../errors.ts';
 import { estimateMessage } from '../../../models/tokens.ts';
 import type { UserMessage } from '../../../models/types.ts';
 import { fenced } from '../../../render/text.ts';
@@ -47,7 +48,10 @@ export async function refreshContext(turn: Turn): Promise<void> {
 
   if (leftOut.length === 0) return;
   const items = leftOut.map(({ item }) => item);
-  place.user.notice(`There is no room in the model's window for ${namePaths(items.map(labelOf))}. See plank ls.`);
+  place.user.notice([
+    `There is no room in the model's window for ${namePaths(items.map(labelOf))}.`,
+    hint`See ${operation('ls')}.`,
+  ]);
   const notice = leftOutNotice(items);
   if (!turn.conversation.some(({ content }) => content === notice.content)) turn.add(notice);
 }
@@ -55,7 +59,7 @@ export async function refreshContext(turn: Turn): Promise<void> {
 async function mayRefresh({ config, request, place: { user } }: Turn, outdated: Surveyed[]): Promise<boolean> {
   if (config['auto-update-context'] || request.apply) return true;
   const question = `Loaded context has changed: ${named(outdated)}. Update it?`;
-  const agreed = await user.confirm(question, 'Run plank update, or pass --yes.');
+  const agreed = await user.confirm(question, either(hint`Run ${operation('update')}`, hint`pass ${option('yes')}`));
   if (!agreed) user.notice(`Going on without the changes to ${named(outdated)}.`);
   return agreed;
 }

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
-import { ifExists, PlankError } from '../../../errors.ts';
+import { type Hint, hint, ifExists, option, PlankError } from '../../../errors.ts';
 import type { ContextItem } from '../../../store/format.ts';
 import { blobId } from '../../../vfs/changeset.ts';
 import { realPath } from '../../../vfs/disk.ts';
@@ -47,7 +47,11 @@ export async function sourcesOf(context: ItemContext, given: string, options: So
   if (kind && views.length > 0) return views.map((view) => ({ kind: view, name: path || '.', budget }));
   if (kind === 'file') return [{ kind, name: path }];
   if (kind && !options.recursive) {
-    throw refusal(given, 'is a directory', 'Pass -r for its files, --tree for its layout, or --map for its symbols.');
+    throw refusal(
+      given,
+      'is a directory',
+      hint`Pass -r for its files, ${option('tree')} for its layout, or ${option('map')} for its symbols.`,
+    );
   }
   if (!kind && (views.length > 0 || !/[*?[{]/.test(given))) throw refusal(given, 'does not exist');
   // The tools' globs match a bare name at any depth, and a shell's do not.
@@ -92,6 +96,6 @@ function hiddenRefusal(given: string): PlankError {
   return refusal(given, 'is hidden from the model', 'A line that starts with ! in .plankignore would show it.');
 }
 
-function refusal(given: string, problem: string, next?: string): PlankError {
+function refusal(given: string, problem: string, next?: Hint): PlankError {
   return new PlankError('usage', `${given} ${problem}.`, { next });
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../../config/limits.ts';
-import { PlankError } from '../../../errors.ts';
+import { hint, option, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN, estimateTokens } from '../../../models/tokens.ts';
 import { splitLines } from '../../../vfs/lines.ts';
 import { documentText } from '../../agent/documents/stored.ts';
@@ -38,8 +38,11 @@ function requireBudget({ request }: Turn, name: string, text: string, pageTokens
   const tokens = estimateTokens(text);
   const pages = Math.ceil(tokens / pageTokens);
   if (pages <= maxSteps && tokens <= maxTokens) return;
-  const limit = pages > maxSteps ? `${maxSteps} steps (--max-steps)` : `${maxTokens} tokens (--max-tokens)`;
-  throw new PlankError('unfinished', `Reading ${name} takes ${pages} pages, which passes the limit of ${limit}.`, {
+  const limit =
+    pages > maxSteps
+      ? hint`${maxSteps} steps (${option('max-steps')})`
+      : hint`${maxTokens} tokens (${option('max-tokens')})`;
+  throw new PlankError('unfinished', hint`Reading ${name} takes ${pages} pages, which passes the limit of ${limit}.`, {
     next: 'Give less input, raise the limit, or use a model that can search it.',
   });
 }

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { OutsideAgent } from '../../../config/known-agents.ts';
 import { agentsFile } from '../../../config/outside-agents.ts';
+import { either, type Hint, hint, option } from '../../../errors.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunResult } from '../../../sandbox/options.ts';
 
@@ -15,10 +16,11 @@ const SHELL_EXIT_CODE = 126;
 const REFUSED_HOST = /^The sandbox did not let a command reach (\S+)\. /;
 
 /** What the user should know of a program's run: the sandbox's notes, and the way past what it may have stopped. */
-export function adviceAfter(name: string, agent: OutsideAgent | undefined, { output, notes }: RunResult): string[] {
+export function adviceAfter(name: string, agent: OutsideAgent | undefined, { output, notes }: RunResult): Hint[] {
   const refused = [...new Set(notes.flatMap((note) => REFUSED_HOST.exec(note)?.[1] ?? []))];
-  const advice = [...new Set(notes)].filter((note) => !REFUSED_HOST.test(note));
-  if (refused.length > 0) advice.push(`${name} was kept from ${listed(refused)}. If it needs one, pass --allow-host.`);
+  const advice: Hint[] = [...new Set(notes)].filter((note) => !REFUSED_HOST.test(note));
+  if (refused.length > 0)
+    advice.push([`${name} was kept from ${listed(refused)}.`, hint`If it needs one, pass ${option('allow-host')}.`]);
   if (NO_NESTED_SANDBOX.test(stripVTControlCharacters(output))) {
     const how = agent?.sandboxAdvice ?? 'Turn it off in its own flags or settings.';
     advice.push(`${name} could not start a sandbox of its own inside Plank's, which confines it already. ${how}`);
@@ -27,10 +29,13 @@ export function adviceAfter(name: string, agent: OutsideAgent | undefined, { out
 }
 
 /** For a program that ran as no agent, if it may have failed for that reason. */
-export function grantAdvice(name: string, { exitCode, output, notes }: RunResult): string[] {
+export function grantAdvice(name: string, { exitCode, output, notes }: RunResult): Hint[] {
   const isLacking = LACKS_GRANT.test(stripVTControlCharacters(output)) || notes.some((note) => REFUSED_HOST.test(note));
   if (exitCode === 0 || exitCode >= SHELL_EXIT_CODE || !isLacking) return [];
   return [
-    `${name} ran without an agent's keys, hosts or login. If it needs them, pass --agent, or describe it in ${agentsFile()}.`,
+    [
+      `${name} ran without an agent's keys, hosts or login.`,
+      either(hint`If it needs them, pass ${option('agent')}`, `describe it in ${agentsFile()}`),
+    ],
   ];
 }

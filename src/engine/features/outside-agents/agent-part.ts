@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { agentsFile } from '../../../config/outside-agents.ts';
 import { redact } from '../../../config/redact.ts';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import { NO_MODEL } from '../../../models/open.ts';
 import type { Message, Model } from '../../../models/types.ts';
 import { requireSandbox } from '../../../sandbox/confine/confinement.ts';
@@ -39,7 +39,7 @@ export async function openAgent(project: Project, given: string, sandbox: Sandbo
   const agent = agentNamed(listAgents(project), name);
   if (!agent.promptArgs) {
     throw new PlankError('usage', `Plank does not know how to give ${name} a prompt.`, {
-      next: `Add its "promptArgs" to ${agentsFile()}, or use plank run.`,
+      next: either(`Add its "promptArgs" to ${agentsFile()}`, hint`use ${operation('run')}`),
     });
   }
   const command = [findAgentProgram(project.root, agent), ...agent.promptArgs];
@@ -99,9 +99,9 @@ export function outsideAgentPart(turn: Turn): TurnPart {
     },
     async begin({ state }) {
       if (!state.planMode && state.proposals.length === 0) return;
-      const waiting = state.planMode ? 'a plan that awaits approval' : 'edits that await plank build';
+      const waiting = state.planMode ? 'a plan that awaits approval' : 'edits that await a build';
       throw new PlankError('usage', `This branch has ${waiting}, and ${agent.name} would not wait.`, {
-        next: 'Settle that first, or pass --new.',
+        next: either('Settle that first', hint`pass ${option('new')}`),
       });
     },
   };

@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { environment } from '../../../config/environment.ts';
 import { planConfig } from '../../../config/plan-config.ts';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { UserMessage } from '../../../models/types.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
 import { type CheckResult, kindIs } from '../../../store/format.ts';
@@ -57,7 +57,10 @@ export function checkDirectory({ root, cwd }: Site, workspace: Workspace, given:
 export function noticeCheckDirectory({ root, cwd, user }: Site, given: string | undefined): void {
   const here = relative(root, realPath(cwd));
   if (given !== undefined || here === '' || here.startsWith('..')) return;
-  user.notice(`The check runs in the project's root, not in ${here}. Pass --check-dir . to run it there.`);
+  user.notice([
+    `The check runs in the project's root, not in ${here}.`,
+    hint`Pass ${option('check-dir')} . to run it there.`,
+  ]);
 }
 
 /** A failed check as the model is given it, in about `limit` bytes. */
@@ -141,7 +144,10 @@ export function checkPart(): TurnPart {
     async close({ request, record, place }) {
       const isLeft = request.kind !== 'subagent' && record.status !== 'done' && record.messages.length > 0;
       if (isLeft && request.check !== undefined && !record.check)
-        place.user.notice('The check has not run on this work. Give plank continue the same --check.');
+        place.user.notice([
+          'The check has not run on this work.',
+          hint`Give ${operation('continue')} the same ${option('check')}.`,
+        ]);
     },
   };
 }
@@ -156,7 +162,8 @@ async function unmetCheck({ place, config }: Turn): Promise<CheckResult | undefi
   // The plan may be someone else's, so its command gets no more right to run than the model's.
   const isAllowed = config['can-exec'] && config['auto-exec'];
   const question = `Run the check \`${command}\` again?`;
-  return isAllowed || (await place.user.confirm(question, 'Pass --yes to agree, or give a --check.'))
+  return isAllowed ||
+    (await place.user.confirm(question, either(hint`Pass ${option('yes')} to agree`, hint`give a ${option('check')}`)))
     ? last.check
     : undefined;
 }

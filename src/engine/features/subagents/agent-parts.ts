@@ -1,12 +1,12 @@
 import { slots } from '../../../config/limits.ts';
-import { errorKindOf, PlankError } from '../../../errors.ts';
+import { EXIT_CODES, errorKindOf, hint, operation, PlankError } from '../../../errors.ts';
 import { type AgentDefinition, loadAgents } from '../../../extensions/agents.ts';
 import { openModel } from '../../../models/open.ts';
 import { openWorkspace } from '../../../vfs/lay-over.ts';
 import type { Delegation } from '../../agent/request.ts';
 import { type Tool, toolSpec } from '../../agent/tools/tool.ts';
 import type { MakePart, Turn, TurnPart } from '../../agent/turn.ts';
-import type { Emit } from '../../base/events.ts';
+import { type Emit, type Ending, errorOf } from '../../base/events.ts';
 import { cutToBytes } from '../../base/fit.ts';
 import { namePaths } from '../../plans/record.ts';
 import { scopeOf } from '../extensions/slash.ts';
@@ -30,7 +30,10 @@ export async function agentsPart(
     async close({ record }) {
       const left = workspace.conflicts.filter((path) => !earlier.includes(path));
       if (left.length > 0 && record.messages.some((message) => message.role === 'tool' && message.name === 'agent'))
-        place.user.notice(`The subagents' edits to ${namePaths(left)} conflict. Run plank resolve to settle that.`);
+        place.user.notice([
+          `The subagents' edits to ${namePaths(left)} conflict.`,
+          hint`Run ${operation('resolve')} to settle that.`,
+        ]);
     },
   };
 }
@@ -62,8 +65,8 @@ export function delegationPart({ prompt, agent }: Delegation, parts: readonly Ma
       record.answer = finished.answer;
       if (!worktree) record.check = finished.check;
       turn.signal.throwIfAborted();
-      if (stopped) turn.stop(stopped.reason, stopped.kind);
-      else if (finished.status !== 'done') throw new PlankError(errorKindOf(finished.exitCode), finished.reason ?? '');
+      if (stopped) stopLike(turn, stopped);
+      else if (finished.status !== 'done') throw errorOf(finished);
     },
   };
 }
@@ -103,8 +106,8 @@ function agentTool(agents: readonly AgentDefinition[], maxParallel: number, part
       await turn.earlierCalls;
       const report = reportOf(outcome, await mergeBack(turn.workspace, workspace, start));
       const { finished, stopped } = outcome;
-      if (stopped?.kind === 'needs-answer') turn.stop(stopped.reason, stopped.kind);
-      if (turn.budget.reached) turn.stop(turn.budget.reached, 'unfinished');
+      if (stopped?.exitCode === EXIT_CODES['needs-answer']) stopLike(turn, stopped);
+      if (turn.budget.reached) turn.stop(turn.budget.reached, 'unfinished', 'cost');
       return finished.status === 'done' ? report : { content: `Tool error: ${report}`, failed: true };
     },
   };
@@ -118,4 +121,9 @@ function labelled(emit: Emit, agent: string): Emit {
     else if (event.type === 'notice') emit({ ...event, text: `${agent}: ${event.text}` });
     else if (event.type === 'worktree') emit(event);
   };
+}
+
+/** Stops a turn for the reason that stopped its subagent. */
+function stopLike(turn: Turn, { hint: why = '', exitCode, limit }: Ending): void {
+  turn.stop(why, exitCode === 0 ? undefined : errorKindOf(exitCode), limit);
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { projectStateDir } from '../../../config/paths.ts';
 import { trustRecord } from '../../../config/trust.ts';
 import type { User } from '../../../config/user.ts';
-import { describeError, ifExists, PlankError } from '../../../errors.ts';
+import { describeError, either, hint, ifExists, operation, option, PlankError } from '../../../errors.ts';
 import { git } from '../../../git/run.ts';
 import { hasCommit, listCheckouts, loneCommits, uncommittedFiles } from '../../../git/worktrees.ts';
 import { removeTree } from '../../../sandbox/files.ts';
@@ -74,7 +74,7 @@ export function removeWorktree(worktree: Worktree, user: User, { force = false }
     const state = await inspect(worktree, user);
     if (state.running) {
       throw new PlankError('failed', `A turn is running in the worktree ${name}.`, {
-        next: `End it with plank stop --worktree ${name}.`,
+        next: hint`End it with ${operation('stop', 'worktree')} ${name}.`,
       });
     }
     if (!force) refuseLoss(state);
@@ -94,6 +94,9 @@ function refuseLoss({ name, uncommitted, pending, commits, unknown }: WorktreeSt
   const lines = Object.entries(kinds).flatMap(([kind, all]) => (all.length ? `${kind}: ${namePaths(all, NAMED)}` : []));
   if (unknown) lines.push(`Git cannot tell what it holds: ${unknown}`);
   if (lines.length === 0) return;
-  const opening = `Removing the worktree ${name} could lose work. Keep that work elsewhere, or pass --force.`;
-  throw new PlankError('failed', [opening, ...lines].join('\n  '));
+  const opening = [
+    `Removing the worktree ${name} could lose work.`,
+    either('Keep that work elsewhere', hint`pass ${option('force')}`),
+  ];
+  throw new PlankError('failed', hint`${opening}\n  ${lines.join('\n  ')}`);
 }

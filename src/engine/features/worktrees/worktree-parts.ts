@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { mainProject } from '../../../config/paths.ts';
-import { describeError, PlankError } from '../../../errors.ts';
+import { explain, hint, operation, PlankError } from '../../../errors.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { type Tool, toolSpec } from '../../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
@@ -38,9 +38,9 @@ async function resume(turn: Turn, { name, plan }: { name: string; plan?: string 
     requireCheckout(worktree);
     await enter(turn, worktree, { plan });
   } catch (cause) {
-    const reason = cause instanceof PlankError ? cause.message : describeError(cause);
-    throw new PlankError('failed', `The last turn worked in the worktree ${name}. ${reason}`, {
-      next: 'Go on in the project with plank tell.',
+    const reason = cause instanceof PlankError ? cause.hints.message : explain(cause);
+    throw new PlankError('failed', [`The last turn worked in the worktree ${name}.`, reason], {
+      next: hint`Go on in the project with ${operation('tell')}.`,
       cause,
     });
   }
@@ -70,7 +70,7 @@ function worktreeTool(turn: Turn): Tool<Turn> {
       const { ensureWorktree, locateWorktree } = await import('./worktree.ts');
       const { name, path } = await locateWorktree(root, String(input.name));
       const question = `Let the model work in the git worktree ${path}, and apply its finished work there?`;
-      if (!(await user.confirm(question, 'Run plank continue --yes to agree.'))) {
+      if (!(await user.confirm(question, hint`Run ${operation('continue', 'yes')} to agree.`))) {
         throw new PlankError('failed', 'The user declined. Work in the project.');
       }
       await enter(turn, await ensureWorktree(root, { name }, user));

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { mainProject, projectStateDir, WORKTREES } from '../../../config/paths.ts';
 import type { User } from '../../../config/user.ts';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, operation, PlankError } from '../../../errors.ts';
 import { git, runGit } from '../../../git/run.ts';
 import { addCheckout, fetchPullRequest, hasCommit, listCheckouts } from '../../../git/worktrees.ts';
 import { children } from '../../../sandbox/files.ts';
@@ -58,7 +58,10 @@ export async function requireWorktree(root: string, name: string): Promise<Workt
   const names = await worktreeNames(root);
   if (names.includes(name)) return worktree;
   throw new PlankError('usage', `There is no worktree named ${name}.`, {
-    next: names.length > 0 ? `Choose from: ${names.join(', ')}.` : `Start one with plank tell --worktree ${name}.`,
+    next:
+      names.length > 0
+        ? `Choose from: ${names.join(', ')}.`
+        : hint`Start one with ${operation('tell', 'worktree')} ${name}.`,
   });
 }
 
@@ -93,7 +96,7 @@ export function freshWorktree(root: string, stem: string): Promise<Worktree> {
 export function requireCheckout({ name, path }: Worktree): void {
   if (existsSync(join(path, '.git')) && realpathSync(path) === path) return;
   throw new PlankError('failed', `${path} is not a checkout.`, {
-    next: `Choose another name, or run plank worktree remove ${name}.`,
+    next: either('Choose another name', hint`run ${operation('worktree remove')} ${name}`),
   });
 }
 

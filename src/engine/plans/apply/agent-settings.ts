@@ -1,5 +1,5 @@
 import { loadOutsideAgents } from '../../../config/outside-agents.ts';
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { agentOf } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
@@ -30,6 +30,6 @@ export async function confirmAgentSettings(place: Place, changes: Changeset, aut
   });
   if (answer) return;
   throw new PlankError(answer === false ? 'failed' : 'needs-answer', `Nothing was applied. ${warning}`, {
-    next: 'The changes stay pending: see plank diff, then run plank apply.',
+    next: hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`,
   });
 }

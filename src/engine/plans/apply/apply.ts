@@ -1,4 +1,4 @@
-import { describeError, explained, ifPossible, PlankError } from '../../../errors.ts';
+import { either, explain, explained, hint, ifPossible, operation, PlankError } from '../../../errors.ts';
 import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { type Changeset, filterChanges, sameEntry } from '../../../vfs/changeset.ts';
@@ -43,10 +43,16 @@ export class CommitError extends PlankError {
   readonly paths: string[];
 
   constructor(paths: string[], cause: unknown) {
-    const reason = describeError(explained(cause, { outcome: 'Commit the changes yourself, or run plank unapply.' }));
-    super('failed', `The changes are applied, but ${cause instanceof PlankError ? '' : 'not committed. '}${reason}`, {
-      cause,
-    });
+    const reason = explain(
+      explained(cause, { outcome: either('Commit the changes yourself', hint`run ${operation('unapply')}`) }),
+    );
+    super(
+      'failed',
+      hint`The changes are applied, but ${cause instanceof PlankError ? '' : 'not committed. '}${reason}`,
+      {
+        cause,
+      },
+    );
     this.paths = paths;
   }
 }
@@ -70,7 +76,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     const written = marked.filter((path) => changes.has(path));
     await refuseConflicts(workspace, written, options.markers);
     if (state.proposals.length > 0)
-      place.user.notice('Proposed edits are not applied until plank build makes them pending.');
+      place.user.notice(['Proposed edits are not applied.', hint`Run ${operation('build')} to make them pending.`]);
     if (changes.size === 0) return { changes, marked: [] };
 
     if (changes.size < workspace.changes.size) await requireSelfContained(workspace, changes);
@@ -99,7 +105,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     // The apply is done, so neither of these may fail it.
     ifPossible(() => noticeScratch(place));
     await runPostApplyHooks(place, paths).catch((error: unknown) => {
-      place.user.notice(`The PostApply hooks did not run. ${describeError(error)}`);
+      place.user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
     });
     if (!committer) return { turn, changes, marked: written };
 
@@ -117,14 +123,14 @@ async function refuseConflicts(workspace: Workspace, paths: string[], markers = 
     const fromDisk = workspace.pending().conflicts.some(({ path, marked }) => !marked && paths.includes(path));
     const reason = fromDisk ? `changed on disk and ${verb} with the plan` : 'must have conflict markers settled';
     throw new PlankError('conflict', `${namePaths(paths)} ${reason}. Nothing was written.`, {
-      next: 'Run plank resolve, or plank apply --markers.',
+      next: hint`Run ${operation('resolve')}, or ${operation('apply', 'markers')}.`,
     });
   }
   for (const path of paths) {
     const file = workspace.changes.get(path)?.file;
     if (file && hasMarkers(await workspace.blobs.read(file.oid))) continue;
     throw new PlankError('conflict', `The conflict in ${path} is not one of text, so markers cannot show it.`, {
-      next: `Keep your version with plank reject ${path}, or move it away.`,
+      next: either(hint`Keep your version with ${operation('reject')} ${path}`, 'move it away'),
     });
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { describeError, PlankError } from '../../../errors.ts';
+import { either, explain, type Hint, hint, option, PlankError } from '../../../errors.ts';
 import {
   commitOntoHead,
   type IndexUpdate,
@@ -24,7 +24,7 @@ import { COMMIT_JOURNAL, type CommitJournal } from './journal.ts';
 
 const LABELS = { ours: 'git', theirs: 'plan' };
 const LOCK = 'committing';
-const WITHOUT_COMMIT = 'or leave out --commit.';
+const WITHOUT_COMMIT = hint`leave out ${option('commit')}`;
 
 type Where = Pick<Project, 'root' | 'store'>;
 
@@ -75,7 +75,7 @@ export function commitChanges({ root, store }: Where, changes: Changeset, messag
       throw error;
     }
     await settleIndex({ root, store }, journal, commit).catch((cause: unknown) => {
-      throw new PlankError('failed', `after the commit ${commit.slice(0, 7)}, ${describeError(cause)}\n`, {
+      throw new PlankError('failed', hint`after the commit ${commit.slice(0, 7)}, ${explain(cause)}\n`, {
         next: 'The next command brings the index up to date.',
       });
     });
@@ -148,7 +148,7 @@ async function planCommit(root: string, blobs: Blobs, changes: Changeset): Promi
   const plan = await mergeOntoGit(repository, blobs, changes, { head, index }, WITHOUT_COMMIT);
   if (plan.committed.size === 0) {
     throw new PlankError('failed', 'There is nothing to commit: git ignores these changes, or has them already.', {
-      next: 'Leave out --commit.',
+      next: hint`Leave out ${option('commit')}.`,
     });
   }
   return plan;
@@ -159,7 +159,7 @@ export async function entriesOntoHead(
   repository: Repository,
   blobs: Blobs,
   changes: Changeset,
-  orElse: string,
+  orElse: Hint,
 ): Promise<IndexUpdate> {
   const head = await treeEntries(repository.top, repository.head);
   const { committed } = await mergeOntoGit(repository, blobs, changes, { head, index: head }, orElse);
@@ -171,7 +171,7 @@ async function mergeOntoGit(
   blobs: Blobs,
   changes: Changeset,
   { head, index }: Record<'head' | 'index', Map<string, IndexEntry>>,
-  orElse: string,
+  orElse: Hint,
 ): Promise<CommitPlan> {
   const { top, prefix } = repository;
   const paths = [...changes.keys()].map((path) => prefix + path);
@@ -193,25 +193,25 @@ async function mergeOntoGit(
   return plan;
 }
 
-function requireOwnRepository(top: string, path: string, head: Map<string, GitEntry>, orElse: string): void {
+function requireOwnRepository(top: string, path: string, head: Map<string, GitEntry>, orElse: Hint): void {
   const isNested = (dir: string): boolean => head.get(dir)?.mode === SUBMODULE || existsSync(join(top, dir, '.git'));
   const nested = ancestors(path).find(isNested);
   if (nested === undefined) return;
   throw new PlankError('failed', `Cannot commit ${path}: ${nested} is a git repository of its own.`, {
-    next: `Apply it apart from the rest, ${orElse}`,
+    next: either('Apply it apart from the rest', orElse),
   });
 }
 
 function mergeOnto(
   ours: Version | undefined,
   { path, base, file, inHead }: GitChange,
-  orElse: string,
+  orElse: Hint,
 ): Version | undefined {
   const { version, conflicted } = mergeVersions({ base, ours, theirs: file }, LABELS);
   if (!conflicted) return version;
   const why = inHead ? 'uncommitted edits touch the same lines' : 'the file itself has never been committed';
   throw new PlankError('conflict', `Cannot commit only the plan's change to ${path}: ${why}.`, {
-    next: `Commit what the project holds first, ${orElse}`,
+    next: either('Commit what the project holds first', orElse),
   });
 }
 

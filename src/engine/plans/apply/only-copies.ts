@@ -1,7 +1,8 @@
 // Finds what turns took out of the project without naming it, and what would then exist only in the store.
 import { join } from 'node:path';
 import { parseJsonc } from '../../../config/jsonc.ts';
-import { PlankError } from '../../../errors.ts';
+import { AGREE } from '../../../config/user.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { openRepository } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import { treeEntries } from '../../../git/objects.ts';
@@ -32,8 +33,8 @@ export async function confirmOnlyCopies(place: Place, tip: StoredTurn, changes: 
   const lost = await onlyCopies(place.root, place.store.blobs, await changedUnnamed(place, tip, changes), changes);
   if (lost.length === 0) return;
   const question = `The changes delete content that git has no copy of, in ${namePaths(lost, 10)}. Apply that?`;
-  const review = 'The changes stay pending: see plank diff, then run plank apply.';
-  if (await place.user.confirm(question, `Pass --yes to agree. ${review}`)) return;
+  const review = hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`;
+  if (await place.user.confirm(question, [AGREE, review])) return;
   throw new PlankError('failed', 'Nothing was applied.', { next: review });
 }
 

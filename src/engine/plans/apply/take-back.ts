@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { type Hint, PlankError } from '../../../errors.ts';
 import { applyAt, type StoredTurn } from '../../../store/format.ts';
 import { wasAppliedElsewhere } from '../../../store/pulled.ts';
 import { readTurn } from '../../../store/turns.ts';
@@ -10,7 +10,7 @@ import { namePaths } from '../record.ts';
 import { undoneCommits } from './committed.ts';
 
 /** Lays the undoing or redoing of an apply over a workspace, and refuses if that conflicts with the user's edits. */
-export async function layOrRefuse(workspace: Workspace, changes: Changeset, next: string): Promise<void> {
+export async function layOrRefuse(workspace: Workspace, changes: Changeset, next: Hint): Promise<void> {
   const conflicts = await layOver(workspace, { changes });
   if (conflicts.length === 0) return;
   const [unreadable] = workspace.unreadable.values();

@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { applyAt, type StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { type Changeset, type Conflict, invert, sameEntry } from '../../../vfs/changeset.ts';
@@ -26,7 +26,7 @@ export function unapply(target: Place, id?: string): Promise<{ turn: StoredTurn;
     const conflicted = workspace.conflicts.filter((path) => written.has(path));
     if (conflicted.length > 0) {
       throw new PlankError('conflict', `There is a conflict in ${namePaths(conflicted)}.`, {
-        next: 'Run plank resolve first.',
+        next: hint`Run ${operation('resolve')} first.`,
       });
     }
     await confirmPulled(place, [applyId], written);

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { describeError, explained } from '../../../errors.ts';
+import { describeError, explain, explained, hint, operation, option } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
 import { withLock } from '../../../store/locks.ts';
 import { readMoves } from '../../../store/moves.ts';
@@ -24,7 +24,7 @@ import { namePaths } from '../record.ts';
 import { APPLY_JOURNAL, type ApplyJournal } from './journal.ts';
 
 const LOCK = 'writing to the project';
-const WAYS_TO_ANSWER = 'Pass --yes to agree, answer no on a terminal to leave the files as they are, or take git back.';
+const WAYS_TO_ANSWER = hint`Pass ${option('yes')} to agree, answer no on a terminal to leave the files as they are, or take git back.`;
 
 /**
  * The only writer of project files. It writes all of the changes and publishes, or does neither, and drops no version
@@ -61,14 +61,14 @@ async function write(project: Project, changes: Changeset, publication: Publicat
     if (await takeBack(project, journal, placing)) {
       throw explained(cause, { outcome: 'Nothing was changed, so you can then try again.' });
     }
-    user.notice(describeError(cause));
+    user.notice(explain(cause));
   }
   try {
     clearTemporaries(writes, { placed: true });
     APPLY_JOURNAL.clear(store);
   } catch (error) {
     const outcome = `The ${publication.reason} is done, and the next command clears up after it.`;
-    user.notice(describeError(explained(error, { outcome })));
+    user.notice(explain(explained(error, { outcome })));
   }
 }
 
@@ -106,7 +106,10 @@ async function settle(project: Project): Promise<void> {
   if (!APPLY_JOURNAL.exists(store)) return;
   const journal = APPLY_JOURNAL.read(store);
   if (!journal) {
-    user.notice('The record of an interrupted apply is damaged. Run plank status to see what it had not written.');
+    user.notice([
+      'The record of an interrupted apply is damaged.',
+      hint`Run ${operation('status')} to see what it had not written.`,
+    ]);
     return APPLY_JOURNAL.clear(store);
   }
   const { publication } = journal;
@@ -134,8 +137,11 @@ async function settle(project: Project): Promise<void> {
     const record = publication.move?.wrote ?? publication.refs[0]?.to ?? '';
     keepReachable(store, record, interrupted);
     abandonWrites(writes);
-    const copies = `plank git show ${record.slice(0, 8)}:applied/before/<path>`;
-    user.notice(`Gave up ${interrupted}, and left the files as they are. To see one as it was before: ${copies}`);
+    const copies = hint`${operation('git')} show ${record.slice(0, 8)}:applied/before/<path>`;
+    user.notice([
+      `Gave up ${interrupted}, and left the files as they are.`,
+      hint`To see one as it was before: ${copies}`,
+    ]);
   }
   APPLY_JOURNAL.clear(store);
 }
@@ -145,7 +151,7 @@ async function questionIfMoved(root: string, { head, publication }: ApplyJournal
   const now = await projectHead(root);
   if (!head || (head.branch === now?.branch && head.commit === now?.commit)) return undefined;
   const [then, here] = [head, now].map((at) => [at?.branch, at?.commit?.slice(0, 8)].filter(Boolean).join(' at '));
-  const interrupted = `plank ${publication.reason} was interrupted while git was on ${then}`;
+  const interrupted = `The ${publication.reason} was interrupted while git was on ${then}`;
   return `${interrupted}, and git is now on ${here || 'no commit'}. Finish it here?`;
 }
 

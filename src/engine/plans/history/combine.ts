@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
 import { publish } from '../../../store/publish.ts';
@@ -38,7 +38,7 @@ export function pickTurn(target: Place, name: string, paths: readonly string[] =
     const missed = paths.find((path) => changesAt(place, work, [path], { strict: false }).size === 0);
     if (missed !== undefined || work.size === 0) {
       throw new PlankError('usage', `The turn ${label} changed ${missed ? `nothing at ${missed}` : 'no files'}.`, {
-        next: `Run plank show ${label} to see what it did.`,
+        next: hint`Run ${operation('show')} ${label} to see what it did.`,
       });
     }
     const summary = `Pick ${label}: ${source.record.summary}`;
@@ -63,7 +63,7 @@ async function bringIn(place: Place, { kind, source, label, summary, changes }: 
   const unsettled = workspace.conflicts.filter((path) => changes.has(path));
   if (unsettled.length > 0) {
     throw new PlankError('conflict', `There is a conflict in ${namePaths(unsettled)} already. Nothing was changed.`, {
-      next: 'Run plank resolve first.',
+      next: hint`Run ${operation('resolve')} first.`,
     });
   }
   const before = new Map(workspace.changes);
@@ -94,7 +94,9 @@ async function mergeBase(place: Place, other: string): Promise<string> {
   const older = new Set(shared.flatMap(({ parent, merged }) => [parent, merged]));
   const [base] = shared.filter(({ id }) => !older.has(id)).sort((a, b) => b.time.localeCompare(a.time));
   if (base) return base.id;
-  throw new PlankError('failed', 'These two share no turn.', { next: 'Bring turns over with plank pick.' });
+  throw new PlankError('failed', 'These two share no turn.', {
+    next: hint`Bring turns over with ${operation('pick')}.`,
+  });
 }
 
 type Ancestor = TurnLine & { merged?: string };

@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifExists, ifPossible, PlankError } from '../../../errors.ts';
+import { either, hint, ifExists, ifPossible, operation, option, PlankError } from '../../../errors.ts';
 import { NO_PROCESS, withLock } from '../../../store/locks.ts';
 import { listBranches, listCheckpoints, listPlans, planFile, readCurrent } from '../../../store/plans.ts';
 import { type Publication, publish } from '../../../store/publish.ts';
@@ -15,7 +15,8 @@ import { describeMove, publishMove } from './move.ts';
 
 /** The plan that an argument names, or else the one that the command acts on. */
 export function namedPlan(project: Project, plan: string | undefined): Place {
-  if (project.asked.branch !== undefined) throw new PlankError('usage', 'This acts on a whole plan, not on --branch.');
+  if (project.asked.branch !== undefined)
+    throw new PlankError('usage', hint`This acts on a whole plan, not on ${option('branch')}.`);
   return requirePlace({ ...project, asked: { plan: plan ?? project.asked.plan } });
 }
 
@@ -77,7 +78,7 @@ export function deleteBranch(project: Project, branch: string): Promise<string> 
   ];
   if (branch === usual.branch) {
     throw new PlankError('usage', `${usual.plan} is on ${branch}, so that branch cannot be deleted.`, {
-      next: 'Check out another branch first, or run plank delete-plan.',
+      next: either('Check out another branch first', hint`run ${operation('delete-plan')}`),
     });
   }
   return holdBranch(doomed, 'delete-branch', async (held) => {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { planConfig } from '../../../config/plan-config.ts';
 import type { User } from '../../../config/user.ts';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import { applyAt, copyState, type StoredTurn } from '../../../store/format.ts';
 import type { Move } from '../../../store/moves.ts';
 import { Outline } from '../../../store/outline.ts';
@@ -18,7 +18,10 @@ import { holdBranch, namePaths, newRecord, saveTurn } from '../record.ts';
 import { inheritScratch } from '../scratch.ts';
 import { type Crossing, crossings } from './compare.ts';
 
-export const SKIP_HINT = 'Undo your own edit there, or pass --skip-revert to take the project as it is.';
+export const SKIP_HINT = either(
+  'Undo your own edit there',
+  hint`pass ${option('skip-revert')} to take the project as it is`,
+);
 
 export interface MoveRequest {
   command: string;
@@ -89,7 +92,7 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
 export function noticeDeferred(user: User, { deferred }: Moved): void {
   if (deferred.length === 0) return;
   const applied = `What is applied in ${namePaths(deferred)} is not what was applied at this turn.`;
-  user.notice(`${applied} The difference is left pending: plank apply writes it.`);
+  user.notice([applied, 'The difference is left pending.', hint`Run ${operation('apply')} to write it.`]);
 }
 
 /** Asks before a move writes the undoing of an apply that the user has committed since. */

@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { agentOf, isPrompt } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
@@ -33,7 +33,7 @@ export async function nthPrompt(place: Place, n: number): Promise<TurnLine & { p
     'usage',
     `${Math.abs(n)} is not from 1 to ${prompts.length}, the number of prompts on this branch.`,
     {
-      next: 'Run plank log to see them.',
+      next: hint`Run ${operation('log')} to see them.`,
     },
   );
 }
@@ -49,6 +49,6 @@ export async function findTurn(place: Place, name: string): Promise<string> {
   if (match && others.length === 0) return match;
   if (match) throw new PlankError('usage', `Several turns start with ${name}.`, { next: 'Give more of the id.' });
   throw new PlankError('usage', `${name} names no turn of ${plan}.`, {
-    next: 'Give a branch, a checkpoint, the number of a prompt, or at least four characters of an id from plank log.',
+    next: 'Give a branch, a checkpoint, the number of a prompt, or at least four characters of an id from the log.',
   });
 }

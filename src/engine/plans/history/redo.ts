@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { applyAt } from '../../../store/format.ts';
 import { type Move, readMoves } from '../../../store/moves.ts';
 import { branchRef, type RefMove, readRef } from '../../../store/refs.ts';
@@ -58,6 +58,6 @@ function lastMove({ store, plan, asked }: Place): Move {
 
 function movedOn({ command, from, to }: Move): PlankError {
   return new PlankError('failed', `There is nothing to redo: ${to.branch} has moved on since the ${command}.`, {
-    next: `Run plank branch ${shortId(from.turn)} to get back to where that started.`,
+    next: hint`Run ${operation('branch')} ${shortId(from.turn)} to get back to where that started.`,
   });
 }

@@ -1,4 +1,4 @@
-import { describeError, EXIT_CODES, PlankError } from '../../../errors.ts';
+import { EXIT_CODES, explain, hint, operation, PlankError } from '../../../errors.ts';
 import { copyState, type StoredTurn, type TurnRecord, type UnsavedTurn } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import { listBranches } from '../../../store/plans.ts';
@@ -27,7 +27,7 @@ export async function recoverRun(project: Project, run: RunFile): Promise<void> 
     const turn = await recoverTurn(project, lines, reason, (stored) => writer.append({ stored })).catch(
       (error: unknown) => {
         if (!(error instanceof PlankError)) throw error;
-        project.user.notice(`A killed turn could not be recovered. ${describeError(error)}`);
+        project.user.notice(hint`A killed turn could not be recovered. ${explain(error)}`);
         return undefined;
       },
     );
@@ -60,8 +60,8 @@ async function recoverTurn(
   const name = hasMoved ? freeName('recovered', branches.keys()) : branch;
   const refs = [{ ref: branchRef(plan, name), from: hasMoved ? undefined : parent, to: turn.id }];
   await publish(store, { reason: 'recover', refs });
-  const next = turn.record.status === 'done' ? '' : ' Run plank continue to go on.';
-  user.notice(`Recovered an interrupted turn onto ${plan}/${name}, with the steps that it had finished.${next}`);
+  const next = turn.record.status === 'done' ? '' : hint`Run ${operation('continue')} to go on.`;
+  user.notice([`Recovered an interrupted turn onto ${plan}/${name}, with the steps that it had finished.`, next]);
   return turn;
 }
 

@@ -1,5 +1,5 @@
 import { defaultPlanConfig } from '../../../config/plan-config.ts';
-import { describeError, explained, PlankError } from '../../../errors.ts';
+import { describeError, explained, hint, operation, PlankError } from '../../../errors.ts';
 import { openRemote, type Remote } from '../../../git/remote.ts';
 import { DamageError } from '../../../store/objects.ts';
 import { listBranches, listCheckpoints, listPlans } from '../../../store/plans.ts';
@@ -43,12 +43,14 @@ export async function pull(project: Project, given?: string, only?: string): Pro
     } catch (error) {
       if (!(error instanceof PlankError)) throw error;
       // What is damaged here is the remote's, so `doctor` would not help.
-      const reason = error instanceof DamageError ? error.message.replace(/^[^:]*: /, '') : describeError(error);
+      const reason = error instanceof DamageError ? `${error.damage}.` : describeError(error);
       pulled.refused.push({ plan: name, reason });
     }
   }
   const current = await chooseCurrent(project, pulled.plans, only !== undefined).catch((error: unknown) => {
-    throw explained(error, { outcome: 'The pull is done all the same, and plank switch makes a plan current.' });
+    throw explained(error, {
+      outcome: hint`The pull is done all the same, and ${operation('switch')} makes a plan current.`,
+    });
   });
   return { ...pulled, current };
 }

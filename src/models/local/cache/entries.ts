@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { plankHome } from '../../../config/paths.ts';
-import { ifExists, orUndefined, PlankError } from '../../../errors.ts';
+import { hint, ifExists, operation, orUndefined, PlankError } from '../../../errors.ts';
 
 /** `ID.json`, which is written once its `ID.state` is whole. Its time is that of the last use. `ID.pin` pins it. */
 export interface StateRecord {
@@ -43,7 +43,7 @@ export function findEntry(prefix: string): Entry {
   const [entry, other] = listEntries().filter(({ id }) => prefix !== '' && id.startsWith(prefix));
   if (entry && !other) return entry;
   const problem = entry ? `More than one saved state starts with ${prefix}.` : `There is no saved state "${prefix}".`;
-  throw new PlankError('usage', problem, { next: 'Run plank kvcache for the list.' });
+  throw new PlankError('usage', problem, { next: hint`Run ${operation('kvcache')} for the list.` });
 }
 
 export function setPinned(id: string, pinned: boolean): void {

@@ -1,5 +1,5 @@
 import type { LlamaModel, Token } from 'node-llama-cpp';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, option, PlankError } from '../../../errors.ts';
 import { repairHistory } from '../../history.ts';
 import type { AssistantMessage, Message } from '../../types.ts';
 import type { EngineRequest } from '../engine.ts';
@@ -96,6 +96,6 @@ function plainPrompt(text: string, model: LlamaModel): Prompt {
 
 function tooLong(size: string, window: number): PlankError {
   return new PlankError('usage', `The prompt is too long: ${size}, for a context window of ${window} tokens.`, {
-    next: 'Raise --ctx, or load less.',
+    next: either(hint`Raise ${option('ctx')}`, 'load less'),
   });
 }

@@ -7,7 +7,7 @@ import { environment } from '../../../config/environment.ts';
 import { plankHome } from '../../../config/paths.ts';
 import { SETTING_KEYS } from '../../../config/setting-keys.ts';
 import type { User } from '../../../config/user.ts';
-import { PlankError } from '../../../errors.ts';
+import { hint, option, PlankError } from '../../../errors.ts';
 import type { LocalOptions, Reply } from '../../types.ts';
 import type { Emit, Engine, EngineInfo, EngineSpec } from '../engine.ts';
 import { exchange, type Listening } from '../exchange.ts';
@@ -67,7 +67,9 @@ function logPath(): string {
 }
 
 function engineFailure(message: string): PlankError {
-  return new PlankError('failed', message, { next: `See ${logPath()}, and try --backend cpu or --no-daemon.` });
+  return new PlankError('failed', message, {
+    next: hint`See ${logPath()}, and try ${option('backend')} cpu or ${option('no-daemon')}.`,
+  });
 }
 
 // Each of these gives `undefined` if no engine is running, and starts none.

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { installedFile, plankHome, sha256 } from '../../../config/paths.ts';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, option, PlankError } from '../../../errors.ts';
 import type { EngineInfo, EngineSpec } from '../engine.ts';
 
 /** What the resident engine is started with. */
@@ -58,7 +58,7 @@ export function socketPath(): string {
   const stats = lstatSync(dir);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
     throw new PlankError('failed', `${dir} is not yours alone, so the engine's socket cannot be there.`, {
-      next: 'Remove it, or pass --no-daemon.',
+      next: either('Remove it', hint`pass ${option('no-daemon')}`),
     });
   }
   return fits ? usual : join(dir, sha256(usual).slice(0, 16));

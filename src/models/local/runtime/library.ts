@@ -1,12 +1,15 @@
 import type { Llama } from 'node-llama-cpp';
 import { logError } from '../../../config/logs.ts';
-import { describeError, errorCode, PlankError } from '../../../errors.ts';
+import { describeError, either, errorCode, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { Backend } from '../../types.ts';
 import { recordGpuMemory } from '../weights/memory.ts';
 
 export type Library = typeof import('node-llama-cpp');
 
-const HOSTED = 'or use a hosted model with --provider';
+const REINSTALL = either(
+  "Install Plank again with npm's --include=optional",
+  hint`use a hosted model with ${option('provider')}`,
+);
 const started = new Map<Backend, Llama>();
 
 /** node-llama-cpp is optional, and takes half a second to import: this is the one place that does it. */
@@ -16,7 +19,7 @@ export async function importLibrary(): Promise<Library> {
   } catch (cause) {
     const reason = errorCode(cause) === 'ERR_MODULE_NOT_FOUND' ? 'is not installed' : `fails: ${describeError(cause)}`;
     throw new PlankError('failed', `Local models need the optional package node-llama-cpp, which ${reason}.`, {
-      next: `Install Plank again with npm's --include=optional, ${HOSTED}.`,
+      next: REINSTALL,
       cause,
     });
   }
@@ -57,11 +60,11 @@ async function startPrebuilt(library: Library, backend: Backend): Promise<Llama>
     logError('Starting llama.cpp', cause);
     if (backend === 'auto' || backend === 'cpu') {
       throw new PlankError('failed', 'node-llama-cpp has no build of llama.cpp that runs on this machine.', {
-        next: `Install Plank again with npm's --include=optional, ${HOSTED}.`,
+        next: REINSTALL,
       });
     }
     throw new PlankError('failed', `The ${backend} backend is not available on this machine.`, {
-      next: 'Run plank doctor to see which are, or pass --backend auto.',
+      next: either(hint`Run ${operation('doctor')} to see which are`, hint`pass ${option('backend')} auto`),
     });
   }
 }

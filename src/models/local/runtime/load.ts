@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Llama, LlamaContext, LlamaModel } from 'node-llama-cpp';
 import { formatBytes } from '../../../config/bytes.ts';
 import { plankHome } from '../../../config/paths.ts';
-import { describeError, PlankError } from '../../../errors.ts';
+import { describeError, either, hint, option, PlankError } from '../../../errors.ts';
 import type { Backend } from '../../types.ts';
 import { type Dialect, dialectOf } from '../chat/dialect.ts';
 import type { EngineInfo, EngineSpec } from '../engine.ts';
@@ -131,7 +131,7 @@ async function loadContext(
   } catch (cause) {
     const reason = describeError(cause).replace(/\.?\s*$/, '.');
     const next = /memory|RAM|create context/i.test(reason)
-      ? 'Lower --ctx, choose a smaller model, or pass --ssd-streaming.'
+      ? either(hint`Lower ${option('ctx')}, choose a smaller model`, hint`pass ${option('ssd-streaming')}`)
       : `It may be damaged, or too new for this llama.cpp: see ${join(plankHome(), 'errors.log')}.`;
     throw new PlankError('failed', `${spec.path} could not be loaded: ${reason}`, { next, cause });
   }
@@ -145,7 +145,7 @@ async function loadDraft(
 ) {
   if (!spec.draftPath) return undefined;
   const refuse = (reason: string): PlankError =>
-    new PlankError('usage', `--mtp cannot be used: ${reason}.`, { next: 'Leave it out.' });
+    new PlankError('usage', hint`${option('mtp')} cannot be used: ${reason}.`, { next: 'Leave it out.' });
   if (!state.cuts) throw refuse(`${spec.name} is a hybrid model, for which a wrong guess costs too much`);
   const context = await open({ ...spec, path: spec.draftPath, window: main.contextSize });
   const [ours, theirs] = [main, context].map(({ model }) => model.fileInfo.metadata.tokenizer.ggml.tokens.join('\n'));

@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, option, PlankError } from '../../../errors.ts';
 import { CATALOGUE } from './catalogue.ts';
 
 /** A model on the hub: a repository, and at most one of a quantisation and a file in it. */
@@ -24,11 +24,14 @@ export function sourceOf(model: string): Source {
   if (address && repo) return { name: entry?.name ?? address, address, repo, quant, file };
   if (isModelFile(model)) {
     throw new PlankError('usage', `${model} is a file of your own, which Plank neither downloads nor removes.`, {
-      next: 'Pass it as --model.',
+      next: hint`Pass it as ${option('model')}.`,
     });
   }
   const names = CATALOGUE.map(({ name }) => name).join(', ');
   throw new PlankError('usage', `"${model}" is not a local model.`, {
-    next: `Name one of ${names}, a .gguf file, or hf:OWNER/REPOSITORY[:QUANT]. A hosted model needs --provider.`,
+    next: [
+      `Name one of ${names}, a .gguf file, or hf:OWNER/REPOSITORY[:QUANT].`,
+      hint`A hosted model needs ${option('provider')}.`,
+    ],
   });
 }

@@ -1,6 +1,6 @@
 import { Agent, EnvHttpProxyAgent, fetch, type Response } from 'undici';
 import { environment, proxyOptions } from '../../../config/environment.ts';
-import { describeError, PlankError } from '../../../errors.ts';
+import { describeError, hint, option, PlankError } from '../../../errors.ts';
 import type { Source } from './address.ts';
 import { CATALOGUE } from './catalogue.ts';
 
@@ -65,7 +65,10 @@ function refusal(source: Source, status: number): PlankError {
   const others = CATALOGUE.filter(({ name }) => name !== source.name).map(({ name }) => name);
   const isFinal = [401, 403, 404].includes(status);
   const next = isFinal
-    ? `It may not exist there, or may need HF_TOKEN. The catalogue also has ${others.join(', ')}: pass one as --model.`
+    ? [
+        'It may not exist there, or may need HF_TOKEN.',
+        hint`The catalogue also has ${others.join(', ')}: pass one as ${option('model')}.`,
+      ]
     : 'Try again later.';
   return new (isFinal ? NotServed : PlankError)('failed', `${endpoint()} answered ${status} for ${source.repo}.`, {
     next,

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { plankHome } from '../../../config/paths.ts';
-import { ifExists, PlankError } from '../../../errors.ts';
+import { hint, ifExists, operation, PlankError } from '../../../errors.ts';
 import { type Source, sourceOf } from './address.ts';
 import { suitableModels } from './memory.ts';
 
@@ -48,7 +48,9 @@ export function defaultSource(): Source {
 export function removeModel(source: Source): number {
   const folder = folderOf(source);
   if (!existsSync(folder)) {
-    throw new PlankError('usage', `${source.name} is not downloaded.`, { next: 'Run plank models to see what is.' });
+    throw new PlankError('usage', `${source.name} is not downloaded.`, {
+      next: hint`Run ${operation('models')} to see what is.`,
+    });
   }
   const bytes = folderBytes(folder);
   rmSync(folder, { recursive: true });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Llama } from 'node-llama-cpp';
 import { formatBytes } from '../../../config/bytes.ts';
 import { plankHome } from '../../../config/paths.ts';
-import { ifExists, PlankError } from '../../../errors.ts';
+import { either, hint, ifExists, operation, option, PlankError } from '../../../errors.ts';
 import { CATALOGUE, type CatalogueEntry } from './catalogue.ts';
 
 const GIB = 1024 ** 3;
@@ -54,6 +54,11 @@ export function requireMemory(name: string, weightBytes: number, memory = modelM
   throw new PlankError(
     'failed',
     `${name} needs at least ${formatBytes(weightBytes + OVERHEAD)} of memory, and this machine has ${formatBytes(memory)}.`,
-    { next: 'Run plank models for one that fits, or pass --ssd-streaming to page it from disk.' },
+    {
+      next: either(
+        hint`Run ${operation('models')} for one that fits`,
+        hint`pass ${option('ssd-streaming')} to page it from disk`,
+      ),
+    },
   );
 }

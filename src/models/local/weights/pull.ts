@@ -16,7 +16,7 @@ import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { formatBytes } from '../../../config/bytes.ts';
 import type { User } from '../../../config/user.ts';
-import { ifExists, PlankError } from '../../../errors.ts';
+import { either, hint, ifExists, operation, option, PlankError } from '../../../errors.ts';
 import { convert, Q8_SHARE } from '../convert/convert.ts';
 import { DESCRIPTION_FILES, type Description, describeModel } from '../convert/description.ts';
 import { measureGpu } from '../runtime/library.ts';
@@ -41,8 +41,18 @@ export async function pullModel(source: Source, user: User, options: { ssdStream
   const folder = folderOf(source);
   requireDisk(source, selection.bytes + convertedBytes - folderBytes(folder));
   const question = `Download ${source.name} (${formatBytes(selection.bytes)}) to ${modelsDir()}?`;
-  if (!(await user.confirm(question, `Pass --yes to agree, or run plank models pull ${source.name} --yes.`))) {
-    throw new PlankError('failed', `${source.name} was not downloaded.`, { next: 'Run plank models for others.' });
+  if (
+    !(await user.confirm(
+      question,
+      either(
+        hint`Pass ${option('yes')} to agree`,
+        hint`run ${operation('models pull')} ${source.name} ${option('yes')}`,
+      ),
+    ))
+  ) {
+    throw new PlankError('failed', `${source.name} was not downloaded.`, {
+      next: hint`Run ${operation('models')} for others.`,
+    });
   }
 
   mkdirSync(folder, { recursive: true });

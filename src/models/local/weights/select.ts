@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import type { Source } from './address.ts';
 import type { HubFile } from './hub.ts';
 
@@ -20,7 +20,9 @@ export function selectWeights(source: Source, files: readonly HubFile[]): Select
   const tensors = files.filter(({ path }) => /^model(-\d+-of-\d+)?\.safetensors$/.test(path));
   if (ggufs.length === 0 && (tensors.length === 0 || source.quant || source.file)) {
     throw new PlankError('failed', `${source.repo} has no GGUF file${tensors.length ? '' : ' and no safetensors'}.`, {
-      next: tensors.length ? `Pull hf:${source.repo} to convert its safetensors.` : 'Run plank models for others.',
+      next: tensors.length
+        ? `Pull hf:${source.repo} to convert its safetensors.`
+        : hint`Run ${operation('models')} for others.`,
     });
   }
   const weights = ggufs.length > 0 ? chooseGguf(source, ggufs) : tensors;
