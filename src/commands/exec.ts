@@ -3,7 +3,7 @@ import { PlankCommand } from '../cli/command.ts';
 import { jsonFlag, optionalArg } from '../cli/flags.ts';
 import { interruptible } from '../cli/interruptible.ts';
 import { sandboxFlags, sandboxOptions } from '../cli/sandbox-flags.ts';
-import { redact } from '../config/redact.ts';
+import { redact } from '../config/filter.ts';
 import { findPlace } from '../engine/project.ts';
 import { cleanScratch, execOnWorkspace } from '../engine/shell.ts';
 import { PlankError } from '../errors.ts';

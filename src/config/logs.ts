@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
+import { redact } from './filter.ts';
 import { plankHome } from './paths.ts';
-import { redact } from './redact.ts';
 
 const MAX_LOG_BYTES = 1024 * 1024;
 const MAX_ENTRY_CHARACTERS = 32 * 1024;

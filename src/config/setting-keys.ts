@@ -92,6 +92,11 @@ export const SETTING_KEYS = {
     default: 'never',
     summary: 'The idle time before the screensaver starts',
   },
+  'secrets.allow': {
+    type: 'text',
+    trusted: true,
+    summary: 'Names of variables, and placeholders, that the filter lets through; separated by commas',
+  },
   'mcp.timeoutSecs': {
     type: 'integer',
     min: 1,

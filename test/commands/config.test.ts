@@ -105,7 +105,7 @@ test('repro holds the prompt that the model then gets, and no key, and changes n
   const { messages, tools } = model.requests[2];
   expect(messages[1].content).toMatch(/Use tabs\..*- Prefer pnpm/s);
   for (const { content } of messages.slice(0, -1)) {
-    for (const piece of (content ?? '').split('\n\n')) expect(report).toContain(piece.replace(key, '[redacted]'));
+    for (const piece of (content ?? '').split('\n\n')) expect(report).toContain(piece);
   }
   for (const tool of tools) expect(report).toContain(JSON.stringify(tool.function));
 });

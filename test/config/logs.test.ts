@@ -6,7 +6,7 @@ test('an entry holds the causes, and no key or control character', () => {
   const files = useFiles({}, { SOME_API_KEY: 'sk-dummy-123456' });
   logError('tell', new Error('outer \x1b[2J', { cause: new Error('bad key sk-dummy-123456') }));
   expect(files.read('~/errors.log')).toMatch(
-    /tell\n {2}Error: outer \ufffd\[2J.*Caused by: Error: bad key \[redacted\]/s,
+    /tell\n {2}Error: outer \ufffd\[2J.*Caused by: Error: bad key plank-redacted-\w{8}/s,
   );
   expect(fs.statSync(files.path('~/errors.log')).mode & 0o777).toBe(0o600);
 });

@@ -123,7 +123,7 @@ async function findStart(
   count: number,
   agents: readonly string[],
 ): Promise<Start> {
-  const about = summaryOf(request);
+  const about = summaryOf(project, request);
   const place = await (request.fresh ? createPlan(project, { about }) : ensurePlace(project, about));
   const taken = [listBranches, listCheckpoints].flatMap((list) => [...list(place.store, place.plan).keys()]);
   const branches: string[] = [];

@@ -5,6 +5,7 @@ import { Outline } from '../../store/outline.ts';
 import { listBranches } from '../../store/plans.ts';
 import { readTurn } from '../../store/turns.ts';
 import { describeChanges } from '../../vfs/patch.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import { ownChanges } from '../plans/history/compare.ts';
 import type { Place } from '../plans/place.ts';
 
@@ -40,18 +41,22 @@ export async function* exportTranscript(place: Place, tip: string, format: Forma
   const { store, root, plan } = place;
   const history = new Outline(store, plan);
   const path = await history.path(tip);
-  const outline = path.filter(({ kind }) => kind !== 'root').reverse();
+  // The text is filtered before it is laid out, since highlighting splits a secret into pieces.
+  const filter = filterFor(root).refresh();
+  const blobs = { ...store.blobs, read: async (oid: string) => filter.redactFile(await store.blobs.read(oid)) };
+  const outline = filter.redactJson(path.filter(({ kind }) => kind !== 'root').reverse());
   const { branch, forks } = await findForks(place, history, tip, new Set(path.map(({ id }) => id)));
   async function* turns(): AsyncIterable<TranscriptTurn> {
     let prompts = 0;
     for (const line of outline) {
       const turn = await readTurn(store, line.id);
       const number = isPrompt(line) ? ++prompts : undefined;
-      yield { ...turn, number, changes: await ownChanges(store, turn), forks: forks.get(turn.parent) ?? [] };
+      const record = filter.redactJson(turn.record);
+      yield { ...turn, record, number, changes: await ownChanges(store, turn), forks: forks.get(turn.parent) ?? [] };
     }
   }
   const { changes: pending } = await readTurn(store, tip);
-  const transcript = { project: basename(root), plan, branch, tip, outline, forks, turns, pending, blobs: store.blobs };
+  const transcript = { project: basename(root), plan, branch, tip, outline, forks, turns, pending, blobs };
   yield* (await FORMATS[format].load())(transcript);
 }
 

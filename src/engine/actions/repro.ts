@@ -1,9 +1,10 @@
 import { release } from 'node:os';
 import { join } from 'node:path';
+import { ENVIRONMENT } from '../../config/filter.ts';
 import { plankHome } from '../../config/paths.ts';
-import { redact } from '../../config/redact.ts';
 import { loadSandboxConfig } from '../../config/sandbox.ts';
 import { saveFile } from '../../config/save.ts';
+import { secretsIn } from '../../config/secrets.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
 import { describeError, errorKindOf, type Hint, PlankError, word } from '../../errors.ts';
@@ -14,6 +15,7 @@ import { openModel } from '../../models/open.ts';
 import { LOCAL_PROFILE, profileFor } from '../../models/profiles.ts';
 import type { Message, Model, ModelEvent, ModelOptions, ModelRequest } from '../../models/types.ts';
 import { fenced } from '../../render/text.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import type { TurnSetup } from '../agent/create.ts';
 import { nextRequest } from '../agent/loop.ts';
 import type { TurnRequest } from '../agent/request.ts';
@@ -58,8 +60,13 @@ export async function writeRepro(
     section('Notices', notices.join('\n')),
     ...(sent ? requestSections(sent) : ['This turn would begin without asking the model.']),
   ];
+  const filter = filterFor(root);
+  filter.learn(
+    [apiKey, remote?.token].flatMap((key) => secretsIn('API_KEY', key ?? '')),
+    ENVIRONMENT,
+  );
   const path = join(plankHome(), 'repro', `repro-${time.replace(/[:.]/g, '-')}.md`);
-  saveFile(path, redact(`${report.filter(Boolean).join('\n\n')}\n`, [apiKey, remote?.token]), 0o600);
+  saveFile(path, filter.redact(`${report.filter(Boolean).join('\n\n')}\n`), 0o600);
   return path;
 }
 

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename } from 'node:path';
-import { redact } from '../../config/redact.ts';
+import { redact } from '../../config/filter.ts';
 import { type Hint, hint, option, PlankError } from '../../errors.ts';
 import { requireSandbox } from '../../sandbox/confine/confinement.ts';
 import { findProgram, removeTree } from '../../sandbox/files.ts';

@@ -4,10 +4,12 @@ import { BYTES_PER_TOKEN } from '../../models/tokens.ts';
 import { type Message, type Model, noticeEvent } from '../../models/types.ts';
 import type { TurnRecord } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import { addUsage, type Emit, endingWith, LimitReached } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import type { Draft } from '../plans/record.ts';
 import { type Budget, newBudget, withCostLimit } from './budget.ts';
+import { withFilter } from './filtered.ts';
 import type { TurnRequest } from './request.ts';
 import { TurnShell } from './shell/run.ts';
 import type { RunningTurn } from './turn.ts';
@@ -43,10 +45,16 @@ export interface TurnSetup {
 /** A turn with no parts yet. Whatever would be a notice to the user becomes one of its events. */
 export function createTurn({ place, draft, conversation, parentShell, ...setup }: TurnSetup): RunningTurn {
   const { record, emit, budget = newBudget(setup.request.maxCost) } = setup;
-  const model = withCostLimit(setup.model, budget, place, setup.request.outsideAgent ? undefined : draft.config.budget);
+  const filter = filterFor(place.root);
+  const filtered = withFilter(setup.model, place.root, conversation);
+  const model = withCostLimit(filtered, budget, place, setup.request.outsideAgent ? undefined : draft.config.budget);
   const notice = (text: Hint): void => emit(noticeEvent(text));
   const noticing = { ...place, user: { ...place.user, notice } };
   record.model = model.id;
+  if (record.prompt) {
+    const { text, piped } = record.prompt;
+    record.prompt = { ...record.prompt, text: filter.redact(text), piped: piped && filter.redact(piped) };
+  }
   const own = { workspace: draft.workspace, before: new Map(draft.workspace.changes) };
   const turn: RunningTurn = {
     ...setup,
@@ -79,7 +87,9 @@ export function createTurn({ place, draft, conversation, parentShell, ...setup }
       advice: (_, content) => ({ role: 'user', kind: 'notice', content }),
     },
     add(...given) {
-      const messages = given.filter((message) => message !== undefined);
+      const messages = given.filter((message) => message !== undefined).map(filtered.admit);
+      const withheld = filter.takeNotice();
+      if (withheld) notice(withheld);
       record.messages.push(...messages);
       conversation.push(...messages);
     },

@@ -4,6 +4,7 @@ import { listChanges } from '../../vfs/changeset.ts';
 import { between } from '../../vfs/lay-over.ts';
 import { diffStats } from '../../vfs/patch.ts';
 import { type Ending, endingAfter, LimitReached, NO_USAGE, type TurnFinished, unrecorded } from '../base/events.ts';
+import { AnswerRestorer } from './filtered.ts';
 import { runSteps } from './loop.ts';
 import { promptMessage, rewritten } from './prompt.ts';
 import { keepUnanswered } from './steering.ts';
@@ -81,7 +82,7 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
     type: 'turn.finished',
     id: null,
     ...ending,
-    answer: record.answer ?? '',
+    answer: new AnswerRestorer(turn.place.root, turn.request.prompt).whole(record.answer ?? ''),
     changes: listChanges(workspace.pendingHere()),
     edited: await diffStats(await between(workspace.blobs, before, workspace.changes), workspace.blobs),
     usage: record.usage ?? NO_USAGE,

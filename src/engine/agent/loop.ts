@@ -4,8 +4,10 @@ import { repairHistory } from '../../models/history.ts';
 import { estimateRequest } from '../../models/tokens.ts';
 import type { ModelEvent, ModelRequest, Reply, ToolCall } from '../../models/types.ts';
 import { counted } from '../../render/text.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import { pricedFor } from '../base/events.ts';
 import { resultBytes } from './create.ts';
+import { AnswerRestorer } from './filtered.ts';
 import { steer } from './steering.ts';
 import { asResult, parseInput, runTool, subjectOf } from './tools/call.ts';
 import type { ToolResult } from './tools/tool.ts';
@@ -84,11 +86,14 @@ export function withinTokenLimit(turn: Turn, request: ModelRequest): ModelReques
 /** One reply, added to the conversation. If the user cuts it short, its text so far is kept. */
 async function respond(turn: RunningTurn, request: ModelRequest): Promise<Reply> {
   const { record, signal, emit } = turn;
+  const restorer = new AnswerRestorer(turn.place.root, turn.request.prompt);
   let text = '';
   const listen = (event: ModelEvent): void => {
     if (event.type === 'text') text += event.text;
     if (event.type === 'retry') text = '';
-    if (event.type !== 'calling') emit(event);
+    if (event.type === 'retry') restorer.rest();
+    if (event.type === 'text') emit({ ...event, text: restorer.piece(event.text) });
+    else if (event.type !== 'calling') emit(event);
     else for (const part of turn.parts) part.beforeArguments?.(event.text, turn);
   };
   record.answer = '';
@@ -99,13 +104,15 @@ async function respond(turn: RunningTurn, request: ModelRequest): Promise<Reply>
     }
     throw error;
   });
+  const rest = restorer.rest();
+  if (rest) emit({ type: 'text', text: rest });
   for (const part of turn.parts) part.amendReply?.(reply, turn);
   const { message, speed } = reply;
   const usage = pricedFor(turn.model.id, reply.usage);
   turn.add(message);
   turn.spend(usage);
-  record.answer = message.content;
-  emit({ type: 'step.finished', text: message.content, calls: message.calls.length, usage, speed });
+  record.answer = filterFor(turn.place.root).redact(message.content);
+  emit({ type: 'step.finished', text: restorer.whole(message.content), calls: message.calls.length, usage, speed });
   if (message.calls.length === 0 && !message.content.trim())
     emit({ type: 'notice', text: 'The model gave an empty reply.' });
   return reply;

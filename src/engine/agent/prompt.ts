@@ -1,6 +1,7 @@
 import { estimateTokens } from '../../models/tokens.ts';
 import type { UserMessage } from '../../models/types.ts';
 import { counted, fenced } from '../../render/text.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import type { RunningTurn } from './turn.ts';
 
 /** A text that takes more of the window than this becomes a document. */
@@ -42,7 +43,7 @@ async function storeDocument(
   let number = 1;
   while (state.documents[`${source}-${number}.txt`] || workspace.kind(`${source}-${number}.txt`)) number++;
   const name = `${source}-${number}.txt`;
-  state.documents[name] = await workspace.blobs.write(Buffer.from(text));
+  state.documents[name] = await workspace.blobs.write(Buffer.from(filterFor(place.root).redact(text)));
   const what = source === 'piped' ? 'The piped input' : 'The prompt';
   const lines = counted(text.trimEnd().split('\n').length, 'line');
   place.user.notice(

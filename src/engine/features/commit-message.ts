@@ -8,6 +8,7 @@ import type { Model, ModelEvent, ModelOptions } from '../../models/types.ts';
 import { fenced } from '../../render/text.ts';
 import type { Changeset } from '../../vfs/changeset.ts';
 import { type Budget, newBudget, withCostLimit } from '../agent/budget.ts';
+import { withFilter } from '../agent/filtered.ts';
 import { shownPatches } from '../agent/shown-diff.ts';
 import { cutToBytes } from '../base/fit.ts';
 import { type MessageWriter, withoutControls } from '../plans/apply/message.ts';
@@ -44,7 +45,7 @@ export function messageWriter({ model: options, chosen, budget, signal }: Writer
       opened = await openModel(options, { ...place.user, notice() {} });
       if (opened.actions !== 'native') return { text: '' };
       const { budget: planBudget } = planConfig((await readTip(place)).state.config);
-      const model = withCostLimit(opened, budget ?? newBudget(undefined), place, planBudget);
+      const model = withCostLimit(withFilter(opened, place.root), budget ?? newBudget(undefined), place, planBudget);
       const content = await describe(
         place,
         changes,

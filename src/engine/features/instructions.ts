@@ -4,6 +4,7 @@ import type { Message, UserMessage } from '../../models/types.ts';
 import { realPath } from '../../vfs/disk.ts';
 import { between } from '../../vfs/lay-over.ts';
 import { withinProject } from '../../vfs/paths.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import { callInput } from '../agent/tools/call.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
@@ -24,11 +25,12 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
   let waiting: Instruction[] = [];
   let read = 0;
   const touched = new Set<string>();
+  const shown = (files: Instruction[]): string => filterFor(root).redact(showInstructions(files));
   return {
     async begin(turn) {
       waiting = await reader.opening(cwd);
       const known = turn.conversation.filter(isInstructions).findLast((message) => !addedName(message));
-      const content = showInstructions(waiting.filter(({ globs }) => !globs)) || (known && WITHDRAWN);
+      const content = shown(waiting.filter(({ globs }) => !globs)) || (known && WITHDRAWN);
       waiting = waiting.filter(({ globs }) => globs);
       if (content && content !== known?.content) turn.add({ role: 'user', kind: 'instructions', content });
       for (const name of instructionsInForce(turn.conversation).map(addedName)) {
@@ -56,7 +58,7 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
         ({ globs }) => !globs || paths.some((path) => picomatch.isMatch(path, globs, { dot: true })),
       );
       waiting = waiting.filter((one) => !due.includes(one));
-      for (const content of due.map((one) => ADDED + showInstructions([one]))) {
+      for (const content of due.map((one) => ADDED + shown([one]))) {
         if (!instructionsInForce(turn.conversation).some((known) => known.content === content))
           turn.add({ role: 'user', kind: 'instructions', content });
       }

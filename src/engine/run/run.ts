@@ -4,6 +4,7 @@ import { NO_MODEL, openModel } from '../../models/open.ts';
 import type { Model } from '../../models/types.ts';
 import { newRunId } from '../../store/runs.ts';
 import { steeringOf } from '../../store/steering.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import type { Budget } from '../agent/budget.ts';
 import { createTurn } from '../agent/create.ts';
 import { runLifecycle } from '../agent/lifecycle.ts';
@@ -36,7 +37,7 @@ export interface TurnHost {
  * only before `turn.started`; after it, the last event is always the `turn.finished` that this gives.
  */
 export function runTurn(project: Project, request: TurnRequest, host: TurnHost): Promise<TurnFinished> {
-  const summary = summaryOf(request);
+  const summary = summaryOf(project, request);
   return withModel(project, request, async (model) => {
     if (!request.fresh) return runTurnAt(await ensurePlace(project, summary), request, model, host);
     const left = findPlace(project);
@@ -49,7 +50,9 @@ export function runTurn(project: Project, request: TurnRequest, host: TurnHost):
 
 /** `runTurn`, for a caller that has opened the model and chosen the branch. */
 export function runTurnAt(place: Place, request: TurnRequest, model: Model, host: TurnHost): Promise<TurnFinished> {
-  return holdBranch(place, `${request.kind} "${summaryOf(request)}"`, (held) => runHeld(held, request, model, host));
+  return holdBranch(place, `${request.kind} "${summaryOf(place, request)}"`, (held) =>
+    runHeld(held, request, model, host),
+  );
 }
 
 export async function withModel<T>(
@@ -70,8 +73,9 @@ export async function withModel<T>(
   }
 }
 
-export function summaryOf({ summary, prompt, kind }: TurnRequest): string {
-  return oneLine(summary ?? (prompt?.text || prompt?.piped) ?? kind);
+export function summaryOf({ root }: Pick<Project, 'root'>, { summary, prompt, kind }: TurnRequest): string {
+  const [line = ''] = (summary ?? (prompt?.text || prompt?.piped) ?? kind).trimStart().split('\n', 1);
+  return oneLine(filterFor(root).redact(line));
 }
 
 async function runHeld(place: Place, request: TurnRequest, model: Model, host: TurnHost): Promise<TurnFinished> {
@@ -79,7 +83,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
   const { kind, prompt } = request;
   const { tip, ...draft } = await openDraft(place);
   const conversation = await readConversation(place, tip.id);
-  const record = await newRecord(place, kind, tip, { summary: summaryOf(request), prompt });
+  const record = await newRecord(place, kind, tip, { summary: summaryOf(place, request), prompt });
   const emit: Emit = (event) => {
     journal.event(event);
     host.emit(event);

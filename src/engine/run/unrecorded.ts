@@ -15,7 +15,7 @@ import { summaryOf, type TurnHost, withModel } from './run.ts';
 /** Runs a turn that no branch records. Its work stays in the draft that it was given. */
 export async function runUnrecorded(setup: Omit<TurnSetup, 'record'>, ...more: MakePart[]): Promise<TurnFinished> {
   const { place, request } = setup;
-  const record = await newRecord(place, request.kind, undefined, { summary: summaryOf(request) });
+  const record = await newRecord(place, request.kind, undefined, { summary: summaryOf(place, request) });
   return runLifecycle(createTurn({ ...setup, record }), [...more, ...partsFor(request)]);
 }
 

@@ -11,10 +11,10 @@ import {
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
 import * as z from 'zod/mini';
+import { redact } from '../../config/filter.ts';
 import { isObject, type JsonObject, readJsonc } from '../../config/jsonc.ts';
 import { logError } from '../../config/logs.ts';
 import { installedFile } from '../../config/paths.ts';
-import { redact } from '../../config/redact.ts';
 import { describeError, hint, operation, PlankError } from '../../errors.ts';
 import { lastByName } from '../definitions.ts';
 import { QUIET, signedIn } from './oauth.ts';

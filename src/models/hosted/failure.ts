@@ -1,4 +1,4 @@
-import { redact } from '../../config/redact.ts';
+import { redact } from '../../config/filter.ts';
 import { describeError, either, errorCode, type Hint, hint, option, PlankError } from '../../errors.ts';
 import type { Endpoint } from './endpoint.ts';
 import { REFUSALS, type Refusal, STATED_WINDOW } from './providers.ts';

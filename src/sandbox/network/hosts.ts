@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { redact } from '../../config/filter.ts';
 import { coversHost, type HostRule, hostText, parseHost } from '../../config/hosts.ts';
 import { mainProject, projectStateDir } from '../../config/paths.ts';
-import { redact } from '../../config/redact.ts';
 import { isStrings, loadSandboxConfig } from '../../config/sandbox.ts';
 import { fitOnLine } from '../../config/text.ts';
 import { loadRecord, saveRecord } from '../files.ts';

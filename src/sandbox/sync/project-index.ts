@@ -2,6 +2,7 @@ import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { mainProject, WORKTREES } from '../../config/paths.ts';
 import { hiddenPatterns, hiddenRules, matchesPatterns } from '../../vfs/hidden.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
 import { childPath, children, loadRecord, lstat, saveRecord } from '../files.ts';
 import { sandboxDir } from '../places.ts';
 
@@ -68,7 +69,9 @@ export function findHidden({ root, listings }: ProjectIndex, isHidden = hiddenRu
   listings.forEach(({ hidden }, directory) => {
     for (const name of hidden) matching.push(childPath(directory, name));
   });
-  return matching.filter((path) => isHidden(path)).map((path) => path.replace(/\/$/, ''));
+  const found = matching.filter((path) => isHidden(path)).map((path) => path.replace(/\/$/, ''));
+  if (mainProject(root) === root) filterFor(root).watch(found);
+  return found;
 }
 
 /** For a worktree, the hidden files of the project around it, as absolute paths. */

@@ -45,7 +45,7 @@ describe.each(['openai', 'anthropic'])('%s', (format) => {
 
   test.concurrent("fails at once on 401, with the server's words and without the key", async () => {
     const { ask, server } = await hosted(format, () => ({ status: 401, body: 'Bad key dummy-key' }));
-    expect(await failure(ask())).toMatch(/answered 401: Bad key \[redacted\]\. Check the key in \w+_API_KEY/);
+    expect(await failure(ask())).toMatch(/answered 401: Bad key plank-redacted-\w{8}\. Check the key in \w+_API_KEY/);
     expect(server.requests).toHaveLength(1);
   });
 

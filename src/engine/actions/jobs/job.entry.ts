@@ -58,7 +58,7 @@ async function run({ invocation, request, settings, yes, foreground }: JobTask):
     if (event.type === 'turn.started') {
       const { plan, branch, kind } = event;
       const started = new Date().toISOString();
-      note = { id, plan, branch, kind, summary: summaryOf(request), started, pid: process.pid };
+      note = { id, plan, branch, kind, summary: summaryOf(project, request), started, pid: process.pid };
       saveNote();
       for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort());
       releaseSoon();

@@ -5,6 +5,7 @@ import { readTurn } from '../../../store/turns.ts';
 import { filterChanges } from '../../../vfs/changeset.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { formatPatch } from '../../../vfs/patch.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { bash, processTool } from '../../agent/tools/bash.ts';
 import { asResult, parseInput } from '../../agent/tools/call.ts';
 import { FILE_TOOLS } from '../../agent/tools/file-tools.ts';
@@ -65,7 +66,9 @@ const diff: ServedTool = {
       place.store.blobs,
     ))
       patch += file;
-    return patch === '' ? 'Nothing is pending.' : pageOf(patch, input as Paging, RESULT_BYTES).content;
+    return patch === ''
+      ? 'Nothing is pending.'
+      : pageOf(filterFor(place.root).refresh().redact(patch), input as Paging, RESULT_BYTES).content;
   },
 };
 

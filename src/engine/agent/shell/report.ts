@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
-import { redact } from '../../../config/redact.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunResult, Written } from '../../../sandbox/options.ts';
 import type { State } from '../../../store/format.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { describeScratch } from '../../plans/scratch.ts';
 
@@ -64,7 +64,9 @@ export async function keepOutput(
   // A document would hide the project's file of its name.
   while (workspace.kind(nameOf(number))) number++;
   for (const old of earlier.slice(0, 1 - KEPT_DOCUMENTS)) delete state.documents[nameOf(old)];
-  state.documents[nameOf(number)] = await workspace.blobs.write(Buffer.from(`${text}\n`));
+  state.documents[nameOf(number)] = await workspace.blobs.write(
+    Buffer.from(`${filterFor(workspace.root).redact(text)}\n`),
+  );
   return nameOf(number);
 }
 
@@ -75,7 +77,7 @@ export function isOutputDocument(name: string): boolean {
 /** What a terminal would be left showing: no colours, and the last state of a line that was redrawn. */
 function plainText(output: string): string {
   const lastState = (line: string): string => line.split('\r').findLast(Boolean) ?? '';
-  return redact(stripVTControlCharacters(output)).replaceAll('\0', '').split('\n').map(lastState).join('\n').trimEnd();
+  return stripVTControlCharacters(output).replaceAll('\0', '').split('\n').map(lastState).join('\n').trimEnd();
 }
 
 function cutMiddle(text: string, limit: number, advice: string): string {

@@ -2,8 +2,11 @@ import { userHome } from '../../../config/environment.ts';
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
 import { describeError, either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { DOCUMENT_CHARACTERS, describeEffects, describeEnding, forModel, keepOutput } from '../shell/report.ts';
+import { filterOutput } from '../shell/secrets.ts';
 import { sparingUnseen } from '../shell/unseen.ts';
+import { refusePlaceholders } from './placeholders.ts';
 import { type Input, type Tool, type ToolContext, type ToolResult, toolSpec } from './tool.ts';
 
 const DEFAULT_TIMEOUT_SECS = 120;
@@ -41,7 +44,7 @@ export const processTool: Tool = {
     const result = await sparingUnseen(context, () => shell.visit(context.workspace, Number(id), stop === true));
     const state =
       result.ending === 'running' ? 'is still running' : stop ? 'is stopped' : `has ended with ${result.exitCode}`;
-    return report(context, result, '', [`Process ${id} ${state}.`]);
+    return report(context, '', result, '', [`Process ${id} ${state}.`]);
   },
 };
 
@@ -50,6 +53,7 @@ async function runBash(input: Input, context: ToolContext): Promise<ToolResult> 
   const [command, asked, background] = [String(input.command), Number(input.timeout_sec), input.background === true];
   const timeoutSecs = asked > 0 ? Math.min(asked, MAX_TIMEOUT_SECS) : DEFAULT_TIMEOUT_SECS;
   checkCommand(command);
+  refusePlaceholders(workspace.root, command);
   await permit(`Run \`${command}\`?`, context);
   const shell = await context.shell.open(workspace.root, context.dropsWrites);
   const options: RunOptions = {
@@ -58,7 +62,7 @@ async function runBash(input: Input, context: ToolContext): Promise<ToolResult> 
     timeoutMs: (background ? START_SECS : timeoutSecs) * 1000,
     signal,
     heldCharacters: DOCUMENT_CHARACTERS,
-    onOutput: (text) => emit({ type: 'output', text }),
+    onOutput: (text) => emit({ type: 'output', text: filterFor(workspace.root).redact(text) }),
   };
   const result = await sparingUnseen(context, () => shell.run(workspace, command, options));
   signal.throwIfAborted();
@@ -67,7 +71,7 @@ async function runBash(input: Input, context: ToolContext): Promise<ToolResult> 
   const failure =
     result.exitCode === 0 ? '' : `Tool error: the command ${describeEnding(result, timeoutSecs)}.${advice}\n`;
   const remarks = result.process ? [`Running in the background as process ${result.process}.`] : [];
-  return report(context, result, failure, remarks);
+  return report(context, command, result, failure, remarks);
 }
 
 /** The bytes of a file outside the workspace, or the names in such a directory, exactly as a command would find them. */
@@ -93,10 +97,12 @@ export async function readAsShell(context: ToolContext, path: string): Promise<B
 
 async function report(
   context: ToolContext,
-  result: RunResult,
+  command: string,
+  ran: RunResult,
   failure: string,
   remarks: string[],
 ): Promise<ToolResult> {
+  const result = { ...ran, output: filterOutput(context.workspace.root, context.hidden, command, ran.output) };
   for (const text of result.notes) context.emit({ type: 'notice', text });
   const effects = describeEffects(context.dropsWrites ? { ...result, scratch: [] } : result);
   const limit = context.resultBytes - failure.length;

@@ -1,6 +1,9 @@
+import { placeholdersIn } from '../../../config/filter.ts';
 import { describeError, explain, PlankError, parseJson } from '../../../errors.ts';
 import type { Json, ToolCall, ToolSpec } from '../../../models/types.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { cutToBytes } from '../../base/fit.ts';
+import { PLACEHOLDER_NOTE } from './placeholders.ts';
 import type { Input, Tool, ToolContext, ToolResult } from './tool.ts';
 
 const SUBJECT_KEYS = ['path', 'command', 'query', 'glob', 'from', 'url', 'task', 'name', 'op'];
@@ -53,28 +56,34 @@ export function callInput(call: ToolCall): Input {
   return Object(parseJson(call.arguments));
 }
 
-export function runTool<Context extends ToolContext>(
+export async function runTool<Context extends ToolContext>(
   tool: Tool<Context>,
   input: Input,
   context: Context,
 ): Promise<ToolResult> {
-  return asResult(context, async () => {
+  const filter = filterFor(context.workspace.root).refresh();
+  const perform = async (): Promise<ToolResult> => {
     const result = await tool.run(input, context);
     return typeof result === 'string' ? { content: result } : result;
-  });
+  };
+  const result = await asResult(context, perform, (text) => filter.redact(text));
+  const isExplained = result.failed || tool.effect === 'edits' || placeholdersIn(result.content).length === 0;
+  return isExplained ? result : { ...result, content: `${result.content}\n${PLACEHOLDER_NOTE}` };
 }
 
 /** What `work` gives or throws, as the model is told it. This rejects only once the signal has aborted. */
 export async function asResult(
   { signal, resultBytes, stop }: Pick<ToolContext, 'signal' | 'resultBytes' | 'stop'>,
   work: () => Promise<ToolResult>,
+  redact = (text: string): string => text,
 ): Promise<ToolResult> {
-  const result = await work().catch((error: unknown): ToolResult => {
+  const given = await work().catch((error: unknown): ToolResult => {
     signal.throwIfAborted();
     // Only the user can give the consent that is missing, so the model has nothing else to try.
     if (error instanceof PlankError && error.kind === 'needs-answer') stop?.(explain(error), error.kind);
     return { content: `Tool error: ${describeError(error)}`, failed: true };
   });
+  const result = { ...given, content: redact(given.content) };
   const size = Buffer.byteLength(result.content);
   if (size <= resultBytes + SLACK_BYTES) return result;
   const note = `[Cut to ${resultBytes} of ${size} bytes. Ask for less at a time to get the rest.]`;

@@ -3,6 +3,7 @@ import { replaceText } from '../../../vfs/edit/replace.ts';
 import { decodeFile, encodeFile } from '../../../vfs/file-text.ts';
 import { editNotebook, isNotebook } from '../documents/notebook.ts';
 import { reach } from './access.ts';
+import { refuseChangedSecrets, withRealValues } from './placeholders.ts';
 import { markEditSeen } from './seen.ts';
 import { type Tool, toolSpec } from './tool.ts';
 
@@ -15,7 +16,7 @@ export const edit: Tool = {
   ),
   effect: 'edits',
   async run(input, context) {
-    const { path: given, old, new: replacement } = input as { path: string; old: string; new: string };
+    const given = String(input.path);
     const path = await reach(context, given, 'write');
     if (context.workspace.kind(path) === 'directory') throw new PlankError('failed', `${given} is a directory.`);
     const current = await context.workspace.read(path);
@@ -23,10 +24,13 @@ export const edit: Tool = {
     const file = decodeFile(current.bytes);
     if (!file) throw new PlankError('failed', `${given} is a binary file, and cannot be edited as text.`);
 
+    const old = await withRealValues(context, String(input.old), file.text);
+    const replacement = await withRealValues(context, String(input.new), file.text);
     const all = input.all === true;
     const notebook = isNotebook(path) ? editNotebook(file.text, old, replacement, all) : undefined;
     const { text, lines } = notebook ? { text: notebook, lines: [] } : replaceText(file.text, old, replacement, all);
     if (text === file.text) return `${path} already holds this, so nothing changed.`;
+    refuseChangedSecrets(context.workspace.root, file.text, text, old);
     const bytes = encodeFile({ ...file, text });
     await context.workspace.replace(path, current, { ...current, bytes });
     await markEditSeen(context, path, current.bytes, bytes);

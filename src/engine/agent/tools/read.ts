@@ -1,4 +1,5 @@
 import { decodeFile } from '../../../vfs/file-text.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { isPdf, pdfText } from '../documents/convert.ts';
 import { readImage } from '../documents/image.ts';
 import { asShown } from '../documents/notebook.ts';
@@ -45,7 +46,7 @@ export const read: Tool = {
       return `${path} is a binary file of ${bytes.length} bytes. It starts with:\n${first}`;
     }
     const text = asShown(path, file.text);
-    const page = pageOf(text, paging, resultBytes);
+    const page = pageOf(filterFor(workspace.root).redact(text), paging, resultBytes);
     if (isOutside) return page.content;
     await (page.whole || text !== file.text
       ? markSeen(context, path, bytes)

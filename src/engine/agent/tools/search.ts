@@ -2,6 +2,7 @@ import { LIMITS } from '../../../config/limits.ts';
 import { PlankError } from '../../../errors.ts';
 import { LINK } from '../../../vfs/changeset.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { linesThatFit, NOTE_BYTES } from '../../base/fit.ts';
 import { pdfText } from '../documents/convert.ts';
 import { asShown } from '../documents/notebook.ts';
@@ -41,13 +42,16 @@ export const search: Tool = {
   async run(input, context) {
     const { query, glob, regex } = input as { query: string; glob?: string; regex?: boolean };
     if (query === '' || /[\n\0]/.test(query)) throw new PlankError('failed', 'query must be one line, and not empty.');
-    const pattern = [regex ? '--engine=auto' : '--fixed-strings', '--smart-case', '--crlf', `--regexp=${query}`];
+    const options = [regex ? '--engine=auto' : '--fixed-strings', '--smart-case', '--crlf'];
+    // Texts are matched as the model sees them, but files are first picked by what they really hold.
+    const pattern = [...options, `--regexp=${query}`];
+    const onDisk = [...options, `--regexp=${regex ? query : filterFor(context.workspace.root).restore(query)}`];
     const most = Math.ceil(context.resultBytes / 6);
     const around = Math.min(MOST_CONTEXT, Math.max(0, Math.trunc(Number(input.context ?? 0))));
     // A notebook's JSON has escapes and breaks where its cells have none.
     const allNotebooks = regex === true || /[^ -~]|["\\<]/.test(query);
     let found: string[] = [];
-    for await (const batch of batches(sources(context, pattern, glob, allNotebooks))) {
+    for await (const batch of batches(sources(context, onDisk, glob, allNotebooks))) {
       const lines = shownLines(await matchesIn(context, pattern, batch, most), around);
       found = found.concat(around > 0 && found.length > 0 && lines.length > 0 ? ['--'] : [], lines);
       if (linesThatFit(found, context.resultBytes).length < found.length) {
@@ -87,7 +91,7 @@ async function* sources(
   for (const name of paths.filter(scope.includes).sort()) {
     const version = await workspace.read(name, LIMITS.changedFileBytes);
     const text = version && version.mode !== LINK ? decodeFile(version.bytes)?.text : undefined;
-    if (text) yield { name, text: asShown(name, text) };
+    if (text) yield { name, text: filterFor(workspace.root).redact(asShown(name, text)) };
   }
 }
 

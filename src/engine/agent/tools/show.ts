@@ -1,6 +1,7 @@
 import { PlankError } from '../../../errors.ts';
 import { fenced } from '../../../render/text.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { isPdf } from '../documents/convert.ts';
 import { asShown } from '../documents/notebook.ts';
 import { type FileContext, reach } from './access.ts';
@@ -19,7 +20,7 @@ async function fileText(context: ShowContext, given: string): Promise<string | u
     const bytes = (await workspace.read(path))?.bytes;
     const text = bytes && !isPdf(path, bytes) ? decodeFile(bytes)?.text : undefined;
     if (bytes && text !== undefined && state) await markSeen({ workspace, state }, path, bytes);
-    return text && asShown(path, text).replaceAll('\r\n', '\n');
+    return text && filterFor(workspace.root).redact(asShown(path, text).replaceAll('\r\n', '\n'));
   } catch (error) {
     if (error instanceof PlankError) return undefined;
     throw error;

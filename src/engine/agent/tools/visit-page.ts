@@ -1,4 +1,5 @@
 import { blobId } from '../../../vfs/changeset.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { type HostGate, hostGate } from '../documents/hosts.ts';
 import { foldLongLines } from '../documents/stored.ts';
 import { pageOf } from './page.ts';
@@ -14,7 +15,7 @@ export function visitPageTool(): Tool {
     async run(input, { place, workspace, state, resultBytes, signal }) {
       allow ??= hostGate(place.user);
       const { fetchPage } = await import('../documents/fetch-page.ts');
-      const { text } = await fetchPage(String(input.url), { allow, signal });
+      const text = filterFor(place.root).redact((await fetchPage(String(input.url), { allow, signal })).text);
       if (text.trim() === '') return '[The page has no text. It may need JavaScript.]';
       if (Buffer.byteLength(text) <= resultBytes) return text;
 

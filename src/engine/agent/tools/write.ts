@@ -6,6 +6,7 @@ import { decodeFile } from '../../../vfs/file-text.ts';
 import { splitLines } from '../../../vfs/lines.ts';
 import { isNotebook, writeNotebook } from '../documents/notebook.ts';
 import { reach } from './access.ts';
+import { withRealValues } from './placeholders.ts';
 import { markSeen, mergeCleanly, outdatedView } from './seen.ts';
 import { type Tool, toolSpec } from './tool.ts';
 
@@ -16,14 +17,14 @@ export const write: Tool = {
   }),
   effect: 'edits',
   async run(input, context) {
-    const { path: given, content: written } = input as { path: string; content: string };
+    const given = String(input.path);
     const path = await reach(context, given, 'write');
     if (path === '' || given.endsWith('/')) throw new PlankError('failed', `"${given}" names no file.`);
     const current = await context.workspace.read(path);
     const view = current && (await outdatedView(context, path, current.bytes));
-    const content = isNotebook(path)
-      ? writeNotebook(current && decodeFile(view ?? current.bytes)?.text, written)
-      : written;
+    const believed = current && decodeFile(view ?? current.bytes)?.text;
+    const written = await withRealValues(context, String(input.content), believed);
+    const content = isNotebook(path) ? writeNotebook(believed, written) : written;
     const meant = current ? rewriteFile(view ?? current.bytes, content) : Buffer.from(content);
     const bytes = view ? mergeCleanly(view, current.bytes, meant) : meant;
     if (!bytes || (view && bytes.equals(current.bytes) && !bytes.equals(meant))) {

@@ -5,6 +5,7 @@ import { fenced } from '../../../render/text.ts';
 import type { ContextItem, State } from '../../../store/format.ts';
 import { blobId } from '../../../vfs/changeset.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { isPdf, pdfText } from '../../agent/documents/convert.ts';
 import { readImage } from '../../agent/documents/image.ts';
 import { asShown } from '../../agent/documents/notebook.ts';
@@ -47,7 +48,7 @@ export async function contentOf(context: ItemContext, named: ItemName): Promise<
     role: 'user',
     kind: 'file',
     ...(isText ? { path: name } : { item: keyOf(named) }),
-    content: `${HEADINGS[kind](name)}\n${fenced(text ?? '')}`,
+    content: `${HEADINGS[kind](name)}\n${fenced(filterFor(context.workspace.root).redact(text ?? ''))}`,
     ...picture,
   };
   const item = { ...named, hash: blobId(bytes), tokens: estimateMessage(message) };

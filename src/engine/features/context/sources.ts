@@ -6,6 +6,7 @@ import type { ContextItem } from '../../../store/format.ts';
 import { blobId } from '../../../vfs/changeset.ts';
 import { realPath } from '../../../vfs/disk.ts';
 import { withinProject } from '../../../vfs/paths.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { isPdf, pdfText } from '../../agent/documents/convert.ts';
 import { listFiles } from '../../agent/tools/list.ts';
 import type { Project } from '../../plans/place.ts';
@@ -65,9 +66,10 @@ export async function sourcesOf(context: ItemContext, given: string, options: So
 export async function storedItem(
   { state, workspace }: ItemContext,
   kind: ContextItem['kind'],
-  bytes: Buffer,
+  given: Buffer,
   name?: string,
 ): Promise<ItemName> {
+  const bytes = filterFor(workspace.root).redactFile(given);
   const document = `${kind}-${blobId(bytes).slice(0, 6)}`;
   state.documents[document] = await workspace.blobs.write(bytes);
   return { kind, name: name ?? document, document };

@@ -9,6 +9,7 @@ import { parseSlashLine } from '../../../extensions/slash.ts';
 import { bindArguments } from '../../../extensions/templates.ts';
 import type { ToolSpec } from '../../../models/types.ts';
 import { readImage } from '../../agent/documents/image.ts';
+import { refusePlaceholders } from '../../agent/tools/placeholders.ts';
 import type { Input, Tool, ToolResult } from '../../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
 
@@ -149,6 +150,7 @@ function findTool(all: readonly McpTool[], name: string): McpTool {
 }
 
 async function send(tool: McpTool, input: Input, turn: Turn): Promise<ToolResult> {
+  if (!tool.readOnly) refusePlaceholders(turn.place.root, JSON.stringify(input));
   const { text, failed, images } = await tool.call(input, turn.signal);
   if (failed) return { content: `Tool error: ${text}`, failed };
   // An image that a provider refuses would stay in the conversation, and end every later request too.

@@ -1,6 +1,7 @@
 import { estimateTokens } from '../../../models/tokens.ts';
 import type { Message, Model, ModelEvent, ModelRequest, Reply, ToolCall, UserMessage } from '../../../models/types.ts';
 import { counted } from '../../../render/text.ts';
+import { withSecretsRestored } from '../../agent/filtered.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
 import { NO_USAGE } from '../../base/events.ts';
 import { holdsEdits } from '../builds/builds-part.ts';
@@ -89,7 +90,12 @@ export function guide(model: Model, turn: Turn): Model {
       return say([...results, ...problems.splice(0)].join('\n') || 'Nothing more to do.', emit);
     }
 
-    const dialogue = new Dialogue(model, systemFor(goal, model, emit), emit, signal);
+    const dialogue = new Dialogue(
+      withSecretsRestored(model, turn.workspace.root),
+      systemFor(goal, model, emit),
+      emit,
+      signal,
+    );
     dialogue.spend(chat.usage);
     const noted = { ...goal, text: current.text };
     const withUsage = (made: Reply): Reply => ({ ...made, usage: dialogue.usage, speed: dialogue.speed });

@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
 import { agentsFile } from '../../../config/outside-agents.ts';
-import { redact } from '../../../config/redact.ts';
 import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import { NO_MODEL } from '../../../models/open.ts';
 import type { Message, Model } from '../../../models/types.ts';
 import { requireSandbox } from '../../../sandbox/confine/confinement.ts';
 import type { Grant, SandboxOptions } from '../../../sandbox/options.ts';
 import { agentModelId } from '../../../store/format.ts';
+import { filterFor } from '../../../vfs/secrets/filter.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
 import { NO_USAGE } from '../../base/events.ts';
 import { cutToBytes } from '../../base/fit.ts';
@@ -54,6 +54,7 @@ export async function openAgent(project: Project, given: string, sandbox: Sandbo
 export function outsideAgentPart(turn: Turn): TurnPart {
   const { agent, command, grant } = turn.model as AgentModel;
   const { place, record, workspace } = turn;
+  const plain = (text: string): string => filterFor(place.root).redact(stripVTControlCharacters(text));
 
   const respond: Acting['respond'] = async (_, emit, signal) => {
     const prompt = promptFor(turn.conversation.slice(0, -record.messages.length), record.messages);
@@ -106,8 +107,6 @@ export function outsideAgentPart(turn: Turn): TurnPart {
     },
   };
 }
-
-const plain = (text: string): string => redact(stripVTControlCharacters(text));
 
 /** The line that names the error, which a stack or a footer may follow. Failing that, the last. */
 function reasonIn(output: string): string | undefined {

@@ -13,6 +13,7 @@ import { changesAt, noticeGitBranch } from '../status.ts';
 import { confirmAgentSettings } from './agent-settings.ts';
 import { innerHeads } from './committed.ts';
 import type { MessageOptions, Written } from './message.ts';
+import { refusePlaceholders } from './placeholders.ts';
 import { confirmUndoing } from './take-back.ts';
 import { writeProject } from './write.ts';
 
@@ -81,6 +82,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
 
     if (changes.size < workspace.changes.size) await requireSelfContained(workspace, changes);
 
+    await refusePlaceholders(place, changes);
     const committer = (options.commit ?? config['auto-commit']) ? await import('./commit.ts') : undefined;
     if (committer && written.length > 0) throw new PlankError('usage', 'Conflict markers cannot be committed.');
     await committer?.checkCanCommit(root, store.blobs, changes);
