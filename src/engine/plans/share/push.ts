@@ -3,6 +3,7 @@ import { listBranches, listCheckpoints } from '../../../store/plans.ts';
 import { type Place, tipId } from '../place.ts';
 import { type Arrival, apart, placeBranches, placeCheckpoints } from './arrive.ts';
 import { ancestry, CHECKPOINT, CURRENT, emptyPlan, gitOnStore, listShared, ROOT, sharedRef } from './layout.ts';
+import { checkOutgoing } from './outgoing.ts';
 
 /** What a push or a pull did with one plan. */
 export interface Carried {
@@ -22,15 +23,17 @@ export async function push(place: Place, given?: string): Promise<Carried & { re
   const plan =
     [...shared].find(([, known]) => known.root === root)?.[0] ?? (isAnother ? apart(place.plan, root) : place.plan);
   const there = shared.get(plan) ?? emptyPlan();
+
+  await remote.fetch([...new Set(there.branches.values())]);
+  const branches = await placeBranches(listBranches(store, place.plan), there.branches, (id) => ancestry(store, id));
+  const checkpoints = placeCheckpoints(listCheckpoints(store, place.plan), there.checkpoints);
+  const tips = [tipId(place), ...[...branches, ...checkpoints].map(({ turn }) => turn)];
+  await checkOutgoing(place, remote.name, { tips, there: [...there.branches.values()] });
   if (!shared.has(plan)) {
     user.notice(
       `The whole conversation goes too, with the files and output in it. Anyone who can read ${remote.name} can read it.`,
     );
   }
-
-  await remote.fetch([...new Set(there.branches.values())]);
-  const branches = await placeBranches(listBranches(store, place.plan), there.branches, (id) => ancestry(store, id));
-  const checkpoints = placeCheckpoints(listCheckpoints(store, place.plan), there.checkpoints);
   const refspecs = (arrivals: Arrival[], prefix = ''): string[] =>
     arrivals
       .filter(({ outcome }) => outcome !== 'unchanged')

@@ -1,0 +1,105 @@
+// Looks at what a push would publish, before anything is sent. A turn cannot be altered without changing its id, so
+// what must not go stops the push.
+import { hint, operation, option, PlankError } from '../../../errors.ts';
+import type { StoredTurn } from '../../../store/format.ts';
+import { readTurn } from '../../../store/turns.ts';
+import type { Change } from '../../../vfs/changeset.ts';
+import { decodeFile } from '../../../vfs/file-text.ts';
+import { allowAdvice, describeSecret, filterFor } from '../../../vfs/secrets/filter.ts';
+import { shortId } from '../history/names.ts';
+import type { Place } from '../place.ts';
+import { namePaths } from '../record.ts';
+import { encryptedAmong, encryptedIn } from './encrypted.ts';
+import { gitOnStore } from './layout.ts';
+import { sortUserFiles } from './user-files.ts';
+
+const START_AFRESH = hint`Share the work as commits with ${operation('export-branch')}, or start a new plan.`;
+
+/** A text that a push would send, and where it is. `oid` is set for a version of a file. */
+interface Piece {
+  text: string;
+  where: string;
+  oid?: string;
+}
+
+/** Refuses secrets and encrypted files in the turns that `remote` lacks, and asks about the user's unshared files. */
+export async function checkOutgoing(
+  place: Place,
+  remote: string,
+  { tips, there }: Record<'tips' | 'there', readonly string[]>,
+): Promise<void> {
+  const { store, root, user } = place;
+  const list = async (...args: string[]): Promise<string[]> =>
+    (await gitOnStore(store, ['rev-list', ...args])).match(/^\w+/gm) ?? [];
+  const unsent = new Set(await list('--objects', ...tips, '--not', ...there));
+  if (unsent.size === 0) return;
+  const turns: StoredTurn[] = [];
+  for (const id of await list('--topo-order', '--reverse', ...tips)) turns.push(await readTurn(store, id));
+  const outgoing = turns.filter(({ id }) => unsent.has(id));
+  const pieces = await piecesOf(place, outgoing, unsent);
+
+  const changed = new Map(outgoing.flatMap(changesOf));
+  const texts = pieces.map(({ text }) => text);
+  const encrypted = new Set([...(await encryptedAmong(root, changed)), ...(await encryptedIn(root, texts))]);
+  if (encrypted.size > 0) {
+    const names = namePaths([...encrypted], 10);
+    throw new PlankError('failed', `Nothing was sent. Git encrypts ${names}, and the plan holds the plain text.`, {
+      next: START_AFRESH,
+    });
+  }
+  const { committed, unshared } = await sortUserFiles(place, turns, unsent);
+  refuseSecrets(root, turns, pieces, committed);
+  if (unshared.length === 0) return;
+  const question = `The plan holds content of yours that is neither in git's history nor in the conversation, from ${namePaths(unshared, 20)}. Send it to ${remote}?`;
+  if (await user.confirm(question, [hint`Pass ${option('yes')} to send it.`, START_AFRESH])) return;
+  throw new PlankError('failed', 'Nothing was sent.', { next: START_AFRESH });
+}
+
+function changesOf({ changes, applied }: StoredTurn): [string, Change][] {
+  return [...changes, ...(applied ?? [])];
+}
+
+async function piecesOf({ store }: Place, turns: readonly StoredTurn[], unsent: ReadonlySet<string>): Promise<Piece[]> {
+  const pieces: Piece[] = [];
+  const blobs = new Map<string, string>();
+  for (const turn of turns) {
+    const { id, record, state } = turn;
+    pieces.push({ text: stringsIn([record, state]).join('\n'), where: `turn ${shortId(id)}` });
+    for (const [name, oid] of Object.entries(state.documents)) blobs.set(oid, name);
+    for (const [path, { base, file }] of changesOf(turn)) {
+      for (const entry of [base, file]) if (entry) blobs.set(entry.oid, path);
+    }
+  }
+  for (const [oid, where] of blobs) {
+    const bytes = unsent.has(oid) ? await store.blobs.read(oid) : undefined;
+    if (bytes) pieces.push({ text: decodeFile(bytes)?.text ?? bytes.toString('latin1'), where, oid });
+  }
+  return pieces;
+}
+
+function stringsIn(data: unknown): string[] {
+  if (typeof data === 'string') return [data];
+  return typeof data === 'object' && data !== null ? Object.values(data).flatMap(stringsIn) : [];
+}
+
+/** A secret that the project has committed is no news to those who can read its remote. */
+function refuseSecrets(
+  root: string,
+  turns: readonly StoredTurn[],
+  pieces: readonly Piece[],
+  committed: ReadonlySet<string>,
+): void {
+  const filter = filterFor(root).refresh();
+  const replies = turns.flatMap(({ record }) => record.messages.filter(({ role }) => role === 'assistant'));
+  for (const text of stringsIn(replies)) filter.noteWritten(text);
+  const inHistory = pieces.filter(({ oid }) => oid && committed.has(oid));
+  const isCommitted = (value: string): boolean =>
+    filter.holdersOf(value).length > 0 || inHistory.some(({ text }) => text.includes(value));
+  for (const { text, where, oid } of pieces) {
+    const secret = oid && committed.has(oid) ? undefined : filter.find(text).find(({ value }) => !isCommitted(value));
+    if (!secret) continue;
+    throw new PlankError('failed', `Nothing was sent. The plan holds ${describeSecret(secret)}, in ${where}.`, {
+      next: [allowAdvice(secret), hint`Otherwise start a plan without it, with ${operation('new')}.`],
+    });
+  }
+}
