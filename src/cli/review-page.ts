@@ -16,6 +16,7 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
   static override strict = false;
   static override flags = { ...uiFlag, ...pageFlags };
 
+  protected override readonly endsWithTurn = false;
   #shown?: BranchName;
 
   async run(): Promise<void> {

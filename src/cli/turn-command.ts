@@ -23,6 +23,8 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
   /** Whether an outside agent may do its turn. */
   protected readonly takesAgent: boolean = false;
 
+  /** Whether nothing is lost if its process is killed to stop the turn. */
+  protected readonly endsWithTurn: boolean = true;
   /** A REPL names the settings itself, once, for all of its commands. */
   protected readonly namesSettings: boolean = true;
 
@@ -93,7 +95,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
           async ({ emit, signal, leave }) =>
             leave
               ? startJob(project, request, { settings, yes }, { emit, signal, leave })
-              : runTurn(project, request, { settings, emit, signal }),
+              : runTurn(project, request, { settings, emit, signal, ownsProcess: true }),
         );
     if ('exitCode' in outcome) this.end(outcome);
     else {
@@ -109,7 +111,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
     const project = await this.project();
     const options = { json: (this.flags as WorkFlags).json === true, settings, project, user: project.user };
     const finished = await follow(options, ({ user, ...host }) =>
-      run({ ...project, user }, request, { settings, ...host }),
+      run({ ...project, user }, request, { settings, ownsProcess: this.endsWithTurn, ...host }),
     );
     this.end(finished);
     return finished;

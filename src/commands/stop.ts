@@ -15,7 +15,7 @@ export default class Stop extends PlankCommand<typeof Stop> {
   static override args = { job: optionalArg("A job's id, or its branch") };
   static override flags = {
     all: Flags.boolean({ summary: 'End every running job' }),
-    force: Flags.boolean({ summary: 'Kill its process; the steps that it finished are kept' }),
+    force: Flags.boolean({ summary: 'Kill its process, if it has one of its own; finished steps are kept' }),
     ...jsonFlag,
   };
 

@@ -1,4 +1,4 @@
-import { type Hint, hint, option } from '../errors.ts';
+import { type Hint, hint, option, PlankError } from '../errors.ts';
 
 /** Long work as the user sees it. */
 export interface Progress {
@@ -26,4 +26,12 @@ export interface User {
   /** As `confirm`, but `--yes` does not answer it. It is absent where there is never a person to ask. */
   askInPerson?(question: string): Promise<boolean>;
   progress(label: string, total: number, unit: 'bytes' | 'items'): Progress;
+}
+
+/** Throws `refusal` unless a person agrees. `--yes` is not enough. */
+export async function requireConsent(user: User, question: string, refusal: string, next: Hint): Promise<void> {
+  const answer = await user.askInPerson?.(question).catch((error: unknown) => {
+    if (!(error instanceof PlankError && error.kind === 'needs-answer')) throw error;
+  });
+  if (!answer) throw new PlankError(answer === false ? 'failed' : 'needs-answer', refusal, { next });
 }

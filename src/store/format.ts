@@ -41,8 +41,9 @@ export function kindIs(kind: TurnKind, trait: (typeof KINDS)[TurnKind][number]):
 export const TURN_STATUSES = ['done', 'stopped', 'interrupted', 'failed'] as const;
 export type TurnStatus = (typeof TURN_STATUSES)[number];
 
+/** A prompt is what `undo` takes back, and what `log`, `fork` and `rewind` count. */
 export function isPrompt({ kind }: { kind: TurnKind }): boolean {
-  return kind === 'tell' || kind === 'chat' || kind === 'run';
+  return kindIs(kind, 'asks');
 }
 
 /** How a turn that an outside agent made names it as its `model`. */
@@ -114,6 +115,8 @@ export interface TurnRecord {
   onApply?: string;
   /** The apply, reject or edit that this turn takes back. */
   undoes?: string;
+  /** In a turn that holds one tool call and no messages, the changed paths that the call did not name. */
+  unnamed?: string[];
 }
 
 export interface ContextItem {

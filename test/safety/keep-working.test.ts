@@ -6,6 +6,7 @@ import { applyPending } from '../../src/engine/plans/apply/apply.ts';
 import { APPLY_JOURNAL } from '../../src/engine/plans/apply/journal.ts';
 import { rejectPending } from '../../src/engine/plans/apply/reject.ts';
 import { unapply } from '../../src/engine/plans/apply/unapply.ts';
+import { applyUnattended } from '../../src/engine/plans/apply/unattended.ts';
 import { fingerprint } from '../../src/engine/plans/checked.ts';
 import { fork, rewind } from '../../src/engine/plans/history/travel.ts';
 import { advance, openDraft, recordTurn } from '../../src/engine/plans/record.ts';
@@ -226,7 +227,7 @@ describe('an automatic apply', () => {
     });
     await plan.tell('a later prompt', { other: '' });
     plan.agrees = false;
-    const isApplied = await applyPending(plan.place(), { automatic: true }).then(Boolean, () => false);
+    const isApplied = await applyUnattended(plan.place()).then(Boolean, () => false);
     expect([plan.questions.length, isApplied]).toEqual(verb === 'asks' ? [1, false] : [0, true]);
   });
 });

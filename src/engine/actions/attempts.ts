@@ -2,9 +2,8 @@ import pMap from 'p-map';
 import { slots } from '../../config/limits.ts';
 import { planConfig } from '../../config/plan-config.ts';
 import type { User } from '../../config/user.ts';
-import { type Hint, hint, operation, PlankError } from '../../errors.ts';
+import { type Hint, hint, operation } from '../../errors.ts';
 import type { ModelOptions } from '../../models/types.ts';
-import { earlierWarning } from '../../sandbox/git/set-aside.ts';
 import { listBranches, listCheckpoints } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
 import { branchRef } from '../../store/refs.ts';
@@ -13,13 +12,13 @@ import { newBudget } from '../agent/budget.ts';
 import type { TurnRequest } from '../agent/request.ts';
 import { endingAfter, endingWith, errorOf, type TurnEvent, type TurnFinished, unrecorded } from '../base/events.ts';
 import { messageWriter } from '../features/commit-message.ts';
-import { applyPending } from '../plans/apply/apply.ts';
 import type { MessageWriter } from '../plans/apply/message.ts';
+import { applyUnattended } from '../plans/apply/unattended.ts';
 import { createPlan, ensurePlace, freeName } from '../plans/create.ts';
 import { checkout } from '../plans/history/travel.ts';
 import { type Place, type Project, readTip, tipId } from '../plans/place.ts';
-import { holdBranch, openDraft } from '../plans/record.ts';
-import { inheritScratch, scratchDir } from '../plans/scratch.ts';
+import { holdBranch } from '../plans/record.ts';
+import { inheritScratch } from '../plans/scratch.ts';
 import { runTurnAt, summaryOf, type TurnHost, withModel } from '../run/run.ts';
 
 /** A local model may be greedy, and would then give one answer again and again. */
@@ -172,9 +171,7 @@ async function adopt(
   const there = { ...place, branch };
   if (place.asked.branch === undefined) await checkout(place, branch);
   if (!request.apply && !planConfig((await readTip(there)).state.config)['auto-apply']) return undefined;
-  const warning = earlierWarning(scratchDir(there), (await openDraft(there)).workspace);
-  if (warning) throw new PlankError('unfinished', `Nothing was applied. ${warning}`);
-  const { changes, commit } = await applyPending(there, { commit: request.commit, automatic: true, writer });
+  const { changes, commit } = await applyUnattended(there, { commit: request.commit, writer });
   return changes.size > 0 ? { paths: [...changes.keys()].sort(), commit } : undefined;
 }
 

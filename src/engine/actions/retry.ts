@@ -1,4 +1,4 @@
-import { parseJson } from '../../errors.ts';
+import { hint, operation, PlankError, parseJson } from '../../errors.ts';
 import type { Message } from '../../models/types.ts';
 import { agentOf, isPrompt, type Prompt } from '../../store/format.ts';
 import { readHeader, readTurn } from '../../store/turns.ts';
@@ -38,12 +38,17 @@ export async function earlierPrompt(place: Place, n = -1): Promise<EarlierPrompt
   }
   const { record, state } = await readTurn(store, id);
   if (record.kind === 'run') throw cannotRepeat(record.summary);
+  if (record.kind !== 'tell' && record.kind !== 'chat') {
+    throw new PlankError('usage', `That prompt was a ${record.kind}, which has no text to send again.`, {
+      next: hint`Run ${operation('fork')} and then ${operation(record.kind)} again, or name an earlier prompt.`,
+    });
+  }
   const { document, ...prompt } = record.prompt ?? { text: record.summary };
   const stored = document && state.documents[document];
   return {
     number: log.slice(0, at + 1).filter(isPrompt).length,
     parent,
-    kind: record.kind === 'chat' ? 'chat' : 'tell',
+    kind: record.kind,
     prompt: stored ? { ...prompt, piped: (await store.blobs.read(stored)).toString() } : prompt,
     read: [...read],
     outsideAgent: agentOf(record),

@@ -71,13 +71,14 @@ export async function runProgram(project: Project, words: readonly string[], opt
   const place = left ?? (await ensurePlace(project, summary));
   let hasOutput = false;
   const running = holdBranch(place, `run ${oneLine(summary)}`, async (held): Promise<Ran> => {
-    const { tip, workspace, state } = await openDraft(held);
+    const draft = await openDraft(held);
+    const { tip, workspace } = draft;
     const before = new Map(workspace.changes);
     await noticeGitBranch(held, tip);
     // The program has the screen, so what there is to say waits for its end.
     const notices: Hint[] = [];
     const shell = new TurnShell({ ...held, user: { ...user, notice: (text) => notices.push(text) } }, sandbox);
-    const turns = new TurnSeries(held, { workspace, state, shell, name, summary, signal });
+    const turns = new TurnSeries(held, { ...draft, shell, name, summary, signal });
     try {
       await turns.begin(tip);
       const opened = await shell.open(root, false, { grant, interactive: true });

@@ -1,5 +1,7 @@
 // The hooks of the events that happen outside a turn's own loop. `hooks-part.ts` has the others.
+
 import { untrustedNotice } from '../../config/trust.ts';
+import { requireConsent } from '../../config/user.ts';
 import { hint, operation, PlankError } from '../../errors.ts';
 import { changedHookFiles, type HookEvent, loadHooks, untrustedHookFiles } from '../../extensions/hooks/load.ts';
 import { type HookOutcome, type HookTrigger, runHooks } from '../../extensions/hooks/run.ts';
@@ -23,16 +25,10 @@ export async function confirmChangedGuards({ root, user }: Where, events: readon
   const changed = changedHookFiles(root, events);
   if (changed.length === 0) return;
   const fact = `The hooks in ${changed.join(', ')} have changed since you trusted them, so they guard nothing.`;
-  const answer = await user.askInPerson?.(`${fact} Go on without them?`).catch((error: unknown) => {
-    if (!(error instanceof PlankError && error.kind === 'needs-answer')) throw error;
-  });
-  if (answer) return;
-  throw new PlankError(answer === false ? 'failed' : 'needs-answer', fact, {
-    next: [
-      hint`Read them, then run ${operation('trust')}.`,
-      hint`To do without them, run ${operation('trust', 'revoke')}.`,
-    ],
-  });
+  await requireConsent(user, `${fact} Go on without them?`, fact, [
+    hint`Read them, then run ${operation('trust')}.`,
+    hint`To do without them, run ${operation('trust', 'revoke')}.`,
+  ]);
 }
 
 /** Throws if a hook blocks the apply. */

@@ -7,6 +7,7 @@ import {
   applyAt,
   copyState,
   FORMAT,
+  isPrompt,
   kindIs,
   type State,
   type StoredTurn,
@@ -95,8 +96,7 @@ export function recordTurn(
     const draft = await openDraft(held);
     const fields = await work(draft, held);
     if (!fields) return undefined;
-    const record = await newRecord(place, kind, draft.tip, fields);
-    return commitTurn(place, { parent: draft.tip.id, record, state: draft.state, ...draft.workspace.pending() });
+    return commitTurn(place, draft, await newRecord(place, kind, draft.tip, fields));
   });
 }
 
@@ -111,13 +111,14 @@ export async function newRecord(
   return { ...usual, onApply: parent && applyAt(parent), ...fields, summary: oneLine(fields.summary) };
 }
 
-/** Stores a turn, and moves its branch to it. `onStored` is called in between. */
+/** Stores a draft as a turn, and moves its branch to it. `onStored` is called in between. */
 export async function commitTurn(
   place: Place,
-  unsaved: UnsavedTurn,
+  { tip, state, workspace }: Draft,
+  record: TurnRecord,
   onStored?: (id: string) => void,
 ): Promise<StoredTurn> {
-  const turn = await saveTurn(place, unsaved);
+  const turn = await saveTurn(place, { parent: tip.id, record, state, ...workspace.pending() });
   onStored?.(turn.id);
   await publish(place.store, advance(place, turn));
   return turn;
@@ -154,7 +155,7 @@ export function namePaths(paths: readonly string[], most = 3): string {
 /** The words that a turn answers: its own prompt, the one that it carries on, or else its summary. */
 export async function askedOf({ store, plan }: Place, { id, record }: TurnHeader): Promise<string> {
   const path = kindIs(record.kind, 'carriesOn') ? await new Outline(store, plan).path(id) : [];
-  const origin = path.find(({ kind }) => kindIs(kind, 'asks'));
+  const origin = path.find(isPrompt);
   const { prompt, summary } = origin ? (await readHeader(store, origin.id)).record : record;
   return prompt?.text || prompt?.piped?.trim() || summary;
 }

@@ -1,5 +1,5 @@
 import { hint, operation, PlankError } from '../../errors.ts';
-import { agentOf, kindIs } from '../../store/format.ts';
+import { agentOf, isPrompt } from '../../store/format.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
 import type { Purpose } from '../agent/request.ts';
 import { readLog } from '../plans/history/names.ts';
@@ -8,7 +8,7 @@ import { namePaths, openDraft } from '../plans/record.ts';
 
 /** Carries on a branch's conversation, in the mode of its last prompt, or with the task whose plan awaits approval. */
 export async function continuation(place: Place, noBuild?: boolean): Promise<Purpose> {
-  const asked = (await readLog(place)).filter(({ kind }) => kindIs(kind, 'asks'));
+  const asked = (await readLog(place)).filter(isPrompt);
   const awaitsApproval = Boolean((await readTip(place)).state.planMode?.plan);
   const last = (awaitsApproval && asked.find(({ kind }) => kind !== 'chat')) || asked[0];
   if (!last)

@@ -2,7 +2,6 @@ import type { Settings } from '../../config/settings.ts';
 import { PlankError } from '../../errors.ts';
 import { NO_MODEL, openModel } from '../../models/open.ts';
 import type { Model } from '../../models/types.ts';
-import { newRunId } from '../../store/runs.ts';
 import { steeringOf } from '../../store/steering.ts';
 import { filterFor } from '../../vfs/secrets/filter.ts';
 import type { Budget } from '../agent/budget.ts';
@@ -10,24 +9,21 @@ import { createTurn } from '../agent/create.ts';
 import { runLifecycle } from '../agent/lifecycle.ts';
 import type { TurnRequest } from '../agent/request.ts';
 import type { RunningTurn } from '../agent/turn.ts';
-import { type Emit, type Ending, endingAfter, endingWith, type TurnFinished } from '../base/events.ts';
+import { type Emit, type Ending, endingAfter, type TurnFinished } from '../base/events.ts';
 import { messageWriter } from '../features/commit-message.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { readConversation } from '../plans/history/conversation.ts';
 import { findPlace, type Place, type Project } from '../plans/place.ts';
-import { commitTurn, holdBranch, newRecord, oneLine, openDraft } from '../plans/record.ts';
-import { noticeUnread, startJournal } from '../plans/recovery/journal.ts';
+import { holdBranch, oneLine, openDraft } from '../plans/record.ts';
+import { noticeUnread } from '../plans/recovery/journal.ts';
 import { noticeGitBranch } from '../plans/status.ts';
 import { partsFor } from './parts.ts';
-import { watchForStop } from './stop-request.ts';
+import { type RecordingOptions, startRecording } from './recorder.ts';
 
 /** What the caller of a turn provides. */
-export interface TurnHost {
+export interface TurnHost extends RecordingOptions {
   settings: Settings;
-  signal: AbortSignal;
   emit: Emit;
-  /** Names the turn's journal. */
-  runId?: string;
   /** For turns that share one `--max-cost`. */
   budget?: Budget;
 }
@@ -79,37 +75,32 @@ export function summaryOf({ root }: Pick<Project, 'root'>, { summary, prompt, ki
 }
 
 async function runHeld(place: Place, request: TurnRequest, model: Model, host: TurnHost): Promise<TurnFinished> {
-  const { store } = place;
   const { kind, prompt } = request;
-  const { tip, ...draft } = await openDraft(place);
-  const conversation = await readConversation(place, tip.id);
-  const record = await newRecord(place, kind, tip, { summary: summaryOf(place, request), prompt });
-  const emit: Emit = (event) => {
-    journal.event(event);
-    host.emit(event);
-  };
-  const { runId = newRunId() } = host;
-  const stopping = watchForStop(store, runId, host.signal);
-  const { signal } = stopping;
-  const steering = steeringOf(store, runId);
-  if (kind !== 'compact' && !request.modelFree) steering.open();
-  const turn = createTurn({ ...host, place, draft, request, model, record, conversation, signal, emit, steering });
-  turn.budget.own.add(runId);
-  const journal = startJournal(place, runId, tip, record);
-  const gitBranchPart = async (): Promise<undefined> => void (await noticeGitBranch(turn.place, tip));
+  const draft = await openDraft(place);
+  const conversation = await readConversation(place, draft.tip.id);
+  const recording = await startRecording(place, draft, { kind, summary: summaryOf(place, request), prompt }, host);
+  const { runId, record, signal } = recording;
   try {
+    const emit: Emit = (event) => {
+      recording.event(event);
+      host.emit(event);
+    };
+    const steering = steeringOf(place.store, runId);
+    if (kind !== 'compact' && !request.modelFree) steering.open();
+    const turn = createTurn({ ...host, place, draft, request, model, record, conversation, signal, emit, steering });
+    const { own } = turn.budget;
+    own.add(runId);
+    const gitBranchPart = async (): Promise<undefined> => void (await noticeGitBranch(turn.place, draft.tip));
     return await runLifecycle(turn, [gitBranchPart, ...partsFor(request)], {
-      afterStep: () => journal.save(turn),
-      async commit(ending) {
-        const unsaved = { parent: tip.id, record, state: turn.state, ...draft.workspace.pending() };
-        const stored = await commitTurn(place, unsaved, (id) => [journal.stored(id), turn.budget.own.add(id)]);
-        return { id: stored.id, ...(await applyIfDue(turn, ending)) };
-      },
+      afterStep: recording.save,
+      commit: async (ending) => ({
+        id: (await recording.commit((id) => own.add(id))).id,
+        ...(await applyIfDue(turn, ending)),
+      }),
     });
   } finally {
-    stopping.close();
     noticeUnread(place, runId);
-    journal.close();
+    recording.close();
   }
 }
 
@@ -123,12 +114,14 @@ async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Prom
   const isInterrupted = signal.aborted && !(signal.reason instanceof PlankError);
   const isWhole = exitCode === 0 && !isInterrupted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};
-  const warning = await turn.shell.gitWarning(turn.workspace);
-  if (warning) return endingWith(status, `Nothing was applied. ${warning}`, 'unfinished');
-  const { applyPending, CommitError } = await import('../plans/apply/apply.ts');
+  const [{ applyUnattended }, { CommitError }] = await Promise.all([
+    import('../plans/apply/unattended.ts'),
+    import('../plans/apply/apply.ts'),
+  ]);
+  const gitWarning = await turn.shell.gitWarning(turn.workspace);
   const writer = messageWriter({ model: request.model, chosen: !request.outsideAgent, budget: turn.budget, signal });
   try {
-    const { changes, commit } = await applyPending(place, { commit: request.commit, automatic: true, writer });
+    const { changes, commit } = await applyUnattended(place, { commit: request.commit, gitWarning, writer });
     if (changes.size > 0) turn.emit({ type: 'applied', paths: [...changes.keys()].sort(), commit });
     return {};
   } catch (error) {

@@ -71,6 +71,12 @@ async function run({ invocation, request, settings, yes, foreground }: JobTask):
     }
     if (event.type === 'step.started' || event.type === 'turn.finished') releaseParent();
   };
-  const result = await runTurn(project, request, { settings, signal: controller.signal, emit, runId: id });
+  const result = await runTurn(project, request, {
+    settings,
+    signal: controller.signal,
+    emit,
+    runId: id,
+    ownsProcess: true,
+  });
   await parent.send({ type: 'result', result });
 }

@@ -7,7 +7,7 @@ import { findPlace, type Project } from '../../plans/place.ts';
 import { openProject } from '../../plans/recovery/open.ts';
 import { dropStopRequest, requestStop } from '../../run/stop-request.ts';
 import { endingOf, type Job, runningJobs } from './list.ts';
-import { openTail } from './tail.ts';
+import { findInJournal, openTail } from './tail.ts';
 
 const POLL_MS = 50;
 
@@ -73,17 +73,20 @@ export function runningJob(project: Project, howToName: string): Job | undefined
   });
 }
 
-/** Ends a job, keeping its work, and gives it as it ended. `force` kills its process, and keeps its finished steps. */
+/** Ends a job, keeping its work, and gives it as it ended. `force` kills a process that is the job's own. */
 export async function stopJob(project: Project, job: Job, { force = false } = {}): Promise<Job> {
   if (job.finished) return job;
   const { store } = project;
   const owner = listRuns(store).find(({ id }) => id === job.id)?.process;
-  if (force && owner && isRunning(owner)) process.kill(Number.parseInt(owner, 10), 'SIGKILL');
+  const mayKill = findInJournal(store, job.id, (line) => ('run' in line ? line.run : undefined))?.ownsProcess;
+  if (force && mayKill && owner && isRunning(owner)) process.kill(Number.parseInt(owner, 10), 'SIGKILL');
   else requestStop(store, job.id);
   const finished = await awaitJob(project, job, AbortSignal.timeout(PATIENCE_SECS * 1000));
   if (!finished) {
     throw new PlankError('failed', `Job ${job.id} has not stopped after ${PATIENCE_SECS} s. It will when it can.`, {
-      next: hint`Run ${operation('stop', 'force')} ${job.id} to kill process ${job.pid}, which keeps the steps that it finished.`,
+      next: mayKill
+        ? hint`Run ${operation('stop', 'force')} ${job.id} to kill process ${job.pid}, which keeps the steps that it finished.`
+        : `It runs in process ${job.pid}, which has other work too and so is not killed.`,
     });
   }
   dropStopRequest(store, job.id);

@@ -11,7 +11,7 @@ import { asResult, parseInput } from '../../agent/tools/call.ts';
 import { FILE_TOOLS } from '../../agent/tools/file-tools.ts';
 import { type Paging, pageOf } from '../../agent/tools/page.ts';
 import { type Input, type ToolResult, toolSpec } from '../../agent/tools/tool.ts';
-import { applyPending } from '../../plans/apply/apply.ts';
+import { applyUnattended } from '../../plans/apply/unattended.ts';
 import { type Moved, moveHead } from '../../plans/history/move.ts';
 import { findTurn, logEntry, readLog, shortId } from '../../plans/history/names.ts';
 import { branchOff } from '../../plans/history/travel.ts';
@@ -145,7 +145,10 @@ const apply: ServedTool = {
   effect: 'applies',
   async run(input, session) {
     const place = await session.place();
-    const { changes, commit } = await applyPending({ ...place, cwd: place.root }, { paths: pathsOf(input) });
+    const { changes, commit } = await applyUnattended(
+      { ...place, cwd: place.root },
+      { paths: pathsOf(input), byAgent: true },
+    );
     if (changes.size === 0) return 'Nothing is pending.';
     return `Applied ${namePaths([...changes.keys()].sort(), 20)}${commit ? `, and committed as ${shortId(commit)}` : ''}.`;
   },

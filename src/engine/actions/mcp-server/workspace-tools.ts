@@ -1,12 +1,15 @@
+import { PlankError } from '../../../errors.ts';
 import { loadHooks } from '../../../extensions/hooks/load.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { between } from '../../../vfs/lay-over.ts';
-import { runTool } from '../../agent/tools/call.ts';
+import { runTool, unnamedBy } from '../../agent/tools/call.ts';
 import type { Tool, ToolResult } from '../../agent/tools/tool.ts';
+import { endingAfter, STOP } from '../../base/events.ts';
 import { withCallHooks } from '../../features/extensions/call-hooks.ts';
 import { confirmChangedGuards } from '../../plans/hooks.ts';
 import type { Place } from '../../plans/place.ts';
-import { type Draft, namePaths, openDraft, outsidePlans, recordTurn } from '../../plans/record.ts';
+import { type Draft, holdBranch, namePaths, oneLine, openDraft, outsidePlans } from '../../plans/record.ts';
+import { startRecording } from '../../run/recorder.ts';
 import type { ServedTool } from './session.ts';
 
 /** The agent's window is not known, and its client may cut a longer result without saying how to get the rest. */
@@ -18,8 +21,12 @@ export function workspaceTool(tool: Tool): ServedTool {
   return {
     spec,
     effect,
-    async run(input, session, { signal, emit }) {
-      const perform = async (place: Place, { workspace, state, config }: Omit<Draft, 'tip'>): Promise<ToolResult> => {
+    async run(input, session, { signal: cancelled, emit }) {
+      const perform = async (
+        place: Place,
+        { workspace, state, config }: Omit<Draft, 'tip'>,
+        signal = cancelled,
+      ): Promise<ToolResult> => {
         const { root, user } = place;
         await confirmChangedGuards(place, ['PreToolUse']);
         const usual = { hidden: hiddenRules(root), resultBytes: RESULT_BYTES, seesImages: true, signal, emit };
@@ -54,15 +61,30 @@ export function workspaceTool(tool: Tool): ServedTool {
         return perform(outside.place, outside.draft);
       }
 
-      let result: ToolResult = { content: '' };
-      await recordTurn(await session.place(), effect === 'runs' ? 'exec' : 'edit', async (draft, place) => {
+      const kind = effect === 'runs' ? 'exec' : 'edit';
+      const summary = (subject: unknown): string => oneLine(`MCP ${spec.name}: ${input.command ?? subject}`);
+      return holdBranch(await session.place(), kind, async (place) => {
+        const draft = await openDraft(place);
         const before = new Map(draft.workspace.changes);
-        result = await perform(place, draft);
-        const paths = [...(await between(place.store.blobs, before, draft.workspace.changes)).keys()].sort();
-        if (paths.length === 0) return undefined;
-        return { summary: `MCP ${spec.name}: ${input.command ?? namePaths(paths)}` };
+        const recording = await startRecording(
+          place,
+          draft,
+          { kind, summary: summary(input.path ?? '') },
+          { signal: cancelled },
+        );
+        const { record, signal } = recording;
+        try {
+          const result = await perform(place, draft, signal);
+          const paths = [...(await between(place.store.blobs, before, draft.workspace.changes)).keys()].sort();
+          Object.assign(record, { summary: summary(namePaths(paths)), unnamed: unnamedBy(place.root, input, paths) });
+          if (paths.length > 0) await recording.commit();
+          return result;
+        } catch (error) {
+          throw error === STOP ? new PlankError('interrupted', 'The user stopped this call.') : error;
+        } finally {
+          recording.close(signal.aborted ? endingAfter(signal.reason, signal) : { status: 'done', exitCode: 0 });
+        }
       });
-      return result;
     },
   };
 }

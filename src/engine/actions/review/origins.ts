@@ -49,7 +49,7 @@ export async function traceFile(
     const { id, record, changes } = turn;
     const parent = turns[index - 1];
     before.set(id, now);
-    if (isPrompt(record)) asked = record.prompt?.text ?? (record.kind === 'run' ? record.summary : undefined);
+    if (isPrompt(record)) asked = record.prompt?.text ?? record.summary;
     const [change, previous] = [changes.get(path), parent?.changes.get(path)];
     if (!parent || !change || (previous && previous.file?.oid === change.file?.oid)) continue;
     const undone = undoneBy(turn, parent);

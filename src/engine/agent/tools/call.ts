@@ -1,6 +1,7 @@
 import { placeholdersIn } from '../../../config/filter.ts';
 import { describeError, explain, PlankError, parseJson } from '../../../errors.ts';
 import type { Json, ToolCall, ToolSpec } from '../../../models/types.ts';
+import { projectPath } from '../../../vfs/disk.ts';
 import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { cutToBytes } from '../../base/fit.ts';
 import { PLACEHOLDER_NOTE } from './placeholders.ts';
@@ -88,4 +89,11 @@ export async function asResult(
   if (size <= resultBytes + SLACK_BYTES) return result;
   const note = `[Cut to ${resultBytes} of ${size} bytes. Ask for less at a time to get the rest.]`;
   return { ...result, content: `${cutToBytes(result.content, resultBytes)}\n${note}` };
+}
+
+/** The paths that a call changed without naming them, as a command or the removal of a directory does. */
+export function unnamedBy(root: string, { path, from = path }: Input, paths: readonly string[]): string[] | undefined {
+  const named = typeof from === 'string' && projectPath(root, from);
+  const others = paths.filter((one) => one !== named);
+  return others.length > 0 ? others : undefined;
 }

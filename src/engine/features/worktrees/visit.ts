@@ -1,8 +1,10 @@
 import { type Blobs, type Changeset, sameChanges } from '../../../vfs/changeset.ts';
 import { between, layOver, openWorkspace } from '../../../vfs/lay-over.ts';
 import { Workspace } from '../../../vfs/workspace.ts';
+import { unnamedBy } from '../../agent/tools/call.ts';
+import type { Input } from '../../agent/tools/tool.ts';
 import type { Turn } from '../../agent/turn.ts';
-import { applyPending } from '../../plans/apply/apply.ts';
+import { applyUnattended } from '../../plans/apply/unattended.ts';
 import { createPlan } from '../../plans/create.ts';
 import { type Place, readTip, requirePlace } from '../../plans/place.ts';
 import { namePaths, recordTurn } from '../../plans/record.ts';
@@ -11,7 +13,8 @@ import type { Worktree } from './worktree.ts';
 
 /** A turn's work in a worktree. It is pending in a plan of that worktree until it is finished. */
 export interface Visit {
-  save(): Promise<void>;
+  /** Records what has changed since the last save. `input` is that of the tool call that made the change. */
+  save(input?: Input): Promise<void>;
   /** Applies the work to the worktree's checkout. */
   finish(): Promise<void>;
   /** Says where the work is. */
@@ -42,7 +45,7 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
   turn.moveTo(workspace);
   turn.state.worktree = { name, plan: options.plan };
 
-  async function record(): Promise<void> {
+  async function record(input: Input): Promise<void> {
     const now = new Map(workspace.changes);
     if (sameChanges(saved, now)) return;
     const changes = await between(blobs, saved, now);
@@ -50,13 +53,14 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
     turn.state.worktree = { name, plan: place.plan };
     await recordTurn(place, 'edit', async (draft) => {
       await layOver(draft.workspace, { changes, conflicts: workspace.pending().conflicts });
-      return { summary: `Change ${namePaths([...changes.keys()].sort())}`, model: turn.model.id };
+      const paths = [...changes.keys()].sort();
+      return { summary: `Change ${namePaths(paths)}`, model: turn.model.id, unnamed: unnamedBy(root, input, paths) };
     });
     saved = now;
   }
 
-  function save(): Promise<void> {
-    saving = saving.then(record, record);
+  function save(input: Input = {}): Promise<void> {
+    saving = saving.catch(() => {}).then(() => record(input));
     return saving;
   }
 
@@ -64,7 +68,7 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
     save,
     async finish() {
       await save();
-      if (place) applied = [...(await applyPending(place)).changes.keys()].sort();
+      if (place) applied = [...(await applyUnattended(place)).changes.keys()].sort();
       delete turn.state.worktree;
     },
     async leave() {

@@ -27,7 +27,7 @@ export function worktreeStartPart({ request }: Turn): TurnPart {
         await enter(turn, await freshWorktree(turn.place.root, request.isolate), { temporary: true });
       } else if (unfinished && request.kind === 'continue') await resume(turn, unfinished);
     },
-    aroundCall: (_, { workspace }, run) => run().finally(() => visits.get(workspace)?.save()),
+    aroundCall: ({ input }, { workspace }, run) => run().finally(() => visits.get(workspace)?.save(input)),
   };
 }
 

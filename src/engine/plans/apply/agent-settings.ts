@@ -1,5 +1,6 @@
 import { loadOutsideAgents } from '../../../config/outside-agents.ts';
-import { hint, operation, PlankError } from '../../../errors.ts';
+import { requireConsent } from '../../../config/user.ts';
+import { hint, operation } from '../../../errors.ts';
 import { agentOf } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
@@ -13,23 +14,27 @@ const OTHER_SETTINGS = `.plank .husky .githooks .pre-commit-config.yaml lefthook
 
 /**
  * An agent's settings in a project can hold hooks, which would run the next time that it is started outside the sandbox.
- * In a plan where an outside agent has worked, an `automatic` apply of those needs a person's consent. Any other names them.
+ * This names those among the changes, in a plan where an outside agent has worked.
  */
-export async function confirmAgentSettings(place: Place, changes: Changeset, automatic = false): Promise<void> {
-  const { store, plan, user } = place;
+export async function agentSettingsWarning(
+  place: Place,
+  changes: Changeset,
+  byAgent = false,
+): Promise<string | undefined> {
+  const { store, plan } = place;
   const isSetting = matchesPatterns([
     ...OTHER_SETTINGS,
     ...[...loadOutsideAgents().values()].flatMap((one) => one.projectSettings),
   ]);
   const paths = [...changes].flatMap(([path, { file }]) => (file && isSetting(path) ? path : [])).sort();
-  if (paths.length === 0 || ![...(await new Outline(store, plan).reach(allTips(place))).values()].some(agentOf)) return;
-  const warning = `Programs take settings and hooks from ${namePaths(paths, 10)}, and run those outside the sandbox.`;
-  if (!automatic) return user.notice(warning);
-  const answer = await user.askInPerson?.(`${warning} Apply that?`).catch((error: unknown) => {
-    if (!(error instanceof PlankError && error.kind === 'needs-answer')) throw error;
-  });
-  if (answer) return;
-  throw new PlankError(answer === false ? 'failed' : 'needs-answer', `Nothing was applied. ${warning}`, {
-    next: hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`,
-  });
+  if (paths.length === 0) return undefined;
+  if (!byAgent && ![...(await new Outline(store, plan).reach(allTips(place))).values()].some(agentOf)) return undefined;
+  return `Programs take settings and hooks from ${namePaths(paths, 10)}, and run those outside the sandbox.`;
+}
+
+export async function confirmAgentSettings(place: Place, changes: Changeset, byAgent?: boolean): Promise<void> {
+  const warning = await agentSettingsWarning(place, changes, byAgent);
+  if (!warning) return;
+  const next = hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`;
+  await requireConsent(place.user, `${warning} Apply that?`, `Nothing was applied. ${warning}`, next);
 }

@@ -10,7 +10,7 @@ import type { Place } from '../place.ts';
 import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
 import { noticeScratch, scratchDir } from '../scratch.ts';
 import { changesAt, noticeGitBranch } from '../status.ts';
-import { confirmAgentSettings } from './agent-settings.ts';
+import { agentSettingsWarning } from './agent-settings.ts';
 import { innerHeads } from './committed.ts';
 import type { MessageOptions, Written } from './message.ts';
 import { refusePlaceholders } from './placeholders.ts';
@@ -26,8 +26,8 @@ export interface ApplyOptions extends MessageOptions {
   commit?: boolean;
   /** Write conflict markers in place of refusing. */
   markers?: boolean;
-  /** The user has not seen the changes, so ask before a command's deletion of what exists nowhere else. */
-  automatic?: boolean;
+  /** Throws unless changes that the user has not seen may be written. Without it, the user is only warned. */
+  approve?(draft: Draft, changes: Changeset): Promise<void>;
 }
 
 export interface Applied {
@@ -87,15 +87,16 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     if (committer && written.length > 0) throw new PlankError('usage', 'Conflict markers cannot be committed.');
     await committer?.checkCanCommit(root, store.blobs, changes);
     await noticeGitBranch(place, tip);
-    const warning = earlierWarning(scratchDir(place), workspace);
-    if (warning) place.user.notice(warning);
+    if (options.approve) await options.approve(draft, changes);
+    else {
+      const warnings = [earlierWarning(scratchDir(place), workspace), await agentSettingsWarning(place, changes)];
+      for (const warning of warnings) if (warning) place.user.notice(warning);
+    }
     const undoing = new Set(state.undoing);
     await confirmUndoing(
       place,
       filterChanges(changes, (path) => undoing.has(path)),
     );
-    await confirmAgentSettings(place, changes, options.automatic);
-    if (options.automatic) await (await import('./only-copies.ts')).confirmOnlyCopies(place, tip, changes);
     const paths = [...changes.keys()].sort();
     const { text: message, ...spent } = committer
       ? await (await import('./message.ts')).commitMessage(place, tip, changes, options)

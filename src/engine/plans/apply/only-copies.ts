@@ -45,12 +45,14 @@ async function changedUnnamed({ root, store }: Place, tip: StoredTurn, changes: 
   for (let turn = tip; turn.parent && open.size > 0; ) {
     const parent = await readTurn(store, turn.parent);
     const { named, ranCommand, removed } = toolUse(root, turn.record);
+    const unnamed = new Set(turn.record.unnamed);
     for (const path of open) {
       const [before, after] = [parent.changes.get(path), turn.changes.get(path)];
       const isChanged = after && !(before && sameEntry(before.file, after.file));
       const isSuspect = isChanged && (ranCommand || (removed && !after.file));
       const naming = isSuspect && named.get(path);
       if (isSuspect && !(naming && isWorkOf(naming, await loadVersion(store.blobs, after.file)))) found.add(path);
+      if (unnamed.has(path)) found.add(path);
       if (!before) open.delete(path);
     }
     turn = parent;

@@ -22,7 +22,7 @@ export interface SavedStep {
 
 /** A journal starts with `run`. `stored` names the finished turn, just before its branch moves. */
 export type JournalLine =
-  | { run: BranchName & { parent: string; record: TurnRecord } }
+  | { run: BranchName & { parent: string; record: TurnRecord; ownsProcess?: boolean } }
   | { event: TurnEvent }
   | { step: SavedStep }
   | { stored: string };
@@ -31,7 +31,7 @@ export interface Journal {
   /** An event that cannot be written is left out: only onlookers read it. */
   event(event: TurnEvent): void;
   /** Makes all that the turn has done so far outlast a crash. */
-  save(turn: { record: TurnRecord; state: State; own: { workspace: Workspace } }): Promise<void>;
+  save(record: TurnRecord, state: State, workspace: Workspace): Promise<void>;
   stored(id: string): void;
   /** If the turn has finished steps that no branch records, the next command recovers them. */
   close(): void;
@@ -40,12 +40,11 @@ export interface Journal {
 export function startJournal(
   { store, plan, branch }: Place,
   id: string,
-  tip: StoredTurn,
-  opening: TurnRecord,
+  { tip, record: opening, ownsProcess }: { tip: StoredTurn; record: TurnRecord; ownsProcess?: boolean },
 ): Journal {
   const writer = writeRun<JournalLine>(store, id);
   const { prompt: _, ...described } = opening;
-  writer.append({ run: { plan, branch, parent: tip.id, record: described } });
+  writer.append({ run: { plan, branch, parent: tip.id, record: described, ownsProcess } });
   let saved: { record?: TurnRecord; messages: number; state?: string; changes: Changeset } = {
     messages: 0,
     changes: tip.changes,
@@ -58,9 +57,9 @@ export function startJournal(
       if (event.type === 'turn.finished') isRecorded = event.id !== null;
       if (output <= OUTPUT_CHARACTERS) ifPossible(() => writer.append({ event }));
     },
-    async save({ record, state, own }) {
+    async save(record, state, workspace) {
       await store.objects.flush();
-      const { changes, conflicts, elsewhere } = own.workspace.pending();
+      const { changes, conflicts, elsewhere } = workspace.pending();
       const now = { record: { ...record }, messages: record.messages.length, state: JSON.stringify(state), changes };
       const fields = Object.entries(record).filter(([key, value]) => value !== saved.record?.[key as keyof TurnRecord]);
       const step: SavedStep = {

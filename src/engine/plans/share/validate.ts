@@ -70,6 +70,7 @@ const turnSchema = object({
     innerHeads: optional(record(text, string().check(z.regex(/^[0-9a-f]*$/)))),
     onApply: optional(id),
     undoes: optional(id),
+    unnamed: optional(array(path)),
   }),
   state: object({
     config: record(text, z.unknown()),
