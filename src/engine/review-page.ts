@@ -1,4 +1,6 @@
 // What the review page shows and does: comments and findings, verdicts and their undoing, conflicts and the check.
+
+export type { ConflictHunk } from '../vfs/markers.ts';
 export { type CheckStatus, rerunCheck } from './actions/review/check.ts';
 export {
   commentsPrompt,
@@ -7,7 +9,7 @@ export {
   saveComments,
   saveFindings,
 } from './actions/review/comments.ts';
-export { CHOICES, type Choice, type ConflictHunk, settleConflict } from './actions/review/conflicts.ts';
+export { CHOICES, type Choice, settleConflict } from './actions/review/conflicts.ts';
 export { type FileReview, fileReviewer } from './actions/review/file-review.ts';
 export type { Origin } from './actions/review/origins.ts';
 export { diskStamp, type ListedFile, type Overview, planStamp, reviewOverview } from './actions/review/overview.ts';

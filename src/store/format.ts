@@ -3,7 +3,7 @@ import type { Message, ToolCall, Usage } from '../models/types.ts';
 import type { Changeset, Conflict, Pending } from '../vfs/changeset.ts';
 
 /** The version of the store's layout and of these records. docs/store.md describes it. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 /**
  * Every kind of turn. One that `asks` states what the user wants, and one that `carriesOn` works on what was asked

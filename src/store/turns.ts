@@ -1,6 +1,15 @@
 import { LIMITS } from '../config/limits.ts';
 import { PlankError } from '../errors.ts';
-import { type Change, type Changeset, type Entry, EXECUTABLE, FILE, LINK, type Pending } from '../vfs/changeset.ts';
+import {
+  type Change,
+  type Changeset,
+  type Conflict,
+  type Entry,
+  EXECUTABLE,
+  FILE,
+  LINK,
+  type Pending,
+} from '../vfs/changeset.ts';
 import { ancestors, isSafePath } from '../vfs/paths.ts';
 import { copyState, type State, type StoredTurn, type TurnRecord, type UnsavedTurn } from './format.ts';
 import { DamageError } from './objects.ts';
@@ -10,6 +19,7 @@ import { readTree, TREE, type TreeEntry, walkTree, writeTree } from './trees.ts'
 
 /** Permission bits that git's modes cannot hold, by path in the turn's tree. A directory's path ends with `/`. */
 type Permissions = Record<string, number>;
+type StateFile = State & Pick<Pending, 'elsewhere'> & { conflicts?: (Conflict & { labels?: string[] })[] };
 type Sides = readonly [base: string, file: string];
 
 const PENDING: Sides = ['base', 'files'];
@@ -42,9 +52,18 @@ export async function writeTurn({ objects }: Store, turn: UnsavedTurn): Promise<
   };
   await addSides(turn.changes, PENDING, '');
   if (applied) await addSides(applied, APPLIED, 'applied/');
+  const sides = conflicts.flatMap(({ sides = [] }, at) =>
+    sides.map((side, index) => [`${at}/${index}`, side] as const),
+  );
+  if (sides.length > 0) await addSides(new Map(sides), PENDING, 'conflicts/');
+  const named = conflicts.map(({ path, marked, sides }) => ({
+    path,
+    marked,
+    labels: sides?.map(({ label }) => label),
+  }));
   for (const [name, oid] of Object.entries(state.documents)) entries.push([`documents/${name}`, { mode: FILE, oid }]);
   await addJson('turn.json', { ...record, ...(Object.keys(permissions).length > 0 && { permissions }) });
-  await addJson('state.json', { ...state, conflicts, elsewhere: elsewhere?.length ? elsewhere : undefined });
+  await addJson('state.json', { ...state, conflicts: named, elsewhere: elsewhere?.length ? elsewhere : undefined });
   return objects.write('commit', commitText(await writeTree(objects, entries), turn));
 }
 
@@ -71,26 +90,23 @@ export async function readHeader(store: Store, id: string): Promise<TurnHeader> 
 
 export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
   const { header, top, permissions } = await readTop(store, id);
-  const {
-    conflicts = [],
-    elsewhere,
-    ...state
-  } = await readJson<State & Partial<Omit<Pending, 'changes'>>>(store, top, 'state.json');
+  const { conflicts = [], elsewhere, ...state } = await readJson<StateFile>(store, top, 'state.json');
   const changes = await readSides(store, top, PENDING, (path) => permissions[path]);
-  const appliedTree = top.get('applied');
-  const applied =
-    appliedTree &&
-    (await readSides(
-      store,
-      await readTree(store.objects, appliedTree.oid),
-      APPLIED,
-      (path) => permissions[`applied/${path}`],
-    ));
+  const under = async (name: string, sides: Sides): Promise<Changeset | undefined> => {
+    const tree = top.get(name);
+    return (
+      tree && readSides(store, await readTree(store.objects, tree.oid), sides, (path) => permissions[`${name}/${path}`])
+    );
+  };
+  const [applied, versions] = [await under('applied', APPLIED), await under('conflicts', PENDING)];
   return {
     ...header,
     state: copyState({ ...state, ...readOverrides(store, id) }),
     changes,
-    conflicts,
+    conflicts: conflicts.map(({ labels, ...conflict }, at) => ({
+      ...conflict,
+      ...(labels && { sides: labels.map((label, index) => ({ label, ...versions?.get(`${at}/${index}`) })) }),
+    })),
     elsewhere,
     applied,
   };

@@ -29,14 +29,37 @@ export interface Change {
 /** Changes by path. A path is relative to the project, with `/` between its parts. */
 export type Changeset = ReadonlyMap<string, Change>;
 
+/** One side of a merge: a version, and what it was made from. The first side has no base, since the others are laid over it. */
+export interface Side<T> {
+  label: string;
+  base?: T;
+  file?: T;
+}
+
 /**
- * A `marked` conflict lies between two pending versions, and its file holds the markers. Any other lies between a
- * pending change and the user's own edit, and is worked out afresh from the project.
+ * A `marked` conflict lies between pending versions, which are its `sides`. The last of them is the pending file. Without
+ * `sides`, that file's own text holds markers. Any other conflict lies between a pending change and the user's own edit,
+ * and is worked out afresh from the project.
  */
 export interface Conflict {
   path: string;
   marked: boolean;
+  sides?: readonly Side<Entry>[];
 }
+
+/** What a turn stores for a path in place of what the workspace shows there. */
+export interface StoredConflict extends Omit<Conflict, 'path'> {
+  change?: Change;
+}
+
+/** A conflict in a workspace. Its `sides` include the project's present version, if that takes part. */
+export interface OpenConflict {
+  sides?: readonly Side<Entry>[];
+  stored: StoredConflict;
+}
+
+/** How the two sides are named when a pending change meets the user's own edit. */
+export const AGAINST_PROJECT = { ours: 'project', theirs: 'plan' };
 
 /** What is pending at a turn. */
 export interface Pending {

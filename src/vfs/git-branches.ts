@@ -17,10 +17,13 @@ export function keepElsewhere(
   visited: readonly (string | undefined)[],
 ): void {
   const homes = new Map(pending.elsewhere?.map(({ path, gitBranch }) => [path, gitBranch]));
+  const conflicts = new Map(pending.conflicts.map((conflict) => [conflict.path, conflict]));
   for (const [path, change] of pending.changes) {
     const home = homes.get(path) ?? madeOn;
     const isAway = home !== undefined && visited.some((branch) => branch !== home);
-    if (isAway && !sameChange(change, workspace.changes.get(path))) workspace.keepFor(home, path, change);
+    if (!isAway || sameChange(change, workspace.changes.get(path))) continue;
+    const { marked = false, sides } = conflicts.get(path) ?? {};
+    workspace.keepFor(home, path, { change, marked, sides });
   }
 }
 

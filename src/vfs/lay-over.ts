@@ -1,19 +1,22 @@
 import { describeError, PlankError } from '../errors.ts';
 import {
+  AGAINST_PROJECT,
   type Blobs,
   type Change,
   type Changeset,
   type Entry,
   invert,
-  loadVersion,
   type Pending,
+  type Side,
+  type StoredConflict,
   sameEntry,
   storeVersion,
 } from './changeset.ts';
 import type { Labels } from './merge.ts';
 import { Workspace } from './workspace.ts';
 
-const AGAINST_PROJECT: Labels = { ours: 'project', theirs: 'plan' };
+/** A change, with the conflict that it is in. */
+type Incoming = StoredConflict & { change: Change };
 
 /** The project as it is now, seen through what a turn left pending. */
 export async function openWorkspace(root: string, blobs: Blobs, pending: Pending): Promise<Workspace> {
@@ -28,29 +31,63 @@ export async function layOver(
   { changes, conflicts = [] }: Pick<Pending, 'changes'> & Partial<Pending>,
   labels: Labels = AGAINST_PROJECT,
 ): Promise<string[]> {
-  const marked = new Set(conflicts.filter((conflict) => conflict.marked).map(({ path }) => path));
+  const incoming = new Map(conflicts.map((conflict) => [conflict.path, conflict]));
   const conflicted: string[] = [];
   // A deletion may be what makes room for another path.
   const deletionsFirst = [...changes].sort(([, a], [, b]) => Number(Boolean(a.file)) - Number(Boolean(b.file)));
   for (const [path, change] of deletionsFirst) {
-    const wasPending = workspace.changes.has(path);
-    const holdsMarkers = marked.has(path) || workspace.isConflicted(path);
-    if (await layChange(workspace, path, change, labels)) {
-      if (holdsMarkers && workspace.changes.has(path)) workspace.markConflict(path);
-      continue;
-    }
-    conflicted.push(path);
-    if (wasPending) workspace.markConflict(path);
-    else workspace.markConflict(path, change, holdsMarkers);
+    const { marked = false, sides } = incoming.get(path) ?? {};
+    if (!(await layChange(workspace, path, { change, marked, sides }, labels))) conflicted.push(path);
   }
   return conflicted.sort();
 }
 
-/** Whether the change fitted. */
-async function layChange(workspace: Workspace, path: string, change: Change, labels: Labels): Promise<boolean> {
-  let ours: Entry | undefined;
+/** Whether the change fitted. If it does not, and nothing else is pending at its path, it is stored as it came. */
+async function layChange(workspace: Workspace, path: string, incoming: Incoming, labels: Labels): Promise<boolean> {
+  const { blobs } = workspace;
+  const { change, marked } = incoming;
+  const [known, earlier] = [workspace.changes.get(path), workspace.conflictAt(path)];
+  const ours = await entryUnder(workspace, path, change);
+  if (ours === false) {
+    if (!earlier) workspace.setConflict(path, { stored: known ? { marked: true } : incoming });
+    return false;
+  }
+  const base = known ? known.base : ours;
+  if (!marked && !earlier && (sameEntry(ours, change.base) || sameEntry(ours, change.file))) {
+    if (!sameEntry(ours, change.file)) workspace.set(path, { base, file: change.file });
+    return true;
+  }
+
+  const { mergeStored, readConflict } = await import('./conflicts.ts');
+  const shown = { label: labels.ours, file: ours };
+  if (earlier && !incoming.sides) {
+    // The change may have been made to the text with its markers, and then settles what it replaces.
+    const { version, conflicted } = await mergeStored(blobs, [shown, { label: labels.theirs, ...change }]);
+    if (!conflicted && !sameEntry(ours, change.file)) await workspace.write(path, version);
+    if (!conflicted) return true;
+  }
+  const own = incoming.sides ?? (marked ? (await readConflict(blobs, change))?.sides : undefined);
+  const all = [...(earlier?.sides ?? [shown]), ...sidesOf(incoming, own, labels.theirs)];
+  const { version, conflicted, sides } = await mergeStored(blobs, all);
+  const file = await storeVersion(blobs, version);
+  workspace.set(path, { base, file });
+  if (!conflicted) {
+    workspace.setConflict(path, marked && !own && workspace.changes.has(path) ? { stored: { marked } } : undefined);
+  } else if (!known) workspace.setConflict(path, { sides, stored: incoming });
+  else {
+    const whole = { sides, stored: { change: { base, file: sides.at(-1)?.file }, marked: true, sides } };
+    // Reading the markers back gives sides that differ only where they conflict, but cannot express a deletion.
+    const narrowed = sides.every((side) => side.file) && (await readConflict(blobs, { base, file }, whole));
+    workspace.setConflict(path, narrowed || whole);
+  }
+  return !conflicted;
+}
+
+/** The entry that a change would replace, or `false` if there is no room for the change. */
+async function entryUnder(workspace: Workspace, path: string, change: Change): Promise<Entry | undefined | false> {
   try {
-    ours = await workspace.entry(path);
+    const entry = await workspace.entry(path);
+    return change.file && !entry && workspace.obstacle(path) ? false : entry;
   } catch (error) {
     // The user has put there what no changeset can hold, such as a pipe or a huge file.
     if (error instanceof PlankError) return false;
@@ -58,26 +95,16 @@ async function layChange(workspace: Workspace, path: string, change: Change, lab
     workspace.unreadable.set(path, describeError(error));
     return false;
   }
-  if (sameEntry(ours, change.file)) return true;
-  if (change.file && !ours && workspace.obstacle(path)) return false;
-  const { entry, conflicted } = await mergeEntries(workspace.blobs, change.base, ours, change.file, labels);
-  const known = workspace.changes.get(path);
-  workspace.set(path, { base: known ? known.base : ours, file: entry });
-  return !conflicted;
 }
 
-async function mergeEntries(
-  blobs: Blobs,
-  baseEntry: Entry | undefined,
-  ourEntry: Entry | undefined,
-  theirEntry: Entry | undefined,
-  labels: Labels,
-): Promise<{ entry: Entry | undefined; conflicted: boolean }> {
-  if (sameEntry(baseEntry, ourEntry)) return { entry: theirEntry, conflicted: false };
-  const { mergeVersions } = await import('./merge.ts');
-  const [base, ours, theirs] = await Promise.all([baseEntry, ourEntry, theirEntry].map((of) => loadVersion(blobs, of)));
-  const { version, conflicted } = mergeVersions({ base, ours, theirs }, labels);
-  return { entry: await storeVersion(blobs, version), conflicted };
+/** A change as sides to lay over another. Its file takes the place of the last stored side, which it may have been composed from. */
+function sidesOf({ change, sides: stored }: Incoming, own: Incoming['sides'], label: string): Side<Entry>[] {
+  if (!own) return [{ label, ...change }];
+  return own.map((side, index) => ({
+    label: side.label,
+    base: index === 0 ? change.base : side.base,
+    file: stored && index === own.length - 1 ? change.file : side.file,
+  }));
 }
 
 /** Changesets that follow each other, as one. What the user edited between them is left out, where it merges. */
@@ -86,9 +113,12 @@ export async function compose(blobs: Blobs, sequence: readonly Changeset[]): Pro
   for (const [path, next] of sequence.flatMap((changes) => [...changes])) {
     const earlier = whole.get(path);
     let { base } = next;
-    if (earlier) {
-      const merged = await mergeEntries(blobs, earlier.file, next.base, earlier.base, AGAINST_PROJECT);
-      base = merged.conflicted ? earlier.base : merged.entry;
+    if (earlier && sameEntry(earlier.file, next.base)) base = earlier.base;
+    else if (earlier) {
+      const { mergeStored } = await import('./conflicts.ts');
+      const undone = { label: 'before', base: earlier.file, file: earlier.base };
+      const { version, conflicted } = await mergeStored(blobs, [{ label: 'between', file: next.base }, undone]);
+      base = conflicted ? earlier.base : await storeVersion(blobs, version);
     }
     if (sameEntry(base, next.file)) whole.delete(path);
     else whole.set(path, { base, file: next.file });

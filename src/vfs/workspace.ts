@@ -6,11 +6,14 @@ import {
   type Blobs,
   type Change,
   type Changeset,
+  type Conflict,
   type Entry,
   filterChanges,
   LINK,
   loadVersion,
+  type OpenConflict,
   type Pending,
+  type StoredConflict,
   sameEntry,
   storeVersion,
   type Version,
@@ -24,7 +27,7 @@ const MAX_LINKS = 40;
 const MAX_NAME_BYTES = 255;
 
 export function hasMarkers(bytes: Buffer): boolean {
-  return /^(<{7}|>{7}) /m.test(decodeFile(bytes)?.text ?? '');
+  return /^(<{7,}|>{7,}) /m.test(decodeFile(bytes)?.text ?? '');
 }
 
 /** What commands have written to the paths that git ignores. No changeset holds it. */
@@ -45,10 +48,9 @@ export class Workspace {
   readonly #filesUnder = new Map<string, number>();
   /** Where the disk ignores letter case: the spellings of each pending file and directory, by their folded form. */
   readonly #spellings = new Map<string, Set<string>>();
-  /** Conflicted paths. One with an `original` shows markers, but is stored as that change until it is written to. */
-  readonly #conflicts = new Map<string, { marked: boolean; original?: Change }>();
+  readonly #conflicts = new Map<string, OpenConflict>();
   /** Changes that are stored as they were made on another git branch, whatever shows here, until they are written to. */
-  readonly #elsewhere = new Map<string, { gitBranch: string; original: Change }>();
+  readonly #elsewhere = new Map<string, { gitBranch: string; stored: StoredConflict }>();
   /** Why a pending path's file could not be read. Such a path is also a conflict. */
   readonly unreadable = new Map<string, string>();
 
@@ -80,10 +82,13 @@ export class Workspace {
   /** The changes as a turn stores them. */
   pending(): Pending {
     const changes = new Map(this.#changes);
-    for (const [path, { original }] of this.#conflicts) if (original) changes.set(path, original);
-    for (const [path, { original }] of this.#elsewhere) changes.set(path, original);
+    const conflicts: Conflict[] = [];
+    for (const path of [...new Set([...this.#conflicts.keys(), ...this.#elsewhere.keys()])].sort()) {
+      const { change, marked = false, sides } = (this.#elsewhere.get(path) ?? this.#conflicts.get(path))?.stored ?? {};
+      if (change) changes.set(path, change);
+      if (marked || this.#conflicts.has(path)) conflicts.push({ path, marked, ...(sides && { sides }) });
+    }
     const elsewhere = [...this.#elsewhere].map(([path, { gitBranch }]) => ({ path, gitBranch }));
-    const conflicts = this.conflicts.map((path) => ({ path, marked: this.#conflicts.get(path)?.marked === true }));
     return { changes, conflicts, ...(elsewhere.length > 0 && { elsewhere }) };
   }
 
@@ -160,14 +165,14 @@ export class Workspace {
     if (!isSafePath(path)) throw new PlankError('failed', `write path escapes workspace: ${path}`);
     if (version) this.#checkRoomFor(path, version);
     const overlaps = (other: string): boolean => other.startsWith(`${path}/`) || path.startsWith(`${other}/`);
-    const unsettled = [...this.#conflicts].find(([other, { original }]) => original && overlaps(other))?.[0];
+    const unsettled = [...this.#conflicts].find(([other, { stored }]) => stored.change && overlaps(other))?.[0];
     if (unsettled)
       throw new PlankError('conflict', `Cannot change ${path} until the conflict in ${unsettled} is settled.`);
     const known = this.#changes.get(path);
     const base = known ? known.base : await baseOf();
     this.set(path, { base, file: await storeVersion(this.blobs, version) });
-    if (version && this.#conflicts.has(path) && hasMarkers(version.bytes)) this.markConflict(path);
-    else this.#conflicts.delete(path);
+    const earlier = this.#conflicts.get(path);
+    if (earlier) this.setConflict(path, await this.#readConflict(path, earlier, known?.file));
   }
 
   /** Sets a change whose `base` is the project's present version. One that changes nothing is dropped. */
@@ -190,14 +195,30 @@ export class Workspace {
       this.#filesUnder.set(directory, (this.#filesUnder.get(directory) ?? 0) + added);
   }
 
-  /** Records a conflict. `original` is the pending change that no longer fits the user's version. */
-  markConflict(path: string, original?: Change, marked: boolean = original === undefined): void {
-    this.#conflicts.set(path, { marked, original });
+  setConflict(path: string, conflict: OpenConflict | undefined): void {
+    if (conflict) this.#conflicts.set(path, conflict);
+    else this.#conflicts.delete(path);
   }
 
-  /** Has `pending` give `original` for a path, so that a look from here neither drops nor alters it. */
-  keepFor(gitBranch: string, path: string, original: Change): void {
-    this.#elsewhere.set(path, { gitBranch, original });
+  conflictAt(path: string): OpenConflict | undefined {
+    return this.#conflicts.get(path);
+  }
+
+  /** Takes the markers in a pending file for a conflict. */
+  async markConflict(path: string): Promise<void> {
+    this.setConflict(path, { stored: { marked: true } });
+    const conflict = await this.#readConflict(path);
+    if (conflict) this.setConflict(path, conflict);
+  }
+
+  async #readConflict(path: string, earlier?: OpenConflict, shown?: Entry): Promise<OpenConflict | undefined> {
+    const { readConflict } = await import('./conflicts.ts');
+    return readConflict(this.blobs, this.#changes.get(path) ?? {}, earlier, shown);
+  }
+
+  /** Has `pending` give what is `stored` for a path, so that a look from here neither drops nor alters it. */
+  keepFor(gitBranch: string, path: string, stored: StoredConflict): void {
+    this.#elsewhere.set(path, { gitBranch, stored });
   }
 
   /** The pending changes, but for those that are kept for another git branch and that this one has already. */

@@ -133,7 +133,7 @@ async function keepBoth(workspace: Workspace, path: string, theirs: Version | un
   const { version, conflicted } = mergeVersions({ base, ours, theirs }, { ours: 'project', theirs: 'command' });
   if (conflicted && version?.bytes === theirs.bytes) return false;
   await workspace.replace(path, ours, version);
-  if (conflicted) workspace.markConflict(path);
+  if (conflicted) await workspace.markConflict(path);
   return true;
 }
 

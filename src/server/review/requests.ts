@@ -33,7 +33,7 @@ export const VERDICT = z.object({
   parts: z.array(z.object({ ...file, edits: z.array(edit).min(1).optional() })).min(1),
   agreed,
 });
-export const CONFLICT = z.object({ ...file, start: index.optional(), choice: z.enum(CHOICES), agreed });
+export const CONFLICT = z.object({ ...file, start: index.optional(), choice: z.enum(CHOICES).or(index), agreed });
 export const UNDO = z.object({ turn: oid, agreed });
 export const DRAFTS = z.object({ drafts: z.array(comment) });
 export const VIEWED = z.object({ path: z.string(), version: z.string().optional() });

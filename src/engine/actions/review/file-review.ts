@@ -4,9 +4,10 @@ import type { ShownChange } from '../../../render/renames.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
+import type { ConflictHunk } from '../../../vfs/markers.ts';
 import { type Place, tipId } from '../../plans/place.ts';
 import type { Comparison } from './changes.ts';
-import { type ConflictHunk, conflictHunks } from './conflicts.ts';
+import { conflictHunks } from './conflicts.ts';
 import { type Origin, originsAt, traceFile, undoneBy } from './origins.ts';
 
 export interface FileReview {

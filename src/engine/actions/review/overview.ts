@@ -23,6 +23,8 @@ import { undoableVerdicts } from './undo.ts';
 export interface ListedFile extends FileStat {
   change: ShownKind;
   versions: ShownChange;
+  /** The names of the sides of its conflict. */
+  sides?: string[];
 }
 
 export interface Overview extends Pick<StoredReview, 'revision' | 'viewed'> {
@@ -89,7 +91,10 @@ export async function reviewOverview(place: Place, { ends, drafts, earlier }: Ov
     planId: createHash('sha1')
       .update(`${root} ${log.at(-1)?.id}`)
       .digest('hex'),
-    files: await listFiles(shown, store.blobs, earlier?.files ?? []),
+    files: (await listFiles(shown, store.blobs, earlier?.files ?? [])).map((file) => ({
+      ...file,
+      sides: workspace.conflictAt(file.path)?.sides?.map(({ label }) => label),
+    })),
     turns: await planTree(place),
     verdicts: undoableVerdicts(log).map(({ id }) => id),
     comments: await placeComments(place, workspace, renames, drafts),

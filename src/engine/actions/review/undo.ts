@@ -1,9 +1,10 @@
 import { hint, operation, PlankError } from '../../../errors.ts';
+import { isDeepStrictEqual } from 'node:util';
 import type { StoredTurn } from '../../../store/format.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { filterChanges, invert, sameChange, sameEntry } from '../../../vfs/changeset.ts';
-import { layOver } from '../../../vfs/lay-over.ts';
+import { layOver, openWorkspace } from '../../../vfs/lay-over.ts';
 import { unapply } from '../../plans/apply/unapply.ts';
 import { ownChanges } from '../../plans/history/compare.ts';
 import { readLog, shortId } from '../../plans/history/names.ts';
@@ -59,10 +60,15 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
     const [earlier, later] = [before.changes.get(path), verdict.changes.get(path)];
     return sameEntry(earlier?.file, later?.file) && !sameEntry(earlier?.base, later?.base);
   });
-  const paths = [...new Set([...reverse.keys(), ...rebased.keys()])];
+  const sidesAt = ({ conflicts }: StoredTurn, path: string): unknown =>
+    conflicts.find((each) => each.path === path)?.sides;
+  // Keeping the last side of a stored conflict changes only its other sides.
+  const settled = before.conflicts.filter(({ path, sides }) => !isDeepStrictEqual(sides, sidesAt(verdict, path)));
+  const paths = [...new Set([...reverse.keys(), ...rebased.keys(), ...settled.map(({ path }) => path)])];
   const turn = await recordTurn(place, 'edit', async ({ tip, workspace, state }) => {
     const isUntouched = (path: string): boolean =>
-      sameChange(verdict.changes.get(path) ?? {}, tip.changes.get(path) ?? {});
+      sameChange(verdict.changes.get(path) ?? {}, tip.changes.get(path) ?? {}) &&
+      isDeepStrictEqual(sidesAt(verdict, path), sidesAt(tip, path));
     const untouched = new Set(paths.filter(isUntouched));
     for (const path of untouched) workspace.drop(path);
     // These come back exactly, even into a conflict that they were in.
@@ -70,7 +76,12 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
       changes: filterChanges(before.changes, (path) => untouched.has(path)),
       conflicts: before.conflicts,
     });
-    const conflicts = await layOver(workspace, { changes: filterChanges(reverse, (path) => !untouched.has(path)) });
+    const isTouched = (path: string): boolean => paths.includes(path) && !untouched.has(path);
+    // A conflict cannot be brought back into a file that has changed since it was settled.
+    const earlier = { ...before, changes: filterChanges(before.changes, isTouched) };
+    const conflicts = (await openWorkspace(place.root, workspace.blobs, earlier)).conflicts;
+    if (conflicts.length === 0)
+      conflicts.push(...(await layOver(workspace, { changes: filterChanges(reverse, isTouched) })));
     if (conflicts.length > 0) {
       throw new PlankError(
         'conflict',

@@ -1,6 +1,6 @@
 import { type Changeset, type Entry, sameEntry } from '../../../vfs/changeset.ts';
 import { between, layOver } from '../../../vfs/lay-over.ts';
-import { hasMarkers, type Workspace } from '../../../vfs/workspace.ts';
+import type { Workspace } from '../../../vfs/workspace.ts';
 import { namePaths } from '../../plans/record.ts';
 
 /**
@@ -15,21 +15,13 @@ export async function mergeBack(ours: Workspace, theirs: Workspace, start: Chang
     conflicted.length > 0 ? [`They conflict with others in ${namePaths(conflicted, 20)}: settle that.`] : [];
   for (const [path, { file }] of changes) {
     const replaced = earlier.get(path)?.file;
-    if (!conflicted.includes(path)) await settle(ours, theirs, path);
-    else if (replaced && sameEntry(ours.changes.get(path)?.file, file)) {
+    if (conflicted.includes(path) && replaced && sameEntry(ours.changes.get(path)?.file, file)) {
       notes.push(
         `Markers cannot show the conflict in ${path}. The other version is ${setAside(ours, path, replaced)}.`,
       );
     }
   }
   return notes;
-}
-
-/** A conflict that was there before, and that the subagent has settled, is settled here too. */
-async function settle(ours: Workspace, theirs: Workspace, path: string): Promise<void> {
-  if (!ours.isConflicted(path) || theirs.isConflicted(path)) return;
-  const version = await ours.read(path);
-  if (!version || !hasMarkers(version.bytes)) await ours.write(path, version);
 }
 
 function setAside(workspace: Workspace, path: string, file: Entry): string {

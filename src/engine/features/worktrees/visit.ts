@@ -52,7 +52,8 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
     place ??= await createPlan(project, { about: turn.record.summary });
     turn.state.worktree = { name, plan: place.plan };
     await recordTurn(place, 'edit', async (draft) => {
-      await layOver(draft.workspace, { changes, conflicts: workspace.pending().conflicts });
+      const conflicts = workspace.conflicts.map((path) => ({ path, marked: true }));
+      await layOver(draft.workspace, { changes, conflicts });
       const paths = [...changes.keys()].sort();
       return { summary: `Change ${namePaths(paths)}`, model: turn.model.id, unnamed: unnamedBy(root, input, paths) };
     });

@@ -171,7 +171,10 @@ async function recordApply(
     }),
     state: { ...state, undoing: state.undoing.filter((path) => changes.has(path) && !whole(path)) },
     changes: new Map([...filterChanges(changes, (path) => !isTaken(path)), ...rest]),
-    conflicts: conflicts.filter(({ path }) => !whole(path)),
+    // What is left of a conflict that was written in part is only text.
+    conflicts: conflicts.flatMap((conflict) =>
+      whole(conflict.path) ? [] : applied.has(conflict.path) ? { ...conflict, sides: undefined } : conflict,
+    ),
     elsewhere: elsewhere?.filter(({ path }) => !isTaken(path)),
     applied,
   });

@@ -1,8 +1,7 @@
 import { PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
-import { type Changeset, filterChanges, sameEntry } from '../../../vfs/changeset.ts';
+import { type Changeset, filterChanges, loadVersion, sameEntry } from '../../../vfs/changeset.ts';
 import { openWorkspace } from '../../../vfs/lay-over.ts';
-import { hasMarkers } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
 import { namePaths, recordTurn } from '../record.ts';
 import { changesAt } from '../status.ts';
@@ -32,10 +31,8 @@ export async function rejectPending(
     const conflicts = new Set(workspace.conflicts);
     for (const path of paths) {
       const part = kept.get(path);
-      workspace.drop(path);
-      if (part) workspace.set(path, part);
-      const isMarked = part?.file && conflicts.has(path) && hasMarkers(await workspace.blobs.read(part.file.oid));
-      if (isMarked) workspace.markConflict(path);
+      if (part) await workspace.write(path, await loadVersion(workspace.blobs, part.file));
+      else workspace.drop(path);
       delete state.seen[path];
     }
     // A deletion may have been what made room for a new file.

@@ -103,7 +103,15 @@ const turnSchema = object({
     documents: record(string().check(z.regex(/^[^/]+$/), z.refine(isSafePath)), id),
     undoing: array(path),
   }),
-  conflicts: array(object({ path, marked: boolean() })),
+  conflicts: array(
+    object({
+      path,
+      marked: boolean(),
+      sides: optional(
+        array(object({ label: string().check(z.regex(/^.*$/)) })).check(z.minLength(2), z.maxLength(100)),
+      ),
+    }),
+  ),
   elsewhere: optional(array(object({ path, gitBranch: text }))),
 });
 

@@ -1,3 +1,4 @@
+import { mergeBranch } from '../../../../src/engine/plans/history/combine.ts';
 import { settleConflict, undoVerdict } from '../../../../src/engine/review-page.ts';
 import { numbered } from '../../../support/changes.ts';
 import { planToReview } from '../../../support/review.ts';
@@ -47,4 +48,39 @@ test('a choice for a conflict that has changed since is refused', async () => {
   const shown = await listed('a');
   project.write('a', 'mine again\n');
   await expect(settleConflict(place(), { ...shown, start: 0, choice: 'plan' })).rejects.toThrow('has changed since');
+});
+
+test.each([
+  ['text', 'main\n', 'other\n'],
+  ['a deletion', null, 'other\n'],
+  ['binary content', 'main\0', 'other\0'],
+])('either branch of a merge that conflicts over %s can be kept, and that undone', async (_, main, other) => {
+  const { project, change, listed, lines, shows, place, overview } = await planToReview({ a: 'base\n' });
+  await change('Start', { b: 'b\n' });
+  await change('Other', { a: other });
+  await project.plank('fork', '1', 'second');
+  await change('Main', { a: main });
+  await mergeBranch(place(), 'main');
+  expect((await listed('a')).sides).toEqual(['second', 'main']);
+  for (const [choice, kept] of [
+    [1, other],
+    [0, main ?? undefined],
+  ]) {
+    await settleConflict(place(), { ...(await listed('a')), start: (await lines('a')).conflicts[0]?.start, choice });
+    expect([(await overview()).conflicts, await shows('a')]).toEqual([[], kept]);
+    await undoVerdict(place());
+    expect((await overview()).conflicts).toEqual(['a']);
+  }
+});
+
+test('undoing an earlier choice is refused while a later one in the file stands', async () => {
+  const version = (word) => numbered(20, { 2: `${word} 2`, 10: `${word} 10` });
+  const { choose, place, tip, lines } = await conflict(numbered(20), version('plan'), version('mine'));
+  await choose('mine');
+  const first = (await tip()).id;
+  await choose('both');
+  await expect(undoVerdict(place(), first)).rejects.toThrow('changed since');
+  await undoVerdict(place());
+  await undoVerdict(place(), first);
+  expect((await lines('a')).conflicts).toHaveLength(2);
 });

@@ -37,9 +37,8 @@ test('subagents run side by side up to the limit, and their edits to one file ar
   expect(results(last).map((text) => text.includes('conflict'))).toEqual([false, false, true]);
   expect(JSON.stringify(last)).not.toContain('Private musing');
   expect(JSON.stringify(model.requests.filter(isSubagent))).not.toMatch(/split it up|"name":"agent"/);
-  expect(await project.plank('git', 'show', 'HEAD:files/f.txt')).toBe(
-    '<<<<<<< plan\nA\n=======\nclash\n>>>>>>> subagent\nb\nc\nd\nE\n',
-  );
+  await project.plank('apply', '--markers');
+  expect(project.read('f.txt')).toBe('<<<<<<< plan\nA\n=======\nclash\n>>>>>>> subagent\nb\nc\nd\nE\n');
   expect(events.filter(({ type, agent }) => type === 'tool.finished' && agent)).toHaveLength(3);
   expect(events.at(-2).text).toContain('edits to f.txt conflict');
   const billed = model.requests.reduce((sum, body) => sum + Math.ceil(JSON.stringify(body).length / 4), 0);

@@ -170,17 +170,17 @@ function rowsView(
 
 /** With no `hunk`, the conflict is not one that markers show, and the whole file takes one side. */
 function conflictView(card: Card, hunk: ConflictHunk | undefined): TemplateResult {
-  const name = (side: 'mine' | 'plan'): string => {
-    const label = hunk?.[side].label ?? (side === 'mine' ? 'project' : 'plan');
-    return label === 'project' ? 'mine' : label === 'plan' ? "the plan's" : spelledOut(label);
+  const button = (choice: Choice, name: string): TemplateResult =>
+    html`<button @click=${(event: MouseEvent) => mayClick(event) && settleConflict(card, hunk, choice)}>Keep ${name}</button>`;
+  const sides: { label: string; lines?: string[] }[] =
+    hunk?.sides ?? (card.file.sides ?? ['project', 'plan']).map((label) => ({ label }));
+  const sideView = ({ label, lines }: (typeof sides)[number], index: number): TemplateResult => {
+    const name = label === 'project' ? 'mine' : label === 'plan' ? "the plan's" : spelledOut(label);
+    return html`<div>${button(index, name)}${lines ? html`<pre>${spelledOut(lines.join('')) || html`<i>No lines</i>`}</pre>` : nothing}</div>`;
   };
-  const button = (choice: Choice): TemplateResult =>
-    html`<button @click=${(event: MouseEvent) => mayClick(event) && settleConflict(card, hunk, choice)}>Keep ${choice === 'both' ? 'both' : name(choice)}</button>`;
-  const side = (choice: 'mine' | 'plan'): TemplateResult =>
-    html`<div>${button(choice)}${hunk ? html`<pre>${spelledOut(hunk[choice].lines.join('')) || html`<i>No lines</i>`}</pre>` : nothing}</div>`;
   return html`<div class="conflict">
-    <p>${hunk ? html`Conflict at line ${hunk.start + 1} ${button('both')}` : 'The two versions of this file cannot be merged.'}</p>
-    ${side('mine')}${side('plan')}
+    <p>${hunk ? html`Conflict at line ${hunk.start + 1} ${button('both', sides.length > 2 ? 'all' : 'both')}` : 'The versions of this file cannot be merged.'}</p>
+    ${sides.map(sideView)}
   </div>`;
 }
 
