@@ -19,7 +19,9 @@ import { readTree, TREE, type TreeEntry, walkTree, writeTree } from './trees.ts'
 
 /** Permission bits that git's modes cannot hold, by path in the turn's tree. A directory's path ends with `/`. */
 type Permissions = Record<string, number>;
-type StateFile = State & Pick<Pending, 'elsewhere'> & { conflicts?: (Conflict & { labels?: string[] })[] };
+/** `state.json` has only the labels of a conflict's sides. Their versions are in the tree. */
+type NamedConflict = Omit<Conflict, 'sides'> & { labels?: string[] };
+type StateFile = State & Pick<Pending, 'elsewhere'> & { conflicts?: NamedConflict[] };
 type Sides = readonly [base: string, file: string];
 
 const PENDING: Sides = ['base', 'files'];
@@ -103,13 +105,19 @@ export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
     ...header,
     state: copyState({ ...state, ...readOverrides(store, id) }),
     changes,
-    conflicts: conflicts.map(({ labels, ...conflict }, at) => ({
-      ...conflict,
-      ...(labels && { sides: labels.map((label, index) => ({ label, ...versions?.get(`${at}/${index}`) })) }),
-    })),
+    conflicts: withSides(conflicts, versions),
     elsewhere,
     applied,
   };
+}
+
+function withSides(conflicts: NamedConflict[], versions: Changeset | undefined): Conflict[] {
+  if (!Array.isArray(conflicts) || !conflicts.every((conflict) => conflict && Array.isArray(conflict.labels ?? [])))
+    throw new DamageError("a turn's state.json", 'has malformed conflicts');
+  return conflicts.map(({ path, marked, labels }, at) => {
+    const sides = labels?.map((label, index) => ({ label, ...versions?.get(`${at}/${index}`) }));
+    return { path, marked, ...(sides && { sides }) };
+  });
 }
 
 type Tree = Map<string, TreeEntry>;

@@ -69,9 +69,15 @@ export async function readConflict(
     // project in the same way, and follows the user's later edits.
     const ours = await loadVersion(blobs, change.base);
     const base = mergeVersions({ base: mine?.file, ours, theirs: plan?.base }, AGAINST_PROJECT);
-    if (!base.conflicted && isAsShown(mergeVersions({ base: base.version, ours, theirs: plan?.file }, AGAINST_PROJECT))) {
+    if (
+      !base.conflicted &&
+      isAsShown(mergeVersions({ base: base.version, ours, theirs: plan?.file }, AGAINST_PROJECT))
+    ) {
       const rebased = { base: await storeVersion(blobs, base.version), file: await storeVersion(blobs, plan?.file) };
-      const sides = [{ label: AGAINST_PROJECT.ours, file: change.base }, { label: AGAINST_PROJECT.theirs, ...rebased }];
+      const sides = [
+        { label: AGAINST_PROJECT.ours, file: change.base },
+        { label: AGAINST_PROJECT.theirs, ...rebased },
+      ];
       return { sides, stored: { change: rebased, marked: false } };
     }
   }
@@ -86,7 +92,8 @@ export async function readConflict(
 
 /** Whole versions that agree everywhere but in the disputes. A side that takes no part in a dispute leaves it unchanged. */
 function sidesOf(pieces: readonly Piece[], labels: readonly string[], base?: string): Side<string>[] {
-  const baseOf = (dispute: Dispute, index: number): string => base ?? (dispute[index] ?? dispute[1])?.base ?? UNKNOWN_BASE;
+  const baseOf = (dispute: Dispute, index: number): string =>
+    base ?? (dispute[index] ?? dispute[1])?.base ?? UNKNOWN_BASE;
   const text = (choose: (dispute: Dispute) => string): string =>
     pieces.map((piece) => (typeof piece === 'string' ? piece : choose(piece))).join('');
   return labels.map((label, index) => ({

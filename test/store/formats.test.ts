@@ -2,18 +2,23 @@ import { cpSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { projectStateDir } from '../../src/config/paths.ts';
 import { FORMAT } from '../../src/store/format.ts';
+import { numbered } from '../support/changes.ts';
 import { unpackStore } from '../support/fixture.ts';
+import { createProject } from '../support/project.ts';
 import { projectWithModel } from '../support/server.ts';
 
 const FORMATS = Array.from({ length: FORMAT }, (_, index) => index + 1);
 
-test.each(FORMATS)('a store of format %i opens whole, and its plan can be carried on', async (format) => {
+async function openSample(sample) {
   const { project, model } = await projectWithModel({}, ['Carried on.'], { git: false });
-  const sample = unpackStore(format);
   process.env.XDG_STATE_HOME = project.env.XDG_STATE_HOME = join(dirname(project.root), 'state');
   cpSync(sample.files, project.root, { recursive: true });
   cpSync(sample.store, join(projectStateDir(project.root), 'store.git'), { recursive: true });
+  return { project, model };
+}
 
+test('a store of format 1 opens whole, and its plan can be carried on', async () => {
+  const { project, model } = await openSample(unpackStore(1));
   const kinds = async () => (await project.json('log')).turns.map(({ kind }) => kind).join(' ');
   expect(await kinds()).toBe('compact chat tell config context context apply tell root');
   expect((await project.json('plans', '--archived')).plans).toMatchObject([{ name: 'shelved' }]);
@@ -36,4 +41,34 @@ test.each(FORMATS)('a store of format %i opens whole, and its plan can be carrie
   await project.plank('undo');
   expect(project.read('a.txt')).toBe('one\ntwo\nthree\n');
   await project.plank('git', 'fsck', '--strict');
+});
+
+// In this sample, merged.txt and data.bin conflict between two branches, and edited.txt with the user's edit.
+test.each(FORMATS)('conflicts of format %i open, and are carried on after a push and a pull', async (format) => {
+  const sample = unpackStore(format, 'conflicts');
+  const { project: sender } = await openSample(sample);
+  const paths = ['data.bin', 'edited.txt', 'merged.txt'];
+  expect((await sender.json('status')).conflicts).toEqual(paths);
+  await sender.plank('tell', 'Go on');
+  const remote = join(dirname(sender.root), 'remote.git');
+  sender.git('init', '-q', '--bare', remote);
+  await sender.plank('push', remote);
+
+  const receiver = createProject({}, { git: false });
+  cpSync(sample.files, receiver.root, { recursive: true });
+  await receiver.plank('pull', remote, 'sample');
+  receiver.write('merged.txt', numbered(9, { 5: 'mine 5', 8: 'mine 8' }));
+  expect((await receiver.json('status')).conflicts).toEqual(paths);
+  await receiver.plank('apply', '--markers', 'edited.txt', 'merged.txt');
+  expect(receiver.read('edited.txt')).toBe(
+    numbered(9, { 2: '<<<<<<< project\nmine 2\n=======\nmain 2\n>>>>>>> plan', 8: 'main 8' }),
+  );
+  expect(receiver.read('merged.txt')).toBe(
+    numbered(9, {
+      2: '<<<<<<< main\nmain 2\n=======\nother 2\n>>>>>>> other',
+      5: 'mine 5',
+      8: '<<<<<<< project\nmine 8\n======= main\nmain 8\n=======\nother 8\n>>>>>>> other',
+    }),
+  );
+  await receiver.plank('git', 'fsck', '--strict');
 });

@@ -49,7 +49,9 @@ test('among lines that repeat, settling one hunk leaves every other line and hun
 
 const TWO = (word) => numbered(9, { 2: `${word} 2`, 8: `${word} 8` });
 const labelled = async (workspace) =>
-  findHunks(splitLines(await shown(workspace))).map(({ sides }) => sides.map(({ label, lines }) => `${label}: ${lines.join('')}`));
+  findHunks(splitLines(await shown(workspace))).map(({ sides }) =>
+    sides.map(({ label, lines }) => `${label}: ${lines.join('')}`),
+  );
 
 test('a hunk that is left follows the user’s edits, and is gone once the user takes their edit back', async () => {
   const workspace = await conflict(numbered(9), TWO('mine'), TWO('plan'));
@@ -74,7 +76,9 @@ test('an edit between the markers becomes that side', async () => {
 test('a third version of the same lines is a third side, not markers within markers', async () => {
   const workspace = await conflict('base\n', 'main\n', 'other\n', true);
   writeFileSync(join(root, 'a'), 'mine\n');
-  expect(await shown(await reopen(workspace))).toBe('<<<<<<< project\nmine\n======= main\nmain\n=======\nother\n>>>>>>> other\n');
+  expect(await shown(await reopen(workspace))).toBe(
+    '<<<<<<< project\nmine\n======= main\nmain\n=======\nother\n>>>>>>> other\n',
+  );
 });
 
 test('a file stays in conflict while a stray marker is left in it', async () => {

@@ -1,5 +1,5 @@
-import { hint, operation, PlankError } from '../../../errors.ts';
 import { isDeepStrictEqual } from 'node:util';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';

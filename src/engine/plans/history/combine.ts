@@ -52,7 +52,12 @@ export function mergeBranch(target: Place, name: string): Promise<Combined> {
     const { store } = place;
     const source = await readTurn(store, await findTurn(place, name));
     const base = await readTurn(store, await mergeBase(place, source.id));
-    const changes = await compareTurns(store, base, source);
+    const changes = new Map(await compareTurns(store, base, source));
+    // A conflict comes along even if its last side, which is the pending file, is what the branch has already.
+    for (const { path, sides } of base.id === source.id ? [] : source.conflicts) {
+      const file = sides?.at(-1)?.file;
+      if (sides && !changes.has(path)) changes.set(path, { base: file, file });
+    }
     return bringIn(place, { kind: 'merge', source, label: name, summary: `Merge ${name}`, changes });
   });
 }

@@ -58,7 +58,7 @@ test.each([
   const { project, change, listed, lines, shows, place, overview } = await planToReview({ a: 'base\n' });
   await change('Start', { b: 'b\n' });
   await change('Other', { a: other });
-  await project.plank('fork', '1', 'second');
+  await project.plank('fork', '2', '--name', 'second');
   await change('Main', { a: main });
   await mergeBranch(place(), 'main');
   expect((await listed('a')).sides).toEqual(['second', 'main']);
@@ -83,4 +83,15 @@ test('undoing an earlier choice is refused while a later one in the file stands'
   await undoVerdict(place());
   await undoVerdict(place(), first);
   expect((await lines('a')).conflicts).toHaveLength(2);
+});
+
+test('merging a branch that is in conflict brings the conflict, even to the branch that caused it', async () => {
+  const { project, change, place, lines } = await planToReview({ a: 'base\n' });
+  await change('First', { a: 'first\n' });
+  await project.plank('fork', '1', '--name', 'second');
+  await change('Second', { a: 'second\n' });
+  await mergeBranch(place(), 'main');
+  await project.plank('checkout', 'main');
+  await mergeBranch(place(), 'second');
+  expect((await lines('a')).conflicts[0].sides.map(({ lines }) => lines)).toEqual([['first\n'], ['second\n']]);
 });
