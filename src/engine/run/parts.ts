@@ -15,6 +15,7 @@ import { mcpPart } from '../features/extensions/mcp-part.ts';
 import { scopeOf, skillsPart, slashPart } from '../features/extensions/slash.ts';
 import { instructionsPart } from '../features/instructions.ts';
 import { nudgePart } from '../features/nudge.ts';
+import { permissionsPart } from '../features/permissions.ts';
 import { planModePart } from '../features/plan-mode.ts';
 import { preloadPart } from '../features/preload.ts';
 import { progressPart } from '../features/progress.ts';
@@ -31,6 +32,7 @@ import { writtenCallsPart } from '../features/written-calls.ts';
 const PARTS: readonly MakePart[] = [
   worktreeStartPart,
   () => ({ tools: FILE_TOOLS }),
+  permissionsPart,
   writtenCallsPart,
   instructionsPart,
   surroundingsPart,
@@ -69,6 +71,7 @@ const PARTS: readonly MakePart[] = [
 /** An outside agent brings its own tools, instructions and context. */
 const OUTSIDE_AGENT_PARTS: readonly MakePart[] = [
   async (turn) => (await import('../features/outside-agents/agent-part.ts')).outsideAgentPart(turn),
+  permissionsPart,
   shellPart,
   checkPart,
   () => slashPart,

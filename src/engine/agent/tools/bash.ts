@@ -6,6 +6,7 @@ import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { DOCUMENT_CHARACTERS, describeEffects, describeEnding, forModel, keepOutput } from '../shell/report.ts';
 import { filterOutput } from '../shell/secrets.ts';
 import { sparingUnseen } from '../shell/unseen.ts';
+import { keepingEditRules } from './permissions.ts';
 import { refusePlaceholders } from './placeholders.ts';
 import { type Input, type Tool, type ToolContext, type ToolResult, toolSpec } from './tool.ts';
 
@@ -41,7 +42,7 @@ export const processTool: Tool = {
   canDropWrites: true,
   async run({ id, stop }, context) {
     const shell = await context.shell.open(context.workspace.root, context.dropsWrites);
-    const result = await sparingUnseen(context, () => shell.visit(context.workspace, Number(id), stop === true));
+    const result = await guarded(context, () => shell.visit(context.workspace, Number(id), stop === true));
     const state =
       result.ending === 'running' ? 'is still running' : stop ? 'is stopped' : `has ended with ${result.exitCode}`;
     return report(context, '', result, '', [`Process ${id} ${state}.`]);
@@ -64,7 +65,7 @@ async function runBash(input: Input, context: ToolContext): Promise<ToolResult> 
     heldCharacters: DOCUMENT_CHARACTERS,
     onOutput: (text) => emit({ type: 'output', text: filterFor(workspace.root).redact(text) }),
   };
-  const result = await sparingUnseen(context, () => shell.run(workspace, command, options));
+  const result = await guarded(context, () => shell.run(workspace, command, options));
   signal.throwIfAborted();
   const advice =
     result.ending === 'timeout' ? ' Pass a longer timeout_sec if it needs more, or background for a server.' : '';
@@ -93,6 +94,11 @@ export async function readAsShell(context: ToolContext, path: string): Promise<B
   const bytes = Buffer.concat(chunks);
   if (bytes.length > LIMITS.readBytes) throw tooLarge(path, LIMITS.readBytes);
   return bytes;
+}
+
+/** Takes back the changes that a command may not make. */
+function guarded(context: ToolContext, run: () => Promise<RunResult>): Promise<RunResult> {
+  return keepingEditRules(context, () => sparingUnseen(context, run));
 }
 
 async function report(

@@ -4,6 +4,7 @@ import type { Json, ToolCall, ToolSpec } from '../../../models/types.ts';
 import { projectPath } from '../../../vfs/disk.ts';
 import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { cutToBytes } from '../../base/fit.ts';
+import { permitCall } from './permissions.ts';
 import { PLACEHOLDER_NOTE } from './placeholders.ts';
 import type { Input, Tool, ToolContext, ToolResult } from './tool.ts';
 
@@ -64,6 +65,7 @@ export async function runTool<Context extends ToolContext>(
 ): Promise<ToolResult> {
   const filter = filterFor(context.workspace.root).refresh();
   const perform = async (): Promise<ToolResult> => {
+    await permitCall(tool.spec.name, input, context);
     const result = await tool.run(input, context);
     return typeof result === 'string' ? { content: result } : result;
   };

@@ -2,7 +2,7 @@ import { PlankError } from '../../../errors.ts';
 import { replaceText } from '../../../vfs/edit/replace.ts';
 import { decodeFile, encodeFile } from '../../../vfs/file-text.ts';
 import { editNotebook, isNotebook } from '../documents/notebook.ts';
-import { reach } from './access.ts';
+import { reachToEdit } from './access.ts';
 import { refuseChangedSecrets, withRealValues } from './placeholders.ts';
 import { markEditSeen } from './seen.ts';
 import { type Tool, toolSpec } from './tool.ts';
@@ -17,7 +17,7 @@ export const edit: Tool = {
   effect: 'edits',
   async run(input, context) {
     const given = String(input.path);
-    const path = await reach(context, given, 'write');
+    const path = await reachToEdit(context, given);
     if (context.workspace.kind(path) === 'directory') throw new PlankError('failed', `${given} is a directory.`);
     const current = await context.workspace.read(path);
     if (!current) throw new PlankError('failed', `${given} does not exist.`, { next: 'Use write to create it.' });

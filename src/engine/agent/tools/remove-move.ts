@@ -10,6 +10,7 @@ import { isAtOrUnder, isSafePath } from '../../../vfs/paths.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { namePaths } from '../../plans/record.ts';
 import { missing, reach } from './access.ts';
+import { permitEdits } from './permissions.ts';
 import { hasChangedUnseen } from './seen.ts';
 import { type Tool, type ToolContext, toolSpec } from './tool.ts';
 
@@ -18,6 +19,7 @@ export const remove: Tool = {
   effect: 'edits',
   async run(input, context) {
     const { path, files, remark } = await gather(context, String(input.path), 1);
+    await permitEdits(context, [...files.keys()]);
     const changed = [...files].flatMap(([file, entry]) => (hasChangedUnseen(context, file, entry) ? file : []));
     if (changed.length > 0) {
       const names = namePaths(changed, 10);
@@ -52,6 +54,10 @@ export const move: Tool = {
     if (obstacle) throw new PlankError('failed', `Cannot move ${from} to ${to}: ${obstacle}.`);
     const target = (file: string): string => to + file.slice(from.length);
     for (const file of files.keys()) await reach(context, target(file), 'write', { keepLast: true });
+    await permitEdits(
+      context,
+      [...files.keys()].flatMap((file) => [file, target(file)]),
+    );
 
     if (isRespelled) for (const [file, entry] of files) await workspace.replace(file, entry, undefined);
     for (const [file, entry] of files) {

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../../config/limits.ts';
+import { pathRules } from '../../../config/permissions/paths.ts';
 import { PlankError } from '../../../errors.ts';
 import { LINK } from '../../../vfs/changeset.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
@@ -88,7 +89,9 @@ async function* sources(
   const searches = [args, ...(allNotebooks ? [['--files', '--type-add=notebook:*.ipynb', '--type=notebook']] : [])];
   const onDisk = scope.file ? [] : await Promise.all(searches.map((one) => findFiles(context, one, scope.directory)));
   const paths = scope.file ? [scope.file] : [...new Set([...onDisk.flat(), ...workspace.changes.keys()])];
-  for (const name of paths.filter(scope.includes).sort()) {
+  // A file that may be read only after a question is left to `read`, which asks it.
+  const ruleFor = pathRules(workspace.root, 'Read');
+  for (const name of paths.filter((path) => scope.includes(path) && !ruleFor(path)).sort()) {
     const version = await workspace.read(name, LIMITS.changedFileBytes);
     const text = version && version.mode !== LINK ? decodeFile(version.bytes)?.text : undefined;
     if (text) yield { name, text: filterFor(workspace.root).redact(asShown(name, text)) };

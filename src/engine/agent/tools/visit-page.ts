@@ -3,17 +3,19 @@ import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { type HostGate, hostGate } from '../documents/hosts.ts';
 import { foldLongLines } from '../documents/stored.ts';
 import { pageOf } from './page.ts';
+import { permitPage } from './permissions.ts';
 import { type Tool, toolSpec } from './tool.ts';
 
 /** A host that the user allows stays allowed for as long as this tool is used, which is one turn. */
 export function visitPageTool(): Tool {
-  let allow: HostGate | undefined;
+  let gate: HostGate | undefined;
   return {
     spec: toolSpec('visit_page', 'Read a web page.', { url: 'string' }),
     effect: 'reads',
     parallel: 'reads',
     async run(input, { place, workspace, state, resultBytes, signal }) {
-      allow ??= hostGate(place.user);
+      gate ??= hostGate(place.user);
+      const allow: HostGate = (url) => permitPage({ place }, url).then(() => gate?.(url));
       const { fetchPage } = await import('../documents/fetch-page.ts');
       const text = filterFor(place.root).redact((await fetchPage(String(input.url), { allow, signal })).text);
       if (text.trim() === '') return '[The page has no text. It may need JavaScript.]';

@@ -5,7 +5,7 @@ import { rewriteFile } from '../../../vfs/edit/rewrite.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
 import { splitLines } from '../../../vfs/lines.ts';
 import { isNotebook, writeNotebook } from '../documents/notebook.ts';
-import { reach } from './access.ts';
+import { reachToEdit } from './access.ts';
 import { withRealValues } from './placeholders.ts';
 import { markSeen, mergeCleanly, outdatedView } from './seen.ts';
 import { type Tool, toolSpec } from './tool.ts';
@@ -18,7 +18,7 @@ export const write: Tool = {
   effect: 'edits',
   async run(input, context) {
     const given = String(input.path);
-    const path = await reach(context, given, 'write');
+    const path = await reachToEdit(context, given);
     if (path === '' || given.endsWith('/')) throw new PlankError('failed', `"${given}" names no file.`);
     const current = await context.workspace.read(path);
     const view = current && (await outdatedView(context, path, current.bytes));

@@ -6,6 +6,7 @@ import { between, openWorkspace } from '../../../vfs/lay-over.ts';
 import { hasMarkers, type Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
 import { runPostApplyHooks, runPreApplyHooks } from '../hooks.ts';
+import { permitApply } from '../permissions.ts';
 import type { Place } from '../place.ts';
 import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
 import { noticeScratch, scratchDir } from '../scratch.ts';
@@ -87,12 +88,14 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     if (committer && written.length > 0) throw new PlankError('usage', 'Conflict markers cannot be committed.');
     await committer?.checkCanCommit(root, store.blobs, changes);
     await noticeGitBranch(place, tip);
+    const undoing = new Set(state.undoing);
+    const forward = [...changes.keys()].filter((path) => !undoing.has(path));
+    await permitApply(place, forward, options.approve !== undefined);
     if (options.approve) await options.approve(draft, changes);
     else {
       const warnings = [earlierWarning(scratchDir(place), workspace), await agentSettingsWarning(place, changes)];
       for (const warning of warnings) if (warning) place.user.notice(warning);
     }
-    const undoing = new Set(state.undoing);
     await confirmUndoing(
       place,
       filterChanges(changes, (path) => undoing.has(path)),
