@@ -16,6 +16,11 @@ const pkg = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
 const entry = (file, out) => ({ in: join(root, 'src', file), out });
 
+/** `commands/TOPIC/NAME.ts` is the command NAME, which the help lists under that topic. */
+const commandFiles = sources.flatMap((file) => {
+  const [, topic, name] = /^commands\/([^/]+)\/(.+)\.ts$/.exec(file) ?? [];
+  return name ? { file, topic, name, id: name.replace(/\/index$/, '').replace('/', ':') } : [];
+});
 const programs = sources.filter((file) => file.endsWith('.entry.ts'));
 const nameOf = (program) => basename(program, '.entry.ts');
 
@@ -63,7 +68,6 @@ const fewGrammars = {
  * a command. What that requires for help, plugins and colours is loaded if it is ever used: oclif's own parts unbundled.
  */
 const OCLIF_ON_FIRST_USE = {
-  'command.js': { './config': '@oclif/core/config', './help/util': '@oclif/core/help', './ux': '@oclif/core/ux' },
   'flags.js': { './help': '@oclif/core/help' },
   'errors/index.js': { './handle': '@oclif/core/handle' },
   'parser/help.js': { '../ux': '@oclif/core/ux' },
@@ -73,8 +77,7 @@ const slimOclif = {
   setup({ onResolve, onLoad }) {
     onResolve(
       {
-        filter:
-          /^(@oclif\/core|ansis$|clean-stack$|node:readline$|wrap-ansi$|\.\.?\/(config|help|help\/util|ux|handle)$)/,
+        filter: /^(@oclif\/core|ansis$|clean-stack$|node:readline$|wrap-ansi$|\.\.?\/(help|ux|handle)$)/,
       },
       ({ path, importer, namespace }) => {
         if (namespace === 'first-use') return path.startsWith('@oclif/') ? { path, external: true } : undefined;
@@ -88,8 +91,9 @@ const slimOclif = {
     );
     onLoad({ filter: /./, namespace: 'slim' }, () => ({
       resolveDir: root,
-      contents: `export { Command } from '@oclif/core/command';
-        ${['Args', 'Flags', 'Parser'].map((name) => `export * as ${name} from '@oclif/core/${name.toLowerCase()}';`).join('')}`,
+      contents: ['Args', 'Flags', 'Parser']
+        .map((name) => `export * as ${name} from '@oclif/core/${name.toLowerCase()}';`)
+        .join(''),
     }));
     onLoad({ filter: /./, namespace: 'first-use' }, ({ path }) => ({
       resolveDir: dirname(fileURLToPath(import.meta.resolve('@oclif/core'))),
@@ -102,7 +106,7 @@ const slimOclif = {
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 const { outputFiles } = await build({
   entryPoints: [
-    ...sources.filter((file) => file.startsWith('commands/')).map((file) => entry(file, file.slice(0, -3))),
+    ...commandFiles.map(({ file, name }) => entry(file, `commands/${name}`)),
     ...programs.map((file) => entry(file, nameOf(file))),
     entry('engine/index.ts', 'index'),
   ],
@@ -174,6 +178,7 @@ const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnMan
 await plugin.load();
 // The manifest is committed, so it is sorted, with a command to a line. Indenting it would slow every start.
 const { commands, version } = plugin.manifest;
+for (const { id, topic } of commandFiles) commands[id].topic = topic;
 const lines = Object.keys(commands)
   .sort()
   .map((id) => `${JSON.stringify(id)}:${JSON.stringify(commands[id])}`);

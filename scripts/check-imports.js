@@ -79,7 +79,7 @@ function modelCodeInStatus() {
     (importsOf.get(file) ?? [])
       .filter(({ dynamic, module }) => !dynamic && !isTypeImport(file, module))
       .map(({ resolved }) => resolved);
-  return [...reach('src/commands/status.ts', loaded)]
+  return [...reach('src/commands/review/status.ts', loaded)]
     .filter((file) => /^src\/(models|engine\/(run|features|agent))\//.test(file))
     .map((file) => `status-loads-model-code: ${file}`);
 }

@@ -1,23 +1,45 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Command, type Interfaces, Parser } from '@oclif/core';
-import { findProject, installedFile } from '../config/paths.ts';
+import { type Interfaces, Parser } from '@oclif/core';
+import { findProject } from '../config/paths.ts';
 import type { User } from '../config/user.ts';
 import { openProject, type Place, type Project, requirePlace } from '../engine/project.ts';
 import { ifExists, PlankError } from '../errors.ts';
+import type { EditorHost } from '../server/acp/session.ts';
 import { type Paint, painter } from '../ui/text.ts';
+import type { Traits } from '../ui/traits.ts';
 import { terminalUser } from '../ui/user.ts';
 import { usageError } from './failure.ts';
 import { globalFlags } from './flags.ts';
 import { currentHost } from './repl/host.ts';
 
-export type FlagsOf<T extends typeof Command> = Interfaces.InferredFlags<typeof globalFlags & T['flags']>;
+/** A command's static fields. They are its only declaration, which the build copies into oclif's manifest. */
+export interface Declaration {
+  id: string;
+  args: Interfaces.ArgInput;
+  flags: Interfaces.FlagInput;
+  traits: Traits;
+}
 
 /** What every command has: parsed flags and arguments, the project, and ways to reach the user. */
-export abstract class PlankCommand<T extends typeof Command> extends Command {
-  static override baseFlags = globalFlags;
+export abstract class PlankCommand<T extends Declaration> {
+  static id = '';
+  static summary?: string;
+  static description?: string;
+  static usage?: string;
+  static examples?: string[];
+  /** Unless it is strict, it takes any number of positional arguments. */
+  static strict = true;
+  static args: Declaration['args'] = {};
+  static flags: Declaration['flags'] = {};
+  static baseFlags = globalFlags;
+  static traits: Traits = {};
 
-  flags!: FlagsOf<T>;
+  readonly declared = this.constructor as typeof PlankCommand;
+  readonly argv: string[];
+  /** The editor's session that runs it, if one does. */
+  readonly editor?: EditorHost;
+  flags!: Interfaces.InferredFlags<typeof globalFlags & T['flags']>;
   args!: Interfaces.InferredArgs<T['args']>;
   /** Every positional argument, for a command that is not `strict`. */
   words!: string[];
@@ -30,61 +52,77 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
   user!: User;
   readonly paint: Paint = painter(process.stdout);
 
-  /** oclif's own loads the manifest and the plugins. A command needs neither, so `config` has only the version. */
-  static override async run<C extends Command>(
+  constructor(argv: string[], editor?: EditorHost) {
+    this.argv = argv;
+    this.editor = editor;
+  }
+
+  static async run(
     this: new (
       argv: string[],
-      config: Command['config'],
-    ) => C,
-    argv: string[] = [],
-  ): Promise<ReturnType<C['run']>> {
-    const { version } = JSON.parse(readFileSync(installedFile('package.json'), 'utf8'));
-    const command = new this(argv, { version } as Command['config']) as C & PlankCommand<typeof Command>;
+      editor?: EditorHost,
+    ) => PlankCommand<Declaration>,
+    argv: string[],
+    editor?: EditorHost,
+  ): Promise<void> {
+    const command = new this(argv, editor);
     try {
       await command.init();
-      return await command.run();
+      await command.run();
     } catch (error) {
       command.failed?.(error);
       throw error;
     }
   }
 
+  abstract run(): Promise<void>;
+
   protected failed?(error: unknown): void;
 
-  protected override async init(): Promise<void> {
-    this.argv.unshift(...(currentHost()?.sharedArguments(this.ctor, this.argv) ?? []));
-    const input = { ...this.ctor, flags: { ...globalFlags, ...this.ctor.flags } };
+  protected async init(): Promise<void> {
+    const { declared, editor } = this;
+    const { id, strict, traits } = declared;
+    this.argv.unshift(...(currentHost()?.sharedArguments(declared, this.argv) ?? []));
+    const offered = Object.entries({ ...globalFlags, ...declared.flags }).filter(
+      ([name]) => !editor || traits.inEditor?.includes(name),
+    );
+    const input = { strict, args: declared.args, flags: Object.fromEntries(offered) as Interfaces.FlagInput };
     const { flags, args, raw } = await Parser.parse(this.argv, input).catch((error: Error) => {
-      throw usageError(error, [this.id ?? 'help', ...this.argv]);
+      throw usageError(error, [id, ...this.argv], declared);
     });
-    this.flags = flags as FlagsOf<T>;
-    this.args = args as Interfaces.InferredArgs<T['args']>;
+    Object.assign(this, { flags: { ...editor?.flags, ...flags }, args });
     // oclif's own `argv` moves a repeated word up to its first place.
     this.words = raw.flatMap(({ type, input }) => (type === 'arg' ? input : []));
-    this.cwd = resolve(flags.chdir ?? '.');
+    if (editor) {
+      const { root, cwd, user } = editor.place;
+      return void Object.assign(this, { root, cwd, startDir: cwd, user });
+    }
+
+    const {
+      chdir,
+      yes,
+      worktree: name,
+      'worktree-pr': pullRequest,
+    } = flags as Interfaces.InferredFlags<typeof globalFlags>;
+    this.cwd = resolve(chdir ?? '.');
     if (!ifExists(() => statSync(this.cwd))?.isDirectory()) {
-      throw new PlankError('usage', `--chdir ${flags.chdir} is not a directory.`);
+      throw new PlankError('usage', `--chdir ${chdir} is not a directory.`);
     }
     this.startDir = this.cwd;
-    this.user = terminalUser(flags.yes === true);
-    const { worktree: name, 'worktree-pr': pullRequest } = flags;
+    this.user = terminalUser(yes === true);
     if (name !== undefined || pullRequest !== undefined) {
       const { directoryIn } = await import('./worktree-flags.ts');
-      this.cwd = await directoryIn(
-        name === undefined ? { pullRequest: Number(pullRequest) } : { name },
-        this.id ?? '',
-        this.cwd,
-        this.user,
-      );
+      const wanted = name === undefined ? { pullRequest: Number(pullRequest) } : { name };
+      this.cwd = await directoryIn(wanted, traits, this.cwd, this.user);
     }
     this.root = findProject(this.cwd);
   }
 
   /** The project with its store, once whatever a killed command left half done is settled. */
-  project(): Promise<Project> {
+  async project(): Promise<Project> {
     const { root, cwd, user, snapshots } = this;
     const { plan, branch } = this.flags;
-    return openProject({ root, cwd, user, asked: { plan, branch }, snapshots });
+    return this.editor?.place ?? openProject({ root, cwd, user, asked: { plan, branch }, snapshots });
   }
 
   get snapshots(): boolean {
@@ -107,7 +145,9 @@ export abstract class PlankCommand<T extends typeof Command> extends Command {
   /** Writes lines to standard output. They must be safe for a terminal already. */
   print(lines: string | readonly string[]): void {
     const all = [lines].flat();
-    if (all.length > 0) process.stdout.write(`${all.join('\n')}\n`);
+    if (all.length === 0) return;
+    if (this.editor) this.editor.say(all.join('\n'));
+    else process.stdout.write(`${all.join('\n')}\n`);
   }
 
   /** Prints `data` with `--json`, and the rendered lines without. */

@@ -1,11 +1,10 @@
-import type { Command } from '@oclif/core';
 import { configureNewPlans, configurePlan, parseChange } from '../engine/settings.ts';
 import { PlankError } from '../errors.ts';
 import { safeLine } from '../ui/text.ts';
-import { PlankCommand } from './command.ts';
+import { type Declaration, PlankCommand } from './command.ts';
 
 /** A command that changes the plan's configuration, or after the word `default`, that of new plans. */
-export abstract class ConfigCommand<T extends typeof Command> extends PlankCommand<T> {
+export abstract class ConfigCommand<T extends Declaration> extends PlankCommand<T> {
   /** The arguments after any `default`, of which there must be `count`. */
   protected operands(count: number): { forNewPlans: boolean; operands: string[] } {
     const forNewPlans = this.words[0] === 'default';
@@ -15,7 +14,7 @@ export abstract class ConfigCommand<T extends typeof Command> extends PlankComma
       operands.length < count
         ? 'An argument is missing.'
         : 'There are too many arguments. Quote a value that has spaces.';
-    throw new PlankError('usage', problem, { next: `Use it as: plank ${this.ctor.usage}` });
+    throw new PlankError('usage', problem, { next: `Use it as: plank ${this.declared.usage}` });
   }
 
   protected async configure(forNewPlans: boolean, key: string, text: string | undefined): Promise<void> {

@@ -23,9 +23,6 @@ export async function reportFailure(error: unknown, argv: readonly string[]): Pr
   return EXIT_CODES.failed;
 }
 
-const RUN_A_COMMAND = ['exec', 'debug', 'bisect'];
-const TAKE_A_PROMPT = ['tell', 'chat', 'retry', 'btw', 'subagent', 'steer'];
-
 /** oclif's wordings, and plainer ones. */
 const REWORDINGS: [RegExp, string][] = [
   [/\s*See more help with --help$/, ''],
@@ -38,12 +35,16 @@ const REWORDINGS: [RegExp, string][] = [
 ];
 
 /** What oclif has against a command line, as a usage error. */
-export function usageError({ message }: Error, [command = 'help', ...rest]: readonly string[]): PlankError {
+export function usageError(
+  { message }: Error,
+  [command = 'help', ...rest]: readonly string[],
+  { args = {}, flags = {} }: { args?: object; flags?: object } = {},
+): PlankError {
   const reason = REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), message);
   const isTakenForFlag = reason.startsWith('Nonexistent flag') && !rest.includes('--');
   const hints = [
-    isTakenForFlag && RUN_A_COMMAND.includes(command) && 'Put -- before the command that is to run.',
-    isTakenForFlag && TAKE_A_PROMPT.includes(command) && 'Put -- before a prompt that starts with a dash.',
+    isTakenForFlag && ('command' in args || 'program' in args) && 'Put -- before the command that is to run.',
+    isTakenForFlag && 'no-stdin' in flags && 'Put -- before a prompt that starts with a dash.',
     command === 'help' ? 'Run plank help.' : `Run plank help ${command.replace(':', ' ')}.`,
   ];
   return new PlankError('usage', reason, { next: hints.filter(Boolean).join(' ') });

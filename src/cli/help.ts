@@ -1,4 +1,5 @@
 // All that needs oclif's manifest: help, the version, shell completion, and what is no command.
+import type { Command } from '@oclif/core';
 import { Config } from '@oclif/core/config';
 import { Help } from '@oclif/core/help';
 import { run } from '@oclif/core/run';
@@ -6,31 +7,36 @@ import { settings } from '@oclif/core/settings';
 import { closest } from 'fastest-levenshtein';
 import { installedFile } from '../config/paths.ts';
 import { PlankError } from '../errors.ts';
+import type { Traits } from '../ui/traits.ts';
 
-/** The commands by subject, the everyday ones first. Any other is listed last. */
-const SUBJECTS = {
-  'ASK THE MODEL': 'tell chat continue retry debug btw subagent build repl run',
-  'REVIEW AND APPLY': 'status diff review apply export-branch reject resolve unapply exec shell preview',
-  'READ THE HISTORY': 'log convo show tree blame bisect reflog export-transcript',
-  'MOVE THROUGH IT':
-    'undo rewind redo fork branch clone checkout branches checkpoint rollback pick merge delete-branch',
-  PLANS: 'new plans switch resume rename archive unarchive delete-plan push pull worktree',
-  CONTEXT: 'load ls rm update clear context compact remember tasks usage',
-  'BACKGROUND JOBS': 'ps connect steer wait stop',
-  MODELS: 'models engine kvcache power serve',
-  SETTINGS: 'init config set-config set-auto set-default-auto trust mcp acp',
+/** The heading for each folder of `src/commands/`. A command from anywhere else is listed last. */
+const TOPICS = {
+  ask: 'ASK THE MODEL',
+  review: 'REVIEW AND APPLY',
+  history: 'READ THE HISTORY',
+  move: 'MOVE THROUGH IT',
+  plans: 'PLANS',
+  context: 'CONTEXT',
+  jobs: 'BACKGROUND JOBS',
+  local: 'MODELS',
+  settings: 'SETTINGS',
+  more: 'MORE',
 };
+
+/** A command in the manifest. */
+export type Listed = Command.Loadable & { topic?: string; traits?: Traits };
 
 class PlankHelp extends Help {
   protected override async showRootHelp(): Promise<void> {
-    const commands = this.sortedCommands.filter(({ id }) => !id.includes(':'));
-    const listed = Object.values(SUBJECTS).join(' ').split(' ');
-    const others = commands.map(({ id }) => id).filter((id) => !listed.includes(id));
+    const rank = ({ traits }: Listed): number => (traits?.everyday ? 0 : 1);
+    const commands: Listed[] = this.sortedCommands
+      .filter(({ id }) => !id.includes(':'))
+      .sort((a, b) => rank(a) - rank(b));
     const column = Math.max(...commands.map(({ id }) => id.length));
-    const sections = Object.entries({ ...SUBJECTS, MORE: others.join(' ') }).map(([subject, names]) => {
-      const members = names.split(' ').flatMap((name) => commands.filter(({ id }) => id === name));
+    const sections = Object.entries(TOPICS).map(([name, heading]) => {
+      const members = commands.filter(({ topic = 'more' }) => topic === name);
       const rows = members.map((command) => [command.id.padEnd(column), this.summary(command)]);
-      return this.section(subject, this.renderList(rows, { indentation: 2 }));
+      return this.section(heading, this.renderList(rows, { indentation: 2 }));
     });
     this.log([this.formatRoot(), ...sections, 'Run plank help <command> to see its flags.'].join('\n\n'));
   }

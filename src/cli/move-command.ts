@@ -1,4 +1,4 @@
-import { type Command, Flags } from '@oclif/core';
+import { Flags } from '@oclif/core';
 import { type Combined, type Moved, noticeDeferred, type RevertOptions } from '../engine/history.ts';
 import { namePaths } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
@@ -6,7 +6,7 @@ import { moveData, renderChanges, renderMove } from '../ui/history.ts';
 import { typed } from '../ui/terms.ts';
 import { safeLine } from '../ui/text.ts';
 import { listChanges } from '../vfs/changeset.ts';
-import { PlankCommand } from './command.ts';
+import { type Declaration, PlankCommand } from './command.ts';
 import { jsonFlag } from './flags.ts';
 
 /** For a move that writes the undoing of the applies that it crosses. */
@@ -32,7 +32,7 @@ export function revertOptions(flags: object): RevertOptions {
 }
 
 /** A command that moves the head. */
-export abstract class MoveCommand<T extends typeof Command> extends PlankCommand<T> {
+export abstract class MoveCommand<T extends Declaration> extends PlankCommand<T> {
   get revertOptions(): RevertOptions {
     return revertOptions(this.flags);
   }
@@ -44,7 +44,7 @@ export abstract class MoveCommand<T extends typeof Command> extends PlankCommand
 }
 
 /** A command that brings changes from elsewhere in the plan onto the branch. */
-export abstract class CombineCommand<T extends typeof Command> extends PlankCommand<T> {
+export abstract class CombineCommand<T extends Declaration> extends PlankCommand<T> {
   reportCombined({ turn, conflicts, ...combined }: Combined): void {
     const changes = listChanges(combined.changes);
     this.report({ turn: turn?.id ?? null, changes, conflicts }, () =>

@@ -1,4 +1,3 @@
-import type { Command } from '@oclif/core';
 import { loadSettings, type Settings, settingsLine } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
 import { endingAfter, inTerms, type TurnFinished, unrecorded } from '../engine/project.ts';
@@ -8,7 +7,7 @@ import type { ModelOptions } from '../models/types.ts';
 import { currentTerms } from '../ui/terms.ts';
 import { isInteractive } from '../ui/user.ts';
 import { chooseAgent } from './agent-flag.ts';
-import { PlankCommand, printJson } from './command.ts';
+import { type Declaration, PlankCommand, printJson } from './command.ts';
 import { follow } from './follow.ts';
 import { type ModelFlags, modelOptions } from './model-flags.ts';
 import { currentHost } from './repl/host.ts';
@@ -18,7 +17,7 @@ import { type WorkFlags, workOptions } from './turn-flags.ts';
 const SETTING_FLAGS = ['provider', 'model', 'base-url', 'api', 'ctx', 'threads', 'backend', 'power'] as const;
 
 /** A command that runs a model. Its flags are `turnFlags` or `workFlags`, and more. */
-export abstract class TurnCommand<T extends typeof Command> extends PlankCommand<T> {
+export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T> {
   settings!: Settings;
   /** Whether an outside agent may do its turn. */
   protected readonly takesAgent: boolean = false;
@@ -30,6 +29,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
 
   protected override async init(): Promise<void> {
     await super.init();
+    if (this.editor) return;
     const flags = this.flags as ModelFlags;
     const agent = this.takesAgent ? chooseAgent(flags) : undefined;
     const notice = this.namesSettings && !currentHost() ? this.user.notice : (): void => {};
@@ -59,7 +59,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
       provider ||
       model ||
       remote ||
-      !(!json && !yes && isInteractive() && !currentHost() && ['tell', 'chat', 'repl'].includes(this.id ?? ''))
+      !(!json && !yes && isInteractive() && !currentHost() && this.declared.traits.startsWork)
     )
       return false;
     const settings = loadSettings(this.root, () => {});
@@ -84,6 +84,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
 
   /** Like `runTurn`, but the turn becomes a job: at once with `--bg`, or when the user leaves the stream view. */
   async runTurnOrJob(purpose: Purpose): Promise<void> {
+    if (this.editor) return void (await this.runTurn(purpose));
     const { bg, json = false, yes = false } = this.flags as { bg?: boolean; json?: boolean; yes?: boolean };
     const { settings } = this;
     const request = this.request(purpose);
@@ -106,6 +107,7 @@ export abstract class TurnCommand<T extends typeof Command> extends PlankCommand
 
   /** Runs a turn, shows it, and sets the exit code. */
   async runTurn(purpose: Purpose, run: typeof runTurn = runTurn): Promise<TurnFinished> {
+    if (this.editor) return this.editor.runTurn(purpose);
     const { settings } = this;
     const request = this.request(purpose);
     const project = await this.project();

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ifExists } from '../errors.ts';
 import { environment, userHome } from './environment.ts';
@@ -53,4 +53,8 @@ export function installedFile(path: string): string {
 function findUp(dir: string, matches: (dir: string) => boolean): string | undefined {
   if (matches(dir)) return dir;
   return dirname(dir) === dir ? undefined : findUp(dirname(dir), matches);
+}
+
+export function plankVersion(): string {
+  return JSON.parse(readFileSync(installedFile('package.json'), 'utf8')).version;
 }

@@ -1,10 +1,9 @@
 // What is pending: showing, applying, rejecting and unapplying it.
 
 export { describeChanges } from '../vfs/patch.ts';
-export { type Comparison, changesToShow, findComparison, isRange } from './actions/review/changes.ts';
+export { type Comparison, findComparison, isRange, readDiff } from './actions/review/changes.ts';
 export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';
 export { rejectPending } from './plans/apply/reject.ts';
 export { unapply } from './plans/apply/unapply.ts';
 export { agentsBehind } from './plans/history/agents-behind.ts';
-export { runningTurn } from './plans/recovery/recover.ts';

@@ -1,10 +1,12 @@
 // A project, its plans and where a command acts. Every command loads this, so it must reach no model code.
+export type { Changeset } from '../vfs/changeset.ts';
 export type { DiffSize } from '../vfs/patch.ts';
 export { runningJobs } from './actions/jobs/list.ts';
 export { steererOf } from './actions/jobs/steer.ts';
 export {
   addUsage,
   type Emit,
+  endedWell,
   endingAfter,
   errorOf,
   inTerms,

@@ -16,7 +16,8 @@ export async function openRepl(files, script, { flags = '', settings = {}, ...op
   return {
     project,
     model,
-    terminal,
+    // Lines that arrive together would be a paste, so Enter is sent as the kitty protocol's key.
+    terminal: { ...terminal, send: (lines) => terminal.type(`${lines}\r`.replaceAll('\r', '\x1b[13u')) },
     /** Waits for the model's request of this number, counted from 1, and gives its last message. */
     asked: async (number) =>
       withoutSurroundings((await until(() => model.requests[number - 1])).messages.at(-1).content),

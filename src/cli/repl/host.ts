@@ -1,5 +1,6 @@
-import type { Command } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
 import type { Emit } from '../../engine/project.ts';
+import type { Traits } from '../../ui/traits.ts';
 
 /** The REPL that this process runs a command for. */
 export interface Host {
@@ -9,7 +10,7 @@ export interface Host {
   /** Whether the REPL shows them. Otherwise this process has the terminal. */
   shows: boolean;
   /** The REPL's own flags, for a command that was `given` these arguments. */
-  sharedArguments(command: typeof Command, given: readonly string[]): string[];
+  sharedArguments(command: { flags: Interfaces.FlagInput; traits: Traits }, given: readonly string[]): string[];
 }
 
 let host: Host | undefined;

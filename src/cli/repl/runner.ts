@@ -1,12 +1,10 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import type { Command } from '@oclif/core';
 import { installedFile } from '../../config/paths.ts';
 import { talkToChild } from '../../engine/project.ts';
 import { EXIT_CODES } from '../../errors.ts';
 import type { CommandInfo, Runner, RunOptions } from '../../ui/repl/state.ts';
-import { type SharedFlags, TO_PLAN } from './shared-flags.ts';
-
-const TO_BRANCH = ['checkout', 'fork', 'branch'];
+import type { Listed } from '../help.ts';
+import type { SharedFlags } from './shared-flags.ts';
 
 export interface CommandTask extends RunOptions {
   argv: string[];
@@ -20,15 +18,14 @@ export interface CommandTask extends RunOptions {
  * `shared`. `close` ends the process that is kept ready.
  */
 export function processRunner(
-  commands: readonly Command.Loadable[],
+  commands: readonly Listed[],
   { cwd, shared }: { cwd: string; shared: SharedFlags },
 ): Runner & { readonly hasRunTurn: boolean; close(): void } {
   const program = installedFile('dist/repl-command.js');
   // In a session of its own, it is out of reach of a Ctrl-C meant for another command, and of a closing terminal.
   const unattached = (...args: string[]): ChildProcess =>
     fork(program, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] }).on('error', () => {});
-  // The REPL has a /run of its own.
-  const listed = commands.filter(({ hidden, id }) => !hidden && id !== 'repl' && id !== 'run').map(describe);
+  const listed = commands.filter(({ hidden, traits }) => !hidden && !traits?.notInRepl).map(describe);
   const names = [...new Set(listed.map(({ name }) => name.split(' ')[0] ?? ''))].sort();
   let ready: ChildProcess | undefined = unattached('ahead');
   let hasRunTurn = false;
@@ -51,7 +48,8 @@ export function processRunner(
       return hasRunTurn;
     },
     start(words, listener, options = {}) {
-      const continues = words[0] === 'btw' || (isInSession && !words.includes('--new'));
+      const { aside, movesTo } = listed.find(({ name }) => name === words[0]) ?? {};
+      const continues = aside || (isInSession && !words.includes('--new'));
       const child = options.attached ? fork(program, { cwd }) : takeReady();
       for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', listener.output);
       const session = continues ? 'continues' : 'starts';
@@ -65,8 +63,8 @@ export function processRunner(
       });
       const done = new Promise<number>((resolve, reject) => {
         child.on('error', reject).on('close', (code, signal) => {
-          if (code === 0 && TO_PLAN.includes(words[0] ?? '')) [isInSession, shared.plan] = [false, undefined];
-          if (code === 0 && [...TO_PLAN, ...TO_BRANCH].includes(words[0] ?? '')) shared.branch = undefined;
+          if (code === 0 && movesTo === 'plan') [isInSession, shared.plan] = [false, undefined];
+          if (code === 0 && movesTo) shared.branch = undefined;
           if (signal && signal !== 'SIGINT') listener.user.notice(`The command was ended by ${signal}.`);
           resolve(code ?? EXIT_CODES.interrupted);
         });
@@ -80,8 +78,9 @@ export function processRunner(
   };
 }
 
-function describe({ id, summary, description, args, flags }: Command.Loadable): CommandInfo {
+function describe({ id, summary, description, args, flags, traits }: Listed): CommandInfo {
   return {
+    ...traits,
     name: id.replaceAll(':', ' '),
     summary: summary ?? description ?? '',
     argument: Object.values(args)[0]?.description,
@@ -89,6 +88,6 @@ function describe({ id, summary, description, args, flags }: Command.Loadable): 
       .filter(({ hidden }) => !hidden)
       .sort((a, b) => Number(!!a.helpGroup) - Number(!!b.helpGroup))
       .map(({ name, summary = '' }) => ({ name, summary })),
-    runsModel: 'max-steps' in flags || id === 'connect',
+    runsModel: 'max-steps' in flags || traits?.followsTurn === true,
   };
 }

@@ -117,6 +117,11 @@ export function endingAfter(error: unknown, signal?: AbortSignal): Ending {
   return endingWith('failed', explain(error), error instanceof PlankError ? error.kind : 'failed');
 }
 
+/** Whether a turn did all its work, so that what waits for it, such as an apply, may go ahead. */
+export function endedWell({ status, exitCode }: Ending): boolean {
+  return status === 'done' && exitCode === 0;
+}
+
 /** The error that a turn ended with. */
 export function errorOf({ exitCode, hint: why, reason = '' }: Ending): PlankError {
   return new PlankError(errorKindOf(exitCode), why ?? reason);

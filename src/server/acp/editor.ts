@@ -15,7 +15,6 @@ export interface Wording {
   /** Spells out control characters. */
   safe(text: string): string;
   terms: Terms;
-  splitWords(text: string): string[];
 }
 
 const YES_OR_NO: PermissionOption[] = [

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
@@ -71,7 +71,7 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
   ): Promise<Session['modes']> {
     const known = sessions.get(sessionId);
     const session = known?.root === findProject(requireDirectory(cwd)) ? known : create(client, sessionId, cwd);
-    if (!(await session.load(shows)) && session !== known)
+    if (!(await session.load(shows)) && session !== known && !sessionId.startsWith(idPrefix(cwd)))
       throw new RequestError(CODES.notFound, `${cwd} has no plan for the session ${sessionId}.`);
     if (session !== known) await known?.close();
     return open(session, mcpServers);
@@ -103,7 +103,7 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
     .onRequest(
       'session/new',
       answering(({ client, params }) => {
-        const session = create(client, randomUUID(), params.cwd);
+        const session = create(client, idPrefix(params.cwd) + randomUUID(), params.cwd);
         return { sessionId: session.id, ...open(session, params.mcpServers) };
       }),
     )
@@ -157,6 +157,14 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
   await connection.closed;
   await Promise.all([...sessions.values()].map((session) => session.close()));
   if (connection.signal.reason instanceof MessageTooLargeError) throw tooLarge('A message', DEFAULT_MAX_MESSAGE_BYTES);
+}
+
+/** A session has no plan until its first prompt. Its id names its project, so that it can be loaded before then too. */
+function idPrefix(cwd: string): string {
+  return `${createHash('sha1')
+    .update(findProject(requireDirectory(cwd)))
+    .digest('hex')
+    .slice(0, 8)}-`;
 }
 
 function requireDirectory(cwd: string): string {

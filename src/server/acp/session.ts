@@ -11,7 +11,9 @@ import { loadSettings, type Settings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
 import { listSlashCommands, runSessionEndHooks } from '../../engine/extensions.ts';
 import {
+  type Changeset,
   type Emit,
+  endedWell,
   errorOf,
   inTerms,
   openProject,
@@ -19,6 +21,7 @@ import {
   type Project,
   readStatus,
   readTip,
+  type TurnFinished,
 } from '../../engine/project.ts';
 import { createSessionPlan, findSessionPlan } from '../../engine/sessions.ts';
 import { type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
@@ -27,7 +30,7 @@ import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import type { ModelOptions } from '../../models/types.ts';
 import { counted } from '../../render/text.ts';
 import type { Prompt } from '../../store/format.ts';
-import { COMMANDS, parseCommand } from './commands.ts';
+import { diffsOf, versionsOf } from './diffs.ts';
 import type { Editor } from './editor.ts';
 import { loadMentions, readPrompt } from './prompt.ts';
 import { replay, TurnUpdates, taskList } from './updates.ts';
@@ -45,9 +48,28 @@ const STOP_REASONS: Partial<Record<string, StopReason>> = {
   output: 'max_tokens',
 };
 
+/** One of Plank's commands, as a slash command. Any other slash command goes to the turn, which expands skills. */
+export interface EditorCommand {
+  name: string;
+  description: string;
+  hint: string;
+  /** `mentioned` are the paths that the prompt mentions. */
+  run(text: string, mentioned: readonly string[], host: EditorHost): Promise<void>;
+}
+
+/** What a session gives such a command, in place of the terminal. */
+export interface EditorHost {
+  place: Place;
+  flags: object;
+  say(text: string): void;
+  showChanges(title: string, changes: Changeset): Promise<void>;
+  runTurn(purpose: Purpose): Promise<TurnFinished>;
+}
+
 /** What the command line says of every session. */
 export interface SessionOptions {
-  yes: boolean;
+  commands: readonly EditorCommand[];
+  flags: { yes?: boolean };
   snapshots: boolean;
   /** For standard error, where there is no prompt to show something in. */
   user: User;
@@ -68,6 +90,7 @@ export class Session {
   #hasRunTurn = false;
   readonly #enqueue = slots(1);
   #cancel = new AbortController();
+  #waiting = new AbortController();
   /** Settings are read for each turn, and their faults are said once. */
   readonly #said = new Set<string>();
   #offered = '';
@@ -123,13 +146,15 @@ export class Session {
   prompt(blocks: readonly ContentBlock[], request: AbortSignal): Promise<StopReason> {
     const ended = new AbortController();
     const signal = AbortSignal.any([request, this.#cancel.signal, ended.signal]);
+    const dropped = this.#waiting.signal;
     return this.#enqueue(async () => {
       try {
-        signal.throwIfAborted();
+        if (signal.aborted || dropped.aborted) return 'cancelled';
         const reason = await this.#answer(blocks, signal);
         return signal.aborted ? 'cancelled' : reason;
       } catch (error) {
         if (signal.aborted) return 'cancelled';
+        this.#dropWaiting();
         throw error;
       } finally {
         // A background command may have left a question about a host, which nothing waits for any more.
@@ -142,6 +167,12 @@ export class Session {
   cancel(): void {
     this.#cancel.abort();
     this.#cancel = new AbortController();
+  }
+
+  /** The prompts that wait were meant to follow work that ends well. */
+  #dropWaiting(): void {
+    this.#waiting.abort();
+    this.#waiting = new AbortController();
   }
 
   /** Waits until an interrupted turn is stored. */
@@ -158,10 +189,8 @@ export class Session {
       undefined,
       this.#serverConfigs(() => {}),
     );
-    const all = [
-      ...[...COMMANDS].map(([name, command]) => ({ name, ...command })),
-      ...others.filter(({ name }) => !COMMANDS.has(name)),
-    ];
+    const { commands } = this.#options;
+    const all = [...commands, ...others.filter(({ name }) => !commands.some((own) => own.name === name))];
     const availableCommands = all.map(({ name, description, hint }) => ({
       name,
       description,
@@ -179,9 +208,10 @@ export class Session {
   async #answer(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {
     const editor = this.#editor;
     const mode = this.#mode;
-    const project = await this.#open(editor.user(signal, this.#options.yes));
+    const project = await this.#open(editor.user(signal, this.#options.flags.yes === true));
     const given = readPrompt(project, blocks);
-    const command = parseCommand(given.typed, given.mentioned, editor);
+    const [word = ''] = given.typed.split(/\s/, 1);
+    const command = this.#options.commands.find(({ name }) => word === `/${name}`);
     let place = findSessionPlan(project, this.id);
     if (!place && this.#hasPlan) {
       throw new PlankError('failed', "This session's plan has been deleted or renamed.", {
@@ -200,9 +230,18 @@ export class Session {
 
     const { id: start, state } = await readTip(place);
     try {
-      if (!command) await loadMentions(place, given);
-      const purpose = command ? await command(place) : purposeOf(mode, given.prompt);
-      return purpose ? await this.#runTurn(place, purpose, signal) : 'end_turn';
+      let finished: TurnFinished | undefined;
+      const here = place;
+      const host: EditorHost = {
+        place,
+        flags: this.#options.flags,
+        say: (text) => editor.say(text),
+        showChanges: async (title, changes) => editor.show(title, await diffsOf(here, versionsOf(changes))),
+        runTurn: async (purpose) => (finished = await this.#runTurn(here, purpose, signal)),
+      };
+      if (command) await command.run(given.typed.slice(word.length), given.mentioned, host);
+      else await loadMentions(place, given).then(() => host.runTurn(purposeOf(mode, given.prompt)));
+      return STOP_REASONS[finished?.limit ?? ''] ?? 'end_turn';
     } finally {
       const tip = await readTip(findSessionPlan(project, this.id) ?? place);
       if (JSON.stringify(tip.state.tasks) !== JSON.stringify(state.tasks)) editor.update(taskList(tip.state.tasks));
@@ -214,7 +253,7 @@ export class Session {
     }
   }
 
-  async #runTurn(place: Place, purpose: Purpose, signal: AbortSignal): Promise<StopReason> {
+  async #runTurn(place: Place, purpose: Purpose, signal: AbortSignal): Promise<TurnFinished> {
     const editor = this.#editor;
     const noticeOnce = (text: Hint): void => {
       if (!this.#said.has(word(text))) editor.notice(text);
@@ -229,13 +268,14 @@ export class Session {
     const emit: Emit = (event) => updates.show(inTerms(event, editor.wording.terms));
     const finished = await runTurn(place, request, { settings, signal, emit }).finally(() => updates.close());
     if (finished.id) this.#hasRunTurn = true;
+    if (!endedWell(finished) && !signal.aborted) this.#dropWaiting();
 
-    const { status, reason = '', limit = '', exitCode, edited } = inTerms(finished, editor.wording.terms);
+    const { status, reason = '', exitCode, edited } = inTerms(finished, editor.wording.terms);
     if (status === 'stopped') editor.say(reason);
     const { length } = edited.length > 0 ? (await readStatus(place)).status.changes : [];
     if (length > 0) editor.say(`${counted(length, 'file')} pending in the plan ${place.plan}. Next: /diff, /apply`);
     if (status !== 'stopped' && exitCode !== 0) throw errorOf(finished);
-    return STOP_REASONS[limit] ?? 'end_turn';
+    return finished;
   }
 
   #serverConfigs(notice: (text: string) => void): ServerConfig[] {

@@ -16,6 +16,7 @@ export const BUILTINS: readonly Builtin[] = [
     aliases: ['t'],
     hint: '[task]',
     summary: 'Make prompts tasks, whose edits stay pending; or send one',
+    redirects: (rest) => rest === '',
     run: (repl, rest) => tellOrChat(repl, 'tell', rest),
   },
   {
@@ -23,12 +24,14 @@ export const BUILTINS: readonly Builtin[] = [
     aliases: ['ch'],
     hint: '[question]',
     summary: 'Make prompts questions, which change no file; or send one',
+    redirects: (rest) => rest === '',
     run: (repl, rest) => tellOrChat(repl, 'chat', rest),
   },
   {
     name: 'model',
     hint: '[provider] [name]',
     summary: 'Show the model, or use another for the rest of this session',
+    redirects: () => true,
     async run(repl, rest) {
       const { options, screen, paint, questions } = repl;
       const notice = (text: Hint): void => screen.print(noticeLines(worded(text), paint));

@@ -9,6 +9,7 @@ import { splitWords } from './words.ts';
 /** What a line asks for. */
 export interface Action extends Pick<Builtin, 'atOnce' | 'local'> {
   isCommand: boolean;
+  redirects?: boolean;
   run(): void | Promise<void>;
 }
 
@@ -33,7 +34,13 @@ export function actionFor(repl: Repl, { text, remote }: Entry): Action {
   const isBusy = repl.activity !== undefined;
   if (builtin) {
     const atOnce = builtin.atOnce || (builtin.looks && isBusy);
-    return { ...builtin, atOnce, isCommand: true, run: () => builtin.run(repl, rest) };
+    return {
+      ...builtin,
+      atOnce,
+      isCommand: true,
+      redirects: builtin.redirects?.(rest),
+      run: () => builtin.run(repl, rest),
+    };
   }
   if (!repl.options.runner.names.includes(name)) {
     return {
@@ -46,30 +53,16 @@ export function actionFor(repl: Repl, { text, remote }: Entry): Action {
   }
 
   const argv = [name, ...splitWords(rest)];
-  if (isBusy && needNotWait(argv)) return { isCommand: true, atOnce: true, run: () => runBeside(repl, argv) };
-  const attached = !remote && !findCommand(repl, argv)?.runsModel;
+  const { runsBeside, runsModel, yieldsToSkill, needsTerminal, movesTo } = findCommand(repl, argv) ?? {};
+  // A page that is served would hold the terminal.
+  if (isBusy && runsBeside && !argv.includes('--ui'))
+    return { isCommand: true, atOnce: true, run: () => runBeside(repl, argv) };
   const run = async (): Promise<void> => {
-    // Many teams have a /review of their own.
-    if (name === 'review' && (await isSkill(repl, name))) await sendPrompt(repl, repl.mode, `/${text.slice(1)}`);
-    else await runCommand(repl, argv, attached);
+    if (yieldsToSkill && (await isSkill(repl, name))) await sendPrompt(repl, repl.mode, `/${text.slice(1)}`);
+    else await runCommand(repl, argv, !remote && !runsModel);
   };
-  return { isCommand: true, local: whyLocal(argv), run };
-}
-
-/** Commands that only look, and those that are meant for a running turn. */
-const NEED_NOT_WAIT =
-  'diff status log convo show tree blame reflog branches plans ls context usage tasks ps steer stop'.split(' ');
-
-/** A page that is served would hold the terminal. */
-function needNotWait([name = '', ...args]: readonly string[]): boolean {
-  return NEED_NOT_WAIT.includes(name) && !args.includes('--ui');
-}
-
-function whyLocal([name, ...args]: readonly string[]): string | undefined {
-  if (name === 'shell') return 'it reads the keyboard there. Use /exec';
-  if (name === 'resume' && args.length === 0) return 'it opens a picker there. Use /plans and /switch';
-  if (name === 'kvcache' && args.length === 0) return 'its list is meant for the screen there. Use /kvcache --json';
-  return undefined;
+  const local = needsTerminal?.onlyBare && rest !== '' ? undefined : needsTerminal?.why;
+  return { isCommand: true, local, redirects: movesTo !== undefined, run };
 }
 
 /** A turn expands a skill or a template only after `/`. */

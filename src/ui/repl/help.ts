@@ -7,7 +7,6 @@ import type { Builtin, Repl } from './state.ts';
 import { splitWords } from './words.ts';
 
 const NAME_COLUMN = 20;
-const EVERYDAY = ['diff', 'apply', 'reject', 'undo', 'tree', 'new', 'switch', 'resume'];
 const KEYS = [
   ['@file', 'Load a file, or attach an image'],
   ['!command', 'Run it in your own shell, and give the model its output; !! gives nothing'],
@@ -15,7 +14,7 @@ const KEYS = [
   ['Shift+Enter', 'Add a line; so do Alt+Enter and Ctrl-J'],
   ['Enter', 'During a turn, steer it: the model gets the line at its next step'],
   ['Ctrl-Q', 'Queue the line for after the turn instead'],
-  ['Esc', 'Interrupt the turn; Ctrl-C also drops what is queued'],
+  ['Esc', 'Interrupt the turn, and drop what is queued; so does Ctrl-C'],
   ['Ctrl-D', 'Quit'],
 ] as const;
 
@@ -39,11 +38,13 @@ export async function showHelp(repl: Repl, builtins: readonly Builtin[], topic: 
   if (words.length > 0) return runBeside(repl, ['help', ...(own ? [own.name] : words)]);
 
   const skills = await listSlashCommands((await options.project()).root);
-  const others = names.filter((name) => !EVERYDAY.includes(name) && !builtins.some((builtin) => builtin.name === name));
+  const isOwn = (name: string): boolean => builtins.some((builtin) => builtin.name === name);
+  const everyday = commands.filter(({ name, everyday }) => everyday && !isOwn(name));
+  const others = names.filter((name) => !isOwn(name) && !everyday.some((command) => command.name === name));
   screen.print([
     ...section('In the REPL, with / or \\', builtins.map(builtinRow)),
     ...section("Plank's commands; /help <command> explains one", [
-      ...EVERYDAY.map((name) => row(`/${name}`, commands.find((command) => command.name === name)?.summary ?? '')),
+      ...everyday.map(({ name, summary }) => row(`/${name}`, summary)),
       { text: paint('dim', `  /${others.join(' /')}`), indent: '  ' },
     ]),
     ...section(

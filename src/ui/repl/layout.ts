@@ -14,18 +14,26 @@ export function layOut(repl: Repl, width: number, height: number): string[] {
   return [...live(repl, width, height), ...repl.questions.rows(width, height - bottom.length), ...bottom];
 }
 
-/** The same for a remote client. */
+/** A link that Plank serves starts its path with a token, and a typed line may give a key. */
+const TOKEN = /(?<=http:\/\/127\.0\.0\.1:\d+\/)[0-9a-f]{32}|(?<=--(?:api-key|remote-token|token)[= ])[^\s\p{Cc}]+/gu;
+
+/** A line as a remote client gets it. A token gives more than a watcher may have, so only the terminal shows it. */
+export function withoutTokens({ text, source }: Line): PageLine {
+  const hide = (one: string): string => one.replace(TOKEN, '[shown in the terminal]');
+  return { text: hide(text), source: source && { ...source, text: hide(source.text) } };
+}
+
+/** The rows under the scrollback, for a remote client. */
 export function mirrored(repl: Repl): Shown {
   const { questions, activity, aside, steer } = repl;
   const { current } = questions;
   const side = aside?.content();
-  const forPage = ({ text, source }: Line): PageLine => ({ text, source });
   return {
     live: live(repl, PAGE.width, PAGE.height),
     parts: {
-      reply: activity?.reply().map(forPage) ?? [],
+      reply: activity?.reply().map(withoutTokens) ?? [],
       rows: activityAndQueue(repl, PAGE.width, PAGE.height),
-      aside: side && { ...side, answer: side.answer.map(forPage) },
+      aside: side && { ...side, answer: side.answer.map(withoutTokens) },
     },
     status: status(repl, PAGE.width).join(' '),
     busy: activity !== undefined,

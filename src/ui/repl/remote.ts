@@ -2,6 +2,7 @@ import { PlankError } from '../../errors.ts';
 import type { Command } from '../../server/remote/protocol.ts';
 import { type RemoteControl, startRemoteControl } from '../../server/remote/serve.ts';
 import { noticeLines } from '../stream/transcript.ts';
+import { withoutTokens } from './layout.ts';
 import type { Repl } from './state.ts';
 import { dropQueue } from './steering.ts';
 
@@ -12,11 +13,16 @@ export async function setRemoteControl(repl: Repl, how: string): Promise<void> {
   if (how === 'off') {
     const { remote } = repl;
     repl.remote = undefined;
+    dropQueue(repl, (entry) => entry.remote);
     await remote?.close('Remote control was turned off in the terminal.');
     return screen.print([{ text: 'Remote control is off.' }]);
   }
   const notice = (text: string): void => screen.print(noticeLines(text, paint));
-  const controlled = { recent: screen.recentLines, notice, receive: (command: Command) => receive(repl, command) };
+  const controlled = {
+    recent: () => screen.recentLines().map(withoutTokens),
+    notice,
+    receive: (command: Command) => receive(repl, command),
+  };
   repl.remote ??= await startRemoteControl(controlled, repl.options.control);
   repl.remote.asks = how === 'ask';
   const terms = repl.remote.asks ? 'can watch, and drive after /grant' : 'can watch and drive this session';

@@ -11,7 +11,7 @@ import { playExit, screensaver } from './animations.ts';
 import { completion } from './completion.ts';
 import { actionFor } from './dispatch.ts';
 import { openHistory } from './history.ts';
-import { layOut, mirrored } from './layout.ts';
+import { layOut, mirrored, withoutTokens } from './layout.ts';
 import { newPrompt } from './prompt.ts';
 import { newScreen } from './screen.ts';
 import { refuseSlip, SLASH_WORD } from './slips.ts';
@@ -62,7 +62,7 @@ function assemble(options: ReplOptions, project: Project, wake: () => void): Rep
     onKey: (key) => pressKey(repl, key),
     onDraw(lines) {
       if (lines.length > 0 || !screen.covered) saver.reset();
-      if (lines.length > 0) repl.remote?.print(lines);
+      if (lines.length > 0) repl.remote?.print(lines.map(withoutTokens));
       repl.remote?.show(mirrored(repl));
     },
   });
@@ -85,8 +85,8 @@ function assemble(options: ReplOptions, project: Project, wake: () => void): Rep
     submit(given) {
       const queued = /^[/\\]queue\s+(\S.*)/s.exec(given.text)?.[1];
       if (queued) return repl.submit({ ...given, text: queued, waits: true });
-      const { atOnce, local, isCommand } = actionFor(repl, given);
-      const entry = { ...given, waits: given.waits || isCommand || SLASH_WORD.test(given.text) };
+      const { atOnce, local, isCommand, redirects } = actionFor(repl, given);
+      const entry = { ...given, redirects, waits: given.waits || isCommand || SLASH_WORD.test(given.text) };
       const name = entry.text.startsWith('!') ? '!' : entry.text.split(/\s/, 1)[0];
       if (entry.remote && local) return `${name} needs the local terminal: ${local}.`;
       if (atOnce && !given.waits) void runEntry(repl, entry);
@@ -111,7 +111,14 @@ async function runEntry(repl: Repl, entry: Entry): Promise<void> {
   // An echo in the middle of a running turn's answer would split it.
   if (!(action.atOnce && repl.activity)) repl.screen.print(echo(repl, entry));
   if (!action.isCommand) await reporting(repl, async () => readSettings(repl));
-  await reporting(repl, async () => action.run());
+  await reporting(repl, async () => {
+    try {
+      await action.run();
+    } catch (error) {
+      if (!action.atOnce) dropQueue(repl);
+      throw error;
+    }
+  });
   repl.screen.redraw();
 }
 

@@ -1,4 +1,4 @@
-import type { TurnEvent } from '../../engine/project.ts';
+import { endedWell, type TurnEvent } from '../../engine/project.ts';
 import type { Hint } from '../../errors.ts';
 import { BLANK, type Line } from '../stream/lines.ts';
 import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from '../stream/progress.ts';
@@ -8,7 +8,7 @@ import { safe, safeLine } from '../text.ts';
 import { TurnReport } from '../turn-report.ts';
 import type { Listener, Repl } from './state.ts';
 import { noteEvent } from './status-line.ts';
-import { endSteering, noteSteering } from './steering.ts';
+import { dropQueue, endSteering, noteSteering } from './steering.ts';
 
 let started = 0;
 
@@ -20,6 +20,8 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   const print = attached ? screen.note : screen.print;
   const output = lineByLine((lines) => print(lines.map((line) => outputLine(repl, argv, line, attached))));
   let onlyFiles = false;
+  let isGoingWell = true;
+  let isInterrupted = false;
 
   function event(event: TurnEvent): void {
     if (event.type === 'turn.started') onlyFiles = event.kind === 'build';
@@ -29,6 +31,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     if (!attached) noteSteering(repl, event);
     if (!onlyFiles) print(transcript.add(event));
     if (event.type !== 'turn.finished') return;
+    isGoingWell = endedWell(event);
     const closing = report.closing(event).map((text) => ({ text, indent: '  ' }));
     if (closing.length > 0) print([BLANK, ...closing]);
   }
@@ -42,7 +45,16 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   const user = { notice, confirm: questions.ask, askInPerson: questions.ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });
-  if (attached) return screen.lend(() => start().done).finally(output.end);
+  // An interrupt drops the queue at once, so a line that is typed after it still runs.
+  const ended = (exitCode: number): number => {
+    if (!isInterrupted && (exitCode !== 0 || !isGoingWell)) dropQueue(repl);
+    return exitCode;
+  };
+  if (attached)
+    return screen
+      .lend(() => start().done)
+      .finally(output.end)
+      .then(ended);
 
   const run = start();
   const frames = setInterval(screen.redraw, FRAME_MS);
@@ -50,7 +62,8 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     id: ++started,
     reply: transcript.unsettled,
     interrupt() {
-      endSteering(repl);
+      isInterrupted = true;
+      dropQueue(repl);
       run.interrupt();
       questions.decline();
     },
@@ -61,7 +74,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     ],
   };
   try {
-    return await run.done;
+    return ended(await run.done);
   } finally {
     clearInterval(frames);
     endSteering(repl);
@@ -93,10 +106,11 @@ export async function runBeside(repl: Repl, argv: readonly string[]): Promise<vo
 function outputLine(repl: Repl, argv: readonly string[], line: string, attached: boolean): Line {
   if (attached) return { text: line };
   if (line.startsWith('plank: ')) return { text: safe(line), indent: '' };
-  const style = argv[0] === 'diff' ? ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)] : undefined;
+  const isPatch = repl.options.runner.commands.find(({ name }) => name === argv[0])?.printsPatch;
+  const style = isPatch ? ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)] : undefined;
   const text = safe(line);
   const starts = text.startsWith('diff --git ');
-  const kind = argv[0] === 'diff' || argv[0] === 'show' ? 'patch' : 'output';
+  const kind = isPatch ? 'patch' : 'output';
   return { text: style ? repl.paint(style, text) : text, source: { kind, text, starts } };
 }
 

@@ -6,6 +6,7 @@ import type { RemoteControl, RemoteOptions } from '../../server/remote/serve.ts'
 import type { Line } from '../stream/lines.ts';
 import type { Questions } from '../stream/question.ts';
 import type { Paint } from '../text.ts';
+import type { Traits } from '../traits.ts';
 import type { Prompt } from './prompt.ts';
 import type { Screen } from './screen.ts';
 import type { StatusLine } from './status-line.ts';
@@ -29,6 +30,8 @@ export interface Entry {
   remote: boolean;
   /** It waits until the running turn has ended. Any other prompt steers that turn. */
   waits?: boolean;
+  /** After it, a prompt is meant for another plan, branch, mode or model than the running turn's. */
+  redirects?: boolean;
   /** Set once it has been left for the running turn. It stays in the queue until the turn takes it. */
   sent?: SentLine;
 }
@@ -83,13 +86,15 @@ export interface Builtin {
   atOnce?: boolean;
   /** It changes nothing, so it need not wait for a running command. */
   looks?: boolean;
+  /** Whether, with these words after it, it changes the mode or the model of later prompts. */
+  redirects?(rest: string): boolean;
   /** Why a remote client may not use it. */
   local?: string;
   run(repl: Repl, rest: string): void | Promise<void>;
 }
 
 /** One of Plank's ordinary commands. */
-export interface CommandInfo {
+export interface CommandInfo extends Traits {
   /** Its words, such as `models pull`. */
   name: string;
   summary: string;

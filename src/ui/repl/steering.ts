@@ -4,13 +4,10 @@ import { plural } from '../text.ts';
 import type { Entry, Repl } from './state.ts';
 import { mentionsImage } from './words.ts';
 
-/** After one of these, a prompt is meant for another plan, branch, mode or model than the running turn's. */
-const GOES_ELSEWHERE = /^[/\\](?:(?:new|switch|resume|checkout|fork|branch|model)(?:\s|$)|(?:tell|t|chat|ch)$)/;
-
 /** Leaves the queue's prompts for the running turn. One that the turn does not take stays, to be a turn of its own. */
 export function steerWithQueue({ queue, steer }: Repl): void {
   for (const entry of queue) {
-    if (GOES_ELSEWHERE.test(entry.text)) return;
+    if (entry.redirects) return;
     if (!entry.waits && !mentionsImage(entry.text)) entry.sent ??= steer?.(entry.text);
   }
 }
@@ -32,10 +29,16 @@ export function endSteering(repl: Repl): void {
   for (const entry of repl.queue.splice(0).filter(isLeft)) repl.queue.push({ ...entry, sent: undefined });
 }
 
-/** Drops the lines that wait, which were meant to follow a turn that ends well. */
-export function dropQueue(repl: Repl): void {
-  endSteering(repl);
-  const dropped = repl.queue.splice(0).length;
+/**
+ * Drops the lines that wait, or only `some` of them. They were meant to follow work that ends well, so this is called
+ * whenever a line fails, or a turn is interrupted or stopped.
+ */
+export function dropQueue(repl: Repl, some?: (entry: Entry) => boolean): void {
+  if (!some) endSteering(repl);
+  const isDropped = (entry: Entry): boolean => !some || (some(entry) && (entry.sent?.withdraw() ?? true));
+  const all = repl.queue.splice(0);
+  repl.queue.push(...all.filter((entry) => !isDropped(entry)));
+  const dropped = all.length - repl.queue.length;
   if (dropped === 0) return;
   repl.screen.print(noticeLines(`Dropped ${plural(dropped, 'queued line')}. Up recalls what you typed.`, repl.paint));
 }

@@ -6,6 +6,11 @@ const FATAL_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 export const PASTE_START = '\x1b[200~';
 export const PASTE_END = '\x1b[201~';
 
+/** Nobody types a line break and more text within one read, so that is a paste which the terminal did not mark. */
+const SEVERAL_LINES = /[^\s\p{Cc}][ \t]*[\r\n]\s*\S/u;
+/** A long paste takes several reads. */
+const PASTE_GAP_MS = 50;
+
 /** Escape codes that set a terminal up, and those that undo them. */
 export interface Modes {
   enter: string;
@@ -60,12 +65,22 @@ export function openTerminal(options: TerminalOptions): Terminal {
   let held = false;
   /** Keys typed while the terminal was another's come in the first read, with Enter turned into a line feed. */
   let isTypedAhead = false;
+  const takesPastes = modes.includes(BRACKETED_PASTE);
+  let isInMarks = false;
+  let pastedAt = 0;
   keys.on('paste', (text) => onKey(PASTE_START + text + PASTE_END));
   keys.on('data', (key) => (matchesKey(key, 'ctrl+z') ? suspend() : onKey(key)));
   input.setEncoding('utf8').on('error', () => {});
 
   function read(data: string): void {
-    keys.process(isTypedAhead ? data.replaceAll('\n', '\r') : data);
+    const marks = data.lastIndexOf(PASTE_START) - data.lastIndexOf(PASTE_END);
+    const goesOn = Date.now() - pastedAt < PASTE_GAP_MS;
+    const isBarePaste =
+      takesPastes && !isTypedAhead && !isInMarks && marks === 0 && (goesOn || SEVERAL_LINES.test(data));
+    if (marks !== 0) isInMarks = marks > 0;
+    if (isBarePaste) pastedAt = Date.now();
+    if (isBarePaste) onKey(PASTE_START + data + PASTE_END);
+    else keys.process(isTypedAhead ? data.replaceAll('\n', '\r') : data);
   }
 
   function take(): void {

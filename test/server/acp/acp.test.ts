@@ -79,7 +79,10 @@ describe('a turn', () => {
     await session.prompt('/diff');
     expect(diffsIn(session.calls()[0])).toEqual([{ type: 'diff', path, oldText: 'one\ntwo\n', newText: '1\n2\n' }]);
     await session.prompt('/apply');
-    expect([session.text(), project.read('a.txt')]).toEqual(['Applied a.txt.', '1\n2\n']);
+    expect([session.text(), project.read('a.txt')]).toEqual([
+      expect.stringMatching(/^Applied 1 file:\s+modified +a.txt$/),
+      '1\n2\n',
+    ]);
   });
 
   test('shows what a command wrote, and names what a diff cannot show', async () => {
@@ -287,7 +290,7 @@ describe('slash commands', () => {
     model.push(edit('two', '2'), 'Done.', edit('two', 'II'), 'Done.');
     await session.prompt('And the second');
     await session.prompt('/fork --name roman');
-    expect(session.text()).toContain('/checkout main goes back.');
+    expect(session.text()).toContain('/redo reverses this.');
     await session.prompt('In Roman numerals');
     expect(lastRequest()).not.toContain('And the second');
     await session.prompt('/diff main..roman');

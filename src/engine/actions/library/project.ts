@@ -29,7 +29,7 @@ import { openProject as open } from '../../plans/recovery/open.ts';
 import { readStatus } from '../../plans/status.ts';
 import { runTurn } from '../../run/run.ts';
 import { execOnWorkspace } from '../exec.ts';
-import { changesToShow, findComparison, isRange } from '../review/changes.ts';
+import { readDiff } from '../review/changes.ts';
 import type { Head, ModelChoice, Project, ProjectOptions, TellOptions } from './types.ts';
 import { LIBRARY, libraryError } from './wording.ts';
 
@@ -87,11 +87,7 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
     chat: (prompt, options = {}) => act((project) => ask(project, model, 'chat', prompt, options)),
     diff: (range) =>
       act(async (project) => {
-        if (range !== undefined && !isRange(range)) throw new PlankError('usage', `${range} is no range such as a..b.`);
-        const place = range ? requirePlace(project) : findPlace(project);
-        if (!place) return [];
-        const { changes } = await changesToShow(place, range ? await findComparison(place, range) : undefined);
-        const files = await describeChanges(changes, place.store.blobs, true);
+        const files = await describeChanges((await readDiff(project, range)).changes, project.store.blobs, true);
         return files.map(({ patch = '', ...file }) => ({ ...file, patch }));
       }),
     exec: (command, { keep = false, network, signal } = {}) =>

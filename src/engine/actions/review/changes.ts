@@ -4,8 +4,10 @@ import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
 import { compareTurns } from '../../plans/history/compare.ts';
 import { findTurn } from '../../plans/history/names.ts';
-import { type Place, tipId } from '../../plans/place.ts';
+import { findPlace, type Place, type Project, requirePlace, tipId } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
+import { runningTurn } from '../../plans/recovery/recover.ts';
+import { changesAt } from '../../plans/status.ts';
 
 /** Two turns, by id. */
 export interface Comparison {
@@ -42,4 +44,19 @@ export async function changesToShow(
   const { changes, resolvable, unreadable } = (await openDraft(place, running)).workspace;
   for (const why of unreadable.values()) place.user.notice(why);
   return { changes, conflicts: resolvable };
+}
+
+/** What `diff` shows, at some paths: the pending changes, with a running turn's so far, or what differs in a range. */
+export async function readDiff(
+  project: Project,
+  range?: string,
+  paths: readonly string[] = [],
+): ReturnType<typeof changesToShow> {
+  if (range !== undefined && !isRange(range)) throw new PlankError('usage', `${range} is not a range such as a..b.`);
+  const place = range ? requirePlace(project) : findPlace(project);
+  if (!place) return { changes: new Map(), conflicts: [] };
+  const running = range ? undefined : await runningTurn(place);
+  if (running) place.user.notice('A turn is running here. This is its work up to its last finished step.');
+  const all = await changesToShow(place, range ? await findComparison(place, range) : undefined, running);
+  return { ...all, changes: changesAt(place, all.changes, paths, { strict: false }) };
 }

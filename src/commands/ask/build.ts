@@ -1,0 +1,45 @@
+import { Flags } from '@oclif/core';
+import { TurnCommand } from '../../cli/turn-command.ts';
+import { backgroundFlag, workFlags } from '../../cli/turn-flags.ts';
+import { callSubject } from '../../engine/history.ts';
+import { unrecorded } from '../../engine/project.ts';
+import { dropProposals, readWaiting, type Waiting } from '../../engine/turns.ts';
+import { showPatch } from '../../ui/diff.ts';
+import { firstLine, plural } from '../../ui/text.ts';
+import { listChanges } from '../../vfs/changeset.ts';
+
+const NOTHING = 'No proposed edits are waiting.';
+
+export default class Build extends TurnCommand<typeof Build> {
+  static override summary = 'Put proposed edits into the changeset';
+  static override description =
+    'Edits are only proposed under --no-build, or while auto-build is off. The model is asked only to mend one that ' +
+    'no longer fits, or a check that fails.';
+  static override examples = ['plank build --dry-run', 'plank build --apply --commit'];
+  static override flags = {
+    'dry-run': Flags.boolean({ summary: 'Show the patch that a build would add', exclusive: ['apply', 'drop', 'bg'] }),
+    drop: Flags.boolean({ summary: 'Discard the proposed edits', exclusive: ['apply', 'bg'] }),
+    ...backgroundFlag,
+    ...workFlags,
+  };
+
+  async run(): Promise<void> {
+    const place = await this.place();
+    if (this.flags.drop) {
+      const dropped = await dropProposals(place);
+      return this.report({ dropped }, () => (dropped > 0 ? `Dropped ${plural(dropped, 'proposed edit')}.` : NOTHING));
+    }
+    const waiting = await readWaiting(place, this.flags.check);
+    if (waiting.count === 0) this.user.notice(NOTHING);
+    if (this.flags['dry-run']) return this.show(waiting, () => showPatch(waiting.changes, place.store.blobs));
+    if (waiting.count > 0 || this.flags.apply) await this.runTurnOrJob(waiting.purpose);
+    else this.report(unrecorded({ status: 'done', exitCode: 0 }), () => []);
+  }
+
+  private async show(waiting: Waiting, printPatch: () => Promise<void>): Promise<void> {
+    const misfits = waiting.misfits.map(({ proposal, reason }) => ({ path: callSubject(proposal), reason }));
+    if (this.flags.json) return this.report({ changes: listChanges(waiting.changes), misfits }, () => []);
+    await printPatch();
+    for (const { path, reason } of misfits) this.user.notice(`An edit to ${path} no longer fits: ${firstLine(reason)}`);
+  }
+}

@@ -1,0 +1,33 @@
+import { Flags } from '@oclif/core';
+import { optionalArg } from '../../cli/flags.ts';
+import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
+import { TurnCommand } from '../../cli/turn-command.ts';
+import { newPlanFlag, turnFlags } from '../../cli/turn-flags.ts';
+import { runAlone } from '../../engine/turns.ts';
+
+export default class Chat extends TurnCommand<typeof Chat> {
+  static override summary = 'Ask a question; the model may read, and changes nothing';
+  static override traits = { startsWork: true };
+  static override description = 'The prompt comes inline, from a file, from a pipe, or else from your editor.';
+  static override examples = [
+    'plank chat "where are prices rounded?"',
+    'git diff | plank chat --no-save "review this"',
+  ];
+  static override strict = false;
+  static override args = { prompt: optionalArg('The question') };
+  static override flags = {
+    ...promptFlags,
+    ...newPlanFlag,
+    'no-save': Flags.boolean({
+      summary: 'Stand outside any plan, and record nothing',
+      exclusive: ['new', 'plan', 'branch'],
+    }),
+    ...turnFlags,
+  };
+
+  async run(): Promise<void> {
+    const prompt = await readPrompt(this);
+    const purpose = { kind: 'chat', mode: 'chat', prompt, fresh: this.flags.new } as const;
+    await (this.flags['no-save'] ? this.runTurn(purpose, runAlone) : this.runTurnOrJob(purpose));
+  }
+}

@@ -1,0 +1,16 @@
+import { TurnCommand } from '../../cli/turn-command.ts';
+import { backgroundFlag, holdFlags, workFlags } from '../../cli/turn-flags.ts';
+import { continuation } from '../../engine/turns.ts';
+
+export default class Continue extends TurnCommand<typeof Continue> {
+  static override summary = 'Carry on where the last turn ended';
+  static override traits = { inEditor: [] };
+  static override examples = ['plank continue', 'plank continue --apply'];
+  static override flags = { 'no-build': holdFlags['no-build'], ...backgroundFlag, ...workFlags };
+
+  protected override readonly takesAgent = true;
+
+  async run(): Promise<void> {
+    await this.runTurnOrJob(await continuation(await this.place(), this.flags['no-build']));
+  }
+}

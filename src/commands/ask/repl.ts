@@ -1,0 +1,79 @@
+import { resolve } from 'node:path';
+import { Flags } from '@oclif/core';
+import { loadConfig } from '../../cli/help.ts';
+import { modelOptions } from '../../cli/model-flags.ts';
+import { modelChooser } from '../../cli/repl/choose-model.ts';
+import { processRunner } from '../../cli/repl/runner.ts';
+import { TurnCommand } from '../../cli/turn-command.ts';
+import { newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
+import { runSessionEndHooks } from '../../engine/extensions.ts';
+import { createPlan, findPlace } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { runRepl } from '../../ui/repl/repl.ts';
+import { slashTerms, useTerms } from '../../ui/terms.ts';
+
+const helpGroup = 'REMOTE CONTROL';
+const { json: _, ...promptFlags } = workFlags;
+
+export default class Repl extends TurnCommand<typeof Repl> {
+  static override summary = 'Work interactively; plank alone does the same';
+  static override traits = { startsWork: true, notInRepl: true };
+  static override description = 'Every command works there as /name, and is given those of these flags that it takes.';
+  static override examples = ['plank', 'plank --model qwen3.5-9b --check "npm test"'];
+  static override flags = {
+    new: { ...newPlanFlag.new, summary: 'Start a new plan first' },
+    ...promptFlags,
+    'control-origin': Flags.string({
+      summary: "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
+      multiple: true,
+      multipleNonGreedy: true,
+      helpValue: '<origin>',
+      helpGroup,
+    }),
+    'control-queue-max': Flags.integer({
+      summary: 'Drop a client of /rc whose unsent output passes this',
+      default: 1024 * 1024,
+      min: 1,
+      helpValue: '<bytes>',
+      helpGroup,
+    }),
+  };
+
+  protected override readonly namesSettings = false;
+
+  async run(): Promise<void> {
+    const { chdir, worktree, 'worktree-pr': pullRequest, new: startsPlan, ...flags } = this.flags;
+    const { cwd, root, user } = this;
+    const config = await loadConfig();
+    const control = { origins: (flags['control-origin'] ?? []).map(origin), queueMax: flags['control-queue-max'] };
+    if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
+      throw new PlankError('usage', 'The REPL needs a terminal.', { next: 'Use plank tell or plank chat.' });
+    }
+    const project = await this.project();
+    if (startsPlan) await createPlan(project);
+    else findPlace(project);
+
+    const { provider, model, ctx, remote } = modelOptions(this.flags, this.settings);
+    // Commands start in `cwd`, which may be in a worktree, so the files that flags name are given in full.
+    const files = { model: flags.model && model, mtp: flags.mtp && resolve(this.startDir, flags.mtp) };
+    const shared = { ...flags, ...files };
+    const runner = processRunner(config.commands, { cwd, shared });
+    useTerms(slashTerms(runner.names));
+    await runRepl({
+      runner,
+      project: async () => ({ ...(await this.project()), asked: { plan: shared.plan, branch: shared.branch } }),
+      settings: (notice) => this.readSettings(notice),
+      model: { name: remote?.url ?? (model ? `${provider}/${model}` : `${provider} model`), window: ctx },
+      chooseModel: modelChooser(shared, { root, cwd }),
+      version: `Plank ${config.version}`,
+      control,
+    }).finally(runner.close);
+    if (runner.hasRunTurn) await runSessionEndHooks({ root, user }, 'exit');
+  }
+}
+
+function origin(text: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol)) return url.origin;
+  throw new PlankError('usage', `--control-origin ${text} is not an origin such as https://plank.example.com.`);
+}

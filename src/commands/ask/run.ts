@@ -1,0 +1,50 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { optionalArg } from '../../cli/flags.ts';
+import { interruptible } from '../../cli/interruptible.ts';
+import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { runProgram } from '../../engine/shell.ts';
+import { PlankError } from '../../errors.ts';
+import { typed } from '../../ui/terms.ts';
+import { painter, plural } from '../../ui/text.ts';
+import { renderEdited } from '../../ui/turn-report.ts';
+
+export default class Run extends PlankCommand<typeof Run> {
+  static override summary = 'Run another agent, or any program, and keep what it writes pending';
+  static override traits = { startsWork: true, notInRepl: true };
+  static override description =
+    'The program gets your terminal, finds the workspace at the path of the project, and passes on its exit code. A turn is recorded whenever its files have settled. Claude Code, codex, Gemini CLI, aider, opencode and pi also get their provider, key and login, once you have agreed.';
+  static override usage = 'run [flags] -- <program> [args]';
+  static override examples = [
+    'plank run -- claude',
+    'plank run -- aider src/cart.js',
+    'plank run --agent codex -- ./my-codex-wrapper',
+  ];
+  static override strict = false;
+  static override args = { program: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override flags = {
+    agent: Flags.string({ summary: 'Give the program what this agent gets', helpValue: '<name>' }),
+    clean: Flags.boolean({ summary: 'First forget what the agent has written in the home, in this project' }),
+    ...sandboxFlags,
+  };
+
+  async run(): Promise<void> {
+    const { words, flags } = this;
+    if (!words[0]?.trim())
+      throw new PlankError('usage', 'There is no program to run.', { next: `Try ${typed('run')} -- codex.` });
+    const project = await this.project();
+    const options = { ...sandboxOptions(flags), agent: flags.agent, clean: flags.clean };
+    const ran = await interruptible((signal) => runProgram(project, words, { ...options, signal }));
+    const { exitCode, turns, edited, scratch, pending } = ran;
+    const unchanged = scratch.length > 0 ? 'No other files were changed.' : 'No files were changed.';
+    const lines = [
+      ...(edited.length > 0 ? renderEdited(edited, painter(process.stderr)) : [unchanged]),
+      ...(turns.length > 1
+        ? [`Recorded as ${turns.length} turns. ${typed('log')} has their ids, for ${typed('rewind')}.`]
+        : []),
+      ...(pending > 0 ? [`${plural(pending, 'file')} pending. Next: ${typed('diff')}, ${typed('apply')}`] : []),
+    ];
+    process.stderr.write(`${lines.join('\n')}\n`);
+    process.exitCode = exitCode;
+  }
+}

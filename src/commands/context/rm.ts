@@ -1,0 +1,18 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { removeContext } from '../../engine/context.ts';
+import { describeItems } from '../../ui/context.ts';
+
+export default class Rm extends PlankCommand<typeof Rm> {
+  static override summary = 'Take items out of the loaded context';
+  static override description = 'No file is deleted.';
+  static override examples = ['plank rm src/cart.ts', 'plank rm 2 4-6', 'plank rm "test/**"'];
+  static override strict = false;
+  static override args = { item: requiredArg('Names, directories, globs, or numbers from plank ls') };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const removed = await removeContext(await this.place(), this.words);
+    this.report({ removed }, () => describeItems('Unloaded', removed));
+  }
+}

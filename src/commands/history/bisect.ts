@@ -1,0 +1,55 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { interruptible } from '../../cli/interruptible.ts';
+import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { askedOf, shortId } from '../../engine/project.ts';
+import { bisect, lastLines, type Trial } from '../../engine/shell.ts';
+import { PlankError } from '../../errors.ts';
+import { typedCommand } from '../../sandbox/process/command-line.ts';
+import { readHeader } from '../../store/turns.ts';
+import { renderTurnHeading } from '../../ui/conversation.ts';
+import { typed } from '../../ui/terms.ts';
+import { safe, safeLine } from '../../ui/text.ts';
+
+export default class Bisect extends PlankCommand<typeof Bisect> {
+  static override summary = 'Find the first turn at which a command fails';
+  static override description =
+    "The command runs in the sandbox on each turn's workspace; nothing moves and nothing is written. Exit code 125 skips a turn.";
+  static override usage = 'bisect [flags] -- <command>';
+  static override examples = ['plank bisect -- npm test', 'plank bisect --good 2 -- node --test test/cart.test.js'];
+  static override strict = false;
+  static override args = { command: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override flags = {
+    good: Flags.string({ summary: "A turn at which it passes; the plan's start unless set", helpValue: '<turn>' }),
+    ...sandboxFlags,
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const command = typedCommand(this.words);
+    if (command.trim() === '') {
+      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('bisect')} -- npm test.` });
+    }
+    const place = await this.place();
+    const onTrial = ({ turn, verdict, summary }: Trial): void =>
+      void process.stderr.write(`${verdict.padEnd(7)} ${shortId(turn)} ${safeLine(summary)}\n`);
+    const options = { ...sandboxOptions(this.flags), good: this.flags.good, cwd: this.cwd, onTrial };
+    const { culprit, skipped, trials } = await interruptible((signal) =>
+      bisect(place, command, { ...options, signal }),
+    );
+
+    const turn = await readHeader(place.store, culprit.turn);
+    const prompt = await askedOf(place, turn);
+    const { exitCode, output } = culprit.result ?? {};
+    const tried = trials.map(({ turn, verdict }) => ({ turn, verdict }));
+    this.report({ turn: turn.id, prompt, exitCode, output, skipped, tried }, () => [
+      'The first turn that fails:',
+      ...renderTurnHeading(turn, prompt, this.paint),
+      ...(lastLines(culprit) ? ['', safe(lastLines(culprit))] : []),
+      ...(skipped.length > 0
+        ? ['', `Skipped just before it, and so also suspect: ${skipped.map(shortId).join(', ')}`]
+        : []),
+    ]);
+  }
+}

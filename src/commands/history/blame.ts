@@ -1,0 +1,38 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { blameFile } from '../../engine/history.ts';
+import { shortId } from '../../engine/project.ts';
+import { page } from '../../ui/pager.ts';
+import { firstLine, safeLine, table } from '../../ui/text.ts';
+
+const PROMPT_WIDTH = 40;
+
+export default class Blame extends PlankCommand<typeof Blame> {
+  static override summary = 'Show the turn and the prompt behind each line that the plan wrote in a file';
+  static override traits = { runsBeside: true };
+  static override description = 'Pending and applied lines both count. Your own lines are left out.';
+  static override examples = ['plank blame src/cart.js'];
+  static override args = { file: requiredArg('The file') };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const { paint } = this;
+    const { path, lines } = await blameFile(await this.place(), this.args.file);
+    if (this.flags.json || lines.length === 0) {
+      return this.report({ path, lines }, () => `This branch wrote no line of ${safeLine(path)}.`);
+    }
+    const width = String(lines.at(-1)?.line).length;
+    const rows = lines.map(({ turn, prompt, agent, line, text }) => [
+      paint('yellow', shortId(turn)),
+      paint(
+        'dim',
+        firstLine(agent ? `[${agent}] ${prompt}` : prompt).replace(
+          new RegExp(`(?<=^.{${PROMPT_WIDTH - 1}})..+`, 'u'),
+          '…',
+        ),
+      ),
+      `${paint('cyan', String(line).padStart(width))} ${safeLine(text)}`,
+    ]);
+    await page([`${table(rows).join('\n')}\n`]);
+  }
+}

@@ -1,0 +1,22 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { readExchanges } from '../../engine/history.ts';
+import { findPlace } from '../../engine/project.ts';
+import { renderExchange } from '../../ui/conversation.ts';
+
+export default class Convo extends PlankCommand<typeof Convo> {
+  static override summary = "Show the branch's conversation";
+  static override traits = { runsBeside: true };
+  static override examples = ['plank convo', 'plank convo 2-4'];
+  static override args = { range: optionalArg('Which prompts: 2, 2-4 or 3-') };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const place = findPlace(await this.project());
+    const exchanges = place ? await readExchanges(place, this.args.range) : [];
+    const turns = exchanges.map(({ id, prompt, record: { kind, status, time, messages } }) => {
+      return { id, prompt, kind, status, time, messages };
+    });
+    this.report({ turns }, () => exchanges.flatMap((exchange) => renderExchange(exchange, this.paint)).slice(0, -1));
+  }
+}

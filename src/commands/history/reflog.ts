@@ -1,0 +1,35 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, limitFlag } from '../../cli/flags.ts';
+import { findPlace, shortId } from '../../engine/project.ts';
+import { type Position, readMoves } from '../../store/moves.ts';
+import { renderTime } from '../../ui/history.ts';
+import { table } from '../../ui/text.ts';
+
+export default class Reflog extends PlankCommand<typeof Reflog> {
+  static override summary = "List the moves of the plan's head, newest first";
+  static override traits = { runsBeside: true };
+  static override description = 'plank branch takes any id that it lists.';
+  static override flags = {
+    ...limitFlag,
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { paint } = this;
+    const place = findPlace(await this.project());
+    const all = place ? readMoves(place.store, place.plan).reverse() : [];
+    const reversed = new Set(all.map(({ reverses }) => reverses));
+    const moves = all.slice(0, this.flags.limit).map(({ id, command, time, from, to, wrote }) => {
+      return { command, time, from, to, wrote: wrote !== undefined, reversed: reversed.has(id) };
+    });
+    const at = ({ branch, turn }: Position): string => `${paint('yellow', shortId(turn))} ${branch}`;
+    const rows = moves.map((move) => [
+      paint('dim', renderTime(move.time)),
+      move.command,
+      `from ${at(move.from)}`,
+      `to ${at(move.to)}`,
+      [...(move.wrote ? ['[wrote to the project]'] : []), ...(move.reversed ? ['[reversed]'] : [])].join(' '),
+    ]);
+    this.report({ moves }, () => (rows.length > 0 ? table(rows) : 'There have been no moves.'));
+  }
+}

@@ -1,0 +1,38 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { describeChanges } from '../../engine/changes.ts';
+import { workOf } from '../../engine/history.ts';
+import { askedOf, findTurn, tipId } from '../../engine/project.ts';
+import { readTurn } from '../../store/turns.ts';
+import { renderTurnHeading } from '../../ui/conversation.ts';
+import { renderStat, showPatch } from '../../ui/diff.ts';
+import { safe } from '../../ui/text.ts';
+import { diffStats } from '../../vfs/patch.ts';
+
+export default class Show extends PlankCommand<typeof Show> {
+  static override summary = "Show one turn's prompt, answer and own changes";
+  static override traits = { runsBeside: true, printsPatch: true };
+  static override description = 'For an apply, the changes are those that it wrote.';
+  static override examples = ['plank show 2', 'plank show retry --stat'];
+  static override args = { turn: optionalArg('The turn; the last if left out') };
+  static override flags = { stat: Flags.boolean({ summary: 'Count the changed lines of each file' }), ...jsonFlag };
+
+  async run(): Promise<void> {
+    const { paint, flags, args } = this;
+    const place = await this.place();
+    const { store } = place;
+    const turn = await readTurn(store, args.turn === undefined ? tipId(place) : await findTurn(place, args.turn));
+    const [prompt, work] = [await askedOf(place, turn), await workOf(store, turn)];
+    const { kind, status, summary, time, model, usage, check, answer = '' } = turn.record;
+    if (flags.json) {
+      const changes = await describeChanges(work, store.blobs, !flags.stat);
+      const about = { id: turn.id, parent: turn.parent ?? null, kind, status, summary, time, model, usage, check };
+      return this.report({ ...about, prompt, answer, changes }, () => []);
+    }
+    const said = answer.trim() ? ['', safe(answer.trim())] : [];
+    const heading = [...renderTurnHeading(turn, prompt, paint), ...said, ...(work.size > 0 ? [''] : [])];
+    if (flags.stat) this.print([...heading, ...renderStat(await diffStats(work, store.blobs), paint)]);
+    else await showPatch(work, store.blobs, heading);
+  }
+}

@@ -1,0 +1,45 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { optionalArg } from '../../cli/flags.ts';
+import { follow } from '../../cli/follow.ts';
+import { loadSettings } from '../../config/settings.ts';
+import { findJob, followJob, latestJob, stopJob } from '../../engine/jobs.ts';
+import { runningJobs, STOP } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { describeStart } from '../../ui/jobs.ts';
+import { typed } from '../../ui/terms.ts';
+
+export default class Connect extends PlankCommand<typeof Connect> {
+  static override summary = 'Replay a job from its start, and follow it to its end';
+  static override traits = { followsTurn: true };
+  static override description =
+    "With no name it is the latest running job, or else the latest. Ctrl-C leaves it running. The exit code is the job's.";
+  static override examples = ['plank connect', 'plank connect fast-path --json'];
+  static override args = { job: optionalArg("A job's id, or its branch") };
+  static override flags = { json: Flags.boolean({ summary: 'Print one JSON event a line' }) };
+
+  async run(): Promise<void> {
+    const project = await this.project();
+    const { job: name } = this.args;
+    const job = name === undefined ? (runningJobs(project)[0] ?? latestJob(project)) : findJob(project, name);
+    const options = { json: this.flags.json, settings: loadSettings(this.root, this.user.notice), user: this.user };
+    const finished = await follow(
+      { ...options, project, canLeave: true },
+      async ({ emit, signal, user, leave: sentBack }) => {
+        const leave = new AbortController();
+        sentBack?.addEventListener('abort', () => leave.abort());
+        signal.addEventListener('abort', () => {
+          if (signal.reason === STOP) stopJob({ ...project, user }, job).catch(() => leave.abort());
+          else leave.abort();
+        });
+        const finished = await followJob({ ...project, user }, job, emit, leave.signal);
+        if (finished || sentBack?.aborted) return finished;
+        throw new PlankError('interrupted', `Job ${job.id} is still running.`, {
+          next: `End it with ${typed('stop')}.`,
+        });
+      },
+    );
+    if (finished) process.exitCode = finished.exitCode;
+    else this.user.notice(describeStart(job));
+  }
+}

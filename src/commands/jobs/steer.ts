@@ -1,0 +1,29 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
+import { findJob, runningJob, steerJob } from '../../engine/jobs.ts';
+
+export default class Steer extends PlankCommand<typeof Steer> {
+  static override summary = 'Say something to a running turn; the model gets it at its next step';
+  static override traits = { runsBeside: true };
+  static override description = 'With no --job it is the only running turn, or else the one on the current branch.';
+  static override examples = ['plank steer "leave the tests alone"', 'plank steer --job fast-path "use a Map"'];
+  static override strict = false;
+  static override args = { prompt: optionalArg('What to say') };
+  static override flags = {
+    job: Flags.string({ summary: "A job's id, or its branch", helpValue: '<job>' }),
+    ...promptFlags,
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { text, piped } = await readPrompt(this);
+    const project = await this.project();
+    const name = this.flags.job;
+    const job = name === undefined ? runningJob(project, 'with --job') : findJob(project, name);
+    const { id } = steerJob(project, job, [text, piped?.trimEnd()].filter(Boolean).join('\n\n'));
+    const { plan, branch } = job ?? {};
+    this.report({ id, job: job?.id, plan, branch }, () => `The model on ${plan}/${branch} gets it at its next step.`);
+  }
+}

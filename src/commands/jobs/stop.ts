@@ -1,0 +1,37 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { findJob, type Job, jobData, runningJob, stopJob } from '../../engine/jobs.ts';
+import { type Project, runningJobs } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { describeEnd } from '../../ui/jobs.ts';
+import { typed } from '../../ui/terms.ts';
+
+export default class Stop extends PlankCommand<typeof Stop> {
+  static override summary = 'End a job, or a turn in another terminal, and keep its work';
+  static override traits = { runsBeside: true };
+  static override description = 'With no name it is the only running job, or else the one on the current branch.';
+  static override examples = ['plank stop', 'plank stop fast-path', 'plank stop --all'];
+  static override strict = false;
+  static override args = { job: optionalArg("A job's id, or its branch") };
+  static override flags = {
+    all: Flags.boolean({ summary: 'End every running job' }),
+    force: Flags.boolean({ summary: 'Kill its process, if it has one of its own; finished steps are kept' }),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const project = await this.project();
+    const jobs = await Promise.all(this.#chosen(project).map((job) => stopJob(project, job, this.flags)));
+    this.report({ jobs: jobs.map(jobData) }, () => (jobs.length > 0 ? jobs.map(describeEnd) : 'Nothing is running.'));
+  }
+
+  #chosen(project: Project): Job[] {
+    const { words, flags } = this;
+    if (flags.all && words.length > 0) throw new PlankError('usage', '--all takes no job.');
+    if (flags.all) return runningJobs(project);
+    return words.length > 0
+      ? words.map((name) => findJob(project, name))
+      : [runningJob(project, `after ${typed('stop')}, or pass --all`) ?? []].flat();
+  }
+}

@@ -1,0 +1,40 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { awaitJob, currentJobs, findJob, type Job, jobData, latestJob } from '../../engine/jobs.ts';
+import type { Project } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { describeEnd } from '../../ui/jobs.ts';
+import { safe } from '../../ui/text.ts';
+
+export default class Wait extends PlankCommand<typeof Wait> {
+  static override summary = 'Wait for a job, print its answer, and exit with its code';
+  static override description =
+    'With no name it is the latest job, even if that has ended. Of several jobs, the first code that is not 0 counts.';
+  static override examples = ['plank wait', 'plank wait fast-path simple-path', 'plank wait --all'];
+  static override strict = false;
+  static override args = { job: optionalArg("A job's id, or its branch") };
+  static override flags = {
+    all: Flags.boolean({ summary: 'Wait for the latest job of every branch, unless later work has followed it' }),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const project = await this.project();
+    const jobs: Job[] = [];
+    for (const job of await this.#chosen(project)) jobs.push({ ...job, finished: await awaitJob(project, job) });
+    const answers = jobs.map(({ finished }) => finished?.answer ?? '');
+    this.report({ jobs: jobs.map((job, at) => ({ ...jobData(job), answer: answers[at] })) }, () =>
+      answers.flatMap((answer) => safe(answer.trimEnd()) || []),
+    );
+    for (const job of jobs) this.user.notice(describeEnd(job));
+    process.exitCode = jobs.map(({ finished }) => finished?.exitCode).find(Boolean) ?? 0;
+  }
+
+  async #chosen(project: Project): Promise<Job[]> {
+    if (!this.flags.all)
+      return this.words.length > 0 ? this.words.map((name) => findJob(project, name)) : [latestJob(project)];
+    if (this.words.length > 0) throw new PlankError('usage', '--all takes no job.');
+    return currentJobs(project);
+  }
+}

@@ -1,0 +1,38 @@
+import { PlankCommand } from '../../../cli/command.ts';
+import { jsonFlag } from '../../../cli/flags.ts';
+import { formatBytes } from '../../../config/bytes.ts';
+import { loadSettings } from '../../../config/settings.ts';
+import { cacheDir, cacheLimit, listEntries, totalBytes } from '../../../models/local/cache/entries.ts';
+import { plural, safeLine, table } from '../../../ui/text.ts';
+
+export default class KvCache extends PlankCommand<typeof KvCache> {
+  static override summary = "List a local model's saved states, which spare it reading a conversation again";
+  static override traits = {
+    needsTerminal: { why: 'its list is meant for the screen there. Use /kvcache --json', onlyBare: true },
+  };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const all = listEntries();
+    const bytes = totalBytes(all);
+    const maxBytes = cacheLimit(loadSettings(this.root, this.user.notice)['kvcache.maxBytes'], all);
+    const entries = all.map(({ id, model, label, tokens, bytes, pinned, usedAt }) => ({
+      ...{ id, model, label, tokens: tokens.length, bytes, pinned },
+      used: new Date(usedAt).toISOString(),
+    }));
+    const heading = ['Id', 'Model', 'Tokens', 'Size', 'Used', '', 'Prompt'].map((text) => this.paint('dim', text));
+    const rows = entries.map((entry) => [
+      entry.id,
+      safeLine(entry.model),
+      entry.tokens.toLocaleString('en'),
+      formatBytes(entry.bytes),
+      new Date(entry.used).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' }),
+      entry.pinned ? 'pinned' : '',
+      safeLine(entry.label),
+    ]);
+    this.report({ entries, bytes, maxBytes, path: cacheDir() }, () => [
+      ...(rows.length > 0 ? table([heading, ...rows]) : []),
+      `${plural(rows.length, 'saved state')}, ${formatBytes(bytes)} of ${formatBytes(maxBytes)}, in ${safeLine(cacheDir())}.`,
+    ]);
+  }
+}

@@ -1,0 +1,14 @@
+import { requiredArg } from '../../cli/flags.ts';
+import { branchingFlags, MoveCommand } from '../../cli/move-command.ts';
+import { checkout } from '../../engine/history.ts';
+
+export default class Checkout extends MoveCommand<typeof Checkout> {
+  static override summary = 'Move to another branch of the plan';
+  static override traits = { movesTo: 'branch', inEditor: ['skip-revert'] } as const;
+  static override args = { name: requiredArg('The branch') };
+  static override flags = branchingFlags;
+
+  async run(): Promise<void> {
+    this.reportMove(await checkout(await this.place(), this.args.name, this.revertOptions));
+  }
+}

@@ -1,0 +1,21 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { deleteBranch } from '../../engine/history.ts';
+import { shortId } from '../../engine/project.ts';
+import { typed } from '../../ui/terms.ts';
+
+export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
+  static override summary = 'Delete a branch of the plan';
+  static override description = 'If it holds unapplied work, this names it and asks first. plank redo brings it back.';
+  static override args = { name: requiredArg('The branch, which must not be the current one') };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const { name } = this.args;
+    const turn = await deleteBranch(await this.project(), name);
+    this.report({ branch: name, turn }, () => [
+      `Deleted the branch ${name}, which was at ${this.paint('yellow', shortId(turn))}.`,
+      this.paint('dim', `${typed('redo')} reverses this.`),
+    ]);
+  }
+}

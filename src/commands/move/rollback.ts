@@ -1,0 +1,18 @@
+import { requiredArg } from '../../cli/flags.ts';
+import { MoveCommand, moveFlags } from '../../cli/move-command.ts';
+import { BEFORE_ROLLBACK, rollback } from '../../engine/history.ts';
+
+export default class Rollback extends MoveCommand<typeof Rollback> {
+  static override summary = 'Return to a checkpoint';
+  static override description =
+    `Applies since then are undone in the project, and your own edits stay. Where you were is marked as ${BEFORE_ROLLBACK}.`;
+  static override examples = ['plank rollback works', `plank rollback ${BEFORE_ROLLBACK}`];
+  static override args = { name: requiredArg('The checkpoint') };
+  static override flags = moveFlags;
+
+  async run(): Promise<void> {
+    const moved = await rollback(await this.place(), this.args.name, this.revertOptions);
+    this.reportMove(moved);
+    if (!moved.unmoved) this.user.notice(`Where you were is the checkpoint ${BEFORE_ROLLBACK}.`);
+  }
+}

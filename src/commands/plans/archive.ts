@@ -1,0 +1,18 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { archivePlan, namedPlan } from '../../engine/history.ts';
+import { typed } from '../../ui/terms.ts';
+
+export default class Archive extends PlankCommand<typeof Archive> {
+  static override summary = 'Put a plan away, with all that it holds';
+  static override description = 'It is no longer current, and only plank plans --archived lists it.';
+  static override args = { name: optionalArg('The plan; the current one if left out') };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const place = namedPlan(await this.project(), this.args.name);
+    const { plan } = place;
+    await archivePlan(place);
+    this.report({ plan, archived: true }, () => `Archived ${plan}. To bring it back: ${typed('unarchive')} ${plan}`);
+  }
+}

@@ -1,0 +1,22 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg, requiredArg } from '../../cli/flags.ts';
+import { namedPlan, renamePlan } from '../../engine/history.ts';
+
+export default class Rename extends PlankCommand<typeof Rename> {
+  static override summary = 'Give a plan another name';
+  static override usage = 'rename [PLAN] NAME';
+  static override examples = ['plank rename checkout-fix', 'plank rename make-total-count totals'];
+  static override args = {
+    name: requiredArg("The current plan's new name, or the plan to rename"),
+    to: optionalArg("That plan's new name"),
+  };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const { name, to } = this.args;
+    const place = namedPlan(await this.project(), to === undefined ? undefined : name);
+    const plan = to ?? name;
+    await renamePlan(place, plan);
+    this.report({ plan, from: place.plan }, () => `Renamed ${place.plan} to ${this.paint('bold', plan)}.`);
+  }
+}

@@ -1,0 +1,58 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
+import { type Applied, applyPending } from '../../engine/changes.ts';
+import { findPlace, namePaths } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { renderChanges } from '../../ui/history.ts';
+import { plural } from '../../ui/text.ts';
+import { listChanges } from '../../vfs/changeset.ts';
+
+export default class Apply extends PlankCommand<typeof Apply> {
+  static override summary = 'Write the pending changes to the project, all or nothing';
+  static override traits = { everyday: true, inEditor: ['commit', 'markers'] };
+  static override description =
+    'Your own edits since are merged in. On a conflict nothing is written, and the exit code is 3.';
+  static override examples = [
+    'plank apply',
+    'plank apply src/cart.js',
+    'plank apply -p',
+    'plank apply --commit -m "Count quantities"',
+  ];
+  static override strict = false;
+  static override args = { paths: optionalArg('Files or directories; all that is pending if there are none') };
+  static override flags = {
+    commit: Flags.boolean({ char: 'c', summary: "Also commit the plan's changes, and only those", allowNo: true }),
+    markers: Flags.boolean({ summary: 'Write conflict markers instead of refusing' }),
+    patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
+    ...messageFlags,
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { message, markers, patch, yes, commit = message === undefined ? undefined : true } = this.flags;
+    if (message !== undefined && !commit)
+      throw new PlankError('usage', '--message and --no-commit exclude each other.');
+    const wording = messageOptions(this);
+    const place = findPlace(await this.project());
+    const nothing: Applied = { changes: new Map(), marked: [] };
+    const hunks = patch && (await import('../../ui/hunks.ts'));
+    const choose = place && hunks ? hunks.hunksToApply(place.store.blobs, yes) : undefined;
+    const applied = place
+      ? await applyPending(place, { paths: this.words, commit, markers, choose, ...wording })
+      : nothing;
+    const changes = listChanges(applied.changes);
+    const committed = applied.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
+    this.report(
+      { turn: applied.turn?.id ?? null, changes, conflicts: applied.marked, commit: applied.commit ?? null },
+      () =>
+        changes.length > 0
+          ? [`Applied ${plural(changes.length, 'file')}${committed}:`, ...renderChanges(changes, this.paint)]
+          : patch
+            ? 'Nothing was applied.'
+            : 'There is nothing to apply.',
+    );
+    if (applied.marked.length > 0) this.user.notice(`Settle the conflict markers in ${namePaths(applied.marked, 10)}.`);
+  }
+}

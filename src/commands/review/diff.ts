@@ -1,0 +1,65 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag } from '../../cli/flags.ts';
+import { pageFlags, uiFlag } from '../../cli/review-flags.ts';
+import { agentsBehind, describeChanges, isRange, readDiff } from '../../engine/changes.ts';
+import { findPlace, namePaths, type Place } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { renderStat, showPatch } from '../../ui/diff.ts';
+import { typed } from '../../ui/terms.ts';
+import { plural, safeLine } from '../../ui/text.ts';
+import { type Changeset, listChanges } from '../../vfs/changeset.ts';
+import { diffStats } from '../../vfs/patch.ts';
+
+export default class Diff extends PlankCommand<typeof Diff> {
+  static override summary = 'Show the pending changes, or compare two turns';
+  static override traits = { everyday: true, runsBeside: true, printsPatch: true, inEditor: [] };
+  static override description =
+    'On a terminal the patch is highlighted and paged; piped, it is one that git apply takes. A first argument A..B ' +
+    'compares the workspaces of two branches, checkpoints or turns; an end that is left out is the current turn. ' +
+    'The model and sandbox flags are for the turns that answer comments from --ui.';
+  static override usage = 'diff [A..B] [PATHS...]';
+  static override examples = ['plank diff', 'plank diff --stat src', 'plank diff main..retry-1', 'plank diff --ui'];
+  static override strict = false;
+  static override flags = {
+    stat: Flags.boolean({ summary: 'Count the changed lines of each file', exclusive: ['name-only'] }),
+    'name-only': Flags.boolean({ summary: 'List the changed files' }),
+    'exit-code': Flags.boolean({ summary: 'Exit with 1 if anything differs' }),
+    ...jsonFlag,
+    ...uiFlag,
+    ...pageFlags,
+  };
+
+  async run(): Promise<void> {
+    const { flags, words, editor } = this;
+    if (flags.ui) return (await import('../../cli/review-page.ts')).ReviewPage.run(this.argv);
+    const unused = Object.keys(pageFlags).find((name) => name in flags && !editor);
+    if (unused) throw new PlankError('usage', `--${unused} needs --ui.`);
+
+    const range = words[0] !== undefined && isRange(words[0]) ? words[0] : undefined;
+    const paths = words.slice(range ? 1 : 0);
+
+    const project = await this.project();
+    const { changes, conflicts } = await readDiff(project, range, paths);
+    const place = findPlace(project);
+    const agents = place && !range && !flags.json ? await agentsBehind(place, changes) : [];
+    if (agents.length > 0) this.user.notice(`This holds work by ${agents.join(', ')}.`);
+    if (!editor) await this.show(project, changes, conflicts);
+    else if (changes.size > 0)
+      await editor.showChanges(`${plural(changes.size, 'file')} ${range ? `changed in ${range}` : 'pending'}`, changes);
+    if (conflicts.length > 0) this.user.notice(`In conflict: ${namePaths(conflicts)}. Run ${typed('resolve')}.`);
+    const nothing = `Nothing ${range ? 'differs' : 'is pending'}${paths.length > 0 ? ` at ${namePaths(paths)}` : ''}.`;
+    if (changes.size === 0 && (editor || process.stdout.isTTY)) this.print(safeLine(nothing));
+    if (flags['exit-code'] && changes.size > 0) process.exitCode = 1;
+  }
+
+  async show({ store: { blobs } }: Pick<Place, 'store'>, changes: Changeset, conflicts: string[]): Promise<void> {
+    const { json, stat, 'name-only': nameOnly } = this.flags;
+    if (nameOnly) {
+      const listed = listChanges(changes);
+      this.report({ changes: listed, conflicts }, () => listed.map(({ path }) => safeLine(path)));
+    } else if (json) this.report({ changes: await describeChanges(changes, blobs, !stat), conflicts }, () => []);
+    else if (stat) this.print(renderStat(await diffStats(changes, blobs), this.paint));
+    else await showPatch(changes, blobs);
+  }
+}

@@ -1,0 +1,40 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { optionalArg } from '../../cli/flags.ts';
+import { interruptible } from '../../cli/interruptible.ts';
+import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { preview } from '../../engine/shell.ts';
+import { PlankError } from '../../errors.ts';
+import { typedCommand } from '../../sandbox/process/command-line.ts';
+import { typed } from '../../ui/terms.ts';
+
+export default class Preview extends PlankCommand<typeof Preview> {
+  static override summary = 'Run a dev server on the pending changes, to see them in a browser';
+  static override description =
+    'The server runs in the sandbox, and its ports are forwarded to this machine. It sees each turn, rewind and save as it happens. It holds no lock, and what it writes is dropped.';
+  static override usage = 'preview [flags] -- <command>';
+  static override examples = ['plank preview --port 5173 -- npm run dev', 'plank preview -- python3 -m http.server'];
+  static override strict = false;
+  static override args = { command: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override flags = {
+    port: Flags.integer({
+      summary: 'A port to forward; each that the command listens on, unless set',
+      helpValue: '<n>',
+      min: 1,
+      max: 65_535,
+      multiple: true,
+      multipleNonGreedy: true,
+    }),
+    ...sandboxFlags,
+  };
+
+  async run(): Promise<void> {
+    const command = typedCommand(this.words);
+    if (command.trim() === '') {
+      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('preview')} -- npm run dev.` });
+    }
+    const project = await this.project();
+    const options = { ...sandboxOptions(this.flags), ports: this.flags.port ?? [] };
+    process.exitCode = await interruptible((signal) => preview(project, command, { ...options, signal }));
+  }
+}

@@ -1,0 +1,42 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { rejectPending } from '../../engine/changes.ts';
+import { namePaths, readStatus } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { typed } from '../../ui/terms.ts';
+import { plural, safeLine } from '../../ui/text.ts';
+
+export default class Reject extends PlankCommand<typeof Reject> {
+  static override summary = 'Drop pending changes';
+  static override traits = { everyday: true, inEditor: ['all'] };
+  static override description = 'A reject is a turn, and plank undo-verdict brings the changes back.';
+  static override examples = ['plank reject src/cart.js', 'plank reject -p', 'plank reject --all'];
+  static override strict = false;
+  static override args = { paths: optionalArg('Files or directories') };
+  static override flags = {
+    all: Flags.boolean({ summary: 'Drop all that is pending' }),
+    patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { all, patch, yes } = this.flags;
+    if (all && this.words.length > 0) throw new PlankError('usage', 'Give either paths or --all.');
+    const place = await this.place();
+    if (!all && !patch && this.words.length === 0) {
+      const { length } = (await readStatus(place)).status.changes;
+      const question = `Reject all that is pending (${plural(length, 'file')})?`;
+      if (length > 0 && !(await this.user.confirm(question, 'Name the paths, or pass --all or --yes.'))) return;
+    }
+    const keep = patch ? (await import('../../ui/hunks.ts')).hunksToKeep(place.store.blobs, yes) : undefined;
+    const { turn, paths } = await rejectPending(place, { paths: this.words, keep });
+    this.report({ turn: turn?.id ?? null, paths }, () =>
+      turn
+        ? `Rejected ${safeLine(namePaths(paths, 10))}. To take that back: ${typed('undo-verdict')} ${turn.id.slice(0, 8)}`
+        : patch
+          ? 'Nothing was rejected.'
+          : 'There is nothing to reject.',
+    );
+  }
+}

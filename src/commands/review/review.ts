@@ -1,0 +1,79 @@
+import { Flags } from '@oclif/core';
+import { optionalArg } from '../../cli/flags.ts';
+import { follow } from '../../cli/follow.ts';
+import { currentHost } from '../../cli/repl/host.ts';
+import { sandboxFlags } from '../../cli/sandbox-flags.ts';
+import { TurnCommand } from '../../cli/turn-command.ts';
+import { turnFlags } from '../../cli/turn-flags.ts';
+import { type Reviewed, reviewChanges, SEVERITIES } from '../../engine/findings.ts';
+import { findPlace } from '../../engine/project.ts';
+import { EXIT_CODES } from '../../errors.ts';
+import { typed } from '../../ui/terms.ts';
+import { type Paint, plural, safe, safeLine } from '../../ui/text.ts';
+
+const COLOURS = { high: 'red', medium: 'yellow', low: 'cyan' } as const;
+
+export default class Review extends TurnCommand<typeof Review> {
+  static override summary = 'Have the model review the pending changes, or a git range';
+  static override traits = { yieldsToSkill: true };
+  static override description =
+    'It may read and run commands, and changes nothing. Each finding has a file, a line and a severity, and shows as a ' +
+    'comment in plank diff --ui.';
+  static override examples = [
+    'plank review',
+    'plank review main..HEAD --focus "the error paths"',
+    'plank review origin/main..HEAD --exit-code --severity high --json',
+  ];
+  static override args = {
+    range: optionalArg('A git range, such as main..HEAD; the pending changes if there is none'),
+  };
+  static override flags = {
+    focus: Flags.string({ summary: 'What to look at above all', helpValue: '<text>' }),
+    'exit-code': Flags.boolean({ summary: 'Exit with 1 if there is a finding' }),
+    severity: Flags.option({ options: SEVERITIES })({
+      summary: 'With --exit-code, the least severity that counts; low unless set',
+      dependsOn: ['exit-code'],
+    }),
+    ...turnFlags,
+    ...sandboxFlags,
+    json: Flags.boolean({ summary: 'Print JSON' }),
+  };
+
+  async run(): Promise<void> {
+    const { settings, user } = this;
+    const { focus, json, severity = 'low', 'exit-code': gates } = this.flags;
+    const project = await this.project();
+    const request = this.request({ kind: 'chat', mode: 'chat' });
+    const reviewed = await follow({ json: false, settings, user }, ({ emit, signal }) =>
+      reviewChanges(project, request, { settings, emit, signal }, { range: this.args.range, focus }),
+    );
+    const { findings, status } = reviewed;
+    const fails = findings.some((finding) => SEVERITIES.indexOf(finding.severity) <= SEVERITIES.indexOf(severity));
+    // A review that was stopped has found nothing yet, which is no pass.
+    const gated = status !== 'done' ? EXIT_CODES.unfinished : Number(fails);
+    const exitCode = reviewed.exitCode || (gates ? gated : 0);
+    this.report({ ...reviewed, exitCode }, () => this.#render(reviewed));
+    if (!json && findings.length > 0 && status === 'done' && findPlace(project))
+      user.notice(
+        `${plural(findings.length, 'finding')}. Send them to the model from ${typed('diff')} --ui${this.placeFlags}.`,
+      );
+    process.exitCode = exitCode;
+  }
+
+  #render({ files, findings, answer, status }: Reviewed): string[] {
+    if (files === 0)
+      return [`There is nothing to review: ${this.args.range ? 'the range changes no file' : 'nothing is pending'}.`];
+    // The REPL has shown the answer as it came.
+    if (currentHost()?.shows) return [];
+    const none = findings.length === 0 && status === 'done' ? ['No findings.'] : [];
+    return [...(answer ? [safe(answer), ''] : []), ...renderFindings(findings, this.paint), ...none];
+  }
+}
+
+/** As a compiler writes them, which editors and CI services can read. */
+function renderFindings(findings: Reviewed['findings'], paint: Paint): string[] {
+  return findings.map(({ path, line, severity, text }) => {
+    const place = paint('bold', safeLine(path) + (line === undefined ? '' : `:${line}`));
+    return `${place}: ${paint(COLOURS[severity], severity)}: ${safe(text).replaceAll('\n', '\n  ')}`;
+  });
+}

@@ -1,0 +1,76 @@
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag } from '../../cli/flags.ts';
+import { namePaths, readStatus, runningJobs, type Status } from '../../engine/project.ts';
+import type { State, StoredTurn } from '../../store/format.ts';
+import { renderChanges, renderOutcome } from '../../ui/history.ts';
+import { typed } from '../../ui/terms.ts';
+import { plural, safeLine } from '../../ui/text.ts';
+
+export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
+  static override summary = 'Show the current plan and what is pending';
+  static override traits = { runsBeside: true };
+  static override flags = jsonFlag;
+
+  async run(): Promise<void> {
+    const project = await this.project();
+    const { status, tip } = await readStatus(project);
+    this.report(status, () =>
+      tip ? this.describe(status, tip) : `No plan is current. Start one with ${typed('tell')}.`,
+    );
+    if (status.gitWarning) this.user.notice(status.gitWarning);
+    if (
+      runningJobs({ ...project, asked: {} }).some(
+        ({ plan, branch }) => plan === status.plan && branch === status.branch,
+      )
+    ) {
+      this.user.notice(
+        `A turn is running here, and its changes are not listed yet. Follow it with ${typed('connect')}${this.placeFlags}.`,
+      );
+    }
+  }
+
+  private describe(status: Status, { id, record, state }: StoredTurn): string[] {
+    const { plan, branch, changes, check, renamed = [], unreadable = [], elsewhere = [] } = status;
+    const conflicts = status.conflicts.filter((path) => !unreadable.includes(path));
+    const { paint } = this;
+    const outcome = renderOutcome({ status: record.status }, paint);
+    const lines = [
+      `Plan ${paint('bold', `${plan}`)}, branch ${paint('bold', `${branch}`)}`,
+      `Last turn: ${paint('yellow', id.slice(0, 8))} ${record.kind}: ${safeLine(record.summary)} ${outcome}`.trimEnd(),
+    ];
+    if (check?.outdated) {
+      const result = `it ${check.passed ? 'passed' : 'failed'}, and files have changed since`;
+      lines.push(`${paint('yellow', 'Check out of date')}: ${safeLine(check.command)} (${result})`);
+    } else if (check)
+      lines.push(
+        `${check.passed ? paint('green', 'Check passed') : paint('red', 'Check failed')}: ${safeLine(check.command)}`,
+      );
+    lines.push(...describeWaiting(state));
+    for (const { from, to } of renamed) lines.push(safeLine(`The change to ${from} follows its rename to ${to}.`));
+    for (const gitBranch of new Set(elsewhere.map((kept) => kept.gitBranch))) {
+      const paths = elsewhere.flatMap((kept) => (kept.gitBranch === gitBranch ? kept.path : []));
+      lines.push(
+        safeLine(`Already so here, and still pending on the git branch ${gitBranch}: ${namePaths(paths, 10)}`),
+      );
+    }
+    if (changes.length === 0) return [...lines, `Nothing is pending${elsewhere.length > 0 ? ' here' : ''}.`];
+    lines.push(`${plural(changes.length, 'file')} pending:`);
+    const marked = conflicts.map((path) => `  ${paint('red', 'conflict')}  ${safeLine(path)}`);
+    marked.push(...unreadable.map((path) => `  ${paint('red', 'cannot be read')}  ${safeLine(path)}`));
+    const there = this.placeFlags;
+    const next =
+      conflicts.length > 0
+        ? `${typed('resolve')}${there}, or ${typed('apply')} --markers${there}`
+        : `${typed('diff')}${there}, ${typed('apply')}${there}`;
+    return [...lines, ...renderChanges(changes, paint), ...marked, `Next: ${next}`];
+  }
+}
+
+function describeWaiting({ planMode, proposals, tasks }: State): string[] {
+  const open = tasks.filter(({ done }) => !done).length;
+  return [
+    planMode && (planMode.plan ? `A plan awaits approval: ${typed('continue')}` : 'Plan mode holds changes back.'),
+    open > 0 && `${plural(open, 'task')} open: ${typed('tasks')}`,
+    proposals.length > 0 && `${plural(proposals.length, 'proposed edit')} not built: ${typed('build')}`,
+  ].filter((line) => typeof line === 'string');
+}

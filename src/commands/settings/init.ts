@@ -1,0 +1,24 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag } from '../../cli/flags.ts';
+import { initProject } from '../../engine/settings.ts';
+import { typed } from '../../ui/terms.ts';
+
+export default class Init extends PlankCommand<typeof Init> {
+  static override summary = 'Write a starter AGENTS.md, as a pending change';
+  static override description =
+    "It holds the commands and the layout that the project's manifests and directories show. No model is run.";
+  static override examples = ['plank init && plank diff'];
+  static override flags = {
+    force: Flags.boolean({ summary: 'Write it even if there is an AGENTS.md or a CLAUDE.md' }),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const written = await initProject(await this.project(), this.flags.force === true);
+    this.report(
+      written,
+      () => `A starter ${written.path} is pending. See it with ${typed('diff')}, and write it with ${typed('apply')}.`,
+    );
+  }
+}

@@ -1,0 +1,19 @@
+import { Args } from '@oclif/core';
+import { PlankCommand } from '../../../cli/command.ts';
+import { mcpLogout } from '../../../engine/mcp.ts';
+import { safeLine } from '../../../ui/text.ts';
+
+export default class McpLogout extends PlankCommand<typeof McpLogout> {
+  static override summary = 'Forget the sign-in to a remote MCP server';
+  static override args = {
+    server: Args.string({ description: 'Its name in .mcp.json', required: true, ignoreStdin: true }),
+  };
+
+  async run(): Promise<void> {
+    const wasSignedIn = mcpLogout(this.root, this.args.server, this.user.notice);
+    this.report(
+      {},
+      () => `${wasSignedIn ? 'Signed out of' : 'You were not signed in to'} ${safeLine(this.args.server)}.`,
+    );
+  }
+}

@@ -1,0 +1,33 @@
+import { Flags } from '@oclif/core';
+import { PlankCommand } from '../../cli/command.ts';
+import { jsonFlag } from '../../cli/flags.ts';
+import { type GuardedFile, grantTrust, guardedFiles, revokeTrust } from '../../engine/settings.ts';
+import { safeLine } from '../../ui/text.ts';
+
+export default class Trust extends PlankCommand<typeof Trust> {
+  static override summary = "Let the project's hooks, MCP servers and model settings take effect";
+  static override description = 'Trust is tied to the content of those files, so a change to one needs it again.';
+  static override examples = ['plank trust --list', 'plank trust'];
+  static override flags = {
+    list: Flags.boolean({ summary: 'Show what the files would do, and change nothing' }),
+    revoke: Flags.boolean({ summary: 'Take the trust back', exclusive: ['list'] }),
+    ...jsonFlag,
+  };
+
+  async run(): Promise<void> {
+    const { list, revoke } = this.flags;
+    if (revoke) revokeTrust(this.root);
+    const found = await guardedFiles(this.root, this.user.notice);
+    const grants = !list && !revoke;
+    if (grants) grantTrust(this.root, found);
+    const files = found.map((file) => ({ ...file, trusted: grants || file.trusted }));
+    this.report({ files }, () =>
+      files.length > 0 ? files.flatMap((file) => this.describe(file)) : 'Nothing in this project needs trust.',
+    );
+  }
+
+  private describe({ path, trusted, allows }: GuardedFile): string[] {
+    const state = trusted ? this.paint('green', 'Trusted') : this.paint('yellow', 'Not trusted');
+    return [`${state}: ${safeLine(path)}`, ...allows.map((line) => `  ${safeLine(line)}`)];
+  }
+}
