@@ -14,8 +14,8 @@ const RUNS = 7;
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dir = mkdtempSync(join(tmpdir(), 'plank-bench-'));
 const transport = join(dir, 'transport.cjs');
-const entryPoints = [join(root, 'src/models/hosted/transport.ts')];
-await build({ entryPoints, outfile: transport, bundle: true, platform: 'node', external: ['undici'] });
+const entryPoints = [join(root, 'src/http/request.ts')];
+await build({ entryPoints, outfile: transport, bundle: true, platform: 'node', external: ['https-proxy-agent'] });
 const table = readdirSync(join(root, 'dist/chunks')).find(
   (name) => name.endsWith('.cjs') && readFileSync(join(root, 'dist/chunks', name), 'utf8').includes('requests_kcount'),
 );
@@ -36,14 +36,11 @@ async function measure(code) {
   return { ms: least((run) => (run.userCPUTime + run.systemCPUTime) / 1000), mib: least((run) => run.maxRSS / 1024) };
 }
 
-const send = `require(${JSON.stringify(transport)}).send({ onThisMachine: true }, new URL('${model.url}/chat/completions'), ${JSON.stringify({ method: 'POST', body })})`;
+const send = `require(${JSON.stringify(transport)}).request(new URL('${model.url}/chat/completions'), ${JSON.stringify({ method: 'POST', body })})`;
 const empty = await measure('');
 for (const [name, code] of [
-  ["a request, by Plank's transport", `for await (const _ of (await ${send}).body);`],
-  [
-    'the same, as a fetch for an SDK',
-    request(`require(${JSON.stringify(transport)}).fetchFor({ onThisMachine: true })`),
-  ],
+  ["a request, by Plank's transport", `for await (const _ of await ${send});`],
+  ['the same, as a fetch for an SDK', request(`require(${JSON.stringify(transport)}).fetchForSdk`)],
   ["a request, by Node's fetch", request('fetch')],
   ["tell, by Plank's loader", `require('./bin/load.cjs').load('commands/tell.cjs')`],
   ['tell, by require', `require('./dist/commands/tell.cjs')`],

@@ -3,7 +3,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { cruise } from 'dependency-cruiser';
 
-const LAYERS = 'commands cli ui server engine render sandbox store vfs models extensions git config errors'.split(' ');
+const LAYERS = 'commands cli ui server engine render sandbox store vfs models extensions git http config errors'.split(
+  ' ',
+);
 const ENGINE_LAYERS = ['actions', 'run', 'features', 'agent', 'plans', 'base'];
 const ENTRY_POINT = '^src/engine/[^/]+\\.ts$';
 const MOST_ENTRY_POINTS = 20;

@@ -23,10 +23,3 @@ export function userHome(): string {
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
-
-/** The options of undici's `EnvHttpProxyAgent`, if a proxy is set. */
-export function proxyOptions(): { httpProxy: string; httpsProxy: string; noProxy: string } | undefined {
-  const read = (name: string): string => environment()[name] ?? environment()[name.toUpperCase()] ?? '';
-  const [httpProxy, httpsProxy] = [read('http_proxy'), read('https_proxy')];
-  return httpProxy || httpsProxy ? { httpProxy, httpsProxy, noProxy: read('no_proxy') } : undefined;
-}

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { ifExists } from '../errors.ts';
+import { findRepository, findWorkTree, type Repository } from './repository.ts';
 import { git } from './run.ts';
 
 const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
@@ -14,19 +15,14 @@ export interface ProjectHead {
 
 /** Where the project's git HEAD is, or `undefined` outside a repository. An ordinary repository costs no process. */
 export async function projectHead(root: string): Promise<ProjectHead | undefined> {
-  const marker = findMarker(root);
-  if (!marker) return undefined;
+  const repository = findRepository(root);
+  if (!repository && !findWorkTree(root)) return undefined;
   try {
-    return readHead(marker) ?? (await askGit(root));
+    return (repository && readHead(repository)) ?? (await askGit(root));
   } catch {
     // A repository that cannot be read must not stop a turn.
     return undefined;
   }
-}
-
-function findMarker(dir: string): string | undefined {
-  if (existsSync(join(dir, '.git'))) return join(dir, '.git');
-  return dirname(dir) === dir ? undefined : findMarker(dirname(dir));
 }
 
 function readLine(path: string): string | undefined {
@@ -34,10 +30,7 @@ function readLine(path: string): string | undefined {
 }
 
 /** Gives `undefined` for any layout but plain files, such as a reftable or a branch that names another. */
-function readHead(marker: string): ProjectHead | undefined {
-  const linked = statSync(marker).isFile() && readLine(marker)?.replace(/^gitdir: /, '');
-  const gitDir = linked ? resolve(dirname(marker), linked) : marker;
-  const commonDir = resolve(gitDir, readLine(join(gitDir, 'commondir')) ?? '.');
+function readHead({ gitDir, commonDir }: Repository): ProjectHead | undefined {
   const head = readLine(join(gitDir, 'HEAD')) ?? '';
   if (OBJECT_ID.test(head)) return { commit: head };
   if (!head.startsWith(`ref: ${BRANCHES}`) || existsSync(join(commonDir, 'reftable'))) return undefined;

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
-import { slots } from '../config/limits.ts';
+import { slots } from '../config/queue.ts';
 import { isExcluded, loadSandboxConfig } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import { withinProject } from '../vfs/paths.ts';

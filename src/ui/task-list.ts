@@ -1,4 +1,5 @@
 import { Listr, ListrLogger, ProcessOutput } from 'listr2';
+import { slots } from '../config/queue.ts';
 
 /** A list of work in progress on a terminal's standard error. It leaves nothing behind. Texts must be safe already. */
 export interface TaskList {
@@ -19,7 +20,7 @@ export function showTasks(titles: readonly string[]): TaskList {
   let isShown = false;
   let isClosed = false;
   let drawing: Promise<unknown> = Promise.resolve();
-  let queue: Promise<unknown> = Promise.resolve();
+  const inOrder = slots(1);
 
   function show(): void {
     isShown = true;
@@ -47,14 +48,16 @@ export function showTasks(titles: readonly string[]): TaskList {
   }
 
   function aside<T>(work: () => T | Promise<T>): Promise<T> {
-    const done = queue.then(async () => {
+    return inOrder(async () => {
       isShown = false;
       for (const row of rows) row.redraw();
       await drawing;
-      return work();
+      try {
+        return await work();
+      } finally {
+        if (!isClosed) show();
+      }
     });
-    queue = done.catch(() => {}).then(() => isClosed || show());
-    return done;
   }
 
   show();

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
-import { slots } from '../../config/limits.ts';
 import { planConfig } from '../../config/plan-config.ts';
+import { slots } from '../../config/queue.ts';
 import type { User } from '../../config/user.ts';
 import { type Hint, hint, operation } from '../../errors.ts';
 import type { ModelOptions } from '../../models/types.ts';

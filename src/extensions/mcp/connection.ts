@@ -16,6 +16,7 @@ import { isObject, type JsonObject, readJsonc } from '../../config/jsonc.ts';
 import { logError } from '../../config/logs.ts';
 import { installedFile } from '../../config/paths.ts';
 import { describeError, hint, operation, PlankError } from '../../errors.ts';
+import { fetchForSdk } from '../../http/request.ts';
 import { lastByName } from '../definitions.ts';
 import { QUIET, signedIn } from './oauth.ts';
 import { blockText, type McpResult, resourceText, toResult } from './results.ts';
@@ -244,6 +245,7 @@ export class Connection {
 function transportFor(address: Address, root: string): ProcessTransport | StreamableHTTPClientTransport {
   if (address.kind === 'stdio') return new ProcessTransport(address, root);
   return new StreamableHTTPClientTransport(httpUrl(address.url), {
+    fetch: fetchForSdk,
     requestInit: { headers: address.headers },
     authProvider: signsIn(address) ? signedIn(address.url) : undefined,
   });

@@ -3,6 +3,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { auth, extractWWWAuthenticateParams } from '@modelcontextprotocol/client';
 import { describeError, PlankError } from '../../errors.ts';
+import { fetchForSdk } from '../../http/request.ts';
 import { httpUrl } from './connection.ts';
 import { type Credentials, oauthProvider, saveCredentials } from './oauth.ts';
 import type { HttpAddress } from './servers.ts';
@@ -15,7 +16,7 @@ export async function logIn(address: HttpAddress, timeoutSecs: number, show: (li
   const serverUrl = httpUrl(address.url);
   const { clientId, clientSecret, callbackPort = 0, scopes } = address.oauth ?? {};
   const fetchFn = (url: string | URL, init?: RequestInit): Promise<Response> =>
-    fetch(url, { ...init, signal: AbortSignal.timeout(timeoutSecs * 1000) });
+    fetchForSdk(url, { ...init, signal: AbortSignal.timeout(timeoutSecs * 1000) });
   const listener = createServer().listen(callbackPort, '127.0.0.1');
   try {
     await once(listener, 'listening');

@@ -4,15 +4,15 @@ import type { MessageCreateParamsStreaming, RawMessageStreamEvent } from '@anthr
 import type { ModelInfo } from '@anthropic-ai/sdk/resources/models';
 import { withEnvironment } from '../../config/environment.ts';
 import type { User } from '../../config/user.ts';
+import { fetchForSdk } from '../../http/request.ts';
 import type { Model, ModelOptions } from '../types.ts';
 import { toPrompt } from './anthropic-messages.ts';
 import { collectEvents } from './anthropic-reply.ts';
 import { NO_TIMEOUT, type Wire } from './attempt.ts';
-import { type Endpoint, endpointOf, missingModel } from './endpoint.ts';
+import { customHeaders, type Endpoint, endpointOf, missingModel } from './endpoint.ts';
 import { statusError } from './failure.ts';
 import { hostedModel, PROBE_TIMEOUT_MS } from './model.ts';
 import { type Quirks, quirksOf } from './providers.ts';
-import { customHeaders, fetchFor } from './transport.ts';
 
 const BUDGETS = { least: 1024, low: 2048, high: 12_000 };
 
@@ -90,7 +90,7 @@ function connect(endpoint: Endpoint): Client {
       // It sends a bearer token, and many other servers look only at `x-api-key`.
       ...(key ? !official && { 'x-api-key': key } : { authorization: null }),
     },
-    fetch: fetchFor(endpoint),
+    fetch: (url, init) => fetchForSdk(url, { ...init, redirect: 'manual' }),
     maxRetries: 0,
     timeout: NO_TIMEOUT,
     streamIdleTimeout: null,

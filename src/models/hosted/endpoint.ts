@@ -66,3 +66,9 @@ export function missingModel({ provider }: Endpoint, offered: readonly { id: str
     ),
   });
 }
+
+/** The headers that the user lists in a variable, one `Name: value` to a line. */
+export function customHeaders(variable: string): Record<string, string> {
+  const lines = (environment()[variable] ?? '').matchAll(/^([^:\n]+):(.*)$/gm);
+  return Object.fromEntries([...lines].map(([, name = '', value = '']) => [name.trim().toLowerCase(), value.trim()]));
+}

@@ -5,9 +5,9 @@ import { text } from 'node:stream/consumers';
 import { Stream } from 'openai/core/streaming';
 import { environment } from '../../config/environment.ts';
 import { parseJson } from '../../errors.ts';
-import type { Endpoint } from './endpoint.ts';
+import { request, watched } from '../../http/request.ts';
+import { customHeaders, type Endpoint } from './endpoint.ts';
 import { type HeaderReader, statusError } from './failure.ts';
-import { customHeaders, send } from './transport.ts';
 
 interface Call {
   /** With a body, the request is a POST. */
@@ -42,11 +42,12 @@ async function ask(endpoint: Endpoint, url: string, { body, signal, onBytes }: C
     body: JSON.stringify(body),
     signal,
   };
-  const answer = await send(endpoint, new URL(url), sent, onBytes);
+  const answer = await request(new URL(url), sent);
   const headers = { get: (name: string) => answer.headers[name]?.toString() ?? null };
-  if (answer.status < 300) return { headers, body: answer.body };
-  const said = await text(answer.body).catch(() => '');
-  throw statusError(answer.status, parseJson(said), said, headers);
+  const bytes = watched(answer, onBytes);
+  if (answer.statusCode < 300) return { headers, body: bytes };
+  const said = await text(bytes).catch(() => '');
+  throw statusError(answer.statusCode, parseJson(said), said, headers);
 }
 
 function headersFor({ key, official, provider }: Endpoint, body?: object): Record<string, string> {

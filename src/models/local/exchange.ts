@@ -1,6 +1,6 @@
-import { type IncomingMessage, type RequestOptions, request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { type ErrorKind, type Hint, PlankError } from '../../errors.ts';
+import { type Answer, type RequestOptions, request } from '../../http/request.ts';
 import type { ModelEvent } from '../types.ts';
 import type { Emit } from './engine.ts';
 
@@ -20,19 +20,18 @@ export interface Listening {
 }
 
 /** Posts `body`, and passes on events until the result. Throws the other side's error, or the signal's reason. */
-export async function exchange<T>(to: RequestOptions, body: object, { emit, signal }: Listening): Promise<Outcome<T>> {
-  const send = to.protocol === 'https:' ? (await import('node:https')).request : request;
-  const headers = { ...to.headers, 'content-type': 'application/json' };
+export async function exchange<T>(
+  { url, ...to }: RequestOptions & { url: URL },
+  body: object,
+  { emit, signal }: Listening,
+): Promise<Outcome<T>> {
+  const headers = { ...to.headers, 'content-type': 'application/json', connection: 'close' };
   signal?.throwIfAborted();
-  const outgoing = send({ ...to, method: 'POST', headers, agent: false, signal });
-  let response: IncomingMessage | undefined;
+  let response: Answer | undefined;
   let failure: unknown = new Error('the connection closed');
   try {
-    response = await new Promise<IncomingMessage>((resolve, reject) => {
-      outgoing.on('response', resolve).on('error', reject).end(JSON.stringify(body));
-      outgoing.on('timeout', () => outgoing.destroy(new Error('it stopped answering')));
-    });
-    if (response.statusCode !== 200) return { kind: 'refused', status: response.statusCode ?? 0 };
+    response = await request(url, { ...to, method: 'POST', headers, body: JSON.stringify(body), signal, direct: true });
+    if (response.statusCode !== 200) return { kind: 'refused', status: response.statusCode };
     for await (const text of createInterface({ input: response })) {
       signal?.throwIfAborted();
       if (text === '') continue;
@@ -45,7 +44,7 @@ export async function exchange<T>(to: RequestOptions, body: object, { emit, sign
     if (error instanceof PlankError) throw error;
     failure = error;
   } finally {
-    outgoing.destroy();
+    response?.destroy();
   }
   signal?.throwIfAborted();
   return { kind: response ? 'dropped' : 'unreached', cause: failure };

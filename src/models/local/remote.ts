@@ -1,5 +1,4 @@
 import { STATUS_CODES } from 'node:http';
-import { urlToHttpOptions } from 'node:url';
 import type { User } from '../../config/user.ts';
 import { describeError, either, errorCode, hint, operation, option, PlankError } from '../../errors.ts';
 import type { Model, ModelOptions, Reply } from '../types.ts';
@@ -20,9 +19,9 @@ export async function openRemote(
   const base = remote.url.replace(/(\/v1)?\/*$/, '');
   const { host } = new URL(base);
   const route = (name: string) => ({
-    ...urlToHttpOptions(new URL(`${base}/plank/${name}`)),
-    headers: remote.token ? { authorization: `Bearer ${remote.token}` } : {},
-    timeout: Math.max(options.stallSecs * 1000, 3 * HEARTBEAT_MS),
+    url: new URL(`${base}/plank/${name}`),
+    headers: remote.token ? { authorization: `Bearer ${remote.token}` } : undefined,
+    stallMs: Math.max(options.stallSecs * 1000, 3 * HEARTBEAT_MS),
   });
 
   const found = await exchange<ServedModel>(route('model'), {}, {});

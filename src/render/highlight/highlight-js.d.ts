@@ -1,10 +1,9 @@
 // The package's own declarations would bring the browser's globals into the whole program.
 declare module 'highlight.js/lib/core.js' {
-  export type Token = string | { kind?: string; children: Token[] };
   const hljs: {
     registerLanguage(name: string, grammar: unknown): void;
     getLanguage(name: string): object | undefined;
-    highlight(code: string, options: { language: string; ignoreIllegals: boolean }): { emitter: { rootNode: Token } };
+    highlight(code: string, options: { language: string; ignoreIllegals: boolean }): { value: string };
   };
   export default hljs;
 }

@@ -1,4 +1,4 @@
-import hljs, { type Token } from 'highlight.js/lib/core.js';
+import hljs from 'highlight.js/lib/core.js';
 import { grammarFor } from './grammars.ts';
 
 const CLASSES = {
@@ -12,6 +12,8 @@ const CLASSES = {
 export const TOKEN_KINDS = new Map(
   Object.entries(CLASSES).flatMap(([kind, names]) => names.split(' ').map((name) => [name, kind as TokenKind])),
 );
+
+const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#x27;': "'" };
 
 export type TokenKind = keyof typeof CLASSES;
 
@@ -27,18 +29,18 @@ export function tokenize(lines: readonly string[], language: string): Span[][] {
   const grammar = grammarFor(lines, language);
   if (!grammar) return lines.map((text) => [{ text }]);
   const spans: Span[][] = [[]];
-  const add = (token: Token, outer?: TokenKind): void => {
-    if (typeof token === 'string') {
-      for (const [index, text] of token.split('\n').entries()) {
-        if (index > 0) spans.push([]);
-        if (text) spans.at(-1)?.push({ text, kind: outer });
-      }
-      return;
-    }
+  // highlight.js offers its result as HTML: nested spans around escaped text.
+  const { value } = hljs.highlight(lines.join('\n'), { language: grammar, ignoreIllegals: true });
+  const open: (TokenKind | undefined)[] = [];
+  for (const [token, name] of value.matchAll(/<span class="(?:hljs-)?([^"]*)">|<\/span>|\n|[^<\n]+/g)) {
     // What is substituted into a string is code again.
-    const kind = token.kind === 'subst' ? undefined : (TOKEN_KINDS.get(token.kind ?? '') ?? outer);
-    for (const child of token.children) add(child, kind);
-  };
-  add(hljs.highlight(lines.join('\n'), { language: grammar, ignoreIllegals: true }).emitter.rootNode);
+    if (name !== undefined) open.push(name === 'subst' ? undefined : (TOKEN_KINDS.get(name) ?? open.at(-1)));
+    else if (token === '</span>') open.pop();
+    else if (token === '\n') spans.push([]);
+    else
+      spans
+        .at(-1)
+        ?.push({ text: token.replace(/&[^;]+;/g, (entity) => ENTITIES[entity] ?? entity), kind: open.at(-1) });
+  }
   return spans;
 }

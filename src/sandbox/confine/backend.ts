@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { environment, userHome } from '../../config/environment.ts';
 import { stateHome } from '../../config/paths.ts';
 import { describeError, PlankError } from '../../errors.ts';
+import { findRepository } from '../../git/repository.ts';
 import {
   findProgram,
   helperEnvironment,
@@ -15,7 +16,7 @@ import {
   saveRecord,
   stamp,
 } from '../files.ts';
-import { findRepository, gitPlaces } from '../git/repository.ts';
+import { gitPlaces } from '../git/repository.ts';
 import { findHome } from '../home/shown.ts';
 import { type Mounter, mountOverlays, whiteout } from '../layers/overlay.ts';
 import { createRunDir, sandboxDir } from '../places.ts';

@@ -4,10 +4,10 @@ import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { projectStateDir } from '../../config/paths.ts';
 import { hint, operation, word } from '../../errors.ts';
+import type { Repository } from '../../git/repository.ts';
 import { runGit, splitRecords } from '../../git/run.ts';
 import { lstat, makeDirectory } from '../files.ts';
 import { quote } from '../process/command-line.ts';
-import type { Repository } from './repository.ts';
 
 const REFLOG_ENTRIES = 1000;
 /** The reflog's message for a move that follows the user's. */

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { hint, operation, word } from '../../errors.ts';
 import { type ProjectHead, projectHead } from '../../git/head.ts';
+import { findRepository, type Repository } from '../../git/repository.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { saveRecord } from '../files.ts';
 import type { Written } from '../options.ts';
@@ -9,7 +10,6 @@ import type { Sandbox } from '../sandbox.ts';
 import { pendingId } from '../sync/contents.ts';
 import { findNestedRepositories } from '../sync/project-index.ts';
 import { followHead } from './follow.ts';
-import { findRepository, type Repository } from './repository.ts';
 import { type SetAside, setAsideFile } from './set-aside.ts';
 import { type Git, type GitState, gitStamp, readGitState } from './state.ts';
 

@@ -4,9 +4,9 @@ import { createServer, type IncomingMessage, type OutgoingHttpHeaders, request, 
 import { BlockList, connect, isIP, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { connect as connectSecurely } from 'node:tls';
-import { isLoopback, proxyOptions } from '../../config/environment.ts';
-import { coversHost, hostText, isAddress, parseHost } from '../../config/hosts.ts';
+import { hostText, isAddress, parseHost } from '../../config/hosts.ts';
 import { describeError, hint, option, PlankError, word } from '../../errors.ts';
+import { proxyFor } from '../../http/proxy.ts';
 import { nameOf, type Target } from './hosts.ts';
 
 const PRIVATE = new BlockList();
@@ -118,17 +118,8 @@ async function dial(target: Target, secure: boolean, rules: ProxyRules): Promise
 const bare = (host: string): string => host.replace(/^\[|\]$/g, '');
 
 function usersProxy(target: Target, secure: boolean): URL | undefined {
-  const { httpProxy = '', httpsProxy = '', noProxy = '' } = proxyOptions() ?? {};
-  const address = (secure && httpsProxy) || httpProxy;
-  const isExempt = (entry: string): boolean => {
-    const rule = parseHost(entry.replace(/^\*?\./, ''));
-    return (
-      entry === '*' ||
-      (rule !== undefined && [rule, { ...rule, host: `*.${rule.host}` }].some((one) => coversHost(one, target)))
-    );
-  };
-  if (!address || isLoopback(target.host) || noProxy.split(/[\s,]+/).some(isExempt)) return undefined;
-  const url = address.includes('://') ? address : `http://${address}`;
+  const url = proxyFor(target.host, target.port, secure);
+  if (!url) return undefined;
   if (/^https?:/i.test(url) && URL.canParse(url)) return new URL(url);
   throw new PlankError('failed', [
     "The user's own proxy is not an http:// or https:// one.",

@@ -5,8 +5,8 @@ import type {
   SessionModeState,
   StopReason,
 } from '@agentclientprotocol/sdk';
-import { slots } from '../../config/limits.ts';
 import { findProject } from '../../config/paths.ts';
+import { slots } from '../../config/queue.ts';
 import { loadSettings, type Settings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
 import { listSlashCommands, runSessionEndHooks } from '../../engine/extensions.ts';

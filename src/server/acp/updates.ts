@@ -1,7 +1,9 @@
 // The protocol's words for a turn, whether it is running or stored.
+
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
+import { slots } from '../../config/queue.ts';
 import { callSubject, readExchanges, workOf } from '../../engine/history.ts';
 import { namePaths, type Place, type TurnEvent } from '../../engine/project.ts';
 import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
@@ -65,7 +67,7 @@ export class TurnUpdates {
   readonly #editor: Editor;
   readonly #place: Place;
   readonly #calls = new Map<string, RunningCall>();
-  #shown: Promise<void> = Promise.resolve();
+  readonly #inOrder = slots(1);
   #window = 0;
   #hasStreamed = false;
   #outputTimer?: NodeJS.Timeout;
@@ -79,7 +81,7 @@ export class TurnUpdates {
   async close(): Promise<void> {
     clearTimeout(this.#outputTimer);
     for (const [id, { output }] of this.#calls) this.#finish(id, true, output);
-    await this.#shown;
+    await this.#inOrder(async () => {});
   }
 
   show(event: TurnEvent): void {
@@ -150,7 +152,7 @@ export class TurnUpdates {
     const call = this.#calls.get(id);
     if (!call) return;
     this.#calls.delete(id);
-    this.#shown = this.#shown.then(async () => {
+    void this.#inOrder(async () => {
       // A turn that has moved to a worktree keeps its blobs in that worktree's store.
       const diffs = await diffsOf(this.#place, call.changed).catch(() => []);
       this.#editor.update({

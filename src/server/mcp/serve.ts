@@ -8,7 +8,8 @@ import {
   McpError,
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
-import { LIMITS, slots } from '../../config/limits.ts';
+import { LIMITS } from '../../config/limits.ts';
+import { slots } from '../../config/queue.ts';
 import {
   callServedTool,
   McpSession,

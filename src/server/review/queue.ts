@@ -1,3 +1,4 @@
+import { slots } from '../../config/queue.ts';
 import { describeError, PlankError } from '../../errors.ts';
 import type { Activity } from './protocol.ts';
 
@@ -9,14 +10,12 @@ const BUSY = {
 /** Runs what the pages ask of a branch one at a time. While a long task runs, all else is refused. */
 export class Queue {
   activity: Activity = { number: 0, running: false };
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = slots(1);
 
   run<T>(task: () => Promise<T>): Promise<T> {
     const { running, kind } = this.activity;
     if (running && kind) throw new PlankError('conflict', BUSY[kind].message, BUSY[kind]);
-    const done = this.#last.then(task);
-    this.#last = done.catch(() => {});
-    return done;
+    return this.#inOrder(task);
   }
 
   /** Starts a task that can outlast a browser's patience, so pages learn of its end from `activity`. */
@@ -30,7 +29,7 @@ export class Queue {
     return this.activity;
   }
 
-  async finished(): Promise<void> {
-    await this.#last;
+  finished(): Promise<void> {
+    return this.#inOrder(async () => {});
   }
 }

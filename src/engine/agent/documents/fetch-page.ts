@@ -1,15 +1,14 @@
-import type { Response } from 'undici';
-import { isLoopback, proxyOptions } from '../../../config/environment.ts';
+import { pipeline, type Readable } from 'node:stream';
+import { createUnzip } from 'node:zlib';
 import { tooLarge } from '../../../config/limits.ts';
 import type { User } from '../../../config/user.ts';
-import { describeError, PlankError } from '../../../errors.ts';
+import { describeError, errorCode, PlankError } from '../../../errors.ts';
+import { MAX_REDIRECTS, redirectOf, request } from '../../../http/request.ts';
 import { convert, isPdf, pdfText } from './convert.ts';
 import { type HostGate, hostGate } from './hosts.ts';
 
 const PAGE_BYTES = 8 * 1024 * 1024;
 const PAGE_MS = 30_000;
-const MAX_REDIRECTS = 10;
-const REDIRECTS = [301, 302, 303, 307, 308];
 const TEXTUAL = /^(text\/|$)|json|xml|javascript|yaml|toml/;
 
 export interface WebPage {
@@ -45,7 +44,7 @@ export async function fetchPage(address: string, options: FetchOptions): Promise
       signal?.throwIfAborted();
       if (cause instanceof PlankError) throw cause;
       const late = deadline.aborted && `it took over the limit of ${timeoutMs / 1000} seconds`;
-      const reason = late || describeError((cause as Error).cause ?? cause) || describeError(cause);
+      const reason = late || describeError(cause) || errorCode(cause);
       throw new PlankError('failed', `Cannot fetch ${url}: ${reason}.`, { cause });
     });
     if ('bytes' in answer) return { url: url.href, text: await textOf(url, answer, signal) };
@@ -65,26 +64,28 @@ function webAddress(address: string, base?: URL): URL {
 }
 
 async function get(url: URL, signal: AbortSignal): Promise<Answer> {
-  const { Agent, EnvHttpProxyAgent, fetch } = (await import('undici')).default;
-  const proxy = isLoopback(url.hostname) ? undefined : proxyOptions();
-  const dispatcher = proxy ? new EnvHttpProxyAgent(proxy) : new Agent();
+  const accept = 'text/markdown, text/html;q=0.9, */*;q=0.5';
+  const response = await request(url, {
+    headers: { 'user-agent': 'plank', accept, 'accept-encoding': 'gzip' },
+    signal,
+  });
   try {
-    const headers = { 'user-agent': 'plank', accept: 'text/markdown, text/html;q=0.9, */*;q=0.5' };
-    const response = await fetch(url, { redirect: 'manual', headers, dispatcher, signal });
-    const location = response.headers.get('location');
-    if (location && REDIRECTS.includes(response.status)) return { location };
-    if (!response.ok) throw new PlankError('failed', `${url} answered ${response.status}.`);
-    return { bytes: await bodyOf(url, response), type: response.headers.get('content-type')?.toLowerCase() ?? '' };
+    const location = redirectOf(response);
+    if (location) return { location };
+    if (response.statusCode >= 300) throw new PlankError('failed', `${url} answered ${response.statusCode}.`);
+    const isPacked = /gzip|deflate/i.test(response.headers['content-encoding'] ?? '');
+    const bytes = await bodyOf(url, isPacked ? pipeline(response, createUnzip(), () => {}) : response);
+    return { bytes, type: response.headers['content-type']?.toLowerCase() ?? '' };
   } finally {
-    await dispatcher.destroy();
+    response.destroy();
   }
 }
 
 /** The limit counts bytes after decompression. */
-async function bodyOf(url: URL, { body }: Response): Promise<Buffer> {
+async function bodyOf(url: URL, body: Readable): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of body ?? []) {
+  for await (const chunk of body) {
     size += chunk.length;
     if (size > PAGE_BYTES) throw tooLarge(url.href, PAGE_BYTES);
     chunks.push(chunk);

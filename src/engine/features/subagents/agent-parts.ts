@@ -1,4 +1,4 @@
-import { slots } from '../../../config/limits.ts';
+import { slots } from '../../../config/queue.ts';
 import { EXIT_CODES, errorKindOf, hint, operation, PlankError } from '../../../errors.ts';
 import { type AgentDefinition, loadAgents } from '../../../extensions/agents.ts';
 import { openModel } from '../../../models/open.ts';

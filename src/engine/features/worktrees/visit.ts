@@ -1,3 +1,4 @@
+import { slots } from '../../../config/queue.ts';
 import { type Blobs, type Changeset, sameChanges } from '../../../vfs/changeset.ts';
 import { between, layOver, openWorkspace } from '../../../vfs/lay-over.ts';
 import { Workspace } from '../../../vfs/workspace.ts';
@@ -41,7 +42,7 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
   const workspace = place ? await openWorkspace(root, blobs, await readTip(place)) : new Workspace(root, blobs);
   let saved: Changeset = new Map(workspace.changes);
   let applied: string[] = [];
-  let saving = Promise.resolve();
+  const inOrder = slots(1);
   turn.moveTo(workspace);
   turn.state.worktree = { name, plan: options.plan };
 
@@ -61,8 +62,7 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
   }
 
   function save(input: Input = {}): Promise<void> {
-    saving = saving.catch(() => {}).then(() => record(input));
-    return saving;
+    return inOrder(() => record(input));
   }
 
   return {

@@ -30,7 +30,7 @@ export async function connectResident(spec: EngineSpec, local: LocalOptions, use
 
 async function ask<T>(setup: ResidentSetup, path: string, body: object, listening: Listening): Promise<T> {
   for (let starts = 0, crashes = 0; starts < MAX_STARTS; ) {
-    const outcome = await exchange<T>({ socketPath: socketPath(), path }, { ...body, ...setup }, listening);
+    const outcome = await exchange<T>(routeTo(path), { ...body, ...setup }, listening);
     if (outcome.kind === 'result' && outcome.value !== GONE) return outcome.value;
     if (outcome.kind === 'dropped') {
       if (crashes++ > 0) throw engineFailure(`The local engine crashed twice with ${setup.spec.name}.`);
@@ -88,6 +88,10 @@ export function stopEngine(): Promise<EngineStatus | undefined> {
 }
 
 async function command(path: string, body: object): Promise<EngineStatus | undefined> {
-  const outcome = await exchange<EngineStatus>({ socketPath: socketPath(), path }, body, {});
+  const outcome = await exchange<EngineStatus>(routeTo(path), body, {});
   return outcome.kind === 'result' ? outcome.value : undefined;
+}
+
+function routeTo(path: string): { url: URL; socketPath: string } {
+  return { url: new URL(path, 'http://localhost'), socketPath: socketPath() };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { slots } from '../../../config/queue.ts';
 import { describeError, PlankError } from '../../../errors.ts';
 import type { Reply } from '../../types.ts';
 import { type Owner, persist, reuse, withStateAside } from '../cache/saved-states.ts';
@@ -31,7 +32,7 @@ export class Runner implements Engine {
   /** Describes the state that is in memory. */
   #owner: Owner;
   #running: QueuedRequest | undefined;
-  #work: Promise<void> = Promise.resolve();
+  readonly #inTurn = slots(1);
   #closed: Promise<void> | undefined;
 
   static async start(spec: EngineSpec): Promise<Runner> {
@@ -69,12 +70,6 @@ export class Runner implements Engine {
     this.#closing.abort(new PlankError('failed', 'The local engine was stopped.'));
     this.#closed ??= this.save().then(() => this.#loaded.unload());
     return this.#closed;
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#work.then(work);
-    this.#work = done.catch(() => {});
-    return done;
   }
 
   #takeAside(): QueuedRequest | undefined {

@@ -1,6 +1,7 @@
-import { Agent, EnvHttpProxyAgent, fetch, type Response } from 'undici';
-import { environment, proxyOptions } from '../../../config/environment.ts';
-import { describeError, hint, option, PlankError } from '../../../errors.ts';
+import { json } from 'node:stream/consumers';
+import { environment } from '../../../config/environment.ts';
+import { describeError, errorCode, hint, option, PlankError } from '../../../errors.ts';
+import { type Answer, requestFollowing } from '../../../http/request.ts';
 import type { Source } from './address.ts';
 import { CATALOGUE } from './catalogue.ts';
 
@@ -24,7 +25,7 @@ function endpoint(): string {
 
 export async function listFiles(source: Source, signal?: AbortSignal): Promise<HubFile[]> {
   const response = await get(source, `api/models/${source.repo}/tree/main?recursive=true`, {}, signal);
-  const entries = await response.json().catch(() => undefined);
+  const entries = await json(response).catch(() => undefined);
   if (!Array.isArray(entries)) {
     throw new PlankError('failed', `${endpoint()} did not answer with a list of the files of ${source.repo}.`, {
       next: 'Check HF_ENDPOINT.',
@@ -34,31 +35,25 @@ export async function listFiles(source: Source, signal?: AbortSignal): Promise<H
 }
 
 /** A file's content from byte `start` on, or all of it where the status is not 206. */
-export function fetchFile(source: Source, path: string, start = 0): Promise<Response> {
+export function fetchFile(source: Source, path: string, start = 0): Promise<Answer> {
   const route = `${source.repo}/resolve/main/${path.split('/').map(encodeURIComponent).join('/')}`;
   return get(source, route, start > 0 ? { range: `bytes=${start}-` } : {});
 }
 
-/** Why a request failed, which `fetch` hides behind a message that is always the same. */
-export function networkCause(error: unknown): string {
-  return describeError((error as Error).cause ?? error) || describeError(error);
-}
-
 async function get(source: Source, route: string, headers: Record<string, string>, signal?: AbortSignal) {
   const token = environment().HF_TOKEN;
-  const Dispatcher = proxyOptions() ? EnvHttpProxyAgent : Agent;
-  const response = await fetch(`${endpoint()}/${route}`, {
-    headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
-    dispatcher: new Dispatcher({ ...proxyOptions(), headersTimeout: STALL_MS, bodyTimeout: STALL_MS }),
+  const response = await requestFollowing(new URL(`${endpoint()}/${route}`), {
+    headers: { 'user-agent': 'plank', ...headers, ...(token && { authorization: `Bearer ${token}` }) },
+    stallMs: STALL_MS,
     signal,
   }).catch((error: unknown) => {
-    throw new PlankError('failed', `Cannot reach ${endpoint()}: ${networkCause(error)}.`, {
+    throw new PlankError('failed', `Cannot reach ${endpoint()}: ${describeError(error) || errorCode(error)}.`, {
       next: 'Check the network, or set HF_ENDPOINT to a mirror.',
     });
   });
-  if (response.ok) return response;
-  await response.body?.cancel();
-  throw refusal(source, response.status);
+  if (response.statusCode < 300) return response;
+  response.destroy();
+  throw refusal(source, response.statusCode);
 }
 
 function refusal(source: Source, status: number): PlankError {

@@ -13,15 +13,16 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { formatBytes } from '../../../config/bytes.ts';
 import type { User } from '../../../config/user.ts';
-import { either, hint, ifExists, operation, option, PlankError } from '../../../errors.ts';
+import { describeError, either, hint, ifExists, operation, option, PlankError } from '../../../errors.ts';
 import { convert, Q8_SHARE } from '../convert/convert.ts';
 import { DESCRIPTION_FILES, type Description, describeModel } from '../convert/description.ts';
 import { measureGpu } from '../runtime/library.ts';
 import type { Source } from './address.ts';
-import { fetchFile, type HubFile, listFiles, networkCause } from './hub.ts';
+import { fetchFile, type HubFile, listFiles } from './hub.ts';
 import { folderBytes, folderOf, type ModelRecord, modelsDir, RECORD } from './library.ts';
 import { fitsInMemory, requireMemory } from './memory.ts';
 import { type Selection, selectWeights } from './select.ts';
@@ -71,7 +72,7 @@ export async function pullModel(source: Source, user: User, options: { ssdStream
 /** Refuses a model that cannot be converted, before any of its weights are fetched. */
 async function fetchDescription(source: Source, files: readonly HubFile[]): Promise<Description> {
   const read = async (name: string): Promise<string | undefined> =>
-    files.some(({ path }) => path === name) ? (await fetchFile(source, name)).text() : undefined;
+    files.some(({ path }) => path === name) ? text(await fetchFile(source, name)) : undefined;
   return describeModel(source.repo, await Promise.all(DESCRIPTION_FILES.map(read)));
 }
 
@@ -150,20 +151,20 @@ function namesOf(file: HubFile, folder: string): { path: string; partial: string
 async function fetchRest(source: Source, file: HubFile, partial: string, onProgress: (bytes: number) => void) {
   const have = sizeOf(partial);
   const response = await fetchFile(source, file.path, have);
-  const start = response.status === 206 ? have : 0;
+  const start = response.statusCode === 206 ? have : 0;
   const fd = openSync(partial, constants.O_WRONLY | constants.O_CREAT);
   let reason = 'the server sent too little';
   async function* received(): AsyncGenerator<Uint8Array> {
     let done = start;
     try {
-      for await (const chunk of response.body ?? []) {
+      for await (const chunk of response) {
         yield chunk;
         done += chunk.length;
         onProgress(done);
         if (done > file.size) return;
       }
     } catch (error) {
-      reason = networkCause(error);
+      reason = describeError(error);
     }
   }
   await pipeline(received, createWriteStream(partial, { fd, start }));

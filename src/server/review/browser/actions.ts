@@ -1,3 +1,4 @@
+import { slots } from '../../../config/queue.ts';
 import type { Activity, Comparison, PlacedComment } from '../protocol.ts';
 import { call } from './api.ts';
 import { current, firstChange, moveByFile, moveByHunk, moveByLine, point, reveal } from './cursor.ts';
@@ -123,7 +124,7 @@ export function toggleFold(card: Card | undefined): void {
 }
 
 /** Marks go one at a time, so that the last one stays. */
-let marking: Promise<unknown> = Promise.resolve();
+const inOrder = slots(1);
 
 export function toggleViewed(card: Card | undefined): void {
   if (!card || state.data?.comparison) return;
@@ -133,7 +134,7 @@ export function toggleViewed(card: Card | undefined): void {
   state.folded.delete(path);
   point(card);
   reveal('.file.cursor .file-head', 'nearest');
-  marking = marking.then(() => call('viewed', { path, version })).catch(sayFailure);
+  inOrder(() => call('viewed', { path, version })).catch(sayFailure);
 }
 
 /**
