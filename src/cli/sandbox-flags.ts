@@ -1,5 +1,8 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { Flags } from '@oclif/core';
 import { HOST_FORM, parseHost } from '../config/hosts.ts';
+import { expandHome } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import type { SandboxOptions } from '../sandbox/options.ts';
 import { inGroup } from './flags.ts';
@@ -15,6 +18,17 @@ export const sandboxFlags = inGroup('SANDBOX', {
       throw new PlankError('usage', `It takes ${HOST_FORM}, not ${text}.`);
     },
   }),
+  'allow-read': Flags.string({
+    summary: 'Let commands read this file or directory outside the project',
+    helpValue: '<path>',
+    multiple: true,
+    multipleNonGreedy: true,
+    async parse(text) {
+      const path = resolve(expandHome(text));
+      if (text !== '' && existsSync(path)) return path;
+      throw new PlankError('usage', `There is no file or directory ${text}.`);
+    },
+  }),
   network: Flags.boolean({ summary: "Let commands use this machine's whole network" }),
   'no-sandbox': Flags.boolean({ summary: 'Run commands on a copy of the workspace, with nothing confining them' }),
 });
@@ -22,7 +36,13 @@ export const sandboxFlags = inGroup('SANDBOX', {
 export function sandboxOptions(flags: {
   network?: boolean;
   'allow-host'?: string[];
+  'allow-read'?: string[];
   'no-sandbox'?: boolean;
 }): SandboxOptions {
-  return { network: flags.network === true, allowHosts: flags['allow-host'], unconfined: flags['no-sandbox'] === true };
+  return {
+    network: flags.network === true,
+    allowHosts: flags['allow-host'],
+    allowRead: flags['allow-read'],
+    unconfined: flags['no-sandbox'] === true,
+  };
 }

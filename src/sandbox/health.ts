@@ -1,22 +1,31 @@
 import { formatBytes } from '../config/bytes.ts';
-import { loadSandboxConfig } from '../config/sandbox.ts';
+import { loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { describeError, type Finding, hint, operation, option } from '../errors.ts';
 import { type Backend, chooseBackend } from './confine/backend.ts';
+import { systemCallFilter } from './confine/seccomp.ts';
 import { treeBytes } from './files.ts';
+import { findHome } from './home/shown.ts';
 import { rememberedHosts, rememberedHostsFile } from './network/hosts.ts';
 import { cacheDir } from './places.ts';
+import { delegatedCgroup } from './process/cgroup.ts';
 
 /** Which back end runs this project's commands, how to get a better one, and what is wrong in `sandbox.json`. */
 export async function checkSandbox(root: string): Promise<Finding[]> {
   const problems: Finding[] = [];
-  const { enabled } = loadSandboxConfig(root, (detail) => problems.push({ name: 'sandbox.json', ok: false, detail }));
-  if (!enabled) {
+  const config = loadSandboxConfig(root, (detail) => problems.push({ name: 'sandbox.json', ok: false, detail }));
+  if (!config.enabled) {
     const detail = 'mirror, unconfined: sandbox.json turns confinement off';
     return [{ name: 'sandbox', ok: true, detail, next: 'Remove "enabled": false to confine commands.' }, ...problems];
   }
   try {
     const backend = await chooseBackend(root, { afresh: true });
-    return [describe(backend), ...describeHome(root, backend), ...describeHosts(root), ...problems];
+    return [
+      describe(backend),
+      ...describeHome(root, backend),
+      ...describeLimits(backend, config),
+      ...describeHosts(root),
+      ...problems,
+    ];
   } catch (error) {
     return [{ name: 'sandbox', ok: false, detail: describeError(error) }, ...problems];
   }
@@ -37,7 +46,9 @@ function describeHome(root: string, backend: Backend): Finding[] {
   const name = 'sandbox home';
   const bytes = treeBytes(cacheDir(root));
   const cache = `its cache takes ${formatBytes(bytes)}`;
-  const why = backend.confiner === 'bubblewrap' ? backend.readOnlyHome : 'a layer over it needs Linux';
+  const found = findHome(root);
+  const noLayer = backend.confiner === 'bubblewrap' ? backend.noOverlays : 'a layer over it needs Linux';
+  const why = 'why' in found ? found.why : noLayer;
   if (why) {
     return [
       {
@@ -55,6 +66,18 @@ function describeHome(root: string, backend: Backend): Finding[] {
       detail: `copy-on-write; ${cache}`,
       ...(bytes > 0 && { next: hint`${operation('exec', 'clean')} empties it.` }),
     },
+  ];
+}
+
+function describeLimits({ confiner }: Backend, { maxMemoryMB, maxProcesses, maxDiskMB }: SandboxConfig): Finding[] {
+  if (confiner === 'none') return [];
+  const kept =
+    confiner === 'bubblewrap' && delegatedCgroup() ? 'by a cgroup' : 'by watching, since no cgroup is delegated';
+  const limits = `${formatBytes(maxMemoryMB * 1e6)} of memory and ${maxProcesses.toLocaleString('en')} processes, ${kept}; ${formatBytes(maxDiskMB * 1e6)} of disk, by watching`;
+  const filter = systemCallFilter() ? 'filtered by seccomp' : `not filtered: there is no filter for ${process.arch}`;
+  return [
+    { name: 'sandbox limits', ok: true, detail: limits },
+    { name: 'sandbox system calls', ok: true, detail: confiner === 'bubblewrap' ? filter : 'limited by the profile' },
   ];
 }
 

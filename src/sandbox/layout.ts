@@ -1,17 +1,19 @@
 // Where a sandbox's files come from on each back end, and the command line that confines it there.
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { environment, userHome } from '../config/environment.ts';
+import type { ResourceLimits } from '../config/sandbox.ts';
 import type { Backend } from './confine/backend.ts';
-import { confinement, type HostView, type Mount } from './confine/bubblewrap.ts';
-import { contains, type Reach, realPaths } from './confine/reach.ts';
-import { seatbelt } from './confine/seatbelt.ts';
+import { bind, bubblewrap, type HostView } from './confine/bubblewrap.ts';
+import { contains, realPaths } from './confine/paths.ts';
+import type { Reach } from './confine/reach.ts';
+import { seatbelt, seatbeltEnvironment } from './confine/seatbelt.ts';
 import { loadRecord, makeDirectory, removeTree, saveRecord } from './files.ts';
-import { copyHome, type HomeCopy } from './home/agent.ts';
+import { agentDir } from './home/agent.ts';
 import { type HomeLayer, layerHome } from './home/layer.ts';
-import { settingsWithoutSecrets } from './home/settings.ts';
+import { type HomeCopy, standInHome } from './home/stand-in.ts';
 import { MAX_COPIED_BYTES, mirrored, updateMirror } from './layers/mirror.ts';
-import { maskLayer, mountOverlays, type Overlay, overlayOf, whiteout } from './layers/overlay.ts';
+import { type Mount, maskLayer, type Overlay, overlayOf, whiteout } from './layers/overlay.ts';
 import { redirectPython } from './layers/python-paths.ts';
 import { outermost } from './layers/scratch.ts';
 import type { View } from './layers/view.ts';
@@ -30,6 +32,9 @@ export interface Confinement {
   backend: Backend;
   reach: Reach;
   host: HostView;
+  /** The user's settings files, each with the text that commands get. */
+  settings: ReadonlyMap<string, string>;
+  resources: ResourceLimits;
   /** Git's directories, and the home, if the sandbox has its own version of it. */
   gitPlaces: readonly string[];
   home?: string;
@@ -62,7 +67,7 @@ export interface Layout {
   top: string;
   overlay?: Overlay;
   home?: HomeLayer;
-  /** An outside agent's home, where there is no layer. */
+  /** The home of an outside agent, or of any command on macOS, where there is no layer. */
   homeCopy?: HomeCopy;
   /** The stamps of the mirror's files, and the project's files that it lacks. */
   stamps?: Map<string, string>;
@@ -71,45 +76,34 @@ export interface Layout {
 }
 
 export async function layOut(laying: Laying): Promise<Layout> {
-  const { root, backend, reach, start, dir, temporary, grant } = laying;
-  const settings = backend.confiner === 'none' ? new Map<string, string>() : settingsWithoutSecrets();
+  const { root, backend, reach, settings, start, dir, temporary, grant } = laying;
   const deletion = backend.kind === 'overlay' || laying.home ? await whiteout(root) : '';
   const parent = 'parent' in start ? start.parent : undefined;
   const inherited = parent?.home?.handedOn ?? [];
   const home = laying.home
     ? layerHome({ root, home: laying.home, reach, settings, inherited, grant, dir, deletion })
     : undefined;
-  const homeCopy = grant && !home ? copyHome(root, grant, reach, environment()) : undefined;
+  const standIn = grant
+    ? join(agentDir(root, grant.agent), 'copy')
+    : backend.confiner === 'seatbelt' && join(dir, 'home');
+  const homeCopy =
+    standIn && !home ? standInHome({ dir: standIn, reach, settings, own: grant?.paths ?? [] }) : undefined;
   const {
     overlays = [],
     binds = [],
     ...files
   } = backend.kind === 'overlay' ? asOverlays(laying, deletion) : asMirror(laying);
   const tools = (): string => makeDirectory(join(cacheDir(root), 'tools'));
-  const copies = [...settings]
-    .filter(
-      ([path]) =>
-        ![root, ...(home ? [home.at] : []), ...reach.private].some((place) => contains(place, path)) &&
-        !reach.writable.includes(path),
-    )
-    .map(([path, text], index) => {
-      const copy = join(makeDirectory(join(dir, 'settings')), String(index));
-      writeFileSync(copy, text);
-      return [path, copy] as const;
-    });
+  const places = [root, ...laying.gitPlaces];
 
   if (backend.confiner === 'bubblewrap') {
-    const { program, mounts } = mountOverlays(backend, [...(home ? [home] : []), ...overlays], dir);
-    const own: Mount[] = [
-      ...realPaths(['/tmp']).map((at) => bind(temporary, at)),
+    const mounts: Mount[] = [
       { at: PIPES, args: ['--ro-bind', laying.pipes, PIPES] },
       ...(home ? [] : [bind(tools(), CACHE)]),
       ...(homeCopy ? [bind(homeCopy.dir, homeCopy.dir)] : []),
-      ...copies.map(([at, copy]) => ({ at, args: ['--ro-bind', copy, at] })),
-      ...mounts,
       ...binds,
     ];
-    const prefix = [...program, '--json-status-fd', '3', ...confinement(laying.host, own)];
+    const prefix = bubblewrap({ ...laying, mounter: backend, places, overlays, mounts, home });
     // A monorepo's package is a mount of its own here, above which git would not look.
     const env = { TMPDIR: '/tmp', GIT_DISCOVERY_ACROSS_FILESYSTEM: '1', ...(!home && movedCaches(CACHE, reach)) };
     return { ...files, prefix, env, inside: (path) => path, pipesInside: PIPES, home, homeCopy };
@@ -120,21 +114,12 @@ export async function layOut(laying: Laying): Promise<Layout> {
   const env = { ...redirectPython(root, inside(root), dir, PYTHONPATH), PATH: PATH.split(':').map(inside).join(':') };
   if (backend.confiner === 'none') return { ...files, prefix: [], env, inside, pipesInside: laying.pipes, homeCopy };
   const own = realPaths([laying.mirrorDir(), temporary, tools(), laying.pipes, ...(homeCopy ? [homeCopy.dir] : [])]);
-  const closed = {
-    ...reach,
-    private: [...reach.private, ...copies.map(([path]) => path)],
-    readable: [...reach.readable, dir],
-  };
-  const npmrc = copies.find(([path]) => path === realPaths([join(userHome(), '.npmrc')])[0])?.[1];
+  const hidden = laying.hidden.map((path) => join(root, path));
+  const java = seatbeltEnvironment(homeCopy?.dir ?? userHome(), environment().JAVA_TOOL_OPTIONS);
   return {
     ...files,
-    prefix: seatbelt(
-      [root, ...laying.gitPlaces],
-      own,
-      closed,
-      laying.hidden.map((path) => join(root, path)),
-    ),
-    env: { ...env, TMPDIR: temporary, ...movedCaches(tools(), reach), ...(npmrc && { npm_config_userconfig: npmrc }) },
+    prefix: seatbelt(reach, { project: places, hidden, own }),
+    env: { ...env, TMPDIR: temporary, ...movedCaches(tools(), reach), ...java },
     inside,
     pipesInside: laying.pipes,
     homeCopy,
@@ -145,8 +130,6 @@ type Files = Pick<Layout, 'top' | 'overlay' | 'stamps' | 'leftOut' | 'notes'> & 
   overlays?: Overlay[];
   binds?: Mount[];
 };
-
-const bind = (source: string, at: string): Mount => ({ at, args: ['--bind', source, at] });
 
 function privateIn(place: string, { reach }: Laying): string[] {
   return outermost(

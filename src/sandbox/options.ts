@@ -7,6 +7,8 @@ export interface SandboxOptions {
   network?: boolean;
   /** The hosts that commands may reach without it, as `HOST[:PORT]`. */
   allowHosts?: readonly string[];
+  /** Absolute paths outside the project that commands may read. */
+  allowRead?: readonly string[];
   /** Consent to run commands on the mirror with nothing confining them. */
   unconfined?: boolean;
 }
@@ -50,6 +52,8 @@ export interface ShellOptions extends SandboxOptions {
   dropsOutput?: boolean;
   /** Directories within Plank's own that commands may read. */
   readable?: readonly string[];
+  /** The absolute path of a program that the user has named, and that must be able to start wherever it lies. */
+  program?: string;
   /** Joins commands to Plank's own standard input and outputs, byte for byte. */
   interactive?: boolean;
   /** Shows the files that are hidden from the model. What is written to them is dropped all the same. */

@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { userHome } from '../config/environment.ts';
 import { projectStateDir } from '../config/paths.ts';
 import { errorCode, ifExists } from '../errors.ts';
 import { isRunning, processName } from '../store/locks.ts';
@@ -26,9 +27,20 @@ export function createRunDir(root: string): string {
   return mkdtempSync(join(runs, `${processName(process.pid)}.`));
 }
 
+/**
+ * On macOS commands see a mirror's own path, and some servers refuse to send a file that lies under a dot-directory,
+ * as Plank's state does.
+ */
+export function mirrorsDir(root: string): string {
+  if (process.platform !== 'darwin') return join(sandboxDir(root), 'mirrors');
+  const dir = join(userHome(), 'Library/Caches/plank', basename(projectStateDir(root)), 'mirrors');
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  return realpathSync(dir);
+}
+
 /** Removes the mirrors that no command is using. The next one copies the project again. */
 export function removeMirrors(root: string): void {
-  const claimed = children(join(sandboxDir(root), 'mirrors')).map(() => claimMirror(root));
+  const claimed = children(mirrorsDir(root)).map(() => claimMirror(root));
   for (const { dir, release } of claimed) {
     for (const { name } of children(dir)) if (name !== 'lock') removeTree(join(dir, name));
     release();
@@ -38,7 +50,7 @@ export function removeMirrors(root: string): void {
 /** Takes a mirror that no command is using. Branches share mirrors, so there are only as many as run at once. */
 export function claimMirror(root: string): { dir: string; release(): void } {
   for (let slot = 0; ; slot++) {
-    const dir = makeDirectory(join(sandboxDir(root), 'mirrors', String(slot)));
+    const dir = makeDirectory(join(mirrorsDir(root), String(slot)));
     const lock = join(dir, 'lock');
     const release = (): void => rmSync(lock, { force: true });
     const owner = ifExists(() => readlinkSync(lock));

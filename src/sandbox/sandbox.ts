@@ -56,6 +56,8 @@ export interface Opening extends Omit<Laying, 'start' | 'hidden' | 'pipes'>, Pic
   index: ProjectIndex;
   indexedMs: number;
   bridge?: Bridge;
+  /** Takes what the next command's result should say. */
+  note(text: string): void;
   /** A living sandbox to start from, since it has output that the scratch layer has not been given yet. */
   parent?: Sandbox;
 }
@@ -104,6 +106,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
   const { root, backend, options, parent, bridge, key, limits } = opening;
   const { begun, layout, pipes, scratchDir, notes, isHidden, isSecret } = starting;
   const freshMs = layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir);
+  const written = [opening.shellDir, ...(layout.overlay ? [] : [opening.mirrorDir()])];
   const supervisor = new Supervisor({
     prefix: layout.prefix,
     isBubblewrap: backend.confiner === 'bubblewrap',
@@ -112,6 +115,8 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     pipes,
     pipesInside: layout.pipesInside,
     interactive: options.interactive,
+    keepsDescriptors: options.interactive && options.showHidden,
+    bounds: backend.confiner === 'none' ? undefined : { limits: opening.resources, written, exceeded: opening.note },
   });
   const stamps = layout.stamps ?? stampsUnder(layout.top);
   await Promise.all([supervisor.ready(), bridge?.attach(supervisor.child)]).catch(async (error: unknown) => {

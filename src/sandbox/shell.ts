@@ -157,8 +157,7 @@ export class Shell {
       if (this.#lasting?.count || this.#parentSandbox() || workspace.changes.size > MOST_LAID_EARLY) return;
       if (this.#options.unconfined || !loadSandboxConfig(this.root).enabled || !isOverlayKnown(this.root)) return;
       const conditions = await this.#readConditions();
-      // With no layer over the home, a settings file that is made meanwhile would show its secrets.
-      if (!conditions.confinement.home || this.#hasStaleOutput()) return;
+      if (this.#hasStaleOutput()) return;
       this.#early = { ...conditions, ...(await this.#layOut(workspace, conditions)) };
     });
   }
@@ -191,8 +190,9 @@ export class Shell {
     const { contents, layout, limits } = sandbox;
     if (!isNew || contents.indexedMs !== indexedMs)
       await update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
-    await this.git?.follow(sandbox);
     limits.hidden = contents.showsHidden ? [] : findHidden(index, contents.isHidden);
+    await this.git?.withhold(sandbox);
+    await this.git?.follow(sandbox);
     return sandbox;
   }
 

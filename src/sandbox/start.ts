@@ -93,7 +93,12 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
   const keepsKeys = !isConfined && options.only !== undefined && isExcluded(config, commandText(options.only));
   const { variables, withheld } = keepsKeys
     ? { variables: environment(), withheld: [] }
-    : commandEnvironment(root, [...config.passEnv, ...(grant?.passEnv ?? [])], reach.network || !isConfined);
+    : commandEnvironment(
+        root,
+        [...config.passEnv, ...(grant?.passEnv ?? [])],
+        reach.network || !isConfined,
+        options.interactive,
+      );
   // A socket's path may take only 104 bytes on macOS, where commands see the real one.
   lasting.temporary ??=
     backend.confiner === 'seatbelt' ? mkdtempSync('/private/tmp/plank-') : makeDirectory(join(lasting.dir, 'tmp'));
@@ -115,10 +120,12 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
     indexedMs,
     key,
     bridge,
+    note,
     env: variables,
     limits: {
       confiner: backend.confiner,
-      network: reach.network,
+      reach,
+      places: [root, ...confinement.gitPlaces],
       hidden: [],
       withheld,
       isHomeWritable: home !== undefined,

@@ -5,19 +5,27 @@ import { createProject } from '../support/project.ts';
 
 const STRICT = {
   enabled: true,
+  readablePaths: [],
   writablePaths: [],
   excludedCommands: [],
   network: false,
   allowedHosts: [],
   passEnv: [],
+  maxMemoryMB: expect.any(Number),
+  maxProcesses: 8192,
+  maxDiskMB: 100_000,
 };
 const LOOSE = {
   enabled: false,
+  readablePaths: ['/data/models', '/data/images'],
   writablePaths: ['/opt/cache'],
   excludedCommands: ['docker *'],
   network: true,
   allowedHosts: ['*.example.com'],
   passEnv: ['DATABASE_URL'],
+  maxMemoryMB: 900_000,
+  maxProcesses: 50_000,
+  maxDiskMB: 900_000,
 };
 
 function load(users, projects) {
@@ -41,9 +49,26 @@ test("a project's file can only tighten", () => {
   expect(tightened.config).toMatchObject({ network: false, enabled: true });
 });
 
-test.each(['{', '[]', '{"network": "yes"}', '{"netwrok": true}', '{"writablePaths": ["cache"]}'])(
-  '%s leaves the sandbox strict, and says why',
-  (text) => expect(load(text)).toEqual({ config: STRICT, notices: [expect.stringContaining('is ignored')] }),
+test("a project's file can narrow the readable paths and lower the limits", () => {
+  const wanted = { readablePaths: ['/data/models/small', '/data/images/..', '/home'], maxProcesses: 50 };
+  expect(load(JSON.stringify({ readablePaths: ['/data/models'] }), JSON.stringify(wanted)).config).toMatchObject({
+    readablePaths: ['/data/models', '/data/models/small'],
+    maxProcesses: 50,
+  });
+  expect(load(JSON.stringify(LOOSE), '{"readablePaths": []}').config.readablePaths).toEqual([]);
+});
+
+test.each([
+  '{',
+  '[]',
+  '{"network": "yes"}',
+  '{"netwrok": true}',
+  '{"writablePaths": ["cache"]}',
+  '{"readablePaths": ["data"]}',
+  '{"maxDiskMB": "1GB"}',
+  '{"maxProcesses": 0}',
+])('%s leaves the sandbox strict, and says why', (text) =>
+  expect(load(text)).toEqual({ config: STRICT, notices: [expect.stringContaining('is ignored')] }),
 );
 
 test('an excluded command matches whole', () => {

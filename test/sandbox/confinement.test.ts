@@ -52,13 +52,15 @@ describeBackends('confinement', (backend) => {
     expect(await sh(`. tool && test ! -e ${home}/notes`)).toBe(`cat ${home}/lib/part`);
   });
 
-  test("keys and Plank's directories are out of reach", async () => {
+  test("keys and Plank's directories stay out of reach where the whole home is readable", async () => {
     const { project, run } = createSandbox(backend);
     for (const path of ['.ssh/id', '.netrc', '.plank/MEMORY.md', 'state/plank/x'])
       writeHome(project, path, 'dummy-key');
     writeHome(project, 'plain', 'readable');
     Object.assign(project.env, { OPENAI_API_KEY: 'dummy-key', GH_TOKEN: 'dummy-key', DB: 'pg://u:dummy-key@db' });
-    const { output } = await run('env; cd; cat plain .ssh/id .netrc .plank/MEMORY.md state/plank/x');
+    const { output } = await run('env; cd; cat plain .ssh/id .netrc .plank/MEMORY.md state/plank/x', {
+      allowRead: [project.home],
+    });
     expect(output).toContain('readable');
     expect(output).not.toContain('dummy-key');
   });
@@ -96,6 +98,8 @@ describeBackends('confinement', (backend) => {
     expect(await checkSandbox(project.root)).toMatchObject([
       { ok: true, detail: expect.stringContaining(backend) },
       { ok: true, detail: expect.stringContaining('copy-on-write') },
+      { ok: true, detail: expect.stringMatching(/of memory and 8,192 processes, by .* of disk/) },
+      { ok: true, detail: 'filtered by seccomp' },
     ]);
   });
 });

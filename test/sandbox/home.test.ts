@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { settingsWithoutSecrets } from '../../src/sandbox/home/settings.ts';
+import { findSettings } from '../../src/sandbox/home/settings.ts';
 import { SAVED_AS } from '../support/home.ts';
 import { createSandbox, describeBackends, homeOf, writeHome } from '../support/sandbox.ts';
 
@@ -14,6 +14,7 @@ describeBackends('the home', (backend) => {
     const sandbox = createSandbox(backend);
     const { project } = sandbox;
     for (const name of ['.profile', '.old', '.tool/config']) writeHome(project, name, 'real\n');
+    writeHome(project, '.plank/sandbox.json', { readablePaths: ['~'] });
     const before = homeOf(project);
     await sandbox.sh(
       'mkdir -p ~/.cache/any; echo cached > ~/.cache/any/x; echo more | tee -a ~/.profile ~/.tool/y; rm ~/.old',
@@ -31,6 +32,7 @@ describeBackends('the home', (backend) => {
   test("names what is written to the user's other work, and does not keep it", async () => {
     const { project, run, sh } = createSandbox(backend);
     for (const name of ['code/lib/.git/HEAD', 'code/lib/a', 'notes', 'go/old']) writeHome(project, name, 'real\n');
+    writeHome(project, '.plank/sandbox.json', { readablePaths: ['~'] });
     const { notes } = await run('cd; echo new | tee code/lib/a code/lib/b notes go/new');
     expect(notes).toEqual([expect.stringMatching(/never applied.*: ~\/code\/lib\/a, ~\/code\/lib\/b, ~\/notes\.$/)]);
     expect(await sh('cd; cat code/lib/* notes go/new')).toBe('real\nreal\nnew\n');
@@ -82,7 +84,7 @@ test.each(Object.keys(SAVED_AS))('settings saved as %s lose their secrets, and n
   writeHome(sandbox.project, '.npmrc', SAVED_AS[form](NPMRC));
   writeHome(sandbox.project, '.m2/settings.xml', SAVED_AS[form](MAVEN));
   sandbox.enter();
-  const text = [...settingsWithoutSecrets().values()].join();
+  const text = [...findSettings().files.values()].join();
   expect(text).not.toContain('hidden');
   expect(text).toMatch(/ignore-scripts=true.*encoding="UTF-8".*<id>café</s);
 });

@@ -123,4 +123,4 @@ export function treeOf(root, { times = false, less = [] } = {}, under = '') {
 
 /** Waits until a sandbox's files have been laid out under a directory of Plank's state. */
 export const laidOut = (state) =>
-  until(() => spawnSync('find', [state, '-path', '*/runs/*/work0'], { encoding: 'utf8' }).stdout !== '');
+  until(() => spawnSync('find', [state, '-path', '*/runs/*/work[0-9]*'], { encoding: 'utf8' }).stdout !== '');

@@ -81,7 +81,7 @@ export async function runProgram(project: Project, words: readonly string[], opt
     const turns = new TurnSeries(held, { ...draft, shell, name, summary, signal });
     try {
       await turns.begin(tip);
-      const opened = await shell.open(root, false, { grant, interactive: true });
+      const opened = await shell.open(root, false, { grant, interactive: true, program: command[0] });
       await opened.prepare(workspace);
       // When its own sandbox fails, an agent may tell only its model.
       if (agent?.noSandboxArgs && (await opened.isConfined())) {

@@ -17,15 +17,18 @@ import {
   stamp,
 } from '../files.ts';
 import { gitPlaces } from '../git/repository.ts';
-import { findHome } from '../home/shown.ts';
 import { type Mounter, mountOverlays, whiteout } from '../layers/overlay.ts';
 import { createRunDir, sandboxDir } from '../places.ts';
 import { ISOLATE } from './bubblewrap.ts';
-import { contains, realPaths } from './reach.ts';
+import { contains, readMounts, realPaths, whyNoLayer } from './paths.ts';
 import { SANDBOX_EXEC } from './seatbelt.ts';
 
-/** `readOnlyHome` says why no layer can lie over the home. */
-type Bubblewrap = Mounter & { confiner: 'bubblewrap'; readOnlyHome?: string };
+/** `noOverlays` says why no overlay can be mounted at all, and so none over the home. */
+type Bubblewrap = Mounter & { confiner: 'bubblewrap'; noOverlays?: string };
+
+/** A trial runs nothing but an empty command, so it may see the whole system. */
+const TRIAL = [...ISOLATE, '--unshare-net', '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
+const APPARMOR_RESTRICTION = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 
 /** How commands run here. A mirror says `why` there is no overlay, and `next` how to get a better back end. */
 export type Backend =
@@ -64,7 +67,7 @@ export function isOverlayKnown(root: string): boolean {
   return bwrap !== undefined && recorded(root, keyOf(root, bwrap, forceMirror))?.kind === 'overlay';
 }
 
-/** Trials cost processes, so a working result holds until bubblewrap, the kernel or the project's owner changes. */
+/** Trials cost processes, so a working result holds until bubblewrap, the kernel, or the project's owner or mounts change. */
 async function recall(root: string, bwrap: string, forceMirror: boolean): Promise<Backend> {
   const key = keyOf(root, bwrap, forceMirror);
   const known = recorded(root, key);
@@ -77,7 +80,7 @@ async function recall(root: string, bwrap: string, forceMirror: boolean): Promis
 function keyOf(root: string, bwrap: string, forceMirror: boolean): string {
   const { uid, gid, dev } = statSync(root);
   const machine = [bwrap, stamp(statSync(bwrap)), release()];
-  return JSON.stringify([...machine, uid, gid, dev, process.getgid?.(), forceMirror, userHome()]);
+  return JSON.stringify([...machine, uid, gid, dev, process.getgid?.(), forceMirror, mountedInside(root)]);
 }
 
 function recorded(root: string, key: string): Backend | undefined {
@@ -97,51 +100,54 @@ async function withBubblewrap(root: string, bwrap: string, forceMirror: boolean)
   const [unshare, mount] = ['unshare', 'mount'].map(findProgram);
   const mounters = [...(unshare && mount ? [{ bwrap, utilLinux: { unshare, mount } }] : []), { bwrap }];
   /** The first mounter that can lay an overlay over each of these places, or why the best one cannot. */
-  const mounterFor = async (places: string[], among: Mounter[]): Promise<Mounter | string> => {
+  const mounterFor = async (places: string[]): Promise<Mounter | string> => {
     let failure: string | undefined;
-    for (const mounter of among) {
+    for (const mounter of mounters) {
       const reason = await tryOverlays(root, mounter, places);
       if (!reason) return mounter;
       failure ??= reason;
     }
     return `an overlay could not be mounted (${failure})`;
   };
-  const withHome = async (among: Mounter[], places: string[]): Promise<Mounter & { readOnlyHome?: string }> => {
-    const found = findHome(root);
-    const mounter = 'home' in found ? await mounterFor([found.home, ...places], among) : found.why;
-    return typeof mounter === 'string' ? { bwrap, readOnlyHome: mounter } : mounter;
-  };
 
   let obstacle = forceMirror ? { why: 'PLANK_SANDBOX is mirror', next: 'Unset PLANK_SANDBOX.' } : overlayObstacle(root);
   if (!obstacle) {
-    const places = [root, ...gitPlaces(root, findRepository(root))];
-    const all = await withHome(mounters.slice(0, 1), places);
-    const mounter = all.readOnlyHome ? await mounterFor(places, mounters) : all;
-    if (typeof mounter !== 'string') {
-      const { readOnlyHome } = mounter === all || mounter === mounters[0] ? all : await withHome([mounter], places);
-      return { kind: 'overlay', confiner: 'bubblewrap', ...mounter, ...(readOnlyHome && { readOnlyHome }) };
-    }
-    const next =
-      'It needs Linux 5.11, util-linux or bubblewrap 0.11, and XDG_STATE_HOME on a local file system that is not an overlay.';
-    obstacle = { why: mounter, next };
+    const mounter = await mounterFor(placesOf(root));
+    if (typeof mounter !== 'string') return { kind: 'overlay', confiner: 'bubblewrap', ...mounter };
+    obstacle = { why: mounter, next: howToGetOverlay(true) };
   }
-  const failure = await attempt([bwrap, ...ISOLATE, '--unshare-net']);
-  if (!failure) return { kind: 'mirror', confiner: 'bubblewrap', ...(await withHome(mounters, [])), ...obstacle };
-  return {
-    kind: 'mirror',
-    confiner: 'none',
-    why: `bubblewrap does not work here (${failure})`,
-    next: howToAllowNamespaces(),
-  };
+  const failure = await attempt([bwrap, ...TRIAL]);
+  if (failure) {
+    const why = `bubblewrap does not work here (${failure})`;
+    return { kind: 'mirror', confiner: 'none', why, next: howToGetOverlay(false) };
+  }
+  const mounter = await mounterFor([makeDirectory(join(sandboxDir(root), 'trial'))]);
+  const overlays = typeof mounter === 'string' ? { bwrap, noOverlays: mounter } : mounter;
+  return { kind: 'mirror', confiner: 'bubblewrap', ...overlays, ...obstacle };
 }
 
-/** Ubuntu has kept user namespaces from programs with no AppArmor profile since 24.04, and ships bubblewrap's apart. */
-export function howToAllowNamespaces(setting = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns'): string {
-  if (ifReadable(() => readFileSync(setting, 'utf8'))?.trim() !== '1') {
-    return 'Allow user namespaces: on a host, with sudo sysctl user.max_user_namespaces=15000; in a container, with its seccomp and AppArmor options.';
+/**
+ * Ubuntu has kept user namespaces from programs with no AppArmor profile since 24.04. A profile for bubblewrap is not
+ * enough there, since that release's bubblewrap cannot mount an overlay, and `unshare` stays refused.
+ */
+export function howToGetOverlay(bubblewrapWorks: boolean, restriction = APPARMOR_RESTRICTION): string {
+  if (ifReadable(() => readFileSync(restriction, 'utf8'))?.trim() === '1') {
+    const lift = `echo kernel.apparmor_restrict_unprivileged_userns=0 | sudo tee /etc/sysctl.d/60-userns.conf && sudo sysctl --system`;
+    return `AppArmor restricts user namespaces. To allow them to all programs, run: ${lift}\nTo allow them to bubblewrap alone, give it the profile bwrap-userns-restrict from the package apparmor-profiles. The overlay then needs bubblewrap 0.11 or later.`;
   }
-  const profile = 'bwrap-userns-restrict';
-  return `AppArmor keeps user namespaces from it. Run: sudo apt install apparmor-profiles && sudo install -m 644 /usr/share/apparmor/extra-profiles/${profile} /etc/apparmor.d/ && sudo apparmor_parser -r /etc/apparmor.d/${profile}\n`;
+  return bubblewrapWorks
+    ? 'It needs Linux 5.11, util-linux or bubblewrap 0.11, and XDG_STATE_HOME on a local file system that is not an overlay.'
+    : 'Allow user namespaces: on a host, with sudo sysctl user.max_user_namespaces=15000; in a container, with its seccomp and AppArmor options.';
+}
+
+const placesOf = (root: string): string[] => [root, ...gitPlaces(root, findRepository(root))];
+
+/** An overlay does not show what is mounted inside its layers. */
+function mountedInside(root: string): string | undefined {
+  const mounts = readMounts();
+  return placesOf(root)
+    .map((place) => whyNoLayer(place, mounts))
+    .find(Boolean);
 }
 
 function overlayObstacle(root: string): { why: string; next: string } | undefined {
@@ -149,6 +155,8 @@ function overlayObstacle(root: string): { why: string; next: string } | undefine
   if (uid !== process.getuid?.() || gid !== process.getgid?.()) {
     return { why: 'the project has another owner or group than yours', next: 'Run Plank as its owner and group.' };
   }
+  const why = mountedInside(root);
+  if (why) return { why, next: 'The overlay needs the whole project on one local file system.' };
   if (!realPaths([stateHome()]).some((state) => contains(root, state))) return undefined;
   return { why: "the project holds Plank's state", next: 'Set XDG_STATE_HOME to a directory outside it.' };
 }
@@ -165,7 +173,7 @@ async function tryOverlays(root: string, mounter: Mounter, places: readonly stri
     }));
     const { program, mounts } = mountOverlays(mounter, overlays, dir);
     const args = mounts.sort((a, b) => a.at.length - b.at.length).flatMap((mount) => mount.args);
-    return await attempt([...program, ...ISOLATE, '--unshare-net', ...args]);
+    return await attempt([...program, ...TRIAL, ...args]);
   } catch (error) {
     return describeError(error).trim();
   } finally {

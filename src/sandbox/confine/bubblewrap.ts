@@ -1,85 +1,162 @@
-import { basename, join } from 'node:path';
-import { userHome } from '../../config/environment.ts';
-import { lstat, searchPath } from '../files.ts';
-import { certificatePaths } from '../process/environment.ts';
-import { contains, hostSockets, type Reach, realPaths } from './reach.ts';
+// Turns a `Reach` into mounts. The root starts empty, so nothing shows that is not listed.
+import { writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { stateHome } from '../../config/paths.ts';
+import { statOnDisk } from '../../vfs/disk.ts';
+import { lstat, makeDirectory } from '../files.ts';
+import { baseHome, prepareHome, splitHome } from '../home/shown.ts';
+import { type Mount, type Mounter, mountOverlays, type Overlay } from '../layers/overlay.ts';
+import { contains, innermost, type MountTable, realPaths, whyNoLayer } from './paths.ts';
+import { accessTo, hostSockets, type Reach } from './reach.ts';
 
-/** Where the host's programs keep their sockets and their temporary files. */
-const EMPTIED = ['/run', '/var/run', '/var/tmp'];
-/** NixOS and Guix keep their programs under these. */
-const SYSTEM_IN_RUN = ['/run/current-system', '/run/wrappers', '/run/opengl-driver'];
-/** What a toolchain keeps beside its `bin`. */
-const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'pyvenv.cfg'];
+/** Where programs expect to make sockets and temporary files. The sandbox has empty ones of its own. */
+export const EMPTIED = ['/run', '/var/tmp'];
 
 export const ISOLATE = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--as-pid-1', '--cap-drop', 'ALL'],
-  ...['--die-with-parent', '--new-session', '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
+  ...['--die-with-parent', '--new-session'],
 ];
 
-export interface Mount {
-  at: string;
-  args: readonly string[];
-}
-
-/** How the host's own files show in a sandbox. The same is given for as long as nothing needs hiding afresh. */
-export interface HostView {
-  emptied: string[];
-  /** What lies in an emptied directory, and is needed. */
-  restored: string[];
-  writable: readonly string[];
-  readable: readonly string[];
-  /** What is shown empty, with its inode, since a cover falls off a file that is replaced. */
-  covered: [path: string, inode: number | undefined][];
-  network: boolean;
-}
-
-/** `layered` are the directories that the sandbox has its own version of, in which nothing needs a cover. */
-export function viewOfHost(reach: Reach, layered: readonly string[]): HostView {
-  const emptied = realPaths(['/tmp', ...EMPTIED]);
-  const isEmptied = (path: string): boolean => emptied.some((dir) => dir !== path && contains(dir, path));
-  const programs = realPaths(searchPath()).filter(isEmptied);
-  const toolchains = programs.flatMap((dir) =>
-    basename(dir) === 'bin' ? BESIDE_BIN.map((name) => join(dir, '..', name)) : [],
-  );
-  const files = [userHome(), '/etc/resolv.conf', process.execPath, ...certificatePaths(), ...toolchains];
-  const restored = [...realPaths(files), ...programs, ...SYSTEM_IN_RUN]
-    .filter(isEmptied)
-    .filter((path) => ![...reach.private, ...reach.writable, ...layered].some((dir) => contains(dir, path)));
-
-  const own = [...restored, ...reach.writable];
-  const isShown = (path: string): boolean => {
-    const around = [...emptied, ...layered, ...own].filter((dir) => contains(dir, path));
-    const nearest = around.reduce((a, b) => (b.length >= a.length ? b : a), '');
-    return nearest === '' || (own.includes(nearest) && !layered.includes(nearest));
-  };
-  const sockets = hostSockets(isShown).filter((path) => !reach.writable.includes(path));
-  const covered = [...reach.private.filter(isShown), ...sockets]
-    .filter((path) => !reach.private.some((dir) => dir !== path && contains(dir, path)))
-    .map((path): HostView['covered'][number] => [path, lstat(path)?.ino]);
-  return { emptied, restored, covered, writable: reach.writable, readable: reach.readable, network: reach.network };
-}
+export const bind = (source: string, at: string): Mount => ({ at, args: ['--bind', source, at] });
+const bindReadOnly = (source: string, at: string): Mount => ({ at, args: ['--ro-bind-try', source, at] });
 
 /**
- * The arguments that confine a sandbox: the system read-only, and over it each exception, outermost first. Of two at
- * one path, the sandbox's `own` is on top.
+ * How each readable path is mounted. An overlay is used wherever it can be, since a socket or a pipe that is seen
+ * through one leads nowhere, even if it is made later.
  */
-export function confinement(host: HostView, own: readonly Mount[]): string[] {
-  const isOwn = (path: string): boolean => own.some(({ at }) => at === path);
-  const covers = host.covered.filter(([at]) => !isOwn(at)).map(([at]) => ({ at, args: cover(at) }));
+export interface HostView {
+  /** Directories in the home that are part of its copy-on-write layer. */
+  layered: string[];
+  /** Directories that are shown through a read-only overlay. */
+  sealed: string[];
+  /** What is shown as it is, read-only. */
+  bound: string[];
+  /** What is shown empty, with its inode, since a cover falls off a file that is replaced. */
+  covered: [path: string, inode: number | undefined][];
+}
+
+export interface Host {
+  reach: Reach;
+  /** Is absent where no overlay can be mounted. */
+  mounter?: Mounter;
+  mounts: MountTable;
+  /** The directories that the sandbox has its own version of: the project, git's, and the home if it has a layer. */
+  places: readonly string[];
+  home?: string;
+  /** An outside agent's own paths. Its files are copied into the home's layer. */
+  own: readonly string[];
+}
+
+/** Bubblewrap's own overlay cannot have one layer inside another, as Plank's state may lie inside `path`. */
+export function canOverlay(path: string, mounter: Mounter | undefined, mounts: MountTable): boolean {
+  if (!mounter || !lstat(path)?.isDirectory() || whyNoLayer(path, mounts)) return false;
+  return mounter.utilLinux !== undefined || !realPaths([stateHome()]).some((state) => contains(path, state));
+}
+
+export function viewOfHost({ reach, mounter, mounts, places, home, own }: Host): HostView {
+  const view: HostView = { layered: [], sealed: [], bound: [...reach.system], covered: [] };
+  for (const path of reach.readable) {
+    const isInHome = home !== undefined && contains(home, path) && !innermost(view.layered, path);
+    if (canOverlay(path, mounter, mounts)) (isInHome ? view.layered : view.sealed).push(path);
+    else if (!(isInHome && own.includes(path) && lstat(path)?.isFile())) view.bound.push(path);
+  }
+
+  const hiding = ['/tmp', ...EMPTIED, ...places, ...view.layered, ...ownHome(reach, places)];
+  const showsThrough = (shown: readonly string[], path: string): boolean =>
+    (innermost(shown, path)?.length ?? 0) >= (innermost(hiding, path)?.length ?? 1);
+  const direct = [...view.bound, ...reach.writable];
+  const sockets = hostSockets((path) => showsThrough(direct, path) && !innermost(view.sealed, path));
+  const closed = reach.private.filter((path) => showsThrough([...direct, ...view.sealed], path));
+  view.covered = [...closed, ...sockets.filter((path) => !reach.writable.includes(path))]
+    .filter((path) => accessTo(reach, dirname(path)) !== 'private')
+    .map((path) => [path, lstat(path)?.ino]);
+  return view;
+}
+
+export interface Mounting {
+  mounter: Mounter;
+  reach: Reach;
+  host: HostView;
+  settings: ReadonlyMap<string, string>;
+  /** The project and git's directories, and the overlays or the mounts that show them. */
+  places: readonly string[];
+  overlays: readonly Overlay[];
+  mounts: readonly Mount[];
+  home?: Overlay;
+  /** The sandbox's own directory, and the one that it has as `/tmp`. */
+  dir: string;
+  temporary: string;
+}
+
+/** What goes before a program to confine it with bubblewrap. */
+export function bubblewrap(mounting: Mounting): string[] {
+  const { mounter, reach, host, places, dir, temporary } = mounting;
+  const sealed = host.sealed.map((at) => ({ at, layers: [at, makeDirectory(join(dir, 'empty'))] }));
+  const homeParts = mounting.home ? splitHome(mounting.home, host.layered) : [];
+  const overlaid = mountOverlays(mounter, [...sealed, ...homeParts, ...mounting.overlays], dir);
+  const direct = [...host.bound, ...reach.writable];
+  const [home] = ownHome(reach, places).filter((path) => !direct.includes(path) && !host.sealed.includes(path));
+  /** Whether a path shows from the directory that Plank has prepared for the home. */
+  const isInBase = (path: string): boolean =>
+    home !== undefined &&
+    [home, ...host.layered].includes(innermost([home, ...host.layered, ...direct, ...host.sealed], path) ?? '');
+
+  if (home && !mounting.home) prepareHome(baseHome(dir), reach, mounting.settings);
+
+  const copies = [...mounting.settings]
+    .filter(([at]) => !isInBase(at) && !innermost(places, at) && !reach.writable.includes(at))
+    .filter(([at]) => accessTo(reach, at) !== 'private' && !(lstat(at)?.isSymbolicLink() && innermost(direct, at)))
+    .map(([at, text], index) => {
+      const copy = join(makeDirectory(join(dir, 'settings')), String(index));
+      writeFileSync(copy, text);
+      return bindReadOnly(copy, at);
+    });
+  const covers = host.covered.map(([at]) => ({ at, args: cover(at) }));
   const mounts: Mount[] = [
-    ...host.emptied.filter((at) => !isOwn(at)).map((at) => ({ at, args: ['--tmpfs', at] })),
-    ...host.restored.map((at) => ({ at, args: ['--ro-bind-try', at, at] })),
-    ...host.writable.map((at) => ({ at, args: ['--bind', at, at] })),
+    { at: '/dev', args: ['--dev', '/dev'] },
+    { at: '/proc', args: ['--proc', '/proc'] },
+    ...EMPTIED.map((at) => ({ at, args: ['--tmpfs', at] })),
+    ...host.bound.map((at) => bindReadOnly(at, at)),
+    ...reach.writable.map((at) => bind(at, at)),
     ...covers,
-    ...host.readable.map((at) => ({ at, args: ['--ro-bind', at, at] })),
-    ...own,
+    bind(temporary, '/tmp'),
+    ...(home && !mounting.home ? [bind(baseHome(dir), home)] : []),
+    ...copies,
+    ...overlaid.mounts,
+    ...mounting.mounts,
   ];
+  // Bubblewrap would make a missing mount point in the layer that holds what commands wrote.
+  for (const { at } of mounts.filter((mount) => mount.at !== home && isInBase(dirname(mount.at))))
+    if (!innermost(host.layered, dirname(at)) && !innermost(places, dirname(at)))
+      makeMountPoint(join(baseHome(dir), relative(home ?? '', at)), at);
+
+  // `/tmp` outlasts a sandbox, and its links with it.
+  const isMade = (at: string): boolean =>
+    isInBase(at) || (contains('/tmp', at) && statOnDisk(temporary, relative('/tmp', at)) !== undefined);
+  const links = [...reach.links, ...(innermost(direct, '/var/run') ? [] : [['/var/run', '/run'] as const])]
+    .filter(([at], index, all) => !isMade(at) && all.findIndex(([other]) => other === at) === index)
+    .map(([at, target]) => ({ at, args: ['--symlink', target, at] }));
   return [
+    ...overlaid.program,
     ...ISOLATE,
-    ...(host.network ? [] : ['--unshare-net']),
-    ...mounts.sort((a, b) => a.at.length - b.at.length).flatMap(({ args }) => args),
+    ...(reach.network ? [] : ['--unshare-net']),
+    // Outer mounts come first. Of two at one path, the later in the list is on top.
+    ...[...mounts, ...links].sort((a, b) => a.at.length - b.at.length).flatMap(({ args }) => args),
     ...covers.flatMap(({ at, args }) => (args[0] === '--tmpfs' ? ['--remount-ro', at] : [])),
+    ...(reach.writable.includes('/') ? [] : ['--remount-ro', '/']),
   ];
+}
+
+/** The home, unless it shows as part of the project or of a writable directory. */
+function ownHome({ home, writable }: Reach, places: readonly string[]): string[] {
+  return home && !innermost([...places, ...writable], home) ? [home] : [];
+}
+
+function makeMountPoint(point: string, real: string): void {
+  if (lstat(point)) return;
+  if (lstat(real)?.isDirectory() !== false) return void makeDirectory(point);
+  makeDirectory(dirname(point));
+  writeFileSync(point, '');
 }
 
 /** Shows an empty directory or an empty file in place of `path`. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../../config/sandbox.ts';
 import { hint, option, PlankError } from '../../errors.ts';
@@ -12,8 +12,16 @@ import type { Command, ShellOptions } from '../options.ts';
 import { commandText } from '../process/command-line.ts';
 import { findHiddenAround } from '../sync/project-index.ts';
 import { type Backend, chooseBackend } from './backend.ts';
-import { viewOfHost } from './bubblewrap.ts';
-import { contains, reachFor } from './reach.ts';
+import { canOverlay, viewOfHost } from './bubblewrap.ts';
+import { contains, type MountTable, readMounts } from './paths.ts';
+import { ALWAYS_OWN, reachFor } from './reach.ts';
+import { findToolchains, type Toolchains } from './toolchains.ts';
+
+/**
+ * A shell looks for toolchains once. Looking again would slow each command, and whatever the user installed meanwhile
+ * would end the shell's background processes.
+ */
+const foundFor = new WeakMap<ShellOptions, { tools: Toolchains; mounts: MountTable }>();
 
 /** What must confine a command that starts now. `command` is given where the sandbox is for that one alone. */
 export async function confinementFor(
@@ -25,22 +33,49 @@ export async function confinementFor(
   const backend = await backendFor(root, config, options, command);
   const network = config.network || options.network === true;
   const hidden = options.showHidden ? [] : findHiddenAround(root);
-  const { grant } = options;
+  const { grant, allowRead = [], readable = [] } = options;
+  const { tools, mounts } = foundFor.get(options) ?? { tools: toolsFor(root, options, command), mounts: readMounts() };
+  foundFor.set(options, { tools, mounts });
+  const git = gitPlaces(root, findRepository(root));
+  const places = [root, ...git];
+  const allowed = [
+    ...config.readablePaths,
+    ...allowRead,
+    ...readable,
+    ...(backend.confiner === 'none' ? [userHome()] : []),
+  ];
+  for (const path of allowed.filter((one) => ALWAYS_OWN.includes(one)))
+    options.notice?.(`Commands have a ${path} of their own, and cannot be shown yours. Allow a path inside it.`);
+  const additions = { places, hidden, readable: allowed, own: grant?.paths ?? [] };
+  const reach = reachFor(root, { ...config, network }, tools, additions);
+
   const own = grant?.paths.map(realPath) ?? [];
-  const reach = reachFor(root, { ...config, network }, { hidden, readable: options.readable, own });
-  const places = gitPlaces(root, findRepository(root));
-  const found = backend.confiner === 'bubblewrap' && !backend.readOnlyHome ? findHome(root) : undefined;
+  const mounter = backend.confiner === 'bubblewrap' && !backend.noOverlays ? backend : undefined;
+  const found = mounter && findHome(root);
   const canLayer = (home: string): boolean =>
-    !reach.writable.some((dir) => contains(dir, home)) && own.every((path) => contains(home, path));
+    !reach.writable.some((dir) => contains(dir, home)) &&
+    own.every((path) => contains(home, path)) &&
+    !(reach.readable.includes(home) && !canOverlay(home, mounter, mounts));
   const home = found && 'home' in found && canLayer(found.home) ? found.home : undefined;
+  const { maxMemoryMB, maxProcesses, maxDiskMB } = config;
   return {
     backend,
     reach,
     home,
     grant,
-    gitPlaces: places,
-    host: viewOfHost(reach, [root, ...places, ...(home ? [home] : [])]),
+    gitPlaces: git,
+    host: viewOfHost({ reach, mounter, mounts, places, home, own }),
+    settings: backend.confiner === 'none' ? new Map() : tools.settings,
+    resources: { maxMemoryMB, maxProcesses, maxDiskMB },
   };
+}
+
+function toolsFor(root: string, options: ShellOptions, command?: Command): Toolchains {
+  const { program = typeof command === 'object' ? command[0] : undefined, showHidden, interactive } = options;
+  return findToolchains(root, {
+    programs: program && isAbsolute(program) ? [program] : [],
+    startUp: showHidden === true && interactive === true,
+  });
 }
 
 /** Fails as a command would where nothing can confine it and the user has not consented. */

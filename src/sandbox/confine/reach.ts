@@ -1,53 +1,113 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+// The one description of what commands may reach. Bubblewrap's arguments and macOS's profile are both made from it.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { loadOutsideAgents, ownPaths } from '../../config/outside-agents.ts';
 import { plankHome, stateHome } from '../../config/paths.ts';
 import type { SandboxConfig } from '../../config/sandbox.ts';
 import { ifReadable, lstat } from '../files.ts';
+import { contains, innermost, realPaths, trace } from './paths.ts';
+import { KEY_STORES, pathsOf, SYSTEM_SECRETS } from './tables.ts';
+import { credentialFiles, type Toolchains } from './toolchains.ts';
 
-/** Where programs keep keys, passwords and what was typed, under the home directory. */
-const PRIVATE = `
-  .ssh .gnupg .aws .azure .kube .docker .oci .password-store .pki .netrc .pgpass .my.cnf .pypirc .vault-token
-  .git-credentials .config/git/credentials .config/gh .config/glab-cli .config/hub .config/gcloud .config/op
-  .config/rclone .config/sops .config/doctl .config/github-copilot .config/containers/auth.json .terraform.d
-  .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings-security.xml .local/share/uv/credentials
-  .cache/huggingface/token .cache/huggingface/stored_tokens .huggingface .claude .claude.json .codex .gemini .pi
-  .aider.conf.yml .env .Xauthority .bash_history .zsh_history .local/share/fish/fish_history .local/share/keyrings
-  .mozilla .thunderbird .config/google-chrome .config/chromium .config/BraveSoftware Library/Keychains Library/Cookies`
-  .trim()
-  .split(/\s+/);
-
-/** What a command may reach outside the project. All paths are real ones. */
+/**
+ * What a command may reach outside the project. All paths are real ones. For any path, the innermost entry that holds it
+ * decides, and a path that no entry holds is closed.
+ */
 export interface Reach {
   network: boolean;
+  /** The system's directories, which are readable. */
+  system: readonly string[];
+  readable: readonly string[];
   writable: readonly string[];
   /** Neither readable nor writable. */
   private: readonly string[];
-  /** Exceptions to that, for reading. */
+  /** The user's home. Only the entries inside it open any of it. */
+  home?: string;
+  /** The symbolic links, in closed directories, that lead to open ones. */
+  links: readonly (readonly [at: string, target: string])[];
+}
+
+/** A sandbox on Linux has its own versions of these, so only a path inside one can be allowed. */
+export const ALWAYS_OWN = ['/tmp', '/dev', '/proc'];
+
+export type Access = 'readable' | 'writable' | 'private' | 'unlisted';
+
+export interface Additions {
+  /** The project's own directories, and git's. */
+  places: readonly string[];
+  /** Hidden files outside the project. */
+  hidden: readonly string[];
+  /** What the user, or Plank itself, allows by name. */
   readable: readonly string[];
+  /** An outside agent's own paths. */
+  own: readonly string[];
 }
 
 export function reachFor(
   root: string,
   { network, writablePaths }: Pick<SandboxConfig, 'network' | 'writablePaths'>,
-  { hidden = [], readable = [], own = [] }: Partial<Record<'hidden' | 'readable' | 'own', readonly string[]>> = {},
+  tools: Toolchains,
+  { places, hidden, readable, own }: Additions,
 ): Reach {
+  const links = new Map(tools.links);
+  const traced = (paths: readonly string[]): string[] => [
+    ...new Set(paths.flatMap((path) => trace(path, links) ?? [])),
+  ];
+  const [home] = realPaths([userHome()]).filter((path) => path !== '/');
   const planks = realPaths([plankHome(), stateHome(), join(userHome(), '.plank')]);
-  const isProtected = (path: string): boolean => [root, ...planks].some((dir) => contains(dir, path));
-  const writable = realPaths(writablePaths).filter((path) => !isProtected(path));
-  const secrets = realPaths(keyStores()).filter((path) => !writable.includes(path) && !own.includes(path));
-  return {
-    network,
-    writable,
-    readable: realPaths(readable).filter((path) => !contains(root, path)),
-    private: [...new Set([...planks, ...secrets, ...realPaths(hidden)])].filter((path) => path !== root),
+  const writable = traced(writablePaths).filter((path) => ![root, ...planks].some((dir) => contains(dir, path)));
+  const allowed = traced(readable).filter(
+    (path) => ![...planks, ...ALWAYS_OWN].includes(path) && !contains(root, path),
+  );
+  if (home && allowed.some((path) => contains(path, home))) allowed.push(home);
+  const named = [...allowed, ...traced(own)];
+
+  const systemSecrets = process.getuid?.() === 0 ? pathsOf(SYSTEM_SECRETS) : [];
+  const credentials = [...tools.secrets, ...allowed.flatMap((path) => credentialFiles(path, 1))].filter(
+    (path) => !tools.settings.has(path),
+  );
+  const secrets = [...realPaths([...keyStores(), ...systemSecrets]), ...credentials].filter(
+    (path) => !writable.includes(path) && !named.includes(path),
+  );
+  const closed = [...new Set([...planks, ...secrets, ...realPaths(hidden)])].filter((path) => path !== root);
+
+  const isInPlace = (path: string): boolean => places.some((place) => contains(place, path));
+  const [system, shown]: [string[], string[]] = [[], []];
+  const reach = { network, system, readable: shown, writable, private: closed, home };
+  const add = (list: string[], paths: readonly string[]): void => {
+    for (const path of paths.toSorted((a, b) => a.length - b.length))
+      if (!closed.includes(path) && !isInPlace(path) && !isOpen(reach, path)) list.push(path);
   };
+  add(system, tools.system);
+  add(shown, [...tools.paths, ...named].filter(isFileOrDirectory));
+  return { ...reach, links: [...links].filter(([at]) => !isInPlace(at) && !isOpen(reach, at)) };
+}
+
+export function accessTo(reach: Omit<Reach, 'links'>, path: string): Access {
+  const entries: [Access, readonly string[]][] = [
+    ['private', reach.private],
+    ['writable', reach.writable],
+    ['readable', reach.readable],
+    ['readable', reach.system],
+  ];
+  // What holds the home does not open it, unless the user has made it writable.
+  const isLayered = reach.home !== undefined && contains(reach.home, path) && !innermost(reach.writable, reach.home);
+  let [access, depth]: [Access, number] = ['unlisted', isLayered ? (reach.home?.length ?? 1) - 1 : 0];
+  for (const [kind, paths] of entries) {
+    const { length } = innermost(paths, path) ?? '';
+    if (length > depth) [access, depth] = [kind, length];
+  }
+  return access;
+}
+
+export function isOpen(reach: Omit<Reach, 'links'>, path: string): boolean {
+  return ['readable', 'writable'].includes(accessTo(reach, path));
 }
 
 /** Where keys would be, whether or not they are there yet. */
 export function keyStores(): string[] {
-  return [...PRIVATE.map((path) => join(userHome(), path)), ...[...loadOutsideAgents().values()].flatMap(ownPaths)];
+  return [...pathsOf(KEY_STORES), ...[...loadOutsideAgents().values()].flatMap(ownPaths)];
 }
 
 /** The sockets that the host's programs have bound where `isShown`. A read-only mount does not stop a connection. */
@@ -59,11 +119,8 @@ export function hostSockets(isShown: (path: string) => boolean): string[] {
     .sort();
 }
 
-export function realPaths(paths: readonly string[]): string[] {
-  return [...new Set(paths.filter(existsSync).flatMap((path) => ifReadable(() => realpathSync.native(path)) ?? []))];
-}
-
-/** For absolute paths in normal form. */
-export function contains(directory: string, path: string): boolean {
-  return path === directory || path.startsWith(directory === '/' ? '/' : `${directory}/`);
+/** A socket or a pipe that is shown can be written to, so only `writablePaths` may name one. */
+function isFileOrDirectory(path: string): boolean {
+  const stat = lstat(path);
+  return stat !== undefined && (stat.isFile() || stat.isDirectory());
 }

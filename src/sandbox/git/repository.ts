@@ -1,7 +1,7 @@
 import { userHome } from '../../config/environment.ts';
 import { stateHome } from '../../config/paths.ts';
 import type { Repository } from '../../git/repository.ts';
-import { contains, realPaths } from '../confine/reach.ts';
+import { contains, realPaths } from '../confine/paths.ts';
 
 /**
  * The directories beside the project's own files that git writes to, which a sandbox gets a private version of. They

@@ -12,6 +12,7 @@ import { findNestedRepositories } from '../sync/project-index.ts';
 import { followHead } from './follow.ts';
 import { type SetAside, setAsideFile } from './set-aside.ts';
 import { type Git, type GitState, gitStamp, readGitState } from './state.ts';
+import { configurationFiles, skipHidden, withholdCredentials } from './withhold.ts';
 
 const GIT_SECS = 30;
 const BEHIND = word([
@@ -27,6 +28,7 @@ export class GitWatch {
   /** What the commands that stashed, or left for another commit, did to the workspace. */
   readonly #paths = new Set<string>();
   #hasRecord = false;
+  #configuration: string[] | undefined;
   /** The user's HEAD as git's layer has it, and as it was last seen. */
   #followed: ProjectHead | undefined;
   #seen: ProjectHead | undefined;
@@ -47,6 +49,15 @@ export class GitWatch {
   /** Whether the user has made a commit or a checkout that git's layer lacks. */
   get isBehind(): boolean {
     return this.#followed?.commit !== this.#seen?.commit;
+  }
+
+  /** Keeps git in a sandbox from showing credentials, and the text of hidden files. Call it before each command. */
+  async withhold(sandbox: Sandbox): Promise<void> {
+    if (sandbox.contents.showsHidden) return;
+    const repositories = this.#repositories.map(({ repository }) => repository);
+    this.#configuration ??= repositories.flatMap(({ commonDir }) => configurationFiles(commonDir));
+    withholdCredentials(sandbox, this.#configuration);
+    await skipHidden(sandbox, repositories, (repository) => gitIn(sandbox, repository));
   }
 
   /** Carries a move of the user's HEAD into git's layer, where commands have not moved that themselves. */

@@ -2,8 +2,7 @@ import { execFile } from 'node:child_process';
 import { linkSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Mount } from '../confine/bubblewrap.ts';
-import { contains } from '../confine/reach.ts';
+import { contains } from '../confine/paths.ts';
 import { helperEnvironment, lstat, makeDirectory } from '../files.ts';
 import { sandboxDir } from '../places.ts';
 import { layFile, type View } from './view.ts';
@@ -17,6 +16,12 @@ export interface Mounter {
   utilLinux?: { unshare: string; mount: string };
 }
 
+/** One of bubblewrap's mounts: where it is, and the arguments that make it. */
+export interface Mount {
+  at: string;
+  args: readonly string[];
+}
+
 /** Shows `layers`, lowest first, at `at`. What is written there goes to `upper`. */
 export interface Overlay {
   at: string;
@@ -24,17 +29,23 @@ export interface Overlay {
   upper: string;
 }
 
+/** With no `upper`, it is read-only. */
+type Mountable = Omit<Overlay, 'upper'> & { upper?: string };
+
 /** The command line up to bubblewrap's own arguments, and what bubblewrap then needs to show the overlays. */
 export function mountOverlays(
   { bwrap, utilLinux }: Mounter,
-  overlays: readonly Overlay[],
+  overlays: readonly Mountable[],
   dir: string,
 ): { program: string[]; mounts: Mount[] } {
   const own = (name: string): string => makeDirectory(join(dir, name));
   if (!utilLinux || overlays.length === 0) {
     const mounts = overlays.map(({ at, layers, upper }, index) => ({
       at,
-      args: [...layers.flatMap((layer) => ['--overlay-src', layer]), '--overlay', upper, own(`work${index}`), at],
+      args: [
+        ...layers.flatMap((layer) => ['--overlay-src', layer]),
+        ...(upper ? ['--overlay', upper, own(`work${index}`), at] : ['--ro-overlay', at]),
+      ],
     }));
     return { program: [bwrap], mounts };
   }
@@ -58,8 +69,8 @@ export function mountOverlays(
     const base = others.some((layer) => contains(lowest, layer))
       ? overlay(`base${index}`, [link(lowest), mount(`empty${index}`, 'tmpfs', 'defaults')])
       : link(lowest);
-    own(`work${index}`);
-    const top = `,volatile,upperdir=${link(upper)},workdir=work${index}`;
+    if (upper) own(`work${index}`);
+    const top = upper ? `,volatile,upperdir=${link(upper)},workdir=work${index}` : ',ro';
     return { at, args: ['--bind', join(dir, overlay(`merged${index}`, [base, ...others.map(link)], top)), at] };
   });
   writeFileSync(join(dir, 'fstab'), table.join(''));

@@ -9,7 +9,7 @@ import type { HostRule } from '../../config/hosts.ts';
 import { quote } from '../process/command-line.ts';
 import type { HostProxy, ProxyRules } from './proxy.ts';
 
-export const PROXY_PORT = 28128;
+const PROXY_PORT = 28128;
 const PERL = '/usr/bin/perl';
 const OWN_HOSTS = ['localhost', '127.0.0.1', '::1'];
 
@@ -52,6 +52,8 @@ export interface Bridge {
   /** The line for the sandbox's shell that starts it, unless the sandbox shares the host's loopback. */
   line?: string;
   env: Record<string, string>;
+  /** The ports of the sandbox's loopback on which it listens itself. */
+  ports: readonly number[];
   /** Takes the connections of the sandbox's first process. Settles when a command may count on the bridge. */
   attach(child: ChildProcess): Promise<void>;
   /** Hands a connection to whatever listens on a port of the sandbox. */
@@ -108,6 +110,7 @@ export async function openBridge(bridging: Bridging): Promise<Bridge> {
       ? undefined
       : `NODE_OPTIONS= PERL5OPT= ${start} </dev/null >/dev/null 5>&- 7>&-${isOnDemand ? '' : ' &'}`,
     env: proxyEnvironment((listener?.address() as AddressInfo | undefined)?.port ?? PROXY_PORT, allowed),
+    ports: [PROXY_PORT, ...ports],
     async attach(child) {
       sandbox = child;
       child.on('message', (port, socket) => socket instanceof Socket && take(socket, port));
@@ -132,7 +135,9 @@ function proxyEnvironment(port: number, allowed: readonly HostRule[]): Record<st
   const java = ['http', 'https']
     .map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`)
     .join(' ');
-  const withJava = (name: string): string => [environment()[name], java].filter(Boolean).join(' ');
+  const withJava = (name: string, more = ''): string => [environment()[name], java, more].filter(Boolean).join(' ');
+  // Since 3.9, Maven ignores Java's proxy unless it is told otherwise. Maven 4 has renamed that setting.
+  const maven = '-Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true';
   return {
     ...{ HTTP_PROXY: address, HTTPS_PROXY: address, NO_PROXY: direct },
     ...{ http_proxy: address, https_proxy: address, no_proxy: direct },
@@ -142,7 +147,7 @@ function proxyEnvironment(port: number, allowed: readonly HostRule[]): Record<st
       YARN_HTTP_PROXY: address,
       YARN_HTTPS_PROXY: address,
     },
-    ...{ MAVEN_OPTS: withJava('MAVEN_OPTS'), GRADLE_OPTS: withJava('GRADLE_OPTS') },
+    ...{ MAVEN_OPTS: withJava('MAVEN_OPTS', maven), GRADLE_OPTS: withJava('GRADLE_OPTS') },
     // Some versions of Node warn of this at every start, so it waits until it can be of use.
     ...(allowed.length > 0 && { NODE_USE_ENV_PROXY: '1' }),
   };

@@ -32,6 +32,9 @@ export class HostGate {
   readonly #ask: ShellOptions['ask'];
   readonly #answers = new Map<string, Promise<boolean>>();
   #asking = 0;
+  /** Whether the last host was refused, and whether the user then chose to refuse all others. */
+  #wasRefused = false;
+  #refusesRest = false;
 
   constructor(root: string, { allowHosts = [], ask }: ShellOptions) {
     this.#root = root;
@@ -82,7 +85,14 @@ export class HostGate {
     const when = running === undefined ? '' : ` while \`${fitOnLine(redact(running), MOST_SHOWN_OF_COMMAND)}\` runs`;
     this.#asking++;
     try {
-      if (!(await this.#ask?.(`A command wants to reach ${name}${when}. Allow it?`))) return false;
+      // One browser asks for many hosts at once.
+      if (this.#wasRefused && !this.#refusesRest)
+        this.#refusesRest = !(await this.#ask?.(
+          `A command also wants to reach ${name}. Keep asking about hosts in this turn?`,
+        ));
+      if (this.#refusesRest) return false;
+      this.#wasRefused = !(await this.#ask?.(`A command wants to reach ${name}${when}. Allow it?`));
+      if (this.#wasRefused) return false;
       const isLimited = loadSandboxConfig(this.#root).hostLimits.length > 0;
       if (!isLimited && (await this.#ask?.(`Allow ${name} from now on in this project, and not just this once?`))) {
         saveRecord(rememberedHostsFile(this.#root), [...new Set([...rememberedHosts(this.#root), name])]);

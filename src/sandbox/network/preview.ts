@@ -6,7 +6,6 @@ import { errorCode, PlankError } from '../../errors.ts';
 import { childPath, ifReadable } from '../files.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { ProjectIndex } from '../sync/project-index.ts';
-import { PROXY_PORT } from './bridge.ts';
 
 const LISTENING = '0A';
 
@@ -45,7 +44,7 @@ export class PortForwards {
 }
 
 /** The ports on which a sandbox's commands listen. */
-export function listeningPorts({ supervisor }: Sandbox): number[] {
+export function listeningPorts({ supervisor, bridge }: Sandbox): number[] {
   const tables = ['tcp', 'tcp6'].map(
     (name) => ifReadable(() => readFileSync(supervisor.outside(`/proc/1/net/${name}`), 'latin1')) ?? '',
   );
@@ -53,7 +52,7 @@ export function listeningPorts({ supervisor }: Sandbox): number[] {
   const ports = rows.flatMap(([, address = '', , state]) =>
     state === LISTENING ? Number.parseInt(address.split(':')[1] ?? '', 16) : [],
   );
-  return [...new Set(ports)].filter((port) => port !== PROXY_PORT);
+  return [...new Set(ports)].filter((port) => !bridge?.ports.includes(port));
 }
 
 /** Notes the files that the user saves in the project. */

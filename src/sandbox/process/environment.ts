@@ -19,7 +19,12 @@ export interface Environment {
 }
 
 /** The user's environment without keys, and without the addresses of the host's services, but for those in `passEnv`. */
-export function commandEnvironment(root: string, passEnv: readonly string[], network: boolean): Environment {
+export function commandEnvironment(
+  root: string,
+  passEnv: readonly string[],
+  network: boolean,
+  interactive = false,
+): Environment {
   const all = gitEnvironment();
   const variables: NodeJS.ProcessEnv = {};
   const withheld: string[] = [];
@@ -36,11 +41,15 @@ export function commandEnvironment(root: string, passEnv: readonly string[], net
     const settings = EXPAND_VARIABLES.map((name) => ifReadable(() => readUserText(join(root, name)))).join();
     for (const name of withheld) if (settings.includes(`\${${name}}`)) variables[name] = 'withheld';
   }
-  return { variables: { ...variables, ...gitSettings(all) }, withheld };
+  if (interactive) return { variables: { ...variables, ...gitSettings(all, []) }, withheld };
+  // Nobody could close an editor. `true` accepts the text as it is, and a command can still name another for git.
+  const { GIT_EDITOR, GIT_SEQUENCE_EDITOR, ...rest } = variables;
+  const git = gitSettings(all, [['core.editor', 'true']]);
+  return { variables: { ...rest, ...git, EDITOR: 'true', VISUAL: 'true' }, withheld };
 }
 
 /** Git fails if its numbered settings have a gap, and if it is told to sign with a key that it cannot reach. */
-function gitSettings(all: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+function gitSettings(all: NodeJS.ProcessEnv, more: readonly string[][]): NodeJS.ProcessEnv {
   const given = Object.keys(all)
     .flatMap((name) => /^GIT_CONFIG_KEY_(\d+)$/.exec(name)?.[1] ?? [])
     .map(Number)
@@ -48,8 +57,15 @@ function gitSettings(all: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     .sort((a, b) => a - b)
     .map((index) => [all[`GIT_CONFIG_KEY_${index}`] ?? '', all[`GIT_CONFIG_VALUE_${index}`] ?? '']);
   const isSecret = ([key = '', value]: string[]): boolean =>
-    /^credential\.|extraheader$/i.test(key) || withoutLogins(`${key} ${value}`) !== `${key} ${value}`;
-  const settings = [...given.filter((pair) => !isSecret(pair)), ['commit.gpgSign', 'false'], ['tag.gpgSign', 'false']];
+    /^credential\.|extraheader$/i.test(key) ||
+    withoutLogins(`${key} ${value}`) !== `${key} ${value}` ||
+    isSecretVariable(key, value ?? '');
+  const settings = [
+    ...given.filter((pair) => !isSecret(pair)),
+    ['commit.gpgSign', 'false'],
+    ['tag.gpgSign', 'false'],
+    ...more,
+  ];
   return Object.fromEntries([
     ['GIT_CONFIG_COUNT', String(settings.length)],
     ...settings.flatMap(([key, value], index) => [

@@ -4,6 +4,9 @@ import { StringDecoder } from 'node:string_decoder';
 import type { Outcome, RunOptions } from '../options.ts';
 
 const HELD_CHARACTERS = 1024 * 1024;
+/** A listener may have to queue all that it gets, so it gets this much as it comes, and then only the end. */
+const PASSED_ON_CHARACTERS = 8 * 1024 * 1024;
+const LAST_CHARACTERS = 8 * 1024;
 
 type Listeners = Pick<RunOptions, 'onOutput' | 'onBytes' | 'heldCharacters' | 'interactive'>;
 type Name = 'stdout' | 'stderr';
@@ -12,6 +15,8 @@ type Name = 'stdout' | 'stderr';
 export class Output {
   #held: Record<'output' | Name, HeldText>;
   #options: Listeners;
+  #passedOn = 0;
+  #overflow: HeldText | undefined;
 
   constructor(options: Listeners) {
     this.#options = options;
@@ -26,7 +31,7 @@ export class Output {
       const text = decoder.write(bytes);
       this.#held[name].add(text);
       this.#held.output.add(text);
-      this.#options.onOutput?.(text, name);
+      this.#passOn(text, name);
     });
     // When our own reader leaves, the command must find out as it would have by itself.
     const hangUp = (): void => void stream.destroy();
@@ -39,9 +44,18 @@ export class Output {
   /** What has come since this was last asked. Whatever comes later is held, and no longer passed on. */
   take(): Pick<Outcome, 'output' | Name> {
     const { output, stdout, stderr } = this.#held;
+    if (this.#overflow) this.#options.onOutput?.(String(this.#overflow), 'stdout');
     this.#options = { heldCharacters: this.#options.heldCharacters };
     this.#held = nothingHeld(this.#options);
     return { output: String(output), stdout: String(stdout), stderr: String(stderr) };
+  }
+
+  #passOn(text: string, name: Name): void {
+    if (!this.#options.onOutput) return;
+    this.#passedOn += text.length;
+    if (this.#passedOn > PASSED_ON_CHARACTERS) this.#overflow ??= new HeldText(LAST_CHARACTERS);
+    if (this.#overflow) this.#overflow.add(text);
+    else this.#options.onOutput(text, name);
   }
 }
 

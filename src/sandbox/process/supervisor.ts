@@ -2,15 +2,19 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { release } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import { hint, ifPossible, operation, PlankError } from '../../errors.ts';
+import { systemCallFilter } from '../confine/seccomp.ts';
 import { children, ifReadable } from '../files.ts';
 import type { Command, RunOptions } from '../options.ts';
+import { type Cgroup, delegatedCgroup, enterCgroup } from './cgroup.ts';
 import { commandLine, quote, relayProgram, shellProgram } from './command-line.ts';
 import { Output, sharesOutputs } from './output.ts';
 import type { Pipes } from './pipes.ts';
+import { type Bounds, ResourceWatch, usageOfFamily, usageUnder } from './resources.ts';
 
 /** How long output is awaited from a process that left its group, which only an unconfined one can outlive. */
 const STRAGGLER_MS = 1000;
@@ -26,6 +30,7 @@ const PF_EXITING = 4;
 const SCRIPT = `plank_newline='
 '
 exec 7>&2 2>/dev/null
+eval "$2"
 echo ready >&5
 eval "$1"
 exec 4>&-
@@ -39,10 +44,19 @@ plank_track() {
 while IFS= read -r plank_line <&5; do eval "$plank_line"; done
 for plank_group in $plank_groups; do plank_signal KILL "$plank_group"; done`;
 
+/**
+ * Closes the descriptors that Plank itself was started with, such as a lock's. It tries each in a subshell first, since
+ * a shell that knows only ten would exit.
+ */
+const CLOSE_INHERITED = `for plank_fd in /dev/fd/*; do
+  plank_close="exec \${plank_fd##*/}>&-"
+  case $plank_fd in */[0-57]) ;; *) [ -e "$plank_fd" ] && (eval "$plank_close") && eval "$plank_close" ;; esac
+done`;
+
 export interface Launch {
   /** What goes before a program to confine it. */
   prefix: readonly string[];
-  /** Whether that is bubblewrap, which names the sandbox's first process on descriptor 3. */
+  /** Whether that is bubblewrap, which names the sandbox's first process on descriptor 3, and reads a filter from 6. */
   isBubblewrap: boolean;
   env: NodeJS.ProcessEnv;
   /** A line for the shell that starts the bridge, which gets Node's channel to Plank. */
@@ -52,6 +66,9 @@ export interface Launch {
   pipesInside: string;
   /** Hands Plank's own standard input and terminal to the commands that ask for them. */
   interactive?: boolean;
+  /** Commands get Plank's other descriptors too, which the user's own `cat <(…)` needs. */
+  keepsDescriptors?: boolean;
+  bounds?: Bounds;
 }
 
 export type Streams = Pick<
@@ -78,6 +95,7 @@ export class Supervisor {
   readonly #ended: Promise<unknown>;
   readonly #readers = new Set<Socket>();
   #firstProcess: number | undefined;
+  #resources: ResourceWatch | undefined;
   #commands = 0;
   #isAlive = true;
 
@@ -87,7 +105,13 @@ export class Supervisor {
     const shell = shellProgram();
     // A bash whose input is a socket would read ~/.bashrc, and any would read BASH_ENV.
     const options = shell.endsWith('bash') ? ['--norc', '-p'] : [];
-    const [program = '', ...args] = [...prefix, shell, ...options, '-c', SCRIPT, 'plank', bridge ?? ''];
+    const filter = launch.isBubblewrap ? systemCallFilter() : undefined;
+    const descriptors = [
+      ...(launch.isBubblewrap ? ['--json-status-fd', '3'] : []),
+      ...(filter ? ['--seccomp', '6'] : []),
+    ];
+    const script = ['-c', SCRIPT, 'plank', bridge ?? '', preparation(launch)];
+    const [program = '', ...args] = [...prefix, ...descriptors, shell, ...options, ...script];
     const own = [
       interactive ? 'inherit' : 'ignore',
       isHandedOver(launch, 1) ? 'inherit' : 'ignore',
@@ -97,14 +121,20 @@ export class Supervisor {
       env,
       cwd: '/',
       detached: true,
-      stdio: [...own, 'pipe', bridge ? 'ipc' : 'ignore', 'pipe'],
+      stdio: [...own, 'pipe', bridge ? 'ipc' : 'ignore', 'pipe', filter ? 'pipe' : 'ignore'],
     });
+    if (filter)
+      (this.child.stdio.at(6) as Socket)
+        .on('error', () => {})
+        .end(filter)
+        .resume();
     this.#launch = launch;
     this.#requests = (this.child.stdio.at(5) as Socket).on('error', () => {});
     this.#ended = new Promise((resolve) =>
       this.child.on('exit', resolve).on('error', () => this.child.pid ?? resolve(0)),
     ).then(() => {
       this.#isAlive = false;
+      this.#resources?.close();
     });
   }
 
@@ -122,7 +152,10 @@ export class Supervisor {
         if (this.#firstProcess) resolve();
       });
     });
-    const started = Promise.all([once(this.#requests, 'data'), this.#launch.isBubblewrap && named]);
+    const started = Promise.all([
+      once(this.#requests, 'data'),
+      (this.#launch.isBubblewrap ? named : Promise.resolve()).then(() => this.#watchResources()),
+    ]);
     if (await Promise.race([started, this.#ended])) return;
     await nextPoll();
     throw new PlankError('failed', `The sandbox did not start. ${errors}`.trim(), {
@@ -201,6 +234,7 @@ export class Supervisor {
       // What it wrote is in the pipes by now, and the next whole pass of the event loop reads it.
       await nextPoll();
       await nextPoll();
+      this.#resources?.afterCommand();
       return code;
     });
     const signal: Running['signal'] = (name) => {
@@ -229,9 +263,34 @@ export class Supervisor {
     for (const stream of this.child.stdio) stream?.destroy();
   }
 
+  async #watchResources(): Promise<void> {
+    const [{ bounds }, first] = [this.#launch, this.#firstProcess];
+    if (!bounds) return;
+    const parent = first && delegatedCgroup();
+    const cgroup: Cgroup | undefined = first && parent ? await enterCgroup(parent, first, bounds.limits) : undefined;
+    this.#resources = new ResourceWatch(bounds, {
+      usage: (memoryLimit) => (first ? usageUnder(this.outside(''), memoryLimit) : usageOfFamily(this.child.pid ?? 0)),
+      cgroup,
+      stop: () => void this.stop(),
+    });
+    if (!this.#isAlive) this.#resources.close();
+  }
+
   #send(line: string): void {
     if (this.#requests.writable) this.#requests.write(`${line.replaceAll('\n', `'"$plank_newline"'`)}\n`);
   }
+}
+
+/** What the first process does before any command. */
+function preparation({ keepsDescriptors, isBubblewrap, bounds }: Launch): string {
+  const lines = keepsDescriptors ? [] : [CLOSE_INHERITED];
+  if (!isBubblewrap || !bounds) return lines.join('\n');
+  // If the machine runs out of memory between two looks, the kernel ends a command before any of the user's programs.
+  lines.push('echo 500 >/proc/self/oom_score_adj');
+  // This stops a burst of forks at once. Before Linux 5.14 it would count the user's other processes too.
+  if (release().localeCompare('5.14', 'en', { numeric: true }) >= 0)
+    lines.push(`ulimit -u ${2 * bounds.limits.maxProcesses}`);
+  return lines.join('\n');
 }
 
 /** A terminal is handed over as it is, unless the command has one of its own that is relayed. */

@@ -1,7 +1,7 @@
 import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { mainProject, WORKTREES } from '../../config/paths.ts';
-import { hiddenPatterns, hiddenRules, matchesPatterns } from '../../vfs/hidden.ts';
+import { hiddenPatterns, hiddenRules, mayBeHidden } from '../../vfs/hidden.ts';
 import { filterFor } from '../../vfs/secrets/filter.ts';
 import { childPath, children, loadRecord, lstat, saveRecord } from '../files.ts';
 import { sandboxDir } from '../places.ts';
@@ -34,7 +34,7 @@ export interface ProjectIndex {
  * that has not keeps the very listing that it had in `earlier`.
  */
 export function indexProject(root: string, earlier?: ProjectIndex): ProjectIndex {
-  const file = (): string => join(sandboxDir(root), 'index.json');
+  const file = (): string => join(sandboxDir(root), 'listings.json');
   const patterns = hiddenPatterns(root).join('\n');
   const last = earlier ?? loadRecord<{ patterns: string; listings: [string, Listing][] }>(file());
   const known = new Map(last?.patterns === patterns ? last.listings : []);
@@ -94,7 +94,7 @@ export function isInstalled(name: string, entries: readonly Dirent[]): boolean {
 }
 
 function lister(root: string, patterns: string): (directory: string) => Pick<Listing, 'names' | 'hidden' | 'below'> {
-  const matches = matchesPatterns(patterns.split('\n'));
+  const matches = mayBeHidden(patterns.split('\n'));
   const named = new Set(patterns.split(/[\n/]/));
   return (directory) => {
     const hidden: string[] = [];

@@ -81,16 +81,17 @@ export async function readAsShell(context: ToolContext, path: string): Promise<B
   const shell = config['can-exec'] ? await context.shell.open(workspace.root, context.dropsWrites) : undefined;
   if (!shell || !(await shell.isConfined())) throw new PlankError('failed', `read path escapes workspace: ${path}`);
   await permit(`Read ${path}, which is outside the project?`, context).catch(withoutStopping);
-  const script = `if [ -d "$1" ]; then ls -Ap -- "$1"; elif [ -f "$1" ]; then head -c ${LIMITS.readBytes + 1} -- "$1"; else exit 1; fi`;
+  const script = `if [ -d "$1" ]; then ls -Ap -- "$1"; elif [ -f "$1" ]; then head -c ${LIMITS.readBytes + 1} -- "$1"; else echo "Cannot find '$1'" >&2; exit 1; fi`;
   const chunks: Buffer[] = [];
   const options = { signal, timeoutMs: DEFAULT_TIMEOUT_SECS * 1000, onBytes: (bytes: Buffer) => chunks.push(bytes) };
-  const { exitCode } = await shell.run(
+  const { exitCode, notes } = await shell.run(
     workspace,
     ['/bin/sh', '-c', script, 'sh', path.replace(/^~(?=\/)/, userHome)],
     options,
   );
   signal.throwIfAborted();
-  if (exitCode !== 0) throw new PlankError('failed', `${path} does not exist, or is hidden from you.`);
+  for (const text of notes) context.emit({ type: 'notice', text });
+  if (exitCode !== 0) throw new PlankError('failed', [`${path} does not exist, or is hidden from you.`, ...notes]);
   const bytes = Buffer.concat(chunks);
   if (bytes.length > LIMITS.readBytes) throw tooLarge(path, LIMITS.readBytes);
   return bytes;

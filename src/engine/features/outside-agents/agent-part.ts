@@ -66,7 +66,7 @@ export function outsideAgentPart(turn: Turn): TurnPart {
     }
     // A space keeps a prompt from being read as a flag.
     const words = command.map((word) => word.replaceAll(PROMPT, () => prompt.replace(/^-/, ' -')));
-    const shell = await turn.shell.open(workspace.root, false, { grant });
+    const shell = await turn.shell.open(workspace.root, false, { grant, program: command[0] });
     const result = await shell.run(workspace, words, {
       input: isArgument ? undefined : prompt,
       env: { NO_COLOR: '1', ...agent.setEnv },

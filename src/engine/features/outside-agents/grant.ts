@@ -9,7 +9,7 @@ import { agentsFile, expandPath, loadOutsideAgents, ownPaths } from '../../../co
 import { mainProject, stateHome } from '../../../config/paths.ts';
 import { configPlaces, readUserFile } from '../../../config/user-file.ts';
 import { PlankError } from '../../../errors.ts';
-import { contains } from '../../../sandbox/confine/reach.ts';
+import { contains } from '../../../sandbox/confine/paths.ts';
 import { loadRecord, saveRecord, searchPath } from '../../../sandbox/files.ts';
 import { outermost } from '../../../sandbox/layers/scratch.ts';
 import type { Grant } from '../../../sandbox/options.ts';

@@ -86,6 +86,7 @@ describeConfined("a turn's shell", () => {
   ])('a check does not pass silently on a write to another project: %j', async (more, exitCode, note) => {
     const { project, model } = await projectWithModel(FILES, [bash(`echo new > ~/lib/a; ${more}`), 'Done.', 'Done.']);
     for (const name of ['lib/.git/HEAD', 'lib/a']) writeHome(project, name, 'real\n');
+    writeHome(project, '.plank/sandbox.json', { readablePaths: ['~/lib'] });
     await project.plank('new');
     await project.plank('set-config', 'auto-debug-tries', '1');
     const { code, stderr } = await project.run(['tell', 'Go', '--check', 'grep new ~/lib/a', '--yes']);
@@ -239,7 +240,7 @@ describeConfined("a turn's shell", () => {
     fs.symlinkSync(project.path('.env'), join(project.home, 'link'));
     const paths = ['lib/source.py', '.ssh/id', 'link'].map((path) => join(project.home, path));
     model.push(...paths.map((path) => call('read', { path })), 'Done.');
-    await project.plank('tell', 'Go');
+    await project.plank('tell', 'Go', '--allow-read', project.home);
     expect(results(model)).toEqual([
       expect.stringContaining('a library'),
       ...Array(2).fill(expect.stringMatching(/^Tool error/)),

@@ -1,0 +1,90 @@
+// Keeps a sandbox's git from showing what commands may not see. All of it is written to the sandbox's own version of a
+// repository, so git goes on working there, and can change its configuration.
+import { readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { WORKTREES } from '../../config/paths.ts';
+import type { Repository } from '../../git/repository.ts';
+import { FILE } from '../../vfs/changeset.ts';
+import { namedByUser } from '../../vfs/hidden.ts';
+import { innermost } from '../confine/paths.ts';
+import { children, ifReadable, lstat, stamp } from '../files.ts';
+import { withoutGitSecrets } from '../home/settings.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { Tree } from '../sync/tree.ts';
+import type { Git } from './state.ts';
+
+/** What has been done in each sandbox: the stamps of the configuration files, and the hidden paths that git knows of. */
+const done = new WeakMap<Sandbox, { stamps: Map<string, string>; skipped: Set<string> }>();
+
+function progressOf(sandbox: Sandbox): { stamps: Map<string, string>; skipped: Set<string> } {
+  const progress = done.get(sandbox) ?? { stamps: new Map(), skipped: new Set() };
+  done.set(sandbox, progress);
+  return progress;
+}
+
+/** The configuration files of a repository, its linked worktrees and its submodules, whether or not they exist. */
+export function configurationFiles(gitDir: string): string[] {
+  const directoriesIn = (path: string): string[] =>
+    children(path).flatMap((entry) => (entry.isDirectory() ? join(path, entry.name) : []));
+  // A submodule's name may hold slashes.
+  const ofModule = (path: string): string[] =>
+    lstat(join(path, 'HEAD')) ? configurationFiles(path) : directoriesIn(path).flatMap(ofModule);
+  return [
+    join(gitDir, 'config'),
+    ...[gitDir, ...directoriesIn(join(gitDir, 'worktrees'))].map((path) => join(path, 'config.worktree')),
+    ...directoriesIn(join(gitDir, 'modules')).flatMap(ofModule),
+  ];
+}
+
+/** Empties the credentials in those of these configuration files that are new to the sandbox, or have changed. */
+export function withholdCredentials(sandbox: Sandbox, files: readonly string[]): void {
+  const { supervisor, layout, limits } = sandbox;
+  const { stamps } = progressOf(sandbox);
+  const cleaned = (bytes: Buffer | undefined): Buffer | undefined => {
+    const text = bytes?.toString('latin1') ?? '';
+    const clean = withoutGitSecrets(text);
+    return clean === text ? undefined : Buffer.from(clean, 'latin1');
+  };
+  for (const file of files) {
+    const stat = lstat(file);
+    if (!stat?.isFile() || stamps.get(file) === stamp(stat)) continue;
+    stamps.set(file, stamp(stat));
+    const place = innermost(limits.places, file);
+    if (!place || !cleaned(ifReadable(() => readFileSync(file)))) continue;
+    const tree = new Tree(supervisor.outside(layout.inside(place)));
+    try {
+      const path = relative(place, file);
+      const bytes = tree.stat(path)?.isFile() ? cleaned(tree.read(path)?.bytes) : undefined;
+      if (bytes) tree.write(path, { bytes, mode: FILE, mtimeMs: stat.mtimeMs });
+    } finally {
+      tree.close();
+    }
+  }
+}
+
+/** Tells git not to look for the tracked files among the hidden ones, which it would take for deleted, and print. */
+export async function skipHidden(
+  sandbox: Sandbox,
+  repositories: readonly Repository[],
+  gitIn: (repository: Repository) => Git,
+): Promise<void> {
+  const { skipped } = progressOf(sandbox);
+  const { root, index } = sandbox.contents;
+  const unseen = sandbox.limits.hidden.filter((path) => !skipped.has(path));
+  if (unseen.length === 0) return;
+  for (const path of unseen) skipped.add(path);
+  const isNamed = namedByUser(index.patterns.split('\n'));
+  const paths = unseen
+    .filter((path) => path !== WORKTREES && (isNamed(path) || isNamed(`${path}/`)))
+    .map((path) => join(root, path));
+  const workTrees = repositories.map(({ workTree }) => workTree);
+  for (const repository of repositories) {
+    const { workTree } = repository;
+    const own = paths.filter((path) => innermost(workTrees, path) === workTree).map((path) => relative(workTree, path));
+    if (own.length === 0) continue;
+    const git = gitIn(repository);
+    const plain = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null'];
+    const tracked = await git([...plain, '--literal-pathspecs', 'ls-files', '-z', '--', ...own]);
+    if (tracked.length > 0) await git([...plain, 'update-index', '--skip-worktree', '-z', '--stdin'], tracked);
+  }
+}
