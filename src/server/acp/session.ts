@@ -90,7 +90,9 @@ export class Session {
   #hasRunTurn = false;
   readonly #enqueue = slots(1);
   #cancel = new AbortController();
-  #waiting = new AbortController();
+  /** Prompts are numbered as they arrive. Those that still wait are dropped, up to this number. */
+  #received = 0;
+  #dropped = 0;
   /** Settings are read for each turn, and their faults are said once. */
   readonly #said = new Set<string>();
   #offered = '';
@@ -146,15 +148,14 @@ export class Session {
   prompt(blocks: readonly ContentBlock[], request: AbortSignal): Promise<StopReason> {
     const ended = new AbortController();
     const signal = AbortSignal.any([request, this.#cancel.signal, ended.signal]);
-    const dropped = this.#waiting.signal;
+    const number = ++this.#received;
     return this.#enqueue(async () => {
       try {
-        if (signal.aborted || dropped.aborted) return 'cancelled';
+        if (signal.aborted || number <= this.#dropped) return 'cancelled';
         const reason = await this.#answer(blocks, signal);
         return signal.aborted ? 'cancelled' : reason;
       } catch (error) {
         if (signal.aborted) return 'cancelled';
-        this.#dropWaiting();
         throw error;
       } finally {
         // A background command may have left a question about a host, which nothing waits for any more.
@@ -167,12 +168,6 @@ export class Session {
   cancel(): void {
     this.#cancel.abort();
     this.#cancel = new AbortController();
-  }
-
-  /** The prompts that wait were meant to follow work that ends well. */
-  #dropWaiting(): void {
-    this.#waiting.abort();
-    this.#waiting = new AbortController();
   }
 
   /** Waits until an interrupted turn is stored. */
@@ -237,7 +232,15 @@ export class Session {
         flags: this.#options.flags,
         say: (text) => editor.say(text),
         showChanges: async (title, changes) => editor.show(title, await diffsOf(here, versionsOf(changes))),
-        runTurn: async (purpose) => (finished = await this.#runTurn(here, purpose, signal)),
+        runTurn: async (purpose) => {
+          try {
+            finished = await this.#runTurn(here, purpose, signal);
+            return finished;
+          } finally {
+            // The prompts that wait were meant to follow a turn that ends well. Cancelling has dropped them already.
+            if (!signal.aborted && !(finished && endedWell(finished))) this.#dropped = this.#received;
+          }
+        },
       };
       if (command) await command.run(given.typed.slice(word.length), given.mentioned, host);
       else await loadMentions(place, given).then(() => host.runTurn(purposeOf(mode, given.prompt)));
@@ -268,7 +271,6 @@ export class Session {
     const emit: Emit = (event) => updates.show(inTerms(event, editor.wording.terms));
     const finished = await runTurn(place, request, { settings, signal, emit }).finally(() => updates.close());
     if (finished.id) this.#hasRunTurn = true;
-    if (!endedWell(finished) && !signal.aborted) this.#dropWaiting();
 
     const { status, reason = '', exitCode, edited } = inTerms(finished, editor.wording.terms);
     if (status === 'stopped') editor.say(reason);

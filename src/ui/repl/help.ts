@@ -14,7 +14,7 @@ const KEYS = [
   ['Shift+Enter', 'Add a line; so do Alt+Enter and Ctrl-J'],
   ['Enter', 'During a turn, steer it: the model gets the line at its next step'],
   ['Ctrl-Q', 'Queue the line for after the turn instead'],
-  ['Esc', 'Interrupt the turn, and drop what is queued; so does Ctrl-C'],
+  ['Esc', 'Interrupt the turn, and drop what is queued'],
   ['Ctrl-D', 'Quit'],
 ] as const;
 

@@ -111,14 +111,7 @@ async function runEntry(repl: Repl, entry: Entry): Promise<void> {
   // An echo in the middle of a running turn's answer would split it.
   if (!(action.atOnce && repl.activity)) repl.screen.print(echo(repl, entry));
   if (!action.isCommand) await reporting(repl, async () => readSettings(repl));
-  await reporting(repl, async () => {
-    try {
-      await action.run();
-    } catch (error) {
-      if (!action.atOnce) dropQueue(repl);
-      throw error;
-    }
-  });
+  await reporting(repl, async () => action.run());
   repl.screen.redraw();
 }
 

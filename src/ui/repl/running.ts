@@ -17,11 +17,16 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   const { screen, paint, settings, questions, options } = repl;
   const transcript = newTranscript(paint, settings, { spaced: true });
   const [progress, report] = [newProgress(), new TurnReport(paint)];
+  const command = options.runner.commands.find(({ name }) => name === argv[0]);
   const print = attached ? screen.note : screen.print;
   const output = lineByLine((lines) => print(lines.map((line) => outputLine(repl, argv, line, attached))));
   let onlyFiles = false;
-  let isGoingWell = true;
-  let isInterrupted = false;
+  let hasEndedEarly = false;
+  /** Lines that wait were meant to follow a turn that ends well. A line that was meant to steer it starts the next. */
+  const endEarly = (): void => {
+    if (!hasEndedEarly) dropQueue(repl, ({ waits }) => waits === true);
+    hasEndedEarly = true;
+  };
 
   function event(event: TurnEvent): void {
     if (event.type === 'turn.started') onlyFiles = event.kind === 'build';
@@ -31,7 +36,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     if (!attached) noteSteering(repl, event);
     if (!onlyFiles) print(transcript.add(event));
     if (event.type !== 'turn.finished') return;
-    isGoingWell = endedWell(event);
+    if (!endedWell(event)) endEarly();
     const closing = report.closing(event).map((text) => ({ text, indent: '  ' }));
     if (closing.length > 0) print([BLANK, ...closing]);
   }
@@ -45,16 +50,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   const user = { notice, confirm: questions.ask, askInPerson: questions.ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });
-  // An interrupt drops the queue at once, so a line that is typed after it still runs.
-  const ended = (exitCode: number): number => {
-    if (!isInterrupted && (exitCode !== 0 || !isGoingWell)) dropQueue(repl);
-    return exitCode;
-  };
-  if (attached)
-    return screen
-      .lend(() => start().done)
-      .finally(output.end)
-      .then(ended);
+  if (attached) return screen.lend(() => start().done).finally(output.end);
 
   const run = start();
   const frames = setInterval(screen.redraw, FRAME_MS);
@@ -62,8 +58,8 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     id: ++started,
     reply: transcript.unsettled,
     interrupt() {
-      isInterrupted = true;
-      dropQueue(repl);
+      endSteering(repl);
+      endEarly();
       run.interrupt();
       questions.decline();
     },
@@ -74,7 +70,9 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     ],
   };
   try {
-    return ended(await run.done);
+    const exitCode = await run.done;
+    if (exitCode !== 0 && command?.runsModel) endEarly();
+    return exitCode;
   } finally {
     clearInterval(frames);
     endSteering(repl);

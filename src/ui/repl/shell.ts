@@ -7,14 +7,12 @@ import { recordShellOutput } from '../../engine/shell.ts';
 import { errorCode, PlankError } from '../../errors.ts';
 import { safe } from '../text.ts';
 import type { Repl } from './state.ts';
-import { dropQueue } from './steering.ts';
 
 /** How many characters of the output's start, and of its end, the model is given. */
 const KEPT = { start: 2000, end: 6000 };
 
 /** Runs `!command` or `!!command` in the user's own shell, unconfined and on the project itself. */
-export async function runShell(repl: Repl, line: string): Promise<void> {
-  const { screen, options, paint } = repl;
+export async function runShell({ screen, options, paint }: Repl, line: string): Promise<void> {
   const records = !line.startsWith('!!');
   const command = line.slice(records ? 1 : 2).trim();
   if (!command) throw new PlankError('usage', 'There is no command after the !.');
@@ -26,10 +24,7 @@ export async function runShell(repl: Repl, line: string): Promise<void> {
       : { output: '', exitCode: await exitOf(spawn(userShell(), ['-c', command], { cwd, stdio: 'inherit' })) },
   );
   if (output) screen.note(output.split('\n').map((text) => ({ text })));
-  if (exitCode !== 0) {
-    screen.print([{ text: paint('red', `Exit ${exitCode}`) }]);
-    dropQueue(repl);
-  }
+  if (exitCode !== 0) screen.print([{ text: paint('red', `Exit ${exitCode}`) }]);
   if (records) await recordShellOutput(project, { command, output, exitCode });
 }
 

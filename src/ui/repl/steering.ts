@@ -29,13 +29,9 @@ export function endSteering(repl: Repl): void {
   for (const entry of repl.queue.splice(0).filter(isLeft)) repl.queue.push({ ...entry, sent: undefined });
 }
 
-/**
- * Drops the lines that wait, or only `some` of them. They were meant to follow work that ends well, so this is called
- * whenever a line fails, or a turn is interrupted or stopped.
- */
-export function dropQueue(repl: Repl, some?: (entry: Entry) => boolean): void {
-  if (!some) endSteering(repl);
-  const isDropped = (entry: Entry): boolean => !some || (some(entry) && (entry.sent?.withdraw() ?? true));
+/** Drops the lines in the queue, or only `some` of them. */
+export function dropQueue(repl: Repl, some: (entry: Entry) => boolean = () => true): void {
+  const isDropped = (entry: Entry): boolean => some(entry) && (entry.sent?.withdraw() ?? true);
   const all = repl.queue.splice(0);
   repl.queue.push(...all.filter((entry) => !isDropped(entry)));
   const dropped = all.length - repl.queue.length;

@@ -249,6 +249,7 @@ describe('slash commands', () => {
       await expect(session.prompt(line)).rejects.toMatchObject({ code: -32602 });
     await session.prompt('/apply ', { type: 'resource', resource: { uri: `${link('b c.txt').uri}#L1:1`, text: 'b' } });
     expect(project.git('status', '--short')).toBe(' M "b c.txt"\n');
+    model.push('Add d');
     await session.prompt('/apply --commit d');
     expect(project.git('show', '--name-only', '--format=')).toBe('d\n');
     await session.prompt('/reject "e"');

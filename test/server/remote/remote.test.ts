@@ -54,6 +54,33 @@ describeInTerminal('remote control', () => {
     await closed;
   });
 
+  test('shows a watcher no link with a token, and drops what a client queued on /rc off', async () => {
+    const held = heldReply();
+    const edit = { calls: [['write', { path: 'a', content: 'a\n' }]] };
+    const { project, terminal, asked } = await openRepl({}, (_, index) => [edit, held.reply][index]);
+    const driver = await connect(await link(terminal, '/rc'));
+    terminal.send('Write a');
+    await asked(2);
+    driver.socket.send(JSON.stringify({ type: 'line', text: '/apply' }));
+    await terminal.sees('queued: /apply');
+    terminal.send('/rc off');
+    await terminal.sees('Dropped 1 queued line');
+    held.give('Done.');
+    await terminal.sees('1 file pending');
+
+    terminal.send('/rc ask');
+    const url = (await terminal.sees(/after \/grant.*http:\S+\/\n/s)).match(/http:\S+/g).at(-1);
+    const watcher = await connect(url);
+    terminal.send('/diff --ui');
+    const [token] = (await terminal.sees('Serving the review')).match(/[0-9a-f]{32}/g).slice(-1);
+    await until(() => JSON.stringify(watcher.messages).includes('Serving the review'));
+    expect(url).not.toContain(token);
+    expect(JSON.stringify(watcher.messages)).not.toMatch(/[0-9a-f]{32}/);
+    expect(project.exists('a')).toBe(false);
+    terminal.press('C-c');
+    watcher.socket.close();
+  });
+
   test('drops a client that does not read, and keeps one that does', async () => {
     const { terminal } = await openRepl({}, [], { flags: '--control-queue-max 65536' });
     const url = await link(terminal, '/rc');

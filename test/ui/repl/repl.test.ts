@@ -38,22 +38,50 @@ describeInTerminal('the REPL', () => {
     expect(terminal.all()).not.toMatch(/never sent|· 0 pending/);
   });
 
-  test('queues a line with Ctrl-Q or /queue; Esc interrupts it, and Ctrl-C drops the queue too', async () => {
-    const script = [
-      { text: 'First', hang: true },
-      { text: 'Second', hang: true },
-    ];
-    const { project, terminal, asked, model } = await openRepl(FILES, script);
+  test('queues a line with Ctrl-Q or /queue, and Ctrl-C drops the queue', async () => {
+    const held = heldReply();
+    const script = [held.reply, { text: 'Second', hang: true }];
+    const { project, terminal, asked, model } = await openRepl(FILES, (_, index) => script[index]);
     terminal.send('one\r/usr/bin is where?\x11/queue three');
-    await terminal.sees(/First.*queued: \/usr\/bin is where\?\n {2}queued: three/s);
-    terminal.press('Escape');
+    await terminal.sees(/queued: \/usr\/bin is where\?\n {2}queued: three/s);
+    held.give('First');
     expect(await asked(2)).toContain('/usr/bin is where?');
     await terminal.sees('Second');
     terminal.press('C-c');
     await terminal.sees(/Dropped 1 queued line.*Interrupted/s);
     const { turns } = await project.json('log');
-    expect(turns.slice(0, 2).map(({ status }) => status)).toEqual(['interrupted', 'interrupted']);
+    expect(turns.slice(0, 2).map(({ status }) => status)).toEqual(['interrupted', 'done']);
     expect(model.requests).toHaveLength(2);
+  });
+
+  test.each([
+    ['fails', ({ held }) => held.give({ status: 400 })],
+    ['is ended by /stop', ({ terminal }) => terminal.send('/stop')],
+    ['is ended by Esc', ({ terminal }) => terminal.press('Escape')],
+  ])('drops a queued /apply when the turn %s', async (_, end) => {
+    const held = heldReply();
+    const { project, terminal, asked } = await openRepl(FILES, (_, index) => [EDIT, held.reply][index]);
+    terminal.send('make it two');
+    await asked(2);
+    terminal.send('/apply');
+    await terminal.sees('queued: /apply');
+    end({ held, terminal });
+    await terminal.sees(/Dropped 1 queued line.*1 file pending/s);
+    terminal.send('/quit');
+    await terminal.ending();
+    expect(project.read('a.js')).toBe(FILES['a.js']);
+  });
+
+  test('takes a paste that the terminal did not mark as one prompt, which waits in the input', async () => {
+    const { project, terminal, asked, model } = await openRepl(FILES, ['Noted.']);
+    terminal.type('first line\r!touch made.txt\rlast line\r');
+    await terminal.sees(/› first line\n {2}!touch made.txt\n {2}last line/);
+    expect(model.requests).toEqual([]);
+    // Keys that follow at once would count as a part of the paste.
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    terminal.press('Enter');
+    expect(await asked(1)).toBe('first line\n!touch made.txt\nlast line');
+    expect(project.exists('made.txt')).toBe(false);
   });
 
   test('answers /btw in a panel during a turn, counts tasks, and is one session for the hooks', async () => {
@@ -91,7 +119,7 @@ describeInTerminal('the REPL', () => {
     expect(await asked(2)).toBe('first\n\nsecond');
     terminal.send('/quit');
     await terminal.ending();
-    terminal.send('clear; plank');
+    terminal.type('clear; plank\r');
     await terminal.sees('0 pending');
     terminal.press('Up', 'Up');
     await terminal.sees('› first\n\n  second');
@@ -142,7 +170,7 @@ describeInTerminal('the REPL', () => {
     const { project, model, terminal, asked } = await openRepl(FILES, [EDIT, 'Done.'], { env });
     terminal.send('!test -t 1 && printf "name%s " : && read name && echo "hello $name" | tee made.txt');
     await terminal.sees('name:');
-    terminal.send('Ada');
+    terminal.type('Ada\r');
     await terminal.sees(/hello Ada.*0 pending/s);
     expect(project.read('made.txt')).toBe('hello Ada\n');
     terminal.send('!!echo secret-$((1+1)); sleep 100');

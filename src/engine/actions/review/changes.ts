@@ -54,7 +54,7 @@ export async function readDiff(
 ): ReturnType<typeof changesToShow> {
   if (range !== undefined && !isRange(range)) throw new PlankError('usage', `${range} is not a range such as a..b.`);
   const place = range ? requirePlace(project) : findPlace(project);
-  if (!place) return { changes: new Map(), conflicts: [] };
+  if (!place) return { changes: changesAt(project, new Map(), paths, { strict: false }), conflicts: [] };
   const running = range ? undefined : await runningTurn(place);
   if (running) place.user.notice('A turn is running here. This is its work up to its last finished step.');
   const all = await changesToShow(place, range ? await findComparison(place, range) : undefined, running);
