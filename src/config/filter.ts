@@ -1,7 +1,7 @@
 // The filter on text that leaves Plank. It replaces each secret with a placeholder, which is the same every time.
 import { createHmac, randomBytes } from 'node:crypto';
 import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { orUndefined } from '../errors.ts';
 import { environment } from './environment.ts';
 import { stateHome } from './paths.ts';
@@ -11,6 +11,7 @@ import { isSecretVariable, looksRandom, type Secret, secretsIn, tokensIn } from 
 export const PLACEHOLDER = /plank-redacted-[0-9a-f]{4,8}/g;
 /** A command may cut a long secret short. This much of its start or its end is still recognised. */
 const FRAGMENT = 16;
+/** Each known value costs a search of every text, and a hidden data file may hold thousands. */
 const MOST_DOUBTFUL = 300;
 const MOST_KNOWN = 2000;
 
@@ -43,11 +44,13 @@ export class SecretFilter {
   }
 
   learn(secrets: readonly Secret[], source: string): void {
+    const isLimited = source !== ENVIRONMENT && !basename(source).startsWith('.env');
     for (const secret of secrets) {
+      if (isLimited && this.#known.size >= (secret.isDoubtful ? MOST_DOUBTFUL : MOST_KNOWN)) continue;
       for (const value of [secret.value, JSON.stringify(secret.value).slice(1, -1), urlEncoded(secret.value)]) {
         const earlier = this.#known.get(value);
         const isNew = !earlier?.source || (earlier.isDoubtful && !secret.isDoubtful);
-        if (!isNew || this.#known.size >= (secret.isDoubtful ? MOST_DOUBTFUL : MOST_KNOWN)) continue;
+        if (!isNew) continue;
         for (const known of [this.#known, learntAnywhere]) known.set(value, { ...secret, value, source });
       }
     }
@@ -89,7 +92,7 @@ export class SecretFilter {
     for (const secret of found) {
       this.#replaced.set(placeholderOf(secret.value), secret);
       // A line of a private key is then recognised without its header.
-      if (!secret.source && this.#known.size < MOST_KNOWN) this.#known.set(secret.value, secret);
+      if (!secret.source && this.#known.size < MOST_DOUBTFUL) this.#known.set(secret.value, secret);
     }
     return replaceValues(text, found);
   }

@@ -18,7 +18,7 @@ const LOGIN_IN_ADDRESS = /(?<=\bhttps?:\/\/)[^/\s@"'<>]+@/g;
 const SHORTEST = 8;
 
 /** Each of these patterns finds a credential inside a longer value, as its first group. */
-const LOGINS = [/:\/\/[^/\s@:"'<>]*:([^/\s"'<>]+)@/g, /\bhttps?:\/\/([^/\s@:"'<>]{20,}):?@/g];
+const LOGINS = [/:\/\/[^/\s@:"'<>]*:([^/\s"'<>]+)@/g, /\bhttps?:\/\/([^/\s@:"'<>]{20,5000}):?@/g];
 const CREDENTIALS = [
   ...LOGINS,
   /\bjdbc:oracle:\w+:\w+\/([^\s@]+)@/g,
@@ -43,7 +43,7 @@ const TOKEN = new RegExp(
   'g',
 );
 /** Every token lies in such a run. Most text has few, and is spared the far slower `TOKEN`. */
-const LONG_WORD = /(?<![\w.+/=:\\-])[\w.+/=:\\-]{20,}/g;
+const LONG_WORD = /(?<![\w.+/=:\\-])[\w.+/=:\\-]{20,50000}/g;
 const AWS_SECRET = /secret_?access_?key["']?\s{0,9}(?:=>|[=:])\s{0,9}["']?([A-Za-z0-9/+]{40})(?![\w/+])/gi;
 const PRIVATE_KEY = /(\+?)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:(?!-----).){0,20000})/gs;
 const EXAMPLE = /example|x{6}|0{8}|1234567|abcdefg|(.)\1{7}/i;
@@ -55,6 +55,13 @@ const WORD = /^([A-Z]{1,15}|[A-Z]?[a-z]{1,15}([A-Z][a-z]{2,15}){0,4})?(\d{1,8}[A
 /** Whether a value is made of something other than words and numbers. */
 export function looksRandom(value: string): boolean {
   return !value.split(/[^A-Za-z0-9]+/).every((part) => WORD.test(part));
+}
+
+/** A quick test for a random word, a login, or a value under a name such as `password`. */
+export function mayHoldSecret(text: string): boolean {
+  if (/(passw(or)?d|secret|token|[_-]key)\w{0,20}["']?\s?[=:]\s?[^\s(]{8}|:\/\/[^/\s]{1,200}@/i.test(text)) return true;
+  const words = text.match(/\b(?=[A-Za-z_]{0,30}\d|\w{20})\w{8,100}/g) ?? [];
+  return words.some(looksRandom);
 }
 
 /** The secrets that their form gives away in any text: well-known tokens, private keys and passwords in addresses. */
@@ -132,8 +139,8 @@ export function secretsIn(name: string, value: string): Secret[] {
   const isNamed = isSecretName(name.replace(/[.-]/g, '_'));
   const isWhole = !isAddress && !value.includes('\n') && credentials.length === 0;
   const certain = [...credentials, ...(isNamed && isWhole ? [value] : [])].filter(isDistinctive);
-  const isOneWord = isWhole && !isNamed && /^\S{12,}$/.test(value);
-  const words = isOneWord ? [value] : certain.includes(value) ? [] : (value.match(/[\w+~-]{16,}/g) ?? []);
+  const isOneWord = isWhole && !isNamed && /^\S{12,5000}$/.test(value);
+  const words = isOneWord ? [value] : certain.includes(value) ? [] : (value.match(/[\w+~-]{16,5000}/g) ?? []);
   const doubtful = words.filter((word) => (looksRandom(word) || /secret|passw/i.test(word)) && isDistinctive(word));
   return [
     ...certain.map((part) => ({ name, value: part, isDoubtful: !looksRandom(part) })),

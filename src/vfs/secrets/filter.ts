@@ -1,6 +1,6 @@
 import { ENVIRONMENT, type Found, placeholderOf, placeholdersIn, SecretFilter } from '../../config/filter.ts';
 import { mainProject } from '../../config/paths.ts';
-import { secretsInFile, tokensIn } from '../../config/secrets.ts';
+import { mayHoldSecret, secretsInFile, tokensIn } from '../../config/secrets.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { decodeFile, encodeFile } from '../file-text.ts';
 import { hiddenPatterns, hiddenRules } from '../hidden.ts';
@@ -29,6 +29,7 @@ export class ProjectFilter extends SecretFilter {
   readonly #committed = new Map<string, string[]>();
   readonly #invented = new Set<string>();
   readonly #announced = new Set<string>();
+  #searchesBelowRoot = false;
   #hidden: ((path: string) => boolean) | undefined;
 
   constructor(root: string) {
@@ -83,6 +84,15 @@ export class ProjectFilter extends SecretFilter {
     return `Kept from the model: ${names.slice(0, 3).join(', ')}${more}. ${allowAdvice(first[1])}`;
   }
 
+  /** Directories are searched for hidden files only once some text looks as if it might hold a secret. */
+  override candidates(text: string): Found[] {
+    if (!this.#searchesBelowRoot && mayHoldSecret(text)) {
+      this.#searchesBelowRoot = true;
+      this.refresh();
+    }
+    return super.candidates(text);
+  }
+
   protected override update(): void {
     super.update();
     const patterns = hiddenPatterns(this.#root);
@@ -90,7 +100,8 @@ export class ProjectFilter extends SecretFilter {
       this.#files = new HiddenFiles(this.#root, patterns);
       this.#hidden = undefined;
     }
-    for (const { path, text } of this.#files.changed(this.#foundElsewhere)) this.learn(secretsInFile(text), path);
+    for (const { path, text } of this.#files.changed(this.#foundElsewhere, this.#searchesBelowRoot))
+      this.learn(secretsInFile(text), path);
   }
 
   protected override confirm(candidates: Found[]): Found[] {

@@ -1,5 +1,5 @@
 // Reads a project's hidden files for the filter. This runs before every request, so its cost is bounded.
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { WORKTREES } from '../../config/paths.ts';
 import { orUndefined } from '../../errors.ts';
@@ -11,6 +11,8 @@ const MOST_DIRECTORIES = 64;
 const MOST_FILES = 200;
 const MOST_BYTES = 1024 * 1024;
 const NOT_SEARCHED = /^(\.git|node_modules|__pycache__|\.?venv)$/;
+/** A name with no extension, which saves asking what each entry is. */
+const MAY_BE_DIRECTORY = /^(?!.+\.[a-z0-9]{1,5}$).+/gm;
 /** A file or a directory that changed this recently could change again and keep its time. */
 const SETTLE_MS = 20;
 
@@ -34,15 +36,10 @@ export class HiddenFiles {
     this.#mayMatch = lastNamesOf(patterns);
   }
 
-  /** Whether a pattern matches a path, whether or not git tracks it. A directory's path ends with `/`. */
-  matches(path: string): boolean {
-    this.#matches ??= matchesPatterns(this.patterns.split('\n'));
-    return this.#matches(path);
-  }
-
   /** The text of each hidden file that is new or has changed. `known` are hidden paths that were found elsewhere. */
-  *changed(known: readonly string[]): Iterable<{ path: string; text: string }> {
-    const files = this.#filesAt([...this.#search(), ...known]).sort((a, b) => a.stat.size - b.stat.size);
+  *changed(known: readonly string[], belowRoot: boolean): Iterable<{ path: string; text: string }> {
+    const found = this.#search(belowRoot ? MOST_DIRECTORIES : 1);
+    const files = this.#filesAt([...found, ...known]).sort((a, b) => a.stat.size - b.stat.size);
     let room = MOST_BYTES;
     for (const { path, stat } of files) {
       room -= stat.size;
@@ -56,30 +53,39 @@ export class HiddenFiles {
   }
 
   /** The hidden files and directories nearest to the root. */
-  #search(): string[] {
+  #search(most: number): string[] {
     const [directories, hidden]: [string[], string[]] = [[''], []];
     for (const directory of directories) {
-      const stamp = stampOf(this.#stat(directory));
+      const stat = this.#stat(directory.slice(0, -1));
+      if (!stat?.isDirectory()) continue;
+      const stamp = stampOf(stat);
       let listing = this.#listings.get(directory);
       if (!listing || stamp === undefined || listing.stamp !== stamp) listing = { stamp, ...this.#list(directory) };
       this.#listings.set(directory, listing);
       hidden.push(...listing.hidden);
-      directories.push(...listing.below.slice(0, MOST_DIRECTORIES - directories.length));
+      directories.push(...listing.below.slice(0, most - directories.length));
     }
     return hidden;
   }
 
+  /** The names are matched as one text, since a loop over thousands of them would slow a short command. */
   #list(directory: string): Omit<Listing, 'stamp'> {
-    const [hidden, below]: [string[], string[]] = [[], []];
-    const mayAllMatch = this.#mayMatch.test(basename(directory));
-    for (const entry of this.#entries(directory)) {
-      const path = directory + entry.name + (entry.isDirectory() ? '/' : '');
-      if (NOT_SEARCHED.test(entry.name) || path === `${WORKTREES}/`) continue;
-      const mayMatch = hidden.length < MOST_FILES && (mayAllMatch || this.#mayMatch.test(entry.name));
-      if (mayMatch && this.matches(path)) hidden.push(path.replace(/\/$/, ''));
-      else if (entry.isDirectory()) below.push(path);
-    }
-    return { hidden, below };
+    const names = this.#names(directory).join('\n');
+    const matching = (pattern: RegExp): string[] =>
+      (names.match(pattern) ?? [])
+        .slice(0, MOST_FILES)
+        .flatMap((name) => (NOT_SEARCHED.test(name) ? [] : directory + name));
+    const hidden = matching(basename(directory).match(this.#mayMatch) ? /.+/g : this.#mayMatch).filter((path) =>
+      this.#isMatched(this.#stat(path)?.isDirectory() ? `${path}/` : path),
+    );
+    const below = matching(MAY_BE_DIRECTORY).filter((path) => !hidden.includes(path));
+    return { hidden, below: below.map((path) => `${path}/`) };
+  }
+
+  /** Whether a pattern matches a path, whether or not git tracks it. */
+  #isMatched(path: string): boolean {
+    this.#matches ??= matchesPatterns(this.patterns.split('\n'));
+    return this.#matches(path);
   }
 
   /** The files at or under these paths. Those named come before those in a directory. */
@@ -88,9 +94,9 @@ export class HiddenFiles {
     const files: { path: string; stat: Stats }[] = [];
     for (const path of queue) {
       const stat = this.#stat(path);
-      if (stat?.isFile()) files.push({ path, stat });
+      if (stat?.isFile() && stat.size > 0) files.push({ path, stat });
       if (!stat?.isDirectory() || queue.length === MOST_FILES) continue;
-      for (const { name } of this.#entries(path).slice(0, MOST_FILES - queue.length)) queue.push(`${path}/${name}`);
+      for (const name of this.#names(path).slice(0, MOST_FILES - queue.length)) queue.push(`${path}/${name}`);
     }
     return files;
   }
@@ -99,8 +105,8 @@ export class HiddenFiles {
     return orUndefined(() => statSync(`${this.#root}/${path}`, { throwIfNoEntry: false }));
   }
 
-  #entries(directory: string): Dirent[] {
-    return orUndefined(() => readdirSync(`${this.#root}/${directory}`, { withFileTypes: true })) ?? [];
+  #names(directory: string): string[] {
+    return orUndefined(() => readdirSync(`${this.#root}/${directory}`)) ?? [];
   }
 }
 
@@ -117,5 +123,5 @@ function lastNamesOf(patterns: readonly string[]): RegExp {
     .filter((pattern) => /^\s*[^\s#!]/.test(pattern))
     .map((pattern) => basename(pattern.trim().replace(/(\/\**)+$/, '')).split(/\[.*\]|[^\w.-]/))
     .map((parts) => parts.reduce((longest, part) => (part.length > longest.length ? part : longest)));
-  return new RegExp(texts.join('|').replaceAll('.', '\\.'), 'i');
+  return new RegExp(`^.*(?:${texts.join('|').replaceAll('.', '\\.')}).*`, 'gim');
 }
