@@ -76,7 +76,10 @@ export class SecretFilter {
     this.#isStale = false;
     const found = new Map<string, Found>(tokensIn(text).map((value) => [value, { value, isDoubtful: false }]));
     for (const secret of this.#known.values()) {
-      for (const value of partsIn(text, secret)) found.set(value, { ...secret, value });
+      for (const value of partsIn(text, secret)) {
+        const isDoubtful = secret.isDoubtful && !found.has(value);
+        found.set(value, { ...secret, value, isDoubtful });
+      }
     }
     return [...found.values()];
   }

@@ -27,6 +27,9 @@ const CREDENTIALS = [
   /\b(?:Authorization["']?\s*[:=]\s*["']?\w+|Bearer)(?: |%20)([\w.~+/=-]{8,})/gi,
 ];
 
+/** Compiling those takes milliseconds, which most values are spared. */
+const NAMES_CREDENTIAL = /@|bearer|(pass|secret|token|credential|key|auth|header|pwd|sig)\w*["']?\s*[=:]/i;
+
 /** Formats that the rule set lacks, or knows only at one length. */
 const MORE_FORMATS = [
   /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{32,}/,
@@ -99,12 +102,14 @@ export function isSecretName(name: string): boolean {
 
 /** The passwords and tokens inside a value: such as an address, a connection string, JSON or a header. */
 export function credentialsIn(value: string): string[] {
-  return [...(/[=: ]/.test(value) ? firstGroups(value, CREDENTIALS) : []), ...tokensIn(value)];
+  return [...(NAMES_CREDENTIAL.test(value) ? firstGroups(value, CREDENTIALS) : []), ...privateKeyLines(value)];
 }
 
 /** Whether a variable holds a secret, judged by its name and by its value. */
 export function isSecretVariable(name: string, value: string): boolean {
-  return isSecretName(name) || value.includes('PRIVATE KEY-----') || credentialsIn(value).length > 0;
+  return (
+    isSecretName(name) || value.includes('PRIVATE KEY-----') || credentialsIn(value).length + tokensIn(value).length > 0
+  );
 }
 
 const SWITCH = /^(true|false|yes|no|on|off|null|none|0|1|)$/i;
@@ -169,7 +174,7 @@ export function secretsInFile(text: string): Secret[] {
   );
   const words = text.replace(SETTING, ' ').split(/[\s,;"'<>]+/);
   const rest = words.flatMap((word) => (word.length >= 12 ? secretsIn('', word) : []));
-  return [...settings, ...elements, ...tokensIn(text).map((value) => ({ value, isDoubtful: false })), ...rest];
+  return [...settings, ...elements, ...privateKeyLines(text).map((value) => ({ value, isDoubtful: false })), ...rest];
 }
 
 /** Text without the `user:password@` of its web addresses. */
