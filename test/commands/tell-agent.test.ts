@@ -27,6 +27,13 @@ describeConfined('tell --agent', () => {
     expect((await tell(project, 'true')).stdout).toMatch(/<user>\necho two >> a\.txt\n<\/user>.*Now:\n\ntrue\n$/s);
   });
 
+  test('gives the agent a placeholder for a token in the prompt, and never applies that', async () => {
+    const project = setUp();
+    const { code, stderr } = await tell(project, `echo ghp_${'a1B2c3D4e'.repeat(4)} > a.txt`, '--apply');
+    expect({ code, file: project.read('a.txt') }).toEqual({ code: 1, file: 'one\n' });
+    expect(stderr).toMatch(/a\.txt holds plank-redacted-/);
+  });
+
   test("hands the check's failure back with the task, keeps the agent's things from the check, and applies", async () => {
     const project = setUp({}, { OPENAI_API_KEY: 'dummy-key-123' });
     project.writeHome('.codex/auth.json', { tokens: { refresh_token: 'r1' } });

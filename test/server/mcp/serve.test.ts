@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { BIN, createProject } from '../../support/project.ts';
@@ -27,6 +28,20 @@ async function connect({ root, env }, ...flags) {
   const summaries = async () => JSON.parse(await call('log')).turns.map(({ summary }) => summary);
   return { client, call, summaries };
 }
+
+test('a client is given no secret, edits around one, and is held to the permission rules', async () => {
+  const key = createHash('sha1').update('dummy').digest('hex');
+  const project = createProject({ '.claude/settings.json': '{"permissions": {"deny": ["Edit(b.js)"]}}' });
+  project.write('.env', `API_KEY=${key}\n`);
+  project.write('a.js', `call('${key}', 1)\n`);
+  const { call } = await connect(project);
+  const [line] = (await call('read', { path: 'a.js' })).split('\n');
+  await call('write', { path: 'a.js', content: `${line.replace(', 1', ', 2')}\n` });
+  expect(await call('diff')).toMatch(/^\+call\('plank-redacted-\w{8}', 2\)$/m);
+  expect(await call('write', { path: 'b.js', content: '' })).toContain('the deny rule Edit(b.js)');
+  await project.plank('apply');
+  expect(project.read('a.js')).toBe(`call('${key}', 2)\n`);
+});
 
 describeConfined("a client's shell", () => {
   test('lasts from one call to the next, and what a background process writes becomes pending', async () => {

@@ -3,7 +3,6 @@
 import { hint, operation, option, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
-import type { Change } from '../../../vfs/changeset.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
 import { allowAdvice, describeSecret, filterFor } from '../../../vfs/secrets/filter.ts';
 import { shortId } from '../history/names.ts';
@@ -11,7 +10,7 @@ import type { Place } from '../place.ts';
 import { namePaths } from '../record.ts';
 import { encryptedAmong, encryptedIn } from './encrypted.ts';
 import { gitOnStore } from './layout.ts';
-import { sortUserFiles } from './user-files.ts';
+import { changesOf, sortUserFiles } from './user-files.ts';
 
 const START_AFRESH = hint`Share the work as commits with ${operation('export-branch')}, or start a new plan.`;
 
@@ -53,10 +52,6 @@ export async function checkOutgoing(
   const question = `The plan holds content of yours that is neither in git's history nor in the conversation, from ${namePaths(unshared, 20)}. Send it to ${remote}?`;
   if (await user.confirm(question, [hint`Pass ${option('yes')} to send it.`, START_AFRESH])) return;
   throw new PlankError('failed', 'Nothing was sent.', { next: START_AFRESH });
-}
-
-function changesOf({ changes, applied }: StoredTurn): [string, Change][] {
-  return [...changes, ...(applied ?? [])];
 }
 
 async function piecesOf({ store }: Place, turns: readonly StoredTurn[], unsent: ReadonlySet<string>): Promise<Piece[]> {

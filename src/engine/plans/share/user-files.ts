@@ -4,7 +4,7 @@ import { LIMITS } from '../../../config/limits.ts';
 import { orUndefined, parseJson } from '../../../errors.ts';
 import { runGit, splitRecords } from '../../../git/run.ts';
 import type { StoredTurn } from '../../../store/format.ts';
-import { blobId } from '../../../vfs/changeset.ts';
+import { blobId, type Change } from '../../../vfs/changeset.ts';
 import { readFromDisk } from '../../../vfs/disk.ts';
 import { linesOf } from '../../../vfs/dropped.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
@@ -49,16 +49,22 @@ export async function sortUserFiles(
   return { committed, unshared: [...unshared].sort() };
 }
 
+/** Every version of a file that a turn stores. */
+export function changesOf({ changes, applied = new Map(), conflicts }: StoredTurn): [string, Change][] {
+  const sides = conflicts.flatMap(({ path, sides = [] }) => sides.map((side): [string, Change] => [path, side]));
+  return [...sides, ...changes, ...applied];
+}
+
 /** The versions that the plan took from the project, and the blobs that it made, each with its path. */
 function versionsIn(turns: readonly StoredTurn[]): { taken: UserFile[]; made: Map<string, string> } {
   const taken = new Map<string, UserFile>();
   const made = new Map<string, string>();
   const latest = new Map<string, string>();
-  for (const { changes, applied = [], record } of turns) {
-    const all = [...changes, ...applied];
+  for (const turn of turns) {
+    const all = changesOf(turn);
     for (const [path, { base }] of all) {
       if (!base || made.has(base.oid) || taken.has(base.oid)) continue;
-      taken.set(base.oid, { path, oid: base.oid, commit: record.head?.commit, planned: latest.get(path) });
+      taken.set(base.oid, { path, oid: base.oid, commit: turn.record.head?.commit, planned: latest.get(path) });
     }
     for (const [path, { file }] of all) {
       if (file && !taken.has(file.oid)) made.set(file.oid, path);
