@@ -11,7 +11,8 @@ const [other, runs = '11'] = process.argv.slice(2);
 if (!other) throw new Error('Name a built checkout to compare with.');
 const bins = { other: resolve(other, 'bin/run.js'), filtered: BIN };
 const dir = temporaryDir();
-const source = fs.readFileSync(join(import.meta.dirname, '../package-lock.json'), 'utf8');
+const lockFile = fs.readFileSync(join(import.meta.dirname, '../package-lock.json'), 'utf8');
+const code = fs.readFileSync(join(import.meta.dirname, '../src/engine/agent/loop.ts'), 'utf8');
 const secrets = Array.from({ length: 20 }, () => randomBytes(20).toString('hex'));
 
 const model = await startModel(({ messages }) => {
@@ -20,9 +21,9 @@ const model = await startModel(({ messages }) => {
   return isTask && done < COMMANDS ? { calls: [['bash', { command: `seq ${done} 500` }]] } : 'Done.';
 });
 const cases = {
-  'A piped question, 1 kB': [['chat', '--new', 'Why?'], source.slice(0, 1000)],
-  'A piped question, 100 kB': [['chat', '--new', 'Why?'], source.slice(0, 100_000)],
-  'A piped question that holds a secret': [['chat', '--new', 'Why?'], `${source.slice(0, 1000)} ${secrets[0]}`],
+  'A piped question, 5 kB of code': [['chat', '--new', 'Why?'], code.slice(0, 5000)],
+  'A piped question, 100 kB of a lock file': [['chat', '--new', 'Why?'], lockFile.slice(0, 100_000)],
+  'A piped question that holds a secret': [['chat', '--new', 'Why?'], `${code.slice(0, 5000)} ${secrets[0]}`],
   [`A turn of ${COMMANDS} commands`]: [['tell', '--new', '--yes', 'Run the commands']],
 };
 
@@ -36,7 +37,7 @@ for (const size of [500, 20_000]) {
     });
     const { other, filtered } = await sideBySide(Object.fromEntries(trials), Number(runs));
     const times = `${other.toFixed(0)} ms -> ${filtered.toFixed(0)} ms`;
-    console.log(`${`${name}, ${size} files`.padEnd(52)}${times.padEnd(22)}${(filtered / other).toFixed(2)}`);
+    console.log(`${`${name}, ${size} files`.padEnd(56)}${times.padEnd(22)}${(filtered / other).toFixed(2)}`);
     model.requests.length = 0;
   }
 }

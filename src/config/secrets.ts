@@ -4,6 +4,9 @@ import secretlintFormats from './token-formats.data.ts';
 /** What a sandboxed command gets in place of a secret that it must be able to name. */
 export const WITHHELD = 'plank-withheld';
 
+/** The git filters of git-crypt, transcrypt, git-agecrypt, sops, strongbox and their like. */
+export const ENCRYPTING_FILTER = /crypt|cipher|sops|gpg|vault|secret|strongbox|\bage\b/i;
+
 const SECRET_NAME =
   /(KEY|SECRET|_PAT|_PWD|_PASS|^SSHPASS|_AUTH|_AUTH_CONFIG|_AUTHORIZATION|_JWT|_COOKIE|_WEBHOOK(_URL)?)$|(^|_)(API_?KEYS?|PRIVATE_KEY|\w*TOKEN|SECRETS?|\w*PASSW(OR)?D|PASSPHRASE|CREDENTIALS?)(_|$)/i;
 

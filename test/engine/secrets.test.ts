@@ -90,6 +90,18 @@ test('git does not show a tracked file that .plankignore names, in any version',
   expect(plan.allSent()).not.toMatch(/(first|second) words/);
 });
 
+test('the secrets of a file that git encrypts are not sent, and the rest of it is', async () => {
+  const password = random('encrypted', 14);
+  const untracked = { 'keys/prod.yml': `level: one\npassword: ${password}\n` };
+  const plan = await start(
+    { '.gitattributes': 'keys/**\tfilter=git-crypt diff=git-crypt\n' },
+    [bash('cat keys/*'), 'Done.'],
+    { untracked },
+  );
+  await plan.tell('Look');
+  expect(lastText(plan.model.requests[1])).toMatch(/^level: one\npassword: plank-redacted-/);
+});
+
 test('examples, common values and tokens that the model wrote are shown as they are', async () => {
   const example = `SECRET_KEY=${random('example', 30)}\nDB_PASSWORD=postgres\nBUCKET=shop-${random('bucket', 12)}\n`;
   const files = {

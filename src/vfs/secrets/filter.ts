@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { ENVIRONMENT, type Found, placeholderOf, placeholdersIn, SecretFilter } from '../../config/filter.ts';
 import { mainProject } from '../../config/paths.ts';
-import { mayHoldSecret, secretsInFile, tokensIn } from '../../config/secrets.ts';
+import { ENCRYPTING_FILTER, mayHoldSecret, secretsInFile, tokensIn } from '../../config/secrets.ts';
 import { loadSettings } from '../../config/settings.ts';
+import { type IsHidden, readUserFile } from '../../config/user-file.ts';
 import { decodeFile, encodeFile } from '../file-text.ts';
-import { hiddenPatterns, hiddenRules } from '../hidden.ts';
+import { hiddenPatterns, hiddenRules, matchesPatterns } from '../hidden.ts';
 import { committedIn } from './committed.ts';
 import { HiddenFiles } from './hidden-files.ts';
 
@@ -21,7 +23,7 @@ export function filterFor(root: string): ProjectFilter {
   return filter;
 }
 
-/** Also knows the values in a project's hidden files, and lets through what is no secret in that project. */
+/** Also knows the values in a project's hidden and encrypted files, and lets through what is no secret in that project. */
 export class ProjectFilter extends SecretFilter {
   readonly #root: string;
   #files: HiddenFiles | undefined;
@@ -30,7 +32,7 @@ export class ProjectFilter extends SecretFilter {
   readonly #invented = new Set<string>();
   readonly #announced = new Set<string>();
   #searchesBelowRoot = false;
-  #hidden: ((path: string) => boolean) | undefined;
+  #hidden: IsHidden[] | undefined;
 
   constructor(root: string) {
     super();
@@ -95,7 +97,7 @@ export class ProjectFilter extends SecretFilter {
 
   protected override update(): void {
     super.update();
-    const patterns = hiddenPatterns(this.#root);
+    const patterns = [...hiddenPatterns(this.#root), ...encryptedPatterns(this.#root)];
     if (this.#files?.patterns !== patterns.join('\n')) {
       this.#files = new HiddenFiles(this.#root, patterns);
       this.#hidden = undefined;
@@ -120,13 +122,21 @@ export class ProjectFilter extends SecretFilter {
   }
 
   #isHidden(path: string): boolean {
-    this.#hidden ??= hiddenRules(this.#root);
-    return this.#hidden(path);
+    this.#hidden ??= [hiddenRules(this.#root), matchesPatterns(encryptedPatterns(this.#root))];
+    return this.#hidden.some((matches) => matches(path));
   }
 
   #allowed(): string[] {
     return loadSettings(this.#root, () => {})['secrets.allow']?.match(/[^\s,]+/g) ?? [];
   }
+}
+
+/** The patterns of the files that git encrypts. The model may read and edit those, but their secrets are filtered. */
+function encryptedPatterns(root: string): string[] {
+  const lines = (readUserFile(join(root, '.gitattributes')).value ?? '').matchAll(
+    /^([^\s#]\S*)(?=\s).*?(?<=\s)filter=(\S+)/gm,
+  );
+  return [...lines].flatMap(([, pattern = '', filter = '']) => (ENCRYPTING_FILTER.test(filter) ? pattern : []));
 }
 
 export function describeSecret({ name, source, value }: Found): string {

@@ -1,6 +1,6 @@
 // Finds files that git encrypts when it commits them, as git-crypt does. A plan holds them as they lie on disk.
 import { join } from 'node:path';
-import { secretsInFile } from '../../../config/secrets.ts';
+import { ENCRYPTING_FILTER, secretsInFile } from '../../../config/secrets.ts';
 import { readUserFile } from '../../../config/user-file.ts';
 import { runGit, splitRecords } from '../../../git/run.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
@@ -8,8 +8,6 @@ import { linesOf } from '../../../vfs/dropped.ts';
 import { committedIn } from '../../../vfs/secrets/committed.ts';
 import { byRepository } from '../apply/committed.ts';
 
-/** The filters of git-crypt, transcrypt, git-agecrypt, sops, strongbox and their like. */
-const ENCRYPTING_FILTER = /crypt|cipher|sops|gpg|vault|secret|strongbox|\bage\b/i;
 const SHORTEST_LINE = 8;
 
 /** The changed paths that git would encrypt. */

@@ -1,6 +1,6 @@
 // Looks at what a push would publish, before anything is sent. A turn cannot be altered without changing its id, so
 // what must not go stops the push.
-import { hint, operation, option, PlankError } from '../../../errors.ts';
+import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
@@ -12,7 +12,8 @@ import { encryptedAmong, encryptedIn } from './encrypted.ts';
 import { gitOnStore } from './layout.ts';
 import { changesOf, sortUserFiles } from './user-files.ts';
 
-const START_AFRESH = hint`Share the work as commits with ${operation('export-branch')}, or start a new plan.`;
+const SHARE_COMMITS = hint`share the work as commits with ${operation('export-branch')}`;
+const START_AFRESH = either(SHARE_COMMITS, 'start a new plan');
 
 /** A text that a push would send, and where it is. `oid` is set for a version of a file. */
 interface Piece {
@@ -50,7 +51,7 @@ export async function checkOutgoing(
   refuseSecrets(root, turns, pieces, committed);
   if (unshared.length === 0) return;
   const question = `The plan holds content of yours that is neither in git's history nor in the conversation, from ${namePaths(unshared, 20)}. Send it to ${remote}?`;
-  if (await user.confirm(question, [hint`Pass ${option('yes')} to send it.`, START_AFRESH])) return;
+  if (await user.confirm(question, either(hint`pass ${option('yes')} to send it`, SHARE_COMMITS))) return;
   throw new PlankError('failed', 'Nothing was sent.', { next: START_AFRESH });
 }
 
