@@ -108,7 +108,7 @@ const { outputFiles } = await build({
   entryPoints: [
     ...commandFiles.map(({ file, name }) => entry(file, `commands/${name}`)),
     ...programs.map((file) => entry(file, nameOf(file))),
-    entry('engine/index.ts', 'index'),
+    entry('library/index.ts', 'index'),
   ],
   outdir: join(root, 'dist'),
   outExtension: { '.js': '.cjs' },

@@ -3,9 +3,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { cruise } from 'dependency-cruiser';
 
-const LAYERS = 'commands cli ui server engine render sandbox store vfs models extensions git http config errors'.split(
-  ' ',
-);
+const LAYERS =
+  'commands cli ui server library engine render sandbox store vfs models extensions git http config errors'.split(' ');
 const ENGINE_LAYERS = ['actions', 'run', 'features', 'agent', 'plans', 'base'];
 const ENTRY_POINT = '^src/engine/[^/]+\\.ts$';
 const MOST_ENTRY_POINTS = 20;
@@ -37,6 +36,7 @@ const forbidden = [
   ...downwards('src/engine', ENGINE_LAYERS),
   rule('circular', { path: '^src/' }, { circular: true }),
   rule('not-an-entry-point', { path: '^src/', pathNot: '^src/engine/' }, { path: '^src/engine/.+/.+\\.ts$' }),
+  rule('front-end-below-the-engine', { path: FRONT_END.source }, { path: '^src/(store|vfs)/' }),
   rule('entry-point-from-inside', { path: '^src/engine/.+/' }, { path: ENTRY_POINT }),
   rule('guided-from-outside', { path: '^src/', pathNot: '/guided/' }, { path: '/features/guided/(?![\\w-]+-part)' }),
   rule('isomorphic-git-outside-store', { path: '^src/', pathNot: '^src/store/' }, { path: 'isomorphic-git' }),

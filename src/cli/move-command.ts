@@ -1,11 +1,11 @@
 import { Flags } from '@oclif/core';
+import { listChanges } from '../engine/changes.ts';
 import { type Combined, type Moved, noticeDeferred, type RevertOptions } from '../engine/history.ts';
 import { namePaths } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { moveData, renderChanges, renderMove } from '../ui/history.ts';
 import { typed } from '../ui/terms.ts';
 import { safeLine } from '../ui/text.ts';
-import { listChanges } from '../vfs/changeset.ts';
 import { type Declaration, PlankCommand } from './command.ts';
 import { jsonFlag } from './flags.ts';
 

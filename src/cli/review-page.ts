@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import { findComparison, isRange } from '../engine/changes.ts';
-import type { Project } from '../engine/project.ts';
+import type { BranchName, Project } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { serveReview } from '../server/review/serve.ts';
 import { openBrowser } from '../server/web/open-browser.ts';
-import type { BranchName } from '../store/plans.ts';
 import { interruptible } from './interruptible.ts';
 import { pageFlags, uiFlag } from './review-flags.ts';
 import { sandboxOptions } from './sandbox-flags.ts';

@@ -1,6 +1,8 @@
 // What is pending: showing, applying, rejecting and unapplying it.
 
-export { describeChanges } from '../vfs/patch.ts';
+export { type Blobs, type Change, EXECUTABLE, FILE, LINK, listChanges, sortedChanges } from '../vfs/changeset.ts';
+export { decodeFile } from '../vfs/file-text.ts';
+export { describeChanges, diffStats, formatPatch } from '../vfs/patch.ts';
 export { type Comparison, findComparison, isRange, readDiff } from './actions/review/changes.ts';
 export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';

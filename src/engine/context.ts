@@ -1,8 +1,7 @@
 // What is loaded for the model, and what it has used of its window.
-export { listFiles } from './agent/tools/list.ts';
 export { USUAL_BUDGET } from './features/context/content.ts';
 export { labelOf, tokensOf } from './features/context/items.ts';
-export { loadContext } from './features/context/load.ts';
+export { loadContext, requireVisible } from './features/context/load.ts';
 export { type ListedItem, listContext, removeContext, updateContext } from './features/context/manage.ts';
 export {
   reportWindow,

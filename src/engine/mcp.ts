@@ -1,5 +1,9 @@
-// The state of MCP servers, and the tools of Plank's own.
-export { McpSession, type McpSessionOptions, type ServedTool } from './actions/mcp-server/session.ts';
-export { callServedTool, servedTools } from './actions/mcp-server/tools.ts';
+// The state of MCP servers, and what Plank's own server does for another agent.
+
 export { mcpLogin, mcpLogout, mcpStatus, type ServerStatus } from './actions/mcp-servers.ts';
-export type { ToolResult } from './agent/tools/tool.ts';
+export { type Input, type ToolResult, toolSpec } from './agent/tools/tool.ts';
+export { applyUnattended } from './plans/apply/unattended.ts';
+export { moveHead } from './plans/history/move.ts';
+export { branchOff } from './plans/history/travel.ts';
+export { callServedTool, patchForAgent, WORKSPACE_TOOLS } from './run/agent-calls.ts';
+export { McpSession, type McpSessionOptions, type ServedTool } from './run/agent-session.ts';

@@ -76,7 +76,8 @@ export function writeOutline(store: Store, plan: string, lines: Iterable<TurnLin
 }
 
 function outlineFile(plan: string): string {
-  return planFile(plan, 'outline.jsonl');
+  // The number changes when a line gains a field, so that an older cache is never read.
+  return planFile(plan, 'outline-2.jsonl');
 }
 
 function lineOf({ id, parent, record }: TurnHeader): TurnLine {

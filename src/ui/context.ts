@@ -7,8 +7,7 @@ import {
   type WindowPart,
   type WindowReport,
 } from '../engine/context.ts';
-import { namePaths, type Spent, type UsageReport } from '../engine/project.ts';
-import type { ContextItem } from '../store/format.ts';
+import { type ContextItem, namePaths, type Spent, type UsageReport } from '../engine/project.ts';
 import { grouped, type Paint, plural, safeLine, table } from './text.ts';
 
 const NAMED = 5;

@@ -1,8 +1,6 @@
 import { callSubject, type Exchange } from '../engine/history.ts';
-import { shortId } from '../engine/project.ts';
+import { isPrompt, type StoredTurn, shortId } from '../engine/project.ts';
 import type { Message } from '../models/types.ts';
-import { isPrompt } from '../store/format.ts';
-import type { TurnHeader } from '../store/turns.ts';
 import { renderOutcome, renderTime } from './history.ts';
 import { firstLine, type Paint, safe, safeLine } from './text.ts';
 
@@ -27,7 +25,7 @@ function renderMessage(message: Message, paint: Paint): string[] {
 }
 
 /** A turn's id, kind, time and outcome, and below them what was asked. */
-export function renderTurnHeading({ id, record }: TurnHeader, asked: string, paint: Paint): string[] {
+export function renderTurnHeading({ id, record }: StoredTurn, asked: string, paint: Paint): string[] {
   const facts = safeLine([renderTime(record.time), record.model].filter(Boolean).join(', '));
   const title = `${paint('yellow', shortId(id))} ${paint('bold', safeLine(record.kind))} ${paint('dim', facts)}`;
   return [`${title} ${renderOutcome(record, paint)}`.trimEnd(), safe(asked).replace(/^/gm, paint('green', '> '))];

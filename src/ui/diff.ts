@@ -1,5 +1,5 @@
-import { type Blobs, type Changeset, sortedChanges } from '../vfs/changeset.ts';
-import type { FileStat } from '../vfs/patch.ts';
+import { type Blobs, formatPatch, sortedChanges } from '../engine/changes.ts';
+import type { Changeset, FileStat } from '../engine/project.ts';
 import { type Paint, painter, plural, safeLine, width } from './text.ts';
 
 const BAR_WIDTH = 30;
@@ -15,7 +15,7 @@ export async function showPatch(changes: Changeset, blobs: Blobs, heading: reado
   async function* chunks(): AsyncIterable<string | Buffer> {
     if (heading.length > 0) yield `${heading.join('\n')}\n`;
     if (process.stdout.isTTY) yield* highlightedPatch(changes, blobs, painter(process.stdout));
-    else yield* (await import('../vfs/patch.ts')).formatPatch(changes, blobs);
+    else yield* formatPatch(changes, blobs);
   }
   await page(chunks());
 }

@@ -1,8 +1,13 @@
 import type { Moved } from '../engine/history.ts';
-import { type DiffSize, namePaths, type PlanSummary, shortId } from '../engine/project.ts';
+import {
+  type ChangeKind,
+  type DiffSize,
+  namePaths,
+  type PlanSummary,
+  shortId,
+  type TurnLine,
+} from '../engine/project.ts';
 import type { Arrival, Carried } from '../engine/sharing.ts';
-import type { TurnLine } from '../store/outline.ts';
-import type { ChangeKind } from '../vfs/changeset.ts';
 import { typed } from './terms.ts';
 import { type Paint, plural, type Style, safeLine, table } from './text.ts';
 

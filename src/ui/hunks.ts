@@ -1,8 +1,9 @@
 import { createInterface } from 'node:readline';
+import { type Blobs, sortedChanges } from '../engine/changes.ts';
+import type { Changeset } from '../engine/project.ts';
 import { divideChanges, type Selection } from '../engine/review.ts';
 import { PlankError } from '../errors.ts';
 import { type Edit, type FileDiff, fileDiff, type Section, splitSection } from '../render/file-diff.ts';
-import { type Blobs, type Changeset, sortedChanges } from '../vfs/changeset.ts';
 import { renderFileHeader, renderSection } from './highlight.ts';
 import { type Paint, painter } from './text.ts';
 import { isInteractive } from './user.ts';

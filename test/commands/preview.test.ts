@@ -1,7 +1,8 @@
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { call } from '../support/plan.ts';
-import { until } from '../support/project.ts';
+import { createProject, until } from '../support/project.ts';
 import { describeBackends } from '../support/sandbox.ts';
 import { projectWithModel } from '../support/server.ts';
 
@@ -45,5 +46,33 @@ describeBackends('preview', (backend) => {
     }
     expect((await done).code).toBe(130);
     expect([project.exists('litter'), (await project.json('status')).changes]).toEqual([false, []]);
+  });
+
+  test('follows a folder that leaves the project and comes back', async () => {
+    const server = `const fs = require('fs');
+const read = () => (fs.existsSync('docs/guide/page') ? fs.readFileSync('docs/guide/page') : 'gone');
+require('http').createServer((_, response) => response.end(read())).listen(process.argv[2], 'localhost');`;
+    const project = createProject(
+      { 'server.cjs': server, 'docs/guide/page': 'old' },
+      { env: { PLANK_SANDBOX: backend } },
+    );
+    const { server: probe, port } = await listening();
+    await once(probe.close(), 'close');
+    const { child, done, output } = project.start(['preview', '--port', port, '--', 'node', 'server.cjs', port]);
+    const page = () => fetch(`http://127.0.0.1:${port}`).then((response) => response.text(), String);
+    const shows = (text) => until(async () => child.exitCode !== null || (await page()) === text, text);
+    try {
+      for (const text of ['first', 'second']) {
+        await shows(project.read('docs/guide/page'));
+        rmSync(project.path('docs'), { recursive: true });
+        await shows('gone');
+        project.write('docs/guide/page', text);
+      }
+      await shows('second');
+      expect(output.stderr).not.toContain('ENOENT');
+    } finally {
+      child.kill('SIGINT');
+    }
+    expect((await done).code).toBe(130);
   });
 });

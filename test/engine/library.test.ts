@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { openProject } from '../../src/engine/index.ts';
+import { openProject } from '../../src/library/index.ts';
 import { call } from '../support/plan.ts';
-import { createProject, REPOSITORY, temporaryDir } from '../support/project.ts';
+import { createProject, REPOSITORY, temporaryDir, until } from '../support/project.ts';
 import { describeConfined } from '../support/sandbox.ts';
 import { startModel } from '../support/server.ts';
 
@@ -26,6 +26,15 @@ test('two projects at once keep to their own homes and environments', async () =
   expect(await two.project.diff()).toMatchObject([{ path: 'a.txt', patch: expect.stringContaining('+two') }]);
   for (const { home } of [one, two]) expect(fs.readdirSync(join(home, 'state/plank/projects'))).toHaveLength(1);
   expect({ ...process.env }).toEqual(before);
+});
+
+test('a forced stop from a terminal ends the turn, and not the program that runs it', async () => {
+  const { project, disk, home, model } = await open({}, [{ hang: true }]);
+  const turn = project.tell('Wait');
+  await until(() => model.requests.length === 1);
+  const env = { PLANK_HOME: home, XDG_STATE_HOME: join(home, 'state') };
+  expect(await disk.run(['stop', '--force'], { env })).toMatchObject({ code: 0 });
+  expect(await turn).toMatchObject({ status: 'stopped' });
 });
 
 test('a signal interrupts a turn and keeps its steps, and so does a listener that throws', async () => {
@@ -137,6 +146,20 @@ describe('the workspace as fs', () => {
     await project.apply();
     codemod(fs, plain.root);
     expect(snapshot(disk.root)).toEqual(snapshot(plain.root));
+  });
+
+  test('files are there on first use through links, promises, streams and recursive listings', async () => {
+    const { project, disk } = await open({ 'x/y/deep.txt': 'deep', 'p/q.txt': 'q', 's/t.txt': 't', 'u/v/w.txt': 'w' });
+    fs.symlinkSync('x/y', disk.path('short'));
+    const changes = await project.edit('Look', async (files) => {
+      expect(files.readFileSync('short/deep.txt', 'utf8')).toBe('deep');
+      expect((await files.promises.stat('p/q.txt')).size).toBe(1);
+      expect(String(await files.createReadStream('s/t.txt').toArray())).toBe('t');
+      expect(files.readdirSync('u', { recursive: true }).sort()).toEqual(['v', 'v/w.txt']);
+      await files.promises.cp('u', 'copy', { recursive: true });
+    });
+    expect(kinds(changes)).toEqual({ 'copy/v/w.txt': 'added' });
+    expect((await project.diff())[0].patch).toContain('+w');
   });
 
   test("the user's save during a codemod is merged, not overwritten", async () => {

@@ -1,4 +1,4 @@
-import type { BranchName } from '../../store/plans.ts';
+import type { BranchName } from '../../engine/project.ts';
 import type { Declaration } from '../command.ts';
 import { globalFlags } from '../flags.ts';
 import { writerFlags } from '../message-flags.ts';

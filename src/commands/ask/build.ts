@@ -1,12 +1,12 @@
 import { Flags } from '@oclif/core';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { backgroundFlag, workFlags } from '../../cli/turn-flags.ts';
+import { listChanges } from '../../engine/changes.ts';
 import { callSubject } from '../../engine/history.ts';
 import { unrecorded } from '../../engine/project.ts';
 import { dropProposals, readWaiting, type Waiting } from '../../engine/turns.ts';
 import { showPatch } from '../../ui/diff.ts';
 import { firstLine, plural } from '../../ui/text.ts';
-import { listChanges } from '../../vfs/changeset.ts';
 
 const NOTHING = 'No proposed edits are waiting.';
 

@@ -7,10 +7,9 @@ import { branchingFlags, nameFlag, revertOptions } from '../../cli/move-command.
 import { promptFlags, readNewPrompt, readPromptFile, watchSaves } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { workFlags } from '../../cli/turn-flags.ts';
-import { isCount, type Place, requirePlace } from '../../engine/project.ts';
+import { isCount, type Place, type Prompt, requirePlace } from '../../engine/project.ts';
 import { type EarlierPrompt, earlierPrompt, prompted, retryTurn, revisePrompt } from '../../engine/turns.ts';
 import { EXIT_CODES, PlankError } from '../../errors.ts';
-import type { Prompt } from '../../store/format.ts';
 
 export default class Retry extends TurnCommand<typeof Retry> {
   static override summary = 'Send the last prompt, or the n-th, again on a new branch';

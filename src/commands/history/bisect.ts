@@ -3,11 +3,11 @@ import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, optionalArg } from '../../cli/flags.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
-import { askedOf, shortId } from '../../engine/project.ts';
+import { inspectTurn } from '../../engine/history.ts';
+import { shortId } from '../../engine/project.ts';
 import { bisect, lastLines, type Trial } from '../../engine/shell.ts';
 import { PlankError } from '../../errors.ts';
 import { typedCommand } from '../../sandbox/process/command-line.ts';
-import { readHeader } from '../../store/turns.ts';
 import { renderTurnHeading } from '../../ui/conversation.ts';
 import { typed } from '../../ui/terms.ts';
 import { safe, safeLine } from '../../ui/text.ts';
@@ -39,8 +39,7 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
       bisect(place, command, { ...options, signal }),
     );
 
-    const turn = await readHeader(place.store, culprit.turn);
-    const prompt = await askedOf(place, turn);
+    const { turn, prompt } = await inspectTurn(place, culprit.turn);
     const { exitCode, output } = culprit.result ?? {};
     const tried = trials.map(({ turn, verdict }) => ({ turn, verdict }));
     this.report({ turn: turn.id, prompt, exitCode, output, skipped, tried }, () => [

@@ -1,7 +1,6 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, limitFlag } from '../../cli/flags.ts';
-import { findPlace, logEntry, readLog, shortId } from '../../engine/project.ts';
-import { isPrompt, withAgent } from '../../store/format.ts';
+import { findPlace, isPrompt, logEntry, readLog, shortId, withAgent } from '../../engine/project.ts';
 import { renderOutcome, renderTime } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';
 

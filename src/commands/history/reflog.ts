@@ -1,7 +1,7 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, limitFlag } from '../../cli/flags.ts';
+import { listMoves } from '../../engine/history.ts';
 import { findPlace, shortId } from '../../engine/project.ts';
-import { type Position, readMoves } from '../../store/moves.ts';
 import { renderTime } from '../../ui/history.ts';
 import { table } from '../../ui/text.ts';
 
@@ -17,12 +17,9 @@ export default class Reflog extends PlankCommand<typeof Reflog> {
   async run(): Promise<void> {
     const { paint } = this;
     const place = findPlace(await this.project());
-    const all = place ? readMoves(place.store, place.plan).reverse() : [];
-    const reversed = new Set(all.map(({ reverses }) => reverses));
-    const moves = all.slice(0, this.flags.limit).map(({ id, command, time, from, to, wrote }) => {
-      return { command, time, from, to, wrote: wrote !== undefined, reversed: reversed.has(id) };
-    });
-    const at = ({ branch, turn }: Position): string => `${paint('yellow', shortId(turn))} ${branch}`;
+    const moves = place ? listMoves(place).slice(0, this.flags.limit) : [];
+    const at = ({ branch, turn }: { branch: string; turn: string }): string =>
+      `${paint('yellow', shortId(turn))} ${branch}`;
     const rows = moves.map((move) => [
       paint('dim', renderTime(move.time)),
       move.command,

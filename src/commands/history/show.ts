@@ -1,14 +1,12 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, optionalArg } from '../../cli/flags.ts';
-import { describeChanges } from '../../engine/changes.ts';
-import { workOf } from '../../engine/history.ts';
-import { askedOf, findTurn, tipId } from '../../engine/project.ts';
-import { readTurn } from '../../store/turns.ts';
+import { describeChanges, diffStats } from '../../engine/changes.ts';
+import { inspectTurn } from '../../engine/history.ts';
+import { findTurn, tipId } from '../../engine/project.ts';
 import { renderTurnHeading } from '../../ui/conversation.ts';
 import { renderStat, showPatch } from '../../ui/diff.ts';
 import { safe } from '../../ui/text.ts';
-import { diffStats } from '../../vfs/patch.ts';
 
 export default class Show extends PlankCommand<typeof Show> {
   static override summary = "Show one turn's prompt, answer and own changes";
@@ -22,8 +20,10 @@ export default class Show extends PlankCommand<typeof Show> {
     const { paint, flags, args } = this;
     const place = await this.place();
     const { store } = place;
-    const turn = await readTurn(store, args.turn === undefined ? tipId(place) : await findTurn(place, args.turn));
-    const [prompt, work] = [await askedOf(place, turn), await workOf(store, turn)];
+    const { turn, prompt, work } = await inspectTurn(
+      place,
+      args.turn === undefined ? tipId(place) : await findTurn(place, args.turn),
+    );
     const { kind, status, summary, time, model, usage, check, answer = '' } = turn.record;
     if (flags.json) {
       const changes = await describeChanges(work, store.blobs, !flags.stat);

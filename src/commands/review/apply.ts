@@ -2,12 +2,11 @@ import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, optionalArg } from '../../cli/flags.ts';
 import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
-import { type Applied, applyPending } from '../../engine/changes.ts';
+import { type Applied, applyPending, listChanges } from '../../engine/changes.ts';
 import { findPlace, namePaths } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderChanges } from '../../ui/history.ts';
 import { plural } from '../../ui/text.ts';
-import { listChanges } from '../../vfs/changeset.ts';
 
 export default class Apply extends PlankCommand<typeof Apply> {
   static override summary = 'Write the pending changes to the project, all or nothing';

@@ -2,14 +2,12 @@ import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
 import { pageFlags, uiFlag } from '../../cli/review-flags.ts';
-import { agentsBehind, describeChanges, isRange, readDiff } from '../../engine/changes.ts';
-import { findPlace, namePaths, type Place } from '../../engine/project.ts';
+import { agentsBehind, describeChanges, diffStats, isRange, listChanges, readDiff } from '../../engine/changes.ts';
+import { type Changeset, findPlace, namePaths, type Place } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderStat, showPatch } from '../../ui/diff.ts';
 import { typed } from '../../ui/terms.ts';
 import { plural, safeLine } from '../../ui/text.ts';
-import { type Changeset, listChanges } from '../../vfs/changeset.ts';
-import { diffStats } from '../../vfs/patch.ts';
 
 export default class Diff extends PlankCommand<typeof Diff> {
   static override summary = 'Show the pending changes, or compare two turns';

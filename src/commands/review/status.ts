@@ -1,7 +1,6 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
-import { namePaths, readStatus, runningJobs, type Status } from '../../engine/project.ts';
-import type { State, StoredTurn } from '../../store/format.ts';
+import { namePaths, readStatus, runningJobs, type Status, type StoredTurn } from '../../engine/project.ts';
 import { renderChanges, renderOutcome } from '../../ui/history.ts';
 import { typed } from '../../ui/terms.ts';
 import { plural, safeLine } from '../../ui/text.ts';
@@ -66,7 +65,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
   }
 }
 
-function describeWaiting({ planMode, proposals, tasks }: State): string[] {
+function describeWaiting({ planMode, proposals, tasks }: StoredTurn['state']): string[] {
   const open = tasks.filter(({ done }) => !done).length;
   return [
     planMode && (planMode.plan ? `A plan awaits approval: ${typed('continue')}` : 'Plan mode holds changes back.'),

@@ -11,6 +11,7 @@ import { layOver } from '../../vfs/lay-over.ts';
 import { Workspace } from '../../vfs/workspace.ts';
 import { describeWritten } from '../agent/shell/report.ts';
 import { runOnWorkspace, type WorkspaceRun } from '../agent/shell/run.ts';
+import { listFiles } from '../agent/tools/list.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { findPlace, type Project } from '../plans/place.ts';
 import { openDraft, type RecordFields, recordTurn } from '../plans/record.ts';
@@ -28,6 +29,11 @@ export async function currentWorkspace(project: Project): Promise<{ site: Site; 
   const place = findPlace(project);
   const workspace = place ? (await openDraft(place)).workspace : new Workspace(project.root, project.store.blobs);
   return { site: place ?? project, workspace };
+}
+
+/** Its files, without the hidden ones. */
+export async function listWorkspace(project: Project): Promise<string[]> {
+  return listFiles({ ...(await currentWorkspace(project)), hidden: hiddenRules(project.root) });
 }
 
 /** Runs the user's own command on the workspace, with hidden files shown. It starts a plan only to keep something. */

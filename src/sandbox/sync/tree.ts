@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { LIMITS, tooLarge } from '../../config/limits.ts';
-import { errorCode, PlankError } from '../../errors.ts';
+import { errorCode, ifExists, PlankError } from '../../errors.ts';
 import { EXECUTABLE, FILE, LINK, type Version } from '../../vfs/changeset.ts';
 import { childPath, children, ifReadable, lstat } from '../files.ts';
 
@@ -127,7 +127,8 @@ export class Tree {
       for (const { name } of this.list(path)) this.remove(childPath(path, name));
     }
     this.unlock(parentOf(path));
-    this.#at(path, stat.isDirectory() ? fs.rmdirSync : fs.unlinkSync);
+    // An overlay may still show what has just left the project.
+    ifExists(() => this.#at(path, stat.isDirectory() ? fs.rmdirSync : fs.unlinkSync));
   }
 
   #makeRoom(path: string): void {

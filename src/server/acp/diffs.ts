@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { ToolCallContent } from '@agentclientprotocol/sdk';
-import type { Project } from '../../engine/project.ts';
-import { type Changeset, sortedChanges } from '../../vfs/changeset.ts';
-import { decodeFile } from '../../vfs/file-text.ts';
+import { decodeFile, sortedChanges } from '../../engine/changes.ts';
+import type { Changeset, Project } from '../../engine/project.ts';
 import { escapeMarkdown, textContent } from './editor.ts';
 
 /** The protocol's diff holds both versions whole, so one message has room for only so many. */

@@ -1,17 +1,13 @@
 // What an editor sends as a prompt: text, mentions of files, selections and images.
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { LIMITS, tooLarge } from '../../config/limits.ts';
-import { loadContext } from '../../engine/context.ts';
-import type { Project } from '../../engine/project.ts';
+import { decodeFile } from '../../engine/changes.ts';
+import { loadContext, requireVisible } from '../../engine/context.ts';
+import type { Project, Prompt } from '../../engine/project.ts';
 import { ifExists, PlankError } from '../../errors.ts';
-import type { Prompt } from '../../store/format.ts';
-import { projectPath, realPath } from '../../vfs/disk.ts';
-import { decodeFile } from '../../vfs/file-text.ts';
-import { hiddenRules } from '../../vfs/hidden.ts';
 
 export interface EditorPrompt {
   prompt: Prompt;
@@ -29,18 +25,15 @@ export function readPrompt(project: Project, blocks: readonly ContentBlock[]): E
   const copies: EditorPrompt['copies'] = [];
   const excerpts: string[] = [];
 
-  function admit(path: string): void {
-    requireVisible(project, path);
+  function admit(path: string): string {
     mentioned.add(path);
+    return requireVisible(project, path);
   }
 
   function copy(base64: string, uri?: string | null): string {
     const bytes = Buffer.from(base64, 'base64');
     const file = uri ? fileOf(uri) : undefined;
-    if (file) admit(file.path);
-    const name = file
-      ? nameOf(project, file.path)
-      : `pasted-${createHash('sha1').update(bytes).digest('hex').slice(0, 6)}`;
+    const name = file ? admit(file.path) : `pasted-${createHash('sha1').update(bytes).digest('hex').slice(0, 6)}`;
     if (bytes.length === 0) throw new PlankError('usage', `The attachment ${name} is empty.`);
     copies.push({ name, bytes });
     return name;
@@ -52,9 +45,8 @@ export function readPrompt(project: Project, blocks: readonly ContentBlock[]): E
       if (text !== undefined) excerpts.push(`${uri}:\n${text}`);
       return uri;
     }
-    const name = nameOf(project, file.path);
+    const name = admit(file.path);
     const label = file.part ? `${name}#${file.part}` : name;
-    admit(file.path);
     if (text === undefined || (!file.part && existsSync(file.path))) paths.add(file.path);
     if (text !== undefined && (file.part || !isSaved(file.path, text)))
       excerpts.push(`${label}, as the editor shows it, without pending changes:\n${text}`);
@@ -112,20 +104,6 @@ function fileOf(uri: string): { path: string; part?: string } | undefined {
   } catch {
     throw new PlankError('usage', `${uri} is not the address of a file on this machine.`);
   }
-}
-
-function nameOf({ root }: Project, path: string): string {
-  return (projectPath(root, path) ?? path) || '.';
-}
-
-/** What the editor has read for itself is held to the same rules as what Plank reads. */
-function requireVisible(project: Project, path: string): void {
-  const { root } = project;
-  const hidden = hiddenRules(root);
-  if (![path, realPath(path)].some((one) => hidden(projectPath(root, one) ?? basename(one)))) return;
-  throw new PlankError('usage', `${nameOf(project, path)} is hidden from the model.`, {
-    next: 'A line that starts with ! in .plankignore would show it.',
-  });
 }
 
 function isSaved(path: string, text: string): boolean {

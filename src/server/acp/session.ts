@@ -19,6 +19,7 @@ import {
   openProject,
   type Place,
   type Project,
+  type Prompt,
   readStatus,
   readTip,
   type TurnFinished,
@@ -29,7 +30,6 @@ import { type Hint, PlankError, word } from '../../errors.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import type { ModelOptions } from '../../models/types.ts';
 import { counted } from '../../render/text.ts';
-import type { Prompt } from '../../store/format.ts';
 import { diffsOf, versionsOf } from './diffs.ts';
 import type { Editor } from './editor.ts';
 import { loadMentions, readPrompt } from './prompt.ts';

@@ -4,12 +4,10 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
 import { slots } from '../../config/queue.ts';
-import { callSubject, readExchanges, workOf } from '../../engine/history.ts';
-import { namePaths, type Place, type TurnEvent } from '../../engine/project.ts';
+import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts';
+import { namePaths, type Place, type Task, type TurnEvent } from '../../engine/project.ts';
 import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
 import { counted, fenced } from '../../render/text.ts';
-import type { Task } from '../../store/format.ts';
-import { readTurn } from '../../store/turns.ts';
 import { diffsOf, type Versions, versionsOf } from './diffs.ts';
 import { type Editor, textContent } from './editor.ts';
 
@@ -180,7 +178,7 @@ export async function replay(editor: Editor, place: Place): Promise<void> {
     for (const reply of replies) replayReply(editor, place, reply, results);
     if (reason) editor.say(reason);
     if (replies.every(({ calls }) => calls.length === 0)) continue;
-    const files = versionsOf(await workOf(place.store, await readTurn(place.store, id)));
+    const files = versionsOf((await inspectTurn(place, id)).work);
     if (files.length > 0) editor.show(`Changed ${counted(files.length, 'file')}`, await diffsOf(place, files));
   }
 }

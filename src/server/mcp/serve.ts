@@ -15,11 +15,11 @@ import {
   McpSession,
   type McpSessionOptions,
   type ServedTool,
-  servedTools,
   type ToolResult,
 } from '../../engine/mcp.ts';
 import type { Emit, Invocation } from '../../engine/project.ts';
 import { describeError, PlankError } from '../../errors.ts';
+import { servedTools } from './tools.ts';
 
 /** Room for the largest file that may be edited, once it is escaped as JSON. */
 const MESSAGE_BYTES = 2 * LIMITS.readBytes;

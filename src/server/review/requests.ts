@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { EXECUTABLE, FILE, LINK } from '../../engine/changes.ts';
 import { CHOICES, SEVERITIES } from '../../engine/review-page.ts';
 import { PlankError } from '../../errors.ts';
-import { EXECUTABLE, FILE, LINK } from '../../vfs/changeset.ts';
 import type { WebRequest } from '../web/server.ts';
 
 const oid = z.string().regex(/^[0-9a-f]{40}$/);

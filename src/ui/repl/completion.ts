@@ -1,9 +1,7 @@
 import { relative, resolve } from 'node:path';
 import type { AutocompleteItem, AutocompleteProvider } from '@earendil-works/pi-tui';
 import { listSlashCommands } from '../../engine/extensions.ts';
-import { findPlace, openDraft, type Project, readLog, shortId } from '../../engine/project.ts';
-import { listBranches, listCheckpoints, listPlans } from '../../store/plans.ts';
-import { Workspace } from '../../vfs/workspace.ts';
+import { namesOf, type Project } from '../../engine/project.ts';
 import { safeLine } from '../text.ts';
 import { builtinsOf, findCommand } from './dispatch.ts';
 import type { Repl } from './state.ts';
@@ -95,25 +93,12 @@ async function commandItems(repl: Repl): Promise<AutocompleteItem[]> {
 /** The plans, branches or turns that an argument can name, going by how the command's help describes it. */
 async function nameItems(project: Project, argument: string): Promise<AutocompleteItem[] | undefined> {
   const kind = /\b(turn|checkpoint|branch|plan)\b(?!'s)/i.exec(argument)?.[1]?.toLowerCase();
-  if (!kind) return undefined;
-  if (kind === 'plan') return listPlans(project.store).map((plan) => item(plan, 'plan'));
-  const place = findPlace(project);
-  if (!place) return [];
-  const branches = [...listBranches(place.store, place.plan).keys()].map((name) => item(name, 'branch'));
-  const checkpoints = [...listCheckpoints(place.store, place.plan).keys()].map((name) => item(name, 'checkpoint'));
-  if (kind !== 'turn') return kind === 'branch' ? branches : checkpoints;
-  return [...(await readLog(place)).map(({ id, summary }) => item(shortId(id), summary)), ...checkpoints, ...branches];
+  return kind ? (await namesOf(project, kind)).map(([name, what]) => item(name, what)) : undefined;
 }
 
 /** The workspace's files, relative to the working directory. */
 async function filePaths(project: Project): Promise<string[]> {
-  const [{ listFiles }, { hiddenRules }] = await Promise.all([
-    import('../../engine/context.ts'),
-    import('../../vfs/hidden.ts'),
-  ]);
-  const { root, cwd, store } = project;
-  const place = findPlace(project);
-  const workspace = place ? (await openDraft(place)).workspace : new Workspace(root, store.blobs);
-  const paths = await listFiles({ workspace, hidden: hiddenRules(root) });
+  const { root, cwd } = project;
+  const paths = await (await import('../../engine/shell.ts')).listWorkspace(project);
   return cwd === root ? paths : paths.map((path) => relative(cwd, resolve(root, path)));
 }

@@ -2,10 +2,17 @@ import { visibleWidth } from '@earendil-works/pi-tui';
 import { describeCost, dollars } from '../../config/money.ts';
 import { planConfig } from '../../config/plan-config.ts';
 import { readConversation } from '../../engine/history.ts';
-import { addUsage, findPlace, type Project, readTip, reportUsage, type TurnEvent } from '../../engine/project.ts';
+import {
+  addUsage,
+  findPlace,
+  type Project,
+  readTip,
+  reportUsage,
+  type Task,
+  type TurnEvent,
+} from '../../engine/project.ts';
 import { estimateMessage } from '../../models/tokens.ts';
 import type { Usage } from '../../models/types.ts';
-import type { Task } from '../../store/format.ts';
 import { fit } from '../stream/lines.ts';
 import { percent } from '../stream/progress.ts';
 import { type Paint, safeLine } from '../text.ts';

@@ -1,9 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { visibleWidth } from '@earendil-works/pi-tui';
 import type { User } from '../../config/user.ts';
-import type { TurnEvent } from '../../engine/project.ts';
-import type { Task } from '../../store/format.ts';
-import type { FileStat } from '../../vfs/patch.ts';
+import type { FileStat, Task, TurnEvent } from '../../engine/project.ts';
 import { firstLine, type Paint, plural, safe, safeLine } from '../text.ts';
 import { describeSearch } from '../turn-report.ts';
 import { fit, pad } from './lines.ts';

@@ -374,6 +374,25 @@ test("the editor's MCP servers are used, as it gave them", async () => {
   expect(session.text()).toMatch(/^> The editor's MCP server old is left out/);
 });
 
+test('a session that has had no prompt loads as an empty thread after a restart', async () => {
+  const { project, session } = await open();
+  const restarted = await startEditor(host);
+  const loaded = restarted.track(session.id, project.root);
+  await loaded.load();
+  expect(loaded.text()).toBe('');
+  model.push('Hello.');
+  expect(await loaded.prompt('Hi')).toBe('end_turn');
+  await expect(restarted.track(session.id, host.root).load()).rejects.toMatchObject({ code: -32002 });
+  await restarted.close();
+});
+
+test('a queued /apply is dropped when the turn before it fails', async () => {
+  const { project, session } = await open();
+  model.push(edit('one', '1'), { status: 400 });
+  const [failed, dropped] = await Promise.allSettled([session.prompt('Go'), session.prompt('/apply')]);
+  expect([failed.status, dropped.value, project.read('a.txt')]).toEqual(['rejected', 'cancelled', 'one\ntwo\n']);
+});
+
 test("a malformed message gets the protocol's error, and the session goes on", async () => {
   const { project, session } = await open();
   editor.child.stdin.write('{"jsonrpc": \n[]\n42\n{"method": 1}\n\r\n');

@@ -53,6 +53,21 @@ describeConfined("a client's shell", () => {
   });
 });
 
+test("apply keeps the only copy of a file that no call named, and an agent's settings need a person", async () => {
+  const project = createProject(FILES);
+  project.write('notes/mine.txt', 'only here\n');
+  const { call } = await connect(project, '--allow-apply');
+  await call('remove', { path: 'notes' });
+  expect(await call('apply')).toContain('git has no copy of, in notes/mine.txt');
+  await call('write', { path: '.husky/pre-commit', content: 'true\n' });
+  expect(await call('apply', { path: '.husky' })).toContain('Nothing was applied');
+  expect([project.exists('notes/mine.txt'), project.exists('.husky')]).toEqual([true, false]);
+
+  await call('rewind', { turn: JSON.parse(await call('log')).turns.at(-1).id });
+  await call('remove', { path: 'notes/mine.txt' });
+  expect(await call('apply')).toBe('Applied notes/mine.txt.');
+});
+
 test("the SDK's client edits, tests, forks and diffs, with the project untouched", async () => {
   const project = createProject(FILES);
   const { client, call, summaries } = await connect(project);

@@ -1,7 +1,10 @@
+import { basename } from 'node:path';
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
 import { describeError, either, hint, option, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../../models/tokens.ts';
 import type { ContextItem } from '../../../store/format.ts';
+import { projectPath, realPath } from '../../../vfs/disk.ts';
+import { hiddenRules } from '../../../vfs/hidden.ts';
 import { ensurePlace } from '../../plans/create.ts';
 import { findPlace, type Project } from '../../plans/place.ts';
 import { namePaths, oneLine, openDraft, outsidePlans, recordTurn } from '../../plans/record.ts';
@@ -97,5 +100,15 @@ function tooMany(count: number): PlankError {
   const [found, limit] = [count, LIMITS.contextItems].map((number) => number.toLocaleString('en'));
   return new PlankError('failed', `That would be ${found} items, and the context holds at most ${limit}.`, {
     next: either('Load fewer', hint`try ${option('map')}`),
+  });
+}
+
+/** A path as the project names it. One that is hidden is refused, even if the caller has read it by itself. */
+export function requireVisible({ root }: Project, path: string): string {
+  const name = (projectPath(root, path) ?? path) || '.';
+  const hidden = hiddenRules(root);
+  if (![path, realPath(path)].some((one) => hidden(projectPath(root, one) ?? basename(one)))) return name;
+  throw new PlankError('usage', `${name} is hidden from the model.`, {
+    next: 'A line that starts with ! in .plankignore would show it.',
   });
 }

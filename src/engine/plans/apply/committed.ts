@@ -58,7 +58,7 @@ export async function undoneCommits(
       const repository = await openRepository(join(root, directory));
       const { top, prefix } = repository;
       const head = await treeEntries(top, now);
-      // An apply that was pulled, or that an older Plank made, may not name a commit of this repository.
+      // An apply that was pulled may not name a commit of this repository.
       const byTime = async (): Promise<typeof head> =>
         treeEntries(top, await git(top, ['rev-list', '-1', '--first-parent', `--before=${record.time}`, 'HEAD', '--']));
       const earlier = await (then === undefined ? byTime() : treeEntries(top, then).catch(byTime));

@@ -3,6 +3,8 @@ import type { Store } from '../../../store/store.ts';
 import { readHeader, readTurn } from '../../../store/turns.ts';
 import { type Changeset, invert } from '../../../vfs/changeset.ts';
 import { compose } from '../../../vfs/lay-over.ts';
+import type { Place } from '../place.ts';
+import { askedOf } from '../record.ts';
 
 /** An apply that is taken back or put back on the way from one turn to another. */
 export interface Crossing {
@@ -56,4 +58,13 @@ export async function ownChanges(store: Store, turn: StoredTurn): Promise<Change
 /** What a turn did: to the project if it wrote there, and else to the workspace. */
 export async function workOf(store: Store, turn: StoredTurn): Promise<Changeset> {
   return turn.applied ?? ownChanges(store, turn);
+}
+
+/** One turn, with the prompt that it answers and what it did. */
+export async function inspectTurn(
+  place: Place,
+  id: string,
+): Promise<{ turn: StoredTurn; prompt: string; work: Changeset }> {
+  const turn = await readTurn(place.store, id);
+  return { turn, prompt: await askedOf(place, turn), work: await workOf(place.store, turn) };
 }

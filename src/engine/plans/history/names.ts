@@ -1,8 +1,8 @@
 import { hint, operation, PlankError } from '../../../errors.ts';
 import { agentOf, isPrompt } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
-import { listBranches, listCheckpoints } from '../../../store/plans.ts';
-import { allTips, type Place, tipId } from '../place.ts';
+import { listBranches, listCheckpoints, listPlans } from '../../../store/plans.ts';
+import { allTips, findPlace, type Place, type Project, tipId } from '../place.ts';
 
 export function shortId(id: string): string {
   return id.slice(0, 8);
@@ -51,4 +51,19 @@ export async function findTurn(place: Place, name: string): Promise<string> {
   throw new PlankError('usage', `${name} names no turn of ${plan}.`, {
     next: 'Give a branch, a checkpoint, the number of a prompt, or at least four characters of an id from the log.',
   });
+}
+
+/** The names that an argument can be completed to, each with a description. */
+export async function namesOf(project: Project, kind: string): Promise<[string, string][]> {
+  const described = (names: Iterable<string>, what: string) => [...names].map((name): [string, string] => [name, what]);
+  const place = kind === 'plan' ? undefined : findPlace(project);
+  if (!place) return kind === 'plan' ? described(listPlans(project.store), 'plan') : [];
+  const branches = described(listBranches(place.store, place.plan).keys(), 'branch');
+  const checkpoints = described(listCheckpoints(place.store, place.plan).keys(), 'checkpoint');
+  if (kind !== 'turn') return kind === 'branch' ? branches : checkpoints;
+  return [
+    ...(await readLog(place)).flatMap(({ id, summary }) => described([shortId(id)], summary)),
+    ...checkpoints,
+    ...branches,
+  ];
 }

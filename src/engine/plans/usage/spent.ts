@@ -1,7 +1,6 @@
 import type { Usage } from '../../../models/types.ts';
 import { Outline } from '../../../store/outline.ts';
 import { listRuns, readRun } from '../../../store/runs.ts';
-import { readHeader } from '../../../store/turns.ts';
 import { addUsage, NO_USAGE, pricedFor } from '../../base/events.ts';
 import { allTips, type Place, tipId } from '../place.ts';
 import type { JournalLine } from '../recovery/journal.ts';
@@ -27,8 +26,7 @@ export async function reportUsage(
   const models = new Map<string, Spent>();
   let total: Spent = { turns: 0, ...NO_USAGE };
   for (const [id, line] of await new Outline(store, plan).reach(wholePlan ? allTips(place) : [tipId(place)])) {
-    // A line that an older Plank cached names no model.
-    const { usage, model = 'unknown' } = line.talks && !line.model ? (await readHeader(store, id)).record : line;
+    const { usage, model = 'unknown' } = line;
     if (!usage || skipped?.has(id)) continue;
     models.set(model, spend(models.get(model), pricedFor(model, usage)));
     total = spend(total, pricedFor(model, usage));

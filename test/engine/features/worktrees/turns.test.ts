@@ -36,6 +36,18 @@ test('the model enters a worktree only with consent, continues there, and applie
   expect((await project.json('status')).changes).toEqual([]);
 });
 
+test("the apply in a worktree asks before it deletes a file's only copy, and run creates a worktree", async () => {
+  const script = [call('worktree', { name: 'side' }), { status: 400 }, call('remove', { path: 'notes' }), 'Done.'];
+  const { project } = await projectWithModel({ 'a.txt': 'a\n' }, script);
+  await project.run(['tell', '--yes', 'use a worktree']);
+  project.write('.plank/worktrees/side/notes/mine.txt', 'only here\n');
+  expect(await project.run(['continue'])).toMatchObject(refused(5, 'git has no copy of, in notes/mine.txt'));
+  expect(project.exists('.plank/worktrees/side/notes/mine.txt')).toBe(true);
+
+  await project.plank('run', '--no-sandbox', '--worktree', 'new', '--', 'true');
+  expect(await project.plank('worktree', 'list')).toMatch(/^new +clean/m);
+});
+
 test("an isolated subagent works under the project's hooks, and one that changes nothing leaves no worktree", async () => {
   const agent = (task) => call('agent', { task, name: 'apart' });
   const script = [agent('look'), 'Seen.', agent('make'), write('no.txt'), write('b.txt'), 'Made.', 'Done.'];

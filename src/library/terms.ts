@@ -1,5 +1,5 @@
 // A program has options in place of flags, and no commands.
-import { fact, PlankError, type Terms, word } from '../../../errors.ts';
+import { fact, PlankError, type Terms, word } from '../errors.ts';
 
 const OPTIONS: Record<string, string> = {
   provider: 'model.provider',

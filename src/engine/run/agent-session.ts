@@ -1,12 +1,12 @@
-import { projectHead } from '../../../git/head.ts';
-import type { ToolSpec } from '../../../models/types.ts';
-import type { SandboxOptions } from '../../../sandbox/options.ts';
-import { copyState, type State } from '../../../store/format.ts';
-import { TurnShell } from '../../agent/shell/run.ts';
-import type { Input, Tool, ToolContext, ToolResult } from '../../agent/tools/tool.ts';
-import { createPlan, ensurePlace } from '../../plans/create.ts';
-import { findPlace, type Invocation, type Place, type Project } from '../../plans/place.ts';
-import { openProject } from '../../plans/recovery/open.ts';
+import { projectHead } from '../../git/head.ts';
+import type { ToolSpec } from '../../models/types.ts';
+import type { SandboxOptions } from '../../sandbox/options.ts';
+import { copyState, type State } from '../../store/format.ts';
+import { TurnShell } from '../agent/shell/run.ts';
+import type { Input, Tool, ToolContext, ToolResult } from '../agent/tools/tool.ts';
+import { createPlan, ensurePlace } from '../plans/create.ts';
+import { findPlace, type Invocation, type Place, type Project } from '../plans/place.ts';
+import { openProject } from '../plans/recovery/open.ts';
 
 const PLAN_NAME = 'mcp';
 

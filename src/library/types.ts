@@ -1,6 +1,6 @@
 import type * as fs from 'node:fs';
-import type { Provider } from '../../../models/types.ts';
-import type { TurnEvent, TurnFinished } from '../../base/events.ts';
+import type { TurnEvent, TurnFinished } from '../engine/project.ts';
+import type { Provider } from '../models/types.ts';
 
 export interface ProjectOptions {
   /** Where Plank keeps its settings, models and plans. Without it, they are the command's own. */

@@ -1,49 +1,34 @@
-import { logToolCallError } from '../../../config/logs.ts';
-import { planConfig } from '../../../config/plan-config.ts';
-import { PlankError } from '../../../errors.ts';
-import { readTurn } from '../../../store/turns.ts';
-import { filterChanges } from '../../../vfs/changeset.ts';
-import { hiddenRules } from '../../../vfs/hidden.ts';
-import { formatPatch } from '../../../vfs/patch.ts';
-import { filterFor } from '../../../vfs/secrets/filter.ts';
-import { bash, processTool } from '../../agent/tools/bash.ts';
-import { asResult, parseInput } from '../../agent/tools/call.ts';
-import { FILE_TOOLS } from '../../agent/tools/file-tools.ts';
-import { type Paging, pageOf } from '../../agent/tools/page.ts';
-import { type Input, type ToolResult, toolSpec } from '../../agent/tools/tool.ts';
-import { applyUnattended } from '../../plans/apply/unattended.ts';
-import { type Moved, moveHead } from '../../plans/history/move.ts';
-import { findTurn, logEntry, readLog, shortId } from '../../plans/history/names.ts';
-import { branchOff } from '../../plans/history/travel.ts';
-import { type Place, readTip } from '../../plans/place.ts';
-import { namePaths, openDraft } from '../../plans/record.ts';
-import { changesAt, readStatus } from '../../plans/status.ts';
-import type { McpCall, McpSession, McpSessionOptions, ServedTool } from './session.ts';
-import { RESULT_BYTES, workspaceTool } from './workspace-tools.ts';
+import { planConfig } from '../../config/plan-config.ts';
+import { inspectTurn, type Moved } from '../../engine/history.ts';
+import {
+  applyUnattended,
+  branchOff,
+  type Input,
+  type McpSession,
+  type McpSessionOptions,
+  moveHead,
+  patchForAgent,
+  type ServedTool,
+  toolSpec,
+  WORKSPACE_TOOLS,
+} from '../../engine/mcp.ts';
+import {
+  findTurn,
+  logEntry,
+  namePaths,
+  type Place,
+  readLog,
+  readStatus,
+  readTip,
+  shortId,
+} from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
 
 const LOG_TURNS = 20;
 const TURN = 'turn is an id from log, a branch or a checkpoint; without it, the turn before the last.';
 
 export function servedTools({ allowApply }: McpSessionOptions): ServedTool[] {
-  const onWorkspace = [...FILE_TOOLS, bash, processTool].map(workspaceTool);
-  return [...onWorkspace, diff, status, log, fork, rewind(allowApply), ...(allowApply ? [apply] : [])];
-}
-
-/** Runs one call, whose failure is a result. This rejects only once the call is cancelled. */
-export async function callServedTool(
-  session: McpSession,
-  tool: ServedTool,
-  given: object,
-  call: McpCall,
-): Promise<ToolResult> {
-  call.signal.throwIfAborted();
-  const text = JSON.stringify(given);
-  const result = await asResult({ ...call, resultBytes: RESULT_BYTES }, async () => {
-    const outcome = await tool.run(parseInput(tool.spec, text), session, call);
-    return typeof outcome === 'string' ? { content: outcome } : outcome;
-  });
-  if (result.failed) logToolCallError({ name: tool.spec.name, arguments: text }, result.content);
-  return result;
+  return [...WORKSPACE_TOOLS, diff, status, log, fork, rewind(allowApply), ...(allowApply ? [apply] : [])];
 }
 
 const diff: ServedTool = {
@@ -56,19 +41,9 @@ const diff: ServedTool = {
   effect: 'reads',
   async run(input, session) {
     const { place } = await session.open();
-    if (!place) return 'Nothing is pending.';
-    const hidden = hiddenRules(place.root);
-    const { changes } = (await openDraft(place)).workspace.pending();
-    const named = changesAt({ ...place, cwd: place.root }, changes, pathsOf(input), { strict: false });
-    let patch = '';
-    for await (const file of formatPatch(
-      filterChanges(named, (path) => !hidden(path)),
-      place.store.blobs,
-    ))
-      patch += file;
-    return patch === ''
-      ? 'Nothing is pending.'
-      : pageOf(filterFor(place.root).refresh().redact(patch), input as Paging, RESULT_BYTES).content;
+    return (
+      (place && (await patchForAgent({ ...place, cwd: place.root }, pathsOf(input), input))) || 'Nothing is pending.'
+    );
   },
 };
 
@@ -163,7 +138,7 @@ async function findTarget(place: Place, name: Input[string] | undefined): Promis
   const tip = await readTip(place);
   const id = name ? await findTurn(place, String(name)) : tip.parent;
   if (id === undefined) throw new PlankError('failed', 'This branch has no turn to go back over.');
-  const [now, then] = [tip, await readTurn(place.store, id)].map(({ state }) =>
+  const [now, then] = [tip, (await inspectTurn(place, id)).turn].map(({ state }) =>
     JSON.stringify(planConfig(state.config)),
   );
   if (now === then) return id;

@@ -1,37 +1,33 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Environment, environment, withEnvironment } from '../../../config/environment.ts';
-import { findProject } from '../../../config/paths.ts';
-import { PROVIDER_NAMES } from '../../../config/setting-keys.ts';
-import { loadSettings } from '../../../config/settings.ts';
-import { questionText, type User } from '../../../config/user.ts';
-import { fact, ifExists, PlankError, word } from '../../../errors.ts';
-import { withSettings } from '../../../models/open.ts';
-import { listChanges } from '../../../vfs/changeset.ts';
-import { describeChanges } from '../../../vfs/patch.ts';
-import { prompted } from '../../agent/request.ts';
-import { inTerms, type TurnEvent, type TurnFinished } from '../../base/events.ts';
-import { applyPending } from '../../plans/apply/apply.ts';
-import { rejectPending } from '../../plans/apply/reject.ts';
-import { createPlan } from '../../plans/create.ts';
-import type { Moved } from '../../plans/history/move.ts';
-import { fork, rewind } from '../../plans/history/travel.ts';
-import { summarizePlans } from '../../plans/list.ts';
+import { type Environment, environment, withEnvironment } from '../config/environment.ts';
+import { findProject } from '../config/paths.ts';
+import { PROVIDER_NAMES } from '../config/setting-keys.ts';
+import { loadSettings } from '../config/settings.ts';
+import { questionText, type User } from '../config/user.ts';
+import { applyPending, describeChanges, listChanges, readDiff, rejectPending } from '../engine/changes.ts';
+import { fork, type Moved, rewind } from '../engine/history.ts';
 import {
+  createPlan,
   findPlace,
   type Invocation,
+  inTerms,
   type Project as Opened,
+  openProject as open,
   type Place,
+  readStatus,
   requirePlace,
+  summarizePlans,
+  type TurnEvent,
+  type TurnFinished,
   tipId,
-} from '../../plans/place.ts';
-import { openProject as open } from '../../plans/recovery/open.ts';
-import { readStatus } from '../../plans/status.ts';
-import { runTurn } from '../../run/run.ts';
-import { execOnWorkspace } from '../exec.ts';
-import { readDiff } from '../review/changes.ts';
+} from '../engine/project.ts';
+import { execOnWorkspace } from '../engine/shell.ts';
+import { prompted, runTurn } from '../engine/turns.ts';
+import { fact, ifExists, PlankError, word } from '../errors.ts';
+import { withSettings } from '../models/open.ts';
+import { LIBRARY, libraryError } from './terms.ts';
 import type { Head, ModelChoice, Project, ProjectOptions, TellOptions } from './types.ts';
-import { LIBRARY, libraryError } from './wording.ts';
 
 /** Opens the project around a directory. Nothing stays open between calls, so there is nothing to close. */
 export async function openProject(directory: string, options: ProjectOptions = {}): Promise<Project> {
@@ -103,7 +99,7 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
         return { exitCode, stdout, stderr, written };
       }),
     edit: (summary, work) =>
-      act(async (project) => (await import('./workspace-fs.ts')).editThroughFs(project, summary, work)),
+      act(async (project) => (await import('../engine/codemods.ts')).editThroughFs(project, summary, work)),
     apply: ({ paths, commit } = {}) =>
       act(async (project) => {
         const place = paths?.length === 0 ? undefined : findPlace(project);

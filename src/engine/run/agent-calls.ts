@@ -1,22 +1,30 @@
-import { PlankError } from '../../../errors.ts';
-import { loadHooks } from '../../../extensions/hooks/load.ts';
-import { hiddenRules } from '../../../vfs/hidden.ts';
-import { between } from '../../../vfs/lay-over.ts';
-import { runTool, unnamedBy } from '../../agent/tools/call.ts';
-import type { Tool, ToolResult } from '../../agent/tools/tool.ts';
-import { endingAfter, STOP } from '../../base/events.ts';
-import { withCallHooks } from '../../features/extensions/call-hooks.ts';
-import { confirmChangedGuards } from '../../plans/hooks.ts';
-import type { Place } from '../../plans/place.ts';
-import { type Draft, holdBranch, namePaths, oneLine, openDraft, outsidePlans } from '../../plans/record.ts';
-import { startRecording } from '../../run/recorder.ts';
-import type { ServedTool } from './session.ts';
+import { logToolCallError } from '../../config/logs.ts';
+import { PlankError } from '../../errors.ts';
+import { loadHooks } from '../../extensions/hooks/load.ts';
+import { filterChanges } from '../../vfs/changeset.ts';
+import { hiddenRules } from '../../vfs/hidden.ts';
+import { between } from '../../vfs/lay-over.ts';
+import { formatPatch } from '../../vfs/patch.ts';
+import { filterFor } from '../../vfs/secrets/filter.ts';
+import { bash, processTool } from '../agent/tools/bash.ts';
+import { asResult, parseInput, runTool, unnamedBy } from '../agent/tools/call.ts';
+import { FILE_TOOLS } from '../agent/tools/file-tools.ts';
+import { type Paging, pageOf } from '../agent/tools/page.ts';
+import type { Tool, ToolResult } from '../agent/tools/tool.ts';
+import { endingAfter, STOP } from '../base/events.ts';
+import { withCallHooks } from '../features/extensions/call-hooks.ts';
+import { confirmChangedGuards } from '../plans/hooks.ts';
+import type { Place } from '../plans/place.ts';
+import { type Draft, holdBranch, namePaths, oneLine, openDraft, outsidePlans } from '../plans/record.ts';
+import { changesAt } from '../plans/status.ts';
+import type { McpCall, McpSession, ServedTool } from './agent-session.ts';
+import { startRecording } from './recorder.ts';
 
 /** The agent's window is not known, and its client may cut a longer result without saying how to get the rest. */
-export const RESULT_BYTES = 50_000;
+const RESULT_BYTES = 50_000;
 
 /** One of the model's tools, run between the same hooks. A call that changes the workspace is recorded as a turn. */
-export function workspaceTool(tool: Tool): ServedTool {
+function workspaceTool(tool: Tool): ServedTool {
   const { spec, effect } = tool;
   return {
     spec,
@@ -87,4 +95,33 @@ export function workspaceTool(tool: Tool): ServedTool {
       });
     },
   };
+}
+
+export const WORKSPACE_TOOLS = [...FILE_TOOLS, bash, processTool].map(workspaceTool);
+
+/** Runs one call, whose failure is a result. This rejects only once the call is cancelled. */
+export async function callServedTool(
+  session: McpSession,
+  tool: ServedTool,
+  given: object,
+  call: McpCall,
+): Promise<ToolResult> {
+  call.signal.throwIfAborted();
+  const text = JSON.stringify(given);
+  const result = await asResult({ ...call, resultBytes: RESULT_BYTES }, async () => {
+    const outcome = await tool.run(parseInput(tool.spec, text), session, call);
+    return typeof outcome === 'string' ? { content: outcome } : outcome;
+  });
+  if (result.failed) logToolCallError({ name: tool.spec.name, arguments: text }, result.content);
+  return result;
+}
+
+/** One page of the pending changes as a patch, without hidden files and secrets. It is empty if nothing is pending. */
+export async function patchForAgent(place: Place, paths: readonly string[], paging: Paging): Promise<string> {
+  const hidden = hiddenRules(place.root);
+  const { changes } = (await openDraft(place)).workspace.pending();
+  const shown = filterChanges(changesAt(place, changes, paths, { strict: false }), (path) => !hidden(path));
+  let patch = '';
+  for await (const file of formatPatch(shown, place.store.blobs)) patch += file;
+  return patch && pageOf(filterFor(place.root).refresh().redact(patch), paging, RESULT_BYTES).content;
 }
