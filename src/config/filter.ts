@@ -32,6 +32,8 @@ export class SecretFilter {
   /** What each placeholder that this filter has given stands for. It is never stored. */
   readonly #replaced = new Map<string, Found>();
   #isStale = true;
+  /** The last text that held no candidate. A result passes the filter several times on its way to a request. */
+  #clean = '';
 
   constructor(known = new Map<string, Found>()) {
     this.#known = known;
@@ -51,6 +53,7 @@ export class SecretFilter {
         const earlier = this.#known.get(value);
         const isNew = !earlier?.source || (earlier.isDoubtful && !secret.isDoubtful);
         if (!isNew) continue;
+        this.#clean = '';
         for (const known of [this.#known, learntAnywhere]) known.set(value, { ...secret, value, source });
       }
     }
@@ -74,6 +77,7 @@ export class SecretFilter {
   candidates(text: string): Found[] {
     if (this.#isStale) this.update();
     this.#isStale = false;
+    if (text === this.#clean) return [];
     const found = new Map<string, Found>(tokensIn(text).map((value) => [value, { value, isDoubtful: false }]));
     for (const secret of this.#known.values()) {
       for (const value of partsIn(text, secret)) {
@@ -81,6 +85,7 @@ export class SecretFilter {
         found.set(value, { ...secret, value, isDoubtful });
       }
     }
+    if (found.size === 0) this.#clean = text;
     return [...found.values()];
   }
 
@@ -93,6 +98,7 @@ export class SecretFilter {
   redact(text: string): string {
     const found = this.find(text);
     for (const secret of found) {
+      this.#clean = '';
       this.#replaced.set(placeholderOf(secret.value), secret);
       // A line of a private key is then recognised without its header.
       if (!secret.source && this.#known.size < MOST_DOUBTFUL) this.#known.set(secret.value, secret);

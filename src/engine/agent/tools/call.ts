@@ -63,7 +63,9 @@ export async function runTool<Context extends ToolContext>(
   input: Input,
   context: Context,
 ): Promise<ToolResult> {
-  const filter = filterFor(context.workspace.root).refresh();
+  const filter = filterFor(context.workspace.root);
+  // The shell's tools refresh it themselves, once their command has ended.
+  if (!tool.canDropWrites) filter.refresh();
   const perform = async (): Promise<ToolResult> => {
     await permitCall(tool.spec.name, input, context);
     const result = await tool.run(input, context);
