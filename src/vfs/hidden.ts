@@ -11,7 +11,7 @@ import { ancestors } from './paths.ts';
 const SECRETS = ['.env', '.env.*', '!.env/', '!.env.example', '!.env.sample', '!.env.template'];
 
 /** The files that usually hold credentials. Many are ordinary files too, so these are hidden only if git ignores them. */
-const CREDENTIALS =
+export const CREDENTIALS =
   `.envrc* .flaskenv *.env .dev.vars* .npmrc .yarnrc.yml .pypirc .netrc .pgpass .htpasswd .git-credentials
   .sentryclirc .vault_pass* .secret* secrets.json secrets.y*ml secrets.toml *.secret *.secrets credentials credentials.json
   credentials.toml credentials.y*ml auth.json client_secret*.json service-account*.json serviceAccount*.json

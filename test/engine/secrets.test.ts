@@ -102,6 +102,15 @@ test('the secrets of a file that git encrypts are not sent, and the rest of it i
   expect(lastText(plan.model.requests[1])).toMatch(/^level: one\npassword: plank-redacted-/);
 });
 
+test("a prompt loses the values of ignored credential files and of git's settings, but not of a committed .env", async () => {
+  const [master, header, shared] = [random('master', 32), random('header', 40), random('shared', 30)];
+  const files = { '.gitignore': '*.key\n', '.env': `SHARED_KEY=${shared}\n` };
+  const plan = await start(files, ['Yes.'], { untracked: { 'config/master.key': master } });
+  plan.project.git('config', 'http.extraheader', `AUTHORIZATION: basic ${header}`);
+  await plan.project.plank('chat', `Are ${master} ${header} ${shared} alike?`);
+  expect(plan.sent()).toMatch(new RegExp(`Are (plank-redacted-\\w{8} ){2}${shared} alike`));
+});
+
 test('examples, common values and tokens that the model wrote are shown as they are', async () => {
   const example = `SECRET_KEY=${random('example', 30)}\nDB_PASSWORD=postgres\nBUCKET=shop-${random('bucket', 12)}\n`;
   const files = {

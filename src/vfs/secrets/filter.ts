@@ -110,14 +110,17 @@ export class ProjectFilter extends SecretFilter {
     const allowed = this.#allowed();
     const isAllowed = ({ name = '', value }: Found): boolean =>
       allowed.length > 0 && (allowed.includes(name) || allowed.includes(placeholderOf(value)));
-    // A `.env` that git tracks is not hidden.
-    const isKept = ({ value, source }: Found): boolean =>
-      source === undefined ? !this.#invented.has(value) : source === ENVIRONMENT || this.#isHidden(source);
+    const isKept = ({ value, source, isDoubtful }: Found): boolean =>
+      source === undefined
+        ? !this.#invented.has(value)
+        : !isDoubtful || source === ENVIRONMENT || this.#isHidden(source);
     const open = candidates.filter((secret) => !isAllowed(secret) && isKept(secret));
     const unasked = open.map(({ value }) => value).filter((value) => !this.#committed.has(value));
     for (const entry of unasked.length > 0 ? committedIn(this.#root, unasked) : []) this.#committed.set(...entry);
+    // The source itself is a holder if it is committed and so not hidden, as some projects' `.env` is.
     return open.filter(
-      ({ value, isDoubtful }) => !this.holdersOf(value).some((path) => isDoubtful || HOLDS_EXAMPLES.test(path)),
+      ({ value, source, isDoubtful }) =>
+        !this.holdersOf(value).some((path) => isDoubtful || path === source || HOLDS_EXAMPLES.test(path)),
     );
   }
 

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { WORKTREES } from '../../config/paths.ts';
 import { orUndefined } from '../../errors.ts';
 import { decodeFile } from '../file-text.ts';
-import { matchesPatterns } from '../hidden.ts';
+import { CREDENTIALS, mayBeHidden } from '../hidden.ts';
 
 /** How far the search goes by itself. A sandbox searches the whole project, and passes on what it finds. */
 const MOST_DIRECTORIES = 64;
@@ -33,12 +33,12 @@ export class HiddenFiles {
   constructor(root: string, patterns: readonly string[]) {
     this.#root = root;
     this.patterns = patterns.join('\n');
-    this.#mayMatch = lastNamesOf(patterns);
+    this.#mayMatch = lastNamesOf([...patterns, ...CREDENTIALS]);
   }
 
   /** The text of each hidden file that is new or has changed. `known` are hidden paths that were found elsewhere. */
   *changed(known: readonly string[], belowRoot: boolean): Iterable<{ path: string; text: string }> {
-    const found = this.#search(belowRoot ? MOST_DIRECTORIES : 1);
+    const found = belowRoot ? [...this.#search(MOST_DIRECTORIES), '.git/config'] : this.#search(1);
     const files = this.#filesAt([...found, ...known]).sort((a, b) => a.stat.size - b.stat.size);
     let room = MOST_BYTES;
     for (const { path, stat } of files) {
@@ -82,9 +82,9 @@ export class HiddenFiles {
     return { hidden, below: below.map((path) => `${path}/`) };
   }
 
-  /** Whether a pattern matches a path, whether or not git tracks it. */
+  /** Whether a path's name could hide it, whatever git says of it. */
   #isMatched(path: string): boolean {
-    this.#matches ??= matchesPatterns(this.patterns.split('\n'));
+    this.#matches ??= mayBeHidden(this.patterns.split('\n'));
     return this.#matches(path);
   }
 

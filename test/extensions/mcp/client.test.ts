@@ -13,7 +13,13 @@ afterEach(() => Promise.all(parts.splice(0).map((part) => part.close())));
 async function connect(files, { timeoutSecs = 100, signal } = {}) {
   const part = await mcpPart({ ...files, timeoutSecs, signal });
   parts.push(part);
-  const turn = { request: { mode: 'tell' }, state: {}, seesImages: true, emit: ({ text }) => files.notice(text) };
+  const turn = {
+    place: files,
+    request: { mode: 'tell' },
+    state: {},
+    seesImages: true,
+    emit: ({ text }) => files.notice(text),
+  };
   const tool = (name) => part.tools.find(({ spec }) => spec.name === name);
   return {
     part,

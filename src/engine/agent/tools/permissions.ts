@@ -43,11 +43,14 @@ export async function permitCall(name: string, input: Input, context: ToolContex
 }
 
 /** The same for the host of a page, which a redirect may change. */
-export async function permitPage(context: Pick<ToolContext, 'place'>, { hostname, href }: URL): Promise<void> {
+export async function permitPage(
+  context: Pick<ToolContext, 'place' | 'workspace'>,
+  { hostname, href }: URL,
+): Promise<void> {
   const plain = (host: string): string => host.trim().toLowerCase().replace(/\.$/, '');
   const covers = ({ tool, specifier }: Rule): boolean =>
     tool === 'WebFetch' && matchesWildcard(plain(specifier?.slice('domain:'.length) ?? ''), plain(hostname));
-  await obey(context, [loadPermissions(context.place.root).rules.find(covers)], `WebFetch ${href}`);
+  await obey(context, [loadPermissions(context.workspace.root).rules.find(covers)], `WebFetch ${href}`);
 }
 
 /** The same for the files that a tool is about to change. */

@@ -15,9 +15,9 @@ export function visitPageTool(): Tool {
     parallel: 'reads',
     async run(input, { place, workspace, state, resultBytes, signal }) {
       gate ??= hostGate(place.user);
-      const allow: HostGate = (url) => permitPage({ place }, url).then(() => gate?.(url));
+      const allow: HostGate = (url) => permitPage({ place, workspace }, url).then(() => gate?.(url));
       const { fetchPage } = await import('../documents/fetch-page.ts');
-      const text = filterFor(place.root).redact((await fetchPage(String(input.url), { allow, signal })).text);
+      const text = filterFor(workspace.root).redact((await fetchPage(String(input.url), { allow, signal })).text);
       if (text.trim() === '') return '[The page has no text. It may need JavaScript.]';
       if (Buffer.byteLength(text) <= resultBytes) return text;
 
