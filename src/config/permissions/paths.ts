@@ -31,15 +31,27 @@ export function pathRules(root: string, tool: 'Read' | 'Edit', rules = loadPermi
 
 /** The project's files that `Read` rules deny even to commands: gitignore patterns that include them, and an exact test. */
 export function deniedReads(root: string): { patterns: string[]; isDenied(path: string): boolean } {
-  const rules = loadPermissions(root).rules.filter(
-    ({ effect, tool, specifier }) =>
-      effect === 'deny' && tool === 'Read' && specifier !== undefined && !NEEDED_BY_BUILDS.test(specifier),
-  );
+  const rules = deniedToCommands(root);
   const patterns = rules
     .flatMap((rule) => (rule.specifier?.startsWith('!') ? [] : absolutePatterns(root, rule)))
     .flatMap((pattern) => patternsBelow(pattern.split('/').slice(1), escaped(root).split('/').filter(Boolean)));
   const ruleFor = pathRules(root, 'Read', rules);
   return { patterns: [...new Set(patterns)], isDenied: (path) => path !== '' && ruleFor(path) !== undefined };
+}
+
+/** The files and directories outside the project that `Read` rules deny by their exact paths. */
+export function deniedOutside(root: string): string[] {
+  return deniedToCommands(root)
+    .flatMap((rule) => (rule.specifier?.startsWith('!') ? [] : absolutePatterns(root, rule)))
+    .map((pattern) => resolve(pattern))
+    .filter((path) => !/[*?[\\]/.test(path) && !`${path}/`.startsWith(`${root}/`) && !root.startsWith(`${path}/`));
+}
+
+function deniedToCommands(root: string): Rule[] {
+  return loadPermissions(root).rules.filter(
+    ({ effect, tool, specifier }) =>
+      effect === 'deny' && tool === 'Read' && specifier !== undefined && !NEEDED_BY_BUILDS.test(specifier),
+  );
 }
 
 /** A rule's pattern from the top of the file system. One that names the main project also holds in its worktree. */

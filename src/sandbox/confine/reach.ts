@@ -1,9 +1,11 @@
 // The one description of what commands may reach. Bubblewrap's arguments and macOS's profile are both made from it.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { loadOutsideAgents, ownPaths } from '../../config/outside-agents.ts';
 import { plankHome, stateHome } from '../../config/paths.ts';
+import { deniedOutside } from '../../config/permissions/paths.ts';
 import type { SandboxConfig } from '../../config/sandbox.ts';
 import { ifReadable, lstat } from '../files.ts';
 import { contains, innermost, realPaths, trace } from './paths.ts';
@@ -70,7 +72,12 @@ export function reachFor(
   const secrets = [...realPaths([...keyStores(), ...systemSecrets]), ...credentials].filter(
     (path) => !writable.includes(path) && !named.includes(path),
   );
-  const closed = [...new Set([...planks, ...secrets, ...realPaths(hidden)])].filter((path) => path !== root);
+  const denied = realPaths(deniedOutside(root)).filter(
+    (path) =>
+      ![...tools.system, ...ALWAYS_OWN, ...(home ? [home] : [])].some((needed) => contains(path, needed)) &&
+      !tools.settings.has(path),
+  );
+  const closed = [...new Set([...planks, ...secrets, ...denied, ...realPaths(hidden)])].filter((path) => path !== root);
 
   const isInPlace = (path: string): boolean => places.some((place) => contains(place, path));
   const [system, shown]: [string[], string[]] = [[], []];

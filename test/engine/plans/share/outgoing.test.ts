@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { call, startPlan } from '../../../support/plan.ts';
 import { temporaryDir } from '../../../support/project.ts';
+import { describeConfined } from '../../../support/sandbox.ts';
 
 const bash = (command) => call('bash', { command });
 const random = (seed) => createHash('sha256').update(seed).digest('hex').slice(0, 36);
@@ -21,84 +22,89 @@ async function start(files, untracked = {}) {
   };
 }
 
-test('untracked notes that a command deleted are named, and sent only if the user agrees', async () => {
-  const { project, work, push, objectsThere } = await start({ 'a.txt': 'a\n' }, { 'notes.txt': 'private thoughts\n' });
-  await work(bash('git clean -fd'));
-  await project.plank('reject', '--all');
-  expect(await push()).toMatchObject({
-    code: 5,
-    stderr: expect.stringContaining('from notes.txt. Send it to origin?'),
+describeConfined('before a push', () => {
+  test('untracked notes that a command deleted are named, and sent only if the user agrees', async () => {
+    const { project, work, push, objectsThere } = await start(
+      { 'a.txt': 'a\n' },
+      { 'notes.txt': 'private thoughts\n' },
+    );
+    await work(bash('git clean -fd'));
+    await project.plank('reject', '--all');
+    expect(await push()).toMatchObject({
+      code: 5,
+      stderr: expect.stringContaining('from notes.txt. Send it to origin?'),
+    });
+    expect(objectsThere()).toBe('');
+
+    expect((await push('--yes')).code).toBe(0);
+    await work(call('write', { path: 'b.txt', content: 'b\n' }));
+    expect((await push()).code).toBe(0);
   });
-  expect(objectsThere()).toBe('');
 
-  expect((await push('--yes')).code).toBe(0);
-  await work(call('write', { path: 'b.txt', content: 'b\n' }));
-  expect((await push()).code).toBe(0);
-});
-
-test('uncommitted lines, a stashed version and a copy are named too', async () => {
-  const mine = { 'a.txt': 'a\nmy own line\n', 'notes.txt': 'private thoughts\n', 'b.txt': 'b\nstashed line\n' };
-  const { project, work, push } = await start({ 'a.txt': 'a\n', 'b.txt': 'b\n' }, mine);
-  project.git('stash');
-  project.git('stash', 'apply');
-  await work(bash('echo more | tee -a a.txt b.txt; cp notes.txt copy.txt'));
-  expect((await push()).stderr).toContain('from a.txt, b.txt, notes.txt.');
-});
-
-test('what is committed, what the model read and what the plan itself wrote need no question', async () => {
-  const secret = `ghp_${random('committed')}`;
-  const files = {
-    '.gitattributes': 'crlf.txt eol=crlf\n',
-    'crlf.txt': 'one\r\n',
-    'image.bin': '\0\x01',
-    'a.js': `${secret}\n`,
-  };
-  const { project, work, push } = await start(files, { 'draft.txt': 'a draft of mine\n' });
-  await work(
-    call('read', { path: 'draft.txt' }),
-    bash(
-      `echo more | tee -a draft.txt crlf.txt image.bin; echo gone > a.js; seq 5 > made.txt; echo ghp_${random('fake')} > fake.txt`,
-    ),
-  );
-  await project.plank('apply');
-  project.git('commit', '-qam', 'Apply');
-  await work(bash('seq 9 > made.txt'));
-  expect(await push()).toMatchObject({ code: 0 });
-});
-
-test('a secret in a file of the plan is refused, even with --yes', async () => {
-  const key = random('key');
-  const { project, work, push, objectsThere } = await start(
-    { '.gitignore': 'dist\n.env\n' },
-    { '.env': `API_KEY=${key}\n`, 'dist/main.js': key },
-  );
-  await work(bash('cat dist/main.js - > bundle.js <<< ";"'));
-  expect(await push('--yes')).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('API_KEY from .env, in bundle.js'),
+  test('uncommitted lines, a stashed version and a copy are named too', async () => {
+    const mine = { 'a.txt': 'a\nmy own line\n', 'notes.txt': 'private thoughts\n', 'b.txt': 'b\nstashed line\n' };
+    const { project, work, push } = await start({ 'a.txt': 'a\n', 'b.txt': 'b\n' }, mine);
+    project.git('stash');
+    project.git('stash', 'apply');
+    await work(bash('echo more | tee -a a.txt b.txt; cp notes.txt copy.txt'));
+    expect((await push()).stderr).toContain('from a.txt, b.txt, notes.txt.');
   });
-  expect(objectsThere()).toBe('');
-  await project.plank('config', 'secrets.allow', 'API_KEY');
-  expect((await push()).code).toBe(0);
-});
 
-test.each([
-  ['changed', 'sed -i s/one/two/ secrets.yml', 1],
-  ['printed', 'cat secrets.yml', 1],
-  ['left alone', 'echo more >> a.txt', 0],
-])('a file that git encrypts was %s', async (_, command, code) => {
-  const secrets = {
-    '.gitattributes': 'secrets.yml filter=git-crypt\n',
-    'secrets.yml': 'first: one\nsecond: open sesame\n',
-  };
-  const { project, work, push, objectsThere } = await start({ 'a.txt': 'a\n' }, secrets);
-  project.git('config', 'filter.git-crypt.clean', 'base64');
-  project.git('add', '-A');
-  project.git('commit', '-qm', 'Encrypt');
-  await work(bash(command));
-  expect(await push('--yes')).toMatchObject({
-    code,
-    stderr: expect.stringContaining(code ? 'Git encrypts secrets.yml' : ''),
+  test('what is committed, what the model read and what the plan itself wrote need no question', async () => {
+    const secret = `ghp_${random('committed')}`;
+    const files = {
+      '.gitattributes': 'crlf.txt eol=crlf\n',
+      'crlf.txt': 'one\r\n',
+      'image.bin': '\0\x01',
+      'a.js': `${secret}\n`,
+    };
+    const { project, work, push } = await start(files, { 'draft.txt': 'a draft of mine\n' });
+    await work(
+      call('read', { path: 'draft.txt' }),
+      bash(
+        `echo more | tee -a draft.txt crlf.txt image.bin; echo gone > a.js; seq 5 > made.txt; echo ghp_${random('fake')} > fake.txt`,
+      ),
+    );
+    await project.plank('apply');
+    project.git('commit', '-qam', 'Apply');
+    await work(bash('seq 9 > made.txt'));
+    expect(await push()).toMatchObject({ code: 0 });
   });
-  expect(objectsThere()).not.toContain('sesame');
+
+  test('a secret in a file of the plan is refused, even with --yes', async () => {
+    const key = random('key');
+    const { project, work, push, objectsThere } = await start(
+      { '.gitignore': 'dist\n.env\n' },
+      { '.env': `API_KEY=${key}\n`, 'dist/main.js': key },
+    );
+    await work(bash('cat dist/main.js - > bundle.js <<< ";"'));
+    expect(await push('--yes')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('API_KEY from .env, in bundle.js'),
+    });
+    expect(objectsThere()).toBe('');
+    await project.plank('config', 'secrets.allow', 'API_KEY');
+    expect((await push()).code).toBe(0);
+  });
+
+  test.each([
+    ['changed', 'sed -i s/one/two/ secrets.yml', 1],
+    ['printed', 'cat secrets.yml', 1],
+    ['left alone', 'echo more >> a.txt', 0],
+  ])('a file that git encrypts was %s', async (_, command, code) => {
+    const secrets = {
+      '.gitattributes': 'secrets.yml filter=git-crypt\n',
+      'secrets.yml': 'first: one\nsecond: open sesame\n',
+    };
+    const { project, work, push, objectsThere } = await start({ 'a.txt': 'a\n' }, secrets);
+    project.git('config', 'filter.git-crypt.clean', 'base64');
+    project.git('add', '-A');
+    project.git('commit', '-qm', 'Encrypt');
+    await work(bash(command));
+    expect(await push('--yes')).toMatchObject({
+      code,
+      stderr: expect.stringContaining(code ? 'Git encrypts secrets.yml' : ''),
+    });
+    expect(objectsThere()).not.toContain('sesame');
+  });
 });
