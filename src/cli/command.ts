@@ -10,7 +10,7 @@ import { type Paint, painter } from '../ui/text.ts';
 import type { Traits } from '../ui/traits.ts';
 import { terminalUser } from '../ui/user.ts';
 import { usageError } from './failure.ts';
-import { globalFlags } from './flags.ts';
+import { globalFlags, jsonFlag } from './flags.ts';
 import { currentHost } from './repl/host.ts';
 
 /** A command's static fields. They are its only declaration, which the build copies into oclif's manifest. */
@@ -31,7 +31,7 @@ export abstract class PlankCommand<T extends Declaration> {
   /** Unless it is strict, it takes any number of positional arguments. */
   static strict = true;
   static args: Declaration['args'] = {};
-  static flags: Declaration['flags'] = {};
+  static flags: Declaration['flags'] = jsonFlag;
   static baseFlags = globalFlags;
   static traits: Traits = {};
 
@@ -88,7 +88,8 @@ export abstract class PlankCommand<T extends Declaration> {
     );
     const input = { strict, args: declared.args, flags: Object.fromEntries(offered) as Interfaces.FlagInput };
     const { flags, args, raw } = await Parser.parse(this.argv, input).catch((error: Error) => {
-      throw usageError(error, [id, ...this.argv], declared);
+      const refusal = usageError(error, [id, ...this.argv], declared);
+      throw editor ? new PlankError('usage', refusal.message, { next: `Write ${editor.usage}.` }) : refusal;
     });
     Object.assign(this, { flags: { ...editor?.flags, ...flags }, args });
     // oclif's own `argv` moves a repeated word up to its first place.

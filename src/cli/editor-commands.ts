@@ -16,10 +16,8 @@ export async function editorCommands(): Promise<EditorCommand[]> {
       hint: argumentsOf(command),
       async run(text, mentioned, host) {
         const { default: declared } = await import(installedFile(`dist/commands/${command.id}.cjs`));
-        await Object.assign(declared, { id: command.id }).run(
-          [...splitWords(text), ...(command.strict ? [] : mentioned)],
-          host,
-        );
+        const argv = [...splitWords(text), ...(command.strict ? [] : mentioned)];
+        await declared.run(argv, { ...host, usage: `/${command.id} ${argumentsOf(command)}`.trim() });
       },
     }));
 }

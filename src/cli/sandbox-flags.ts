@@ -5,7 +5,9 @@ import { HOST_FORM, parseHost } from '../config/hosts.ts';
 import { expandHome } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import type { SandboxOptions } from '../sandbox/options.ts';
-import { inGroup } from './flags.ts';
+import { typedCommand } from '../sandbox/process/command-line.ts';
+import { typed } from '../ui/terms.ts';
+import { inGroup, optionalArg } from './flags.ts';
 
 export const sandboxFlags = inGroup('SANDBOX', {
   'allow-host': Flags.string({
@@ -45,4 +47,13 @@ export function sandboxOptions(flags: {
     allowRead: flags['allow-read'],
     unconfined: flags['no-sandbox'] === true,
   };
+}
+
+export const commandArg = optionalArg('A program and its arguments, or one quoted line for the shell');
+
+/** The line that these words make. If there is none, this shows the `example` after the command `name`. */
+export function requireCommand(words: readonly string[], name: string, example = '-- npm test'): string {
+  const command = typedCommand(words);
+  if (command.trim() !== '') return command;
+  throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed(name)} ${example}.` });
 }

@@ -1,7 +1,7 @@
 import { printJson } from '../../cli/command.ts';
 import { optionalArg } from '../../cli/flags.ts';
 import { interruptible } from '../../cli/interruptible.ts';
-import { sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { workFlags } from '../../cli/turn-flags.ts';
 import { unrecorded } from '../../engine/project.ts';
@@ -23,7 +23,7 @@ export default class Debug extends TurnCommand<typeof Debug> {
   static override strict = false;
   static override args = {
     tries: optionalArg("How often the model may try; the plan's auto-debug-tries unless given"),
-    command: optionalArg('A program and its arguments, or one quoted line for the shell'),
+    command: commandArg,
   };
   static override flags = flags;
 

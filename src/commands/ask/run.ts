@@ -1,8 +1,7 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
 import { interruptible } from '../../cli/interruptible.ts';
-import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { runProgram } from '../../engine/shell.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
@@ -21,7 +20,7 @@ export default class Run extends PlankCommand<typeof Run> {
     'plank run --agent codex -- ./my-codex-wrapper',
   ];
   static override strict = false;
-  static override args = { program: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override args = { program: commandArg };
   static override flags = {
     agent: Flags.string({ summary: 'Give the program what this agent gets', helpValue: '<name>' }),
     clean: Flags.boolean({ summary: 'First forget what the agent has written in the home, in this project' }),

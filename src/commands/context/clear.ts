@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { removeContext } from '../../engine/context.ts';
 import { findPlace } from '../../engine/project.ts';
 import { describeItems } from '../../ui/context.ts';
@@ -7,7 +6,6 @@ import { describeItems } from '../../ui/context.ts';
 export default class Clear extends PlankCommand<typeof Clear> {
   static override summary = 'Take everything out of the loaded context';
   static override description = 'The conversation and the pending changes stay. To start afresh, run plank new.';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = findPlace(await this.project());

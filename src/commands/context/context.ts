@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { listTeamFiles, reportWindow } from '../../engine/context.ts';
 import { findPlace } from '../../engine/project.ts';
 import { renderTeamFiles, renderWindow } from '../../ui/context.ts';
@@ -8,7 +7,6 @@ export default class Context extends PlankCommand<typeof Context> {
   static override traits = { runsBeside: true };
   static override summary =
     "Show what fills the model's window, and which instructions, skills, commands and agents are loaded";
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { listContext, tokensOf } from '../../engine/context.ts';
 import { findPlace } from '../../engine/project.ts';
 import { renderItems } from '../../ui/context.ts';
@@ -8,7 +7,6 @@ import { typed } from '../../ui/terms.ts';
 export default class Ls extends PlankCommand<typeof Ls> {
   static override summary = 'List the loaded context, with token counts';
   static override traits = { runsBeside: true };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = findPlace(await this.project());

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 import { removeContext } from '../../engine/context.ts';
 import { describeItems } from '../../ui/context.ts';
 
@@ -9,7 +9,6 @@ export default class Rm extends PlankCommand<typeof Rm> {
   static override examples = ['plank rm src/cart.ts', 'plank rm 2 4-6', 'plank rm "test/**"'];
   static override strict = false;
   static override args = { item: requiredArg('Names, directories, globs, or numbers from plank ls') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const removed = await removeContext(await this.place(), this.words);

@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { countDone, runningTurn } from '../../engine/jobs.ts';
 import { findPlace, readTip } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';
@@ -8,7 +7,6 @@ import { safeLine, table } from '../../ui/text.ts';
 export default class Tasks extends PlankCommand<typeof Tasks> {
   static override summary = "Show the model's task list";
   static override traits = { runsBeside: true };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = findPlace(await this.project());

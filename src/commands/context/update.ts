@@ -1,12 +1,10 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { updateContext } from '../../engine/context.ts';
 import { EXIT_CODES } from '../../errors.ts';
 import { describeItems } from '../../ui/context.ts';
 
 export default class Update extends PlankCommand<typeof Update> {
   static override summary = 'Refresh the loaded context, and fetch its pages again';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const result = await updateContext(await this.place());

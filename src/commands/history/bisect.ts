@@ -1,15 +1,12 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag } from '../../cli/flags.ts';
 import { interruptible } from '../../cli/interruptible.ts';
-import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { inspectTurn } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { bisect, lastLines, type Trial } from '../../engine/shell.ts';
-import { PlankError } from '../../errors.ts';
-import { typedCommand } from '../../sandbox/process/command-line.ts';
 import { renderTurnHeading } from '../../ui/conversation.ts';
-import { typed } from '../../ui/terms.ts';
 import { safe, safeLine } from '../../ui/text.ts';
 
 export default class Bisect extends PlankCommand<typeof Bisect> {
@@ -19,7 +16,7 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
   static override usage = 'bisect [flags] -- <command>';
   static override examples = ['plank bisect -- npm test', 'plank bisect --good 2 -- node --test test/cart.test.js'];
   static override strict = false;
-  static override args = { command: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override args = { command: commandArg };
   static override flags = {
     good: Flags.string({ summary: "A turn at which it passes; the plan's start unless set", helpValue: '<turn>' }),
     ...sandboxFlags,
@@ -27,10 +24,7 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
   };
 
   async run(): Promise<void> {
-    const command = typedCommand(this.words);
-    if (command.trim() === '') {
-      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('bisect')} -- npm test.` });
-    }
+    const command = requireCommand(this.words, 'bisect');
     const place = await this.place();
     const onTrial = ({ turn, verdict, summary }: Trial): void =>
       void process.stderr.write(`${verdict.padEnd(7)} ${shortId(turn)} ${safeLine(summary)}\n`);

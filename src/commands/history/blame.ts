@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 import { blameFile } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { page } from '../../ui/pager.ts';
@@ -13,7 +13,6 @@ export default class Blame extends PlankCommand<typeof Blame> {
   static override description = 'Pending and applied lines both count. Your own lines are left out.';
   static override examples = ['plank blame src/cart.js'];
   static override args = { file: requiredArg('The file') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const { paint } = this;

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { readExchanges } from '../../engine/history.ts';
 import { findPlace } from '../../engine/project.ts';
 import { renderExchange } from '../../ui/conversation.ts';
@@ -9,7 +9,6 @@ export default class Convo extends PlankCommand<typeof Convo> {
   static override traits = { runsBeside: true };
   static override examples = ['plank convo', 'plank convo 2-4'];
   static override args = { range: optionalArg('Which prompts: 2, 2-4 or 3-') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = findPlace(await this.project());

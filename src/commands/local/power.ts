@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { PlankError } from '../../errors.ts';
 import { engineStatus, setPower } from '../../models/local/resident/client.ts';
 import { typed } from '../../ui/terms.ts';
@@ -9,7 +9,6 @@ export default class Power extends PlankCommand<typeof Power> {
   static override description =
     'It takes effect at once, also on a reply that is being written, and lasts until the engine leaves.';
   static override args = { percent: optionalArg('From 1 to 100') };
-  static override flags = jsonFlag;
   static override examples = ['plank power 40'];
 
   async run(): Promise<void> {

@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { formatBytes } from '../../config/bytes.ts';
 import { collectGarbage, KEPT_DAYS, type StoreSize } from '../../engine/maintenance.ts';
 import { plural, table } from '../../ui/text.ts';
@@ -7,7 +6,6 @@ import { plural, table } from '../../ui/text.ts';
 export default class Gc extends PlankCommand<typeof Gc> {
   static override summary = `Pack the store, and drop what has been unreachable for ${KEPT_DAYS} days`;
   static override description = 'It covers every plan of the project, and refuses while a turn is running.';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const project = await this.project();

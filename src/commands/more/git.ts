@@ -13,6 +13,7 @@ export default class Git extends PlankCommand<typeof Git> {
   static override examples = ['plank git log --oneline --graph --all', 'plank git diff HEAD:base HEAD:files'];
   static override strict = false;
   static override args = { args: optionalArg("git's own arguments") };
+  static override flags = {};
 
   protected override async init(): Promise<void> {
     const own = countGlobalFlags(this.argv);

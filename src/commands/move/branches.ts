@@ -1,12 +1,10 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { shortId, summarizeBranches } from '../../engine/project.ts';
 import { safeLine, table } from '../../ui/text.ts';
 
 export default class Branches extends PlankCommand<typeof Branches> {
   static override summary = "List the plan's branches";
   static override traits = { runsBeside: true };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const branches = await summarizeBranches(await this.project());

@@ -1,4 +1,4 @@
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { MoveCommand } from '../../cli/move-command.ts';
 import { clone } from '../../engine/history.ts';
 
@@ -7,7 +7,6 @@ export default class Clone extends MoveCommand<typeof Clone> {
   static override traits = { movesTo: 'branch' } as const;
   static override examples = ['plank clone risky'];
   static override args = { name: optionalArg("The copy's name") };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     this.reportMove(await clone(await this.place(), this.args.name));

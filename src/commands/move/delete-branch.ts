@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 import { deleteBranch } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';
@@ -8,7 +8,6 @@ export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
   static override summary = 'Delete a branch of the plan';
   static override description = 'If it holds unapplied work, this names it and asks first. plank redo brings it back.';
   static override args = { name: requiredArg('The branch, which must not be the current one') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const { name } = this.args;

@@ -1,4 +1,4 @@
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 import { CombineCommand } from '../../cli/move-command.ts';
 import { mergeBranch } from '../../engine/history.ts';
 
@@ -7,7 +7,6 @@ export default class Merge extends CombineCommand<typeof Merge> {
   static override description = 'They are merged three ways and stay pending. A conflict is stored, and exits with 3.';
   static override examples = ['plank merge retry'];
   static override args = { from: requiredArg('The branch, or any turn of it to merge up to') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     this.reportCombined(await mergeBranch(await this.place(), this.args.from));

@@ -1,4 +1,4 @@
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 import { CombineCommand } from '../../cli/move-command.ts';
 import { pickTurn } from '../../engine/history.ts';
 
@@ -9,7 +9,6 @@ export default class Pick extends CombineCommand<typeof Pick> {
   static override examples = ['plank pick 3f9c1a2b', 'plank pick retry test/'];
   static override strict = false;
   static override args = { turn: requiredArg('The turn, and after it any files or directories to keep to') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     this.reportCombined(await pickTurn(await this.place(), this.args.turn, this.words.slice(1)));

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { archivePlan, namedPlan } from '../../engine/history.ts';
 import { typed } from '../../ui/terms.ts';
 
@@ -7,7 +7,6 @@ export default class Archive extends PlankCommand<typeof Archive> {
   static override summary = 'Put a plan away, with all that it holds';
   static override description = 'It is no longer current, and only plank plans --archived lists it.';
   static override args = { name: optionalArg('The plan; the current one if left out') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = namedPlan(await this.project(), this.args.name);

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { deletePlan, namedPlan } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';
@@ -8,7 +8,6 @@ export default class DeletePlan extends PlankCommand<typeof DeletePlan> {
   static override summary = 'Delete a plan with its branches and checkpoints';
   static override description = 'If it holds unapplied work, this names it and asks first. The project is not touched.';
   static override args = { name: optionalArg('The plan; the current one if left out') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = namedPlan(await this.project(), this.args.name);

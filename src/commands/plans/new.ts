@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { createPlan } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
@@ -8,7 +8,6 @@ export default class New extends PlankCommand<typeof New> {
   static override summary = 'Start a new plan, and make it current';
   static override traits = { everyday: true, startsWork: true, movesTo: 'plan' } as const;
   static override args = { name: optionalArg("The plan's name") };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     if (this.flags.plan !== undefined || this.flags.branch !== undefined) {

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { type Pulled, pull } from '../../engine/sharing.ts';
 import { EXIT_CODES } from '../../errors.ts';
 import { renderCarried } from '../../ui/history.ts';
@@ -15,7 +15,6 @@ export default class Pull extends PlankCommand<typeof Pull> {
     remote: optionalArg("A remote's name, an address or a path; origin if left out"),
     name: optionalArg('The plan to bring and make current; all of them if left out'),
   };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const pulled = await pull(await this.project(), this.args.remote, this.args.name ?? this.flags.plan);

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { push } from '../../engine/sharing.ts';
 import { renderCarried } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';
@@ -10,7 +10,6 @@ export default class Push extends PlankCommand<typeof Push> {
     'It goes under refs/plank/. A branch that has diverged from the one there arrives beside it.';
   static override examples = ['plank push', 'plank push ../shared.git --plan fix-totals'];
   static override args = { remote: optionalArg("A remote's name, an address or a path; origin if left out") };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const pushed = await push(await this.place(), this.args.remote);

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg, requiredArg } from '../../cli/flags.ts';
+import { optionalArg, requiredArg } from '../../cli/flags.ts';
 import { namedPlan, renamePlan } from '../../engine/history.ts';
 
 export default class Rename extends PlankCommand<typeof Rename> {
@@ -10,7 +10,6 @@ export default class Rename extends PlankCommand<typeof Rename> {
     name: requiredArg("The current plan's new name, or the plan to rename"),
     to: optionalArg("That plan's new name"),
   };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const { name, to } = this.args;

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { namePaths, type Project, readTip, summarizePlans, switchPlan } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderPlans } from '../../ui/history.ts';
@@ -16,7 +16,6 @@ export default class Resume extends PlankCommand<typeof Resume> {
   } as const;
   static override description = 'With --yes it takes the one that was used last.';
   static override args = { name: optionalArg('The plan; picked from a list if left out') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -1,12 +1,11 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 import { switchPlan } from '../../engine/project.ts';
 
 export default class Switch extends PlankCommand<typeof Switch> {
   static override summary = 'Make another plan current';
   static override traits = { everyday: true, movesTo: 'plan' } as const;
   static override args = { name: requiredArg('The plan') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const { plan, branch } = await switchPlan(await this.project(), this.args.name);

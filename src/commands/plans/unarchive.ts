@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { namedPlan, unarchivePlan } from '../../engine/history.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
@@ -8,7 +8,6 @@ export default class Unarchive extends PlankCommand<typeof Unarchive> {
   static override summary = 'Bring back an archived plan';
   static override description = 'It becomes current if no other plan is.';
   static override args = { name: optionalArg('The plan') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const name = this.args.name ?? this.flags.plan;

@@ -1,15 +1,12 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag } from '../../cli/flags.ts';
 import { interruptible } from '../../cli/interruptible.ts';
-import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { redact } from '../../config/filter.ts';
 import { findPlace } from '../../engine/project.ts';
 import { cleanScratch, execOnWorkspace } from '../../engine/shell.ts';
-import { PlankError } from '../../errors.ts';
 import { listed } from '../../sandbox/notes.ts';
-import { typedCommand } from '../../sandbox/process/command-line.ts';
-import { typed } from '../../ui/terms.ts';
 
 export default class Exec extends PlankCommand<typeof Exec> {
   static override summary = 'Run a command on the pending changes, without touching the project';
@@ -24,7 +21,7 @@ export default class Exec extends PlankCommand<typeof Exec> {
     'plank exec --clean',
   ];
   static override strict = false;
-  static override args = { command: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override args = { command: commandArg };
   static override flags = {
     keep: Flags.boolean({ summary: 'Record what the command writes as a turn' }),
     clean: Flags.boolean({ summary: "Empty the branch's scratch layer and the home's cache first" }),
@@ -34,10 +31,7 @@ export default class Exec extends PlankCommand<typeof Exec> {
 
   async run(): Promise<void> {
     const { keep, clean, json } = this.flags;
-    const command = typedCommand(this.words);
-    if (command.trim() === '' && !clean) {
-      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('exec')} -- npm test.` });
-    }
+    const command = clean && this.words.length === 0 ? '' : requireCommand(this.words, 'exec');
     const project = await this.project();
     const cleaned = clean ? cleanScratch(findPlace(project) ?? project) : undefined;
     if (cleaned) {
@@ -45,7 +39,7 @@ export default class Exec extends PlankCommand<typeof Exec> {
         cleaned.length > 0 ? `Removed from the scratch layer: ${listed(cleaned)}.` : 'The scratch layer is empty.',
       );
     }
-    if (command.trim() === '') return this.report({ cleaned }, () => []);
+    if (!command) return this.report({ cleaned }, () => []);
 
     const options = { ...sandboxOptions(this.flags), keep, interactive: !json, summary: `Run ${redact(command)}` };
     const result = await interruptible((signal) => execOnWorkspace(project, command, { ...options, signal }));

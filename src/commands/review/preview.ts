@@ -1,12 +1,8 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
 import { interruptible } from '../../cli/interruptible.ts';
-import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { preview } from '../../engine/shell.ts';
-import { PlankError } from '../../errors.ts';
-import { typedCommand } from '../../sandbox/process/command-line.ts';
-import { typed } from '../../ui/terms.ts';
 
 export default class Preview extends PlankCommand<typeof Preview> {
   static override summary = 'Run a dev server on the pending changes, to see them in a browser';
@@ -15,7 +11,7 @@ export default class Preview extends PlankCommand<typeof Preview> {
   static override usage = 'preview [flags] -- <command>';
   static override examples = ['plank preview --port 5173 -- npm run dev', 'plank preview -- python3 -m http.server'];
   static override strict = false;
-  static override args = { command: optionalArg('A program and its arguments, or one quoted line for the shell') };
+  static override args = { command: commandArg };
   static override flags = {
     port: Flags.integer({
       summary: 'A port to forward; each that the command listens on, unless set',
@@ -29,10 +25,7 @@ export default class Preview extends PlankCommand<typeof Preview> {
   };
 
   async run(): Promise<void> {
-    const command = typedCommand(this.words);
-    if (command.trim() === '') {
-      throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed('preview')} -- npm run dev.` });
-    }
+    const command = requireCommand(this.words, 'preview', '-- npm run dev');
     const project = await this.project();
     const options = { ...sandboxOptions(this.flags), ports: this.flags.port ?? [] };
     process.exitCode = await interruptible((signal) => preview(project, command, { ...options, signal }));

@@ -6,9 +6,9 @@ import { sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { turnFlags } from '../../cli/turn-flags.ts';
 import { type Reviewed, reviewChanges, SEVERITIES } from '../../engine/findings.ts';
-import { findPlace } from '../../engine/project.ts';
+import { findPlace, inTerms } from '../../engine/project.ts';
 import { EXIT_CODES } from '../../errors.ts';
-import { typed } from '../../ui/terms.ts';
+import { currentTerms, typed } from '../../ui/terms.ts';
 import { type Paint, plural, safe, safeLine } from '../../ui/text.ts';
 
 const COLOURS = { high: 'red', medium: 'yellow', low: 'cyan' } as const;
@@ -52,7 +52,7 @@ export default class Review extends TurnCommand<typeof Review> {
     // A review that was stopped has found nothing yet, which is no pass.
     const gated = status !== 'done' ? EXIT_CODES.unfinished : Number(fails);
     const exitCode = reviewed.exitCode || (gates ? gated : 0);
-    this.report({ ...reviewed, exitCode }, () => this.#render(reviewed));
+    this.report({ ...inTerms(reviewed, currentTerms()), exitCode }, () => this.#render(reviewed));
     if (!json && findings.length > 0 && status === 'done' && findPlace(project))
       user.notice(
         `${plural(findings.length, 'finding')}. Send them to the model from ${typed('diff')} --ui${this.placeFlags}.`,

@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { namePaths, readStatus, runningJobs, type Status, type StoredTurn } from '../../engine/project.ts';
 import { renderChanges, renderOutcome } from '../../ui/history.ts';
 import { typed } from '../../ui/terms.ts';
@@ -7,8 +6,7 @@ import { plural, safeLine } from '../../ui/text.ts';
 
 export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
   static override summary = 'Show the current plan and what is pending';
-  static override traits = { runsBeside: true };
-  static override flags = jsonFlag;
+  static override traits = { everyday: true, runsBeside: true };
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -1,12 +1,10 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 import { unapply } from '../../engine/changes.ts';
 import { namePaths } from '../../engine/project.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Unapply extends PlankCommand<typeof Unapply> {
   static override summary = 'Take the last apply out of the project, and make it pending again';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const { turn, written } = await unapply(await this.place());

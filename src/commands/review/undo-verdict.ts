@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/flags.ts';
 import { findTurn, shortId } from '../../engine/project.ts';
 import { undoVerdict } from '../../engine/review-page.ts';
 import { safeLine } from '../../ui/text.ts';
@@ -12,7 +12,6 @@ export default class UndoVerdict extends PlankCommand<typeof UndoVerdict> {
     'is taken back in the same way. Repeat it to go further back.';
   static override examples = ['plank undo-verdict', 'plank undo-verdict 3f9a2c1e'];
   static override args = { turn: optionalArg('The turn, from plank log; the last verdict if left out') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const place = await this.place();

@@ -1,5 +1,4 @@
 import { ConfigCommand } from '../../cli/config-command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 
 export default class SetAuto extends ConfigCommand<typeof SetAuto> {
   static override summary = 'Choose how much the plan does without asking';
@@ -9,7 +8,6 @@ export default class SetAuto extends ConfigCommand<typeof SetAuto> {
   static override usage = 'set-auto [default] none|basic|plus|semi|full';
   static override examples = ['plank set-auto full', 'plank set-auto default plus'];
   static override strict = false;
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const { forNewPlans, operands } = this.operands(1);

@@ -1,12 +1,11 @@
 import { ConfigCommand } from '../../cli/config-command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/flags.ts';
 
 export default class SetDefaultAuto extends ConfigCommand<typeof SetDefaultAuto> {
   static override summary = 'Choose how much new plans do without asking';
   static override description = 'The same as plank set-auto default. It holds for all your projects.';
   static override examples = ['plank set-default-auto plus'];
   static override args = { level: requiredArg('none, basic, plus, semi or full') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     await this.configure(true, 'auto-mode', this.args.level);

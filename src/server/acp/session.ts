@@ -61,6 +61,8 @@ export interface EditorCommand {
 export interface EditorHost {
   place: Place;
   flags: object;
+  /** How the command is written in an editor, which offers only some of its flags. */
+  usage?: string;
   say(text: string): void;
   showChanges(title: string, changes: Changeset): Promise<void>;
   runTurn(purpose: Purpose): Promise<TurnFinished>;

@@ -75,8 +75,7 @@ export function openTerminal(options: TerminalOptions): Terminal {
   function read(data: string): void {
     const marks = data.lastIndexOf(PASTE_START) - data.lastIndexOf(PASTE_END);
     const goesOn = Date.now() - pastedAt < PASTE_GAP_MS;
-    const isBarePaste =
-      takesPastes && !isTypedAhead && !isInMarks && marks === 0 && (goesOn || SEVERAL_LINES.test(data));
+    const isBarePaste = takesPastes && !isInMarks && marks === 0 && (goesOn || SEVERAL_LINES.test(data));
     if (marks !== 0) isInMarks = marks > 0;
     if (isBarePaste) pastedAt = Date.now();
     if (isBarePaste) onKey(PASTE_START + data + PASTE_END);

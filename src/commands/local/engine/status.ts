@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { engineStatus } from '../../../models/local/resident/client.ts';
 import type { EngineStatus as Status } from '../../../models/local/resident/protocol.ts';
@@ -7,7 +6,6 @@ import { plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class EngineStatus extends PlankCommand<typeof EngineStatus> {
   static override summary = 'Show the resident engine, which keeps a local model loaded between commands';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const status = await engineStatus();

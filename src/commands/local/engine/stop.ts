@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
 import { stopEngine } from '../../../models/local/resident/client.ts';
 import { safeLine } from '../../../ui/text.ts';
 
@@ -7,7 +6,6 @@ export default class EngineStop extends PlankCommand<typeof EngineStop> {
   static override summary = 'Stop the resident engine, and free its memory';
   static override description =
     'A reply that it is writing fails. Its state is saved, so the next prompt starts quickly.';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const status = await stopEngine();

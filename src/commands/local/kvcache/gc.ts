@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { loadSettings } from '../../../config/settings.ts';
 import { collect, totalBytes } from '../../../models/local/cache/entries.ts';
@@ -7,7 +6,6 @@ import { plural } from '../../../ui/text.ts';
 
 export default class KvCacheGc extends PlankCommand<typeof KvCacheGc> {
   static override summary = 'Remove the least recently used states, until the rest fit in kvcache.maxBytes';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const removed = collect(loadSettings(this.root, this.user.notice)['kvcache.maxBytes']);

@@ -1,5 +1,4 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { loadSettings } from '../../../config/settings.ts';
 import { cacheDir, cacheLimit, listEntries, totalBytes } from '../../../models/local/cache/entries.ts';
@@ -10,7 +9,6 @@ export default class KvCache extends PlankCommand<typeof KvCache> {
   static override traits = {
     needsTerminal: { why: 'its list is meant for the screen there. Use /kvcache --json', onlyBare: true },
   };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const all = listEntries();

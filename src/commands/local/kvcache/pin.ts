@@ -1,11 +1,10 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../../cli/flags.ts';
+import { requiredArg } from '../../../cli/flags.ts';
 import { findEntry, setPinned } from '../../../models/local/cache/entries.ts';
 
 export default class KvCachePin extends PlankCommand<typeof KvCachePin> {
   static override summary = 'Keep a saved state, however full the cache gets';
   static override args = { id: requiredArg('The start of its id') };
-  static override flags = jsonFlag;
   protected pinned = true;
 
   async run(): Promise<void> {

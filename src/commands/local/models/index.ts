@@ -1,12 +1,10 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { type ListedModel, listModels } from '../../../models/local/weights/listing.ts';
 import { table } from '../../../ui/text.ts';
 
 export default class Models extends PlankCommand<typeof Models> {
   static override summary = 'List the local models, and mark the one that suits this machine';
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const models = await listModels();

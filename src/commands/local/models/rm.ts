@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../../cli/flags.ts';
+import { requiredArg } from '../../../cli/flags.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { sourceOf } from '../../../models/local/weights/address.ts';
 import { removeModel } from '../../../models/local/weights/library.ts';
@@ -7,7 +7,6 @@ import { removeModel } from '../../../models/local/weights/library.ts';
 export default class ModelsRm extends PlankCommand<typeof ModelsRm> {
   static override summary = 'Remove a downloaded model, or an unfinished download';
   static override args = { model: requiredArg('A catalogue name or an hf: address') };
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const source = sourceOf(this.args.model);

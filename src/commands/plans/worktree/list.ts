@@ -1,12 +1,10 @@
 import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
 import { listWorktrees, type WorktreeState } from '../../../engine/worktrees.ts';
 import { typed } from '../../../ui/terms.ts';
 import { plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class WorktreeList extends PlankCommand<typeof WorktreeList> {
   static override summary = "List the project's worktrees, and the work that only they hold";
-  static override flags = jsonFlag;
 
   async run(): Promise<void> {
     const worktrees = await listWorktrees(this.root, this.user);

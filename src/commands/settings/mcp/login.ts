@@ -11,6 +11,7 @@ export default class McpLogin extends PlankCommand<typeof McpLogin> {
   static override args = {
     server: Args.string({ description: 'Its name in .mcp.json', required: true, ignoreStdin: true }),
   };
+  static override flags = {};
 
   async run(): Promise<void> {
     await mcpLogin(this.root, this.args.server, this.user.notice, (link) => {

@@ -8,6 +8,7 @@ export default class McpLogout extends PlankCommand<typeof McpLogout> {
   static override args = {
     server: Args.string({ description: 'Its name in .mcp.json', required: true, ignoreStdin: true }),
   };
+  static override flags = {};
 
   async run(): Promise<void> {
     const wasSignedIn = mcpLogout(this.root, this.args.server, this.user.notice);
