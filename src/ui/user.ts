@@ -56,9 +56,10 @@ export async function openTaskList(titles: readonly string[], { nests = true } =
     update: throttled(total, unit, (text) => list.update(0, `${safeLine(label)}: ${text}`)),
     finish: () => list.update(0, ''),
   });
+  const ask = diverted.confirm ?? askUser;
   const restore = divertUser({
     notice: (text) => void list.aside(() => printNotice(text)),
-    confirm: (question, next) => list.aside(() => askUser(question, next)),
+    confirm: (question, next) => list.aside(() => ask(question, next)),
     ...(nests && { progress }),
   });
   return {

@@ -120,7 +120,7 @@ describeInBrowser('the exported page', () => {
     }));
 
     expect(await project.plank('export-transcript', '--branch', 'main', '--format', 'markdown')).toMatch(
-      /Branch main: 2 prompts.*- f29 \(added, \+1 -0\).*The branch main forks from other here\.\*\n\n## Prompt 2.*1 file is pending.*\n- a \(added/s,
+      /Branch main: 2 prompts.*- f29 \(added, \+1 -0\).*The branch main and other diverge here\.\*\n\n## Prompt 2.*1 file is pending.*\n- a \(added/s,
     );
     await project.plank('export-transcript', '--output', '../page.html');
     const { page, problems } = await openPage(pathToFileURL(project.path('../page.html')).href, {
@@ -129,7 +129,7 @@ describeInBrowser('the exported page', () => {
     const texts = (selector) => page.locator(selector).allTextContents();
     expect(await page.title()).toContain('/other');
     expect(await texts('.fork, .fork + article h2, .steering, .compaction .prose p')).toEqual([
-      'The branch other forks from main here',
+      'The branch other and main diverge here',
       'Another way',
       'The user added: Use tabs',
       'We made 31 files.',

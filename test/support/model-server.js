@@ -17,6 +17,7 @@ const tokens = (value) => Math.ceil(JSON.stringify(value).length / 4);
  * - `{drop: true}` or `{hang: true}`: the connection is cut, or stays silent. With `text`, after that text was sent;
  * - any of those with `whileWriting`: a function that is awaited between the first call's name and its arguments;
  * - or with `whileThinking`: one that is awaited before anything is sent;
+ * - or with `paceMs`: the time between two events;
  * - `{chunks}`: raw events, each an object or a string. They too may end in `drop` or `hang`.
  *
  * A request that the real service would refuse is answered 400, as is one that the script has no reply for; the reasons
@@ -111,6 +112,10 @@ async function stream(response, reply, events, frame) {
   if (reply.whileWriting) {
     response.write(frames.splice(0, frames.findIndex((text) => text.includes('"name"')) + 1).join(''));
     await reply.whileWriting();
+  }
+  while (reply.paceMs && frames.length > 1) {
+    response.write(frames.shift());
+    await new Promise((resolve) => setTimeout(resolve, reply.paceMs));
   }
   const data = frames.join('');
   if (unfinished) response.write(data, () => reply.drop && response.socket?.end());

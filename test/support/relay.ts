@@ -17,7 +17,10 @@ export async function startRelay(url) {
   const forward = (from, to, way) => {
     const deliver = (step) => (stalled.includes(way) ? held.push(step) : setTimeout(step, relay.delayMs));
     sockets.add(from);
-    from.on('data', (bytes) => deliver(() => to.write(bytes)));
+    from.on('data', (bytes) => {
+      relay.bytes += bytes.length;
+      deliver(() => to.write(bytes));
+    });
     from.on('close', () => deliver(() => to.end()));
     from.on('error', () => {});
   };
@@ -31,6 +34,7 @@ export async function startRelay(url) {
   const relay = {
     url: url.replace(/:\d+\//, `:${server.address().port}/`),
     delayMs: 0,
+    bytes: 0,
     stall(way) {
       stalled = way ? [way] : ['requests', 'answers'];
     },

@@ -49,6 +49,8 @@ async function run({ argv, flags, names, session, attached, mirrored }: CommandT
   if (mirrored) process.env.PAGER = '';
   if (attached) for (const stream of [process.stdout, process.stderr]) copyOutput(stream);
   else divertUser(parent.user);
+  // The REPL puts the question both on the terminal and on the page.
+  if (attached && mirrored) divertUser({ confirm: parent.user.confirm });
   await main(argv);
   await parent.send({ type: 'result', result: undefined });
   state = 'done';

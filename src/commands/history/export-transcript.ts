@@ -4,6 +4,7 @@ import { dirname, extname, join, resolve } from 'node:path';
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { optionalArg } from '../../cli/flags.ts';
+import { currentHost } from '../../cli/repl/host.ts';
 import { findProject } from '../../config/paths.ts';
 import { findTurn, requirePlace, shortId, tipId } from '../../engine/project.ts';
 import { exportTranscript, FORMATS, type Format } from '../../engine/sharing.ts';
@@ -55,7 +56,8 @@ export default class ExportTranscript extends PlankCommand<typeof ExportTranscri
       throw new PlankError('usage', `--json with --format ${format} needs --output.`);
     const text = exportTranscript({ ...place, branch: turn ?? place.branch }, tip, format);
 
-    const isPrinted = isPiped || (output === undefined && !(format === 'html' && process.stdout.isTTY));
+    const isReadByPerson = process.stdout.isTTY || currentHost() !== undefined;
+    const isPrinted = isPiped || (output === undefined && !(format === 'html' && isReadByPerson));
     if (isPrinted) return writeAll(process.stdout.isTTY ? madeSafe(text) : text, process.stdout);
     const file = isInside ? join(target, `${place.plan}-${shortId(tip)}${FORMATS[format].extensions[0]}`) : target;
     if ((await wouldLoseWork(file)) && !(await this.user.confirm(`${file} is not an export. Overwrite it?`))) {

@@ -44,7 +44,7 @@ export async function* asHtml(transcript: Transcript): AsyncIterable<string> {
     parted = parted.concat(forks.get(line.parent) ?? []);
     if (isPrompt(line))
       contents.push(
-        html`<li><a href="#${line.id}">${line.summary}</a>${parted.length > 0 && html`<small>Forks from ${parted.splice(0).join(', ')} here</small>`}</li>`,
+        html`<li><a href="#${line.id}">${line.summary}</a>${parted.length > 0 && html`<small>Diverges from ${parted.splice(0).join(', ')} here</small>`}</li>`,
       );
   }
   yield html`<!doctype html>

@@ -1,6 +1,7 @@
 import type { Blobs, Changeset } from '../../vfs/changeset.ts';
 import { describeChanges, formatPatch } from '../../vfs/patch.ts';
 import { counted, fenced } from '../text.ts';
+import { quoted } from './quote.ts';
 import {
   type Beat,
   beatsOf,
@@ -58,11 +59,6 @@ function beatText(beat: Beat): string | undefined {
     case 'reasoning':
       return undefined;
   }
-}
-
-/** In a quotation, a fence that the model left open ends with its answer. */
-function quoted(text: string): string {
-  return text.trim().replace(/^/gm, '> ').replace(/^> $/gm, '>');
 }
 
 function plain(text: string): string {

@@ -89,8 +89,9 @@ export function imagesOf(beat: Beat): Image[] {
   return (beat.kind === 'call' ? beat.result?.images : 'images' in beat && beat.images) || [];
 }
 
+/** The history does not say which branch was made from which, so this does not either. */
 export function describeFork({ branch }: Transcript, others: readonly string[]): string {
-  return `${branch === undefined ? 'This path' : `The branch ${branch}`} forks from ${others.join(', ')} here`;
+  return `${branch === undefined ? 'This path' : `The branch ${branch}`} and ${others.join(', ')} diverge here`;
 }
 
 export function describePending({ size }: Changeset): string {

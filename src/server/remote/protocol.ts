@@ -30,12 +30,17 @@ export interface Shown {
   question?: { id: number; text: string; plan?: string };
 }
 
+/** A text that keeps this many characters at the start and at the end of the one before it. */
+export type Edit = [head: number, middle: string, tail: number];
+
 export type ToClient =
   /** Comes first, and again when the client is granted control. */
   | { type: 'access'; id: number; drives: boolean }
   /** `end` counts the transcript's lines up to the last of these. */
   | { type: 'lines'; lines: string[]; sources: (Source | null)[]; end: number }
   | ({ type: 'shown' } & Shown)
+  /** In place of `shown`, for the page: an edit to each of the texts that `toTexts` gives. */
+  | { type: 'edits'; edits: Edit[] }
   | { type: 'refused'; reason: string }
   | { type: 'ack'; seq: number; refused?: string }
   | { type: 'pong' };

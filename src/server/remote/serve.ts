@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { LIMITS } from '../../config/limits.ts';
 import { parseJson } from '../../errors.ts';
 import { pageRoutes, startWebServer } from '../web/server.ts';
+import { editBetween, toTexts } from './edits.ts';
 import html from './page.html';
 import { CLOSED, type Command, type FromClient, type PageLine, type Shown, type ToClient } from './protocol.ts';
 
@@ -60,6 +61,8 @@ interface Client {
   key?: string;
   drives: boolean;
   socket?: WebSocket;
+  /** If it takes edits, the texts that it has of what is shown. */
+  texts?: string[];
   /** The client's own count of its connections. */
   attempt: number;
   /** The highest `seq` that has been carried out or refused. */
@@ -72,7 +75,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
   const sockets = new WebSocketServer({ noServer: true, maxPayload: LIMITS.promptBytes });
   const clients = new Set<Client>();
   let lastId = 0;
-  let shown = '';
+  let shown: { json: string; texts: string[] } | undefined;
 
   function send(client: Client, message: ToClient | string): void {
     const { socket } = client;
@@ -80,6 +83,14 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
     if (socket.bufferedAmount <= options.queueMax) {
       socket.send(typeof message === 'string' ? message : JSON.stringify(message));
     } else disconnect(client, 'was dropped: its unsent output passed --control-queue-max');
+  }
+
+  function sendShown(client: Client): void {
+    const { texts } = client;
+    if (!shown) return;
+    const edits = texts && shown.texts.map((text, index) => editBetween(texts[index] ?? '', text));
+    client.texts &&= shown.texts;
+    send(client, edits ? { type: 'edits', edits } : shown.json);
   }
 
   function disconnect(client: Client, how: string): void {
@@ -116,6 +127,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
       return;
     }
     client.socket = socket;
+    client.texts = query.has('edits') ? [] : undefined;
     socket.on('close', () => client.socket === socket && disconnect(client, 'has left'));
     socket.on(
       'message',
@@ -123,7 +135,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
     );
     if (client.key !== undefined) endWhenSilent(socket);
     send(client, { type: 'access', id: client.id, drives: client.drives });
-    if (shown) send(client, shown);
+    sendShown(client);
     const [recent, unseen] = [repl.recent(), printed - (Number(query.get('seen')) || 0)];
     send(client, linesMessage(recent.slice(Math.max(0, recent.length - unseen))));
   }
@@ -168,9 +180,10 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
       for (const client of clients) send(client, json);
     },
     show(now) {
-      const before = shown;
-      shown = JSON.stringify({ type: 'shown', ...now } satisfies ToClient);
-      if (shown !== before) for (const client of clients) send(client, shown);
+      const json = JSON.stringify({ type: 'shown', ...now } satisfies ToClient);
+      if (json === shown?.json) return;
+      shown = { json, texts: toTexts(now) };
+      for (const client of clients) sendShown(client);
     },
     async close(reason) {
       const open = [...clients].flatMap(({ socket }) => socket ?? []);

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Place } from '../../engine/project.ts';
+import { type Place, tipId } from '../../engine/project.ts';
 import { type CheckStatus, rerunCheck } from '../../engine/review-page.ts';
 import { PlankError } from '../../errors.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
@@ -12,6 +12,8 @@ const OUTPUT_KEPT = 100_000;
 export class CheckRun {
   /** The length of all that the last run printed. */
   printed = 0;
+  /** The turn that recorded its result, unless it is running or was stopped. */
+  turn?: string;
   question?: Question;
   #output = '';
   #stopper = new AbortController();
@@ -23,7 +25,8 @@ export class CheckRun {
   }
 
   async run(place: Place, check: CheckStatus, sandbox: SandboxOptions | undefined): Promise<void> {
-    [this.#output, this.printed, this.#stopper] = ['', 0, new AbortController()];
+    [this.#output, this.printed, this.turn, this.#stopper] = ['', 0, undefined, new AbortController()];
+    const before = tipId(place);
     const onOutput = (text: string): void => {
       this.#output = (this.#output + text).slice(-OUTPUT_KEPT);
       this.printed += text.length;
@@ -32,6 +35,7 @@ export class CheckRun {
     await rerunCheck({ ...place, user }, check, { ...sandbox, signal: this.#stopper.signal, onOutput }).finally(() =>
       this.stop(),
     );
+    if (tipId(place) !== before) this.turn = tipId(place);
   }
 
   answer(id: number, yes: boolean): void {

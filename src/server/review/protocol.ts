@@ -35,12 +35,14 @@ export interface Question {
 
 /** `GET /status`, which the page polls. */
 export interface Status extends Activity {
-  /** Changes when a branch moves, or a file of the last overview changes in the project. */
+  /** Changes when a branch moves, or a file of the last overview changes, or the check goes out of date. */
   stamp: string;
   /** Changes with the comments and the viewed files. */
   revision: number;
   /** The length of all that the last check printed. `GET /output` gives its end. */
   printed: number;
+  /** The turn whose result that output belongs to. */
+  printedFor?: string;
   question?: Question;
 }
 

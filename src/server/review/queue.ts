@@ -1,5 +1,6 @@
 import { slots } from '../../config/queue.ts';
 import { describeError, PlankError } from '../../errors.ts';
+import { PAGE_TERMS } from '../web/server.ts';
 import type { Activity } from './protocol.ts';
 
 const BUSY = {
@@ -22,7 +23,10 @@ export class Queue {
   start(kind: 'turn' | 'check', task: () => Promise<void>): Activity {
     const number = this.activity.number + 1;
     void this.run(async () => {
-      const failure = await task().then(() => undefined, describeError);
+      const failure = await task().then(
+        () => undefined,
+        (error) => describeError(error, PAGE_TERMS),
+      );
       this.activity = { number, kind, running: false, failure };
     });
     this.activity = { number, kind, running: true };

@@ -21,6 +21,7 @@ import { markdownHtml } from '../../render/markdown.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { jsonReply, pageRoutes, type Routes, startWebServer, type WebServer } from '../web/server.ts';
 import { CheckRun } from './check-run.ts';
+import { CheckWatch } from './check-watch.ts';
 import page from './page.html';
 import type { Asked, PageData, Status } from './protocol.ts';
 import { Queue } from './queue.ts';
@@ -52,7 +53,7 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
   const queue = new Queue();
   let earlier: Overview | undefined;
   let pending: Overview['files'] = [];
-  const check = new CheckRun();
+  const [check, watch] = [new CheckRun(), new CheckWatch()];
 
   const post = <T>(schema: z.ZodType<T>, answer: (body: T) => unknown, status?: number): Routes[string] => {
     return async (request) => jsonReply(await answer(await bodyOf(request, schema)), status);
@@ -78,24 +79,30 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
   const routes: Routes = {
     ...pageRoutes('review', page),
     'GET /status': async () => {
-      const stamp = planStamp(place) + (await diskStamp(place, pending));
+      if (!queue.activity.running) void watch.look(place);
+      const stamp = planStamp(place) + watch.outdated + (await diskStamp(place, pending));
       const { revision } = readReview(place);
-      const { printed, question } = check;
-      return jsonReply({ ...queue.activity, stamp, revision, printed, question } satisfies Status);
+      const { printed, turn: printedFor, question } = check;
+      return jsonReply({ ...queue.activity, stamp, revision, printed, printedFor, question } satisfies Status);
     },
     'POST /overview': post(OVERVIEW, async ({ comparison: ends, drafts }): Promise<PageData> => {
       const [branches, started] = [planStamp(place), Date.now()];
       const overview = await reviewOverview(place, { ends, drafts, earlier });
       earlier = overview;
+      watch.note(overview);
       if (!ends) pending = overview.files;
       const answer = overview.latest?.answer ? markdownHtml(overview.latest.answer) : undefined;
-      return { ...overview, stamp: branches + (await diskStamp(place, pending, started)), answer };
+      return {
+        ...overview,
+        stamp: branches + overview.check?.outdated + (await diskStamp(place, pending, started)),
+        answer,
+      };
     }),
     'POST /file': post(ONE_FILE, ({ path, versions, comparison }) => reviewFile(path, versions, comparison)),
 
     'POST /apply': verdict(VERDICT, (place, { parts }) => settleParts(place, 'apply', parts)),
     'POST /reject': verdict(VERDICT, (place, { parts }) => settleParts(place, 'reject', parts)),
-    'POST /conflict': verdict(CONFLICT, async (place, chosen) => ({ turn: await settleConflict(place, chosen) })),
+    'POST /conflict': verdict(CONFLICT, settleConflict),
     'POST /undo': verdict(UNDO, (place, { turn }) => undoVerdict(place, turn)),
 
     'POST /drafts': post(DRAFTS, async ({ drafts }) => ({ revision: await saveComments(place, drafts) })),

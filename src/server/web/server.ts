@@ -7,7 +7,7 @@ import type { Duplex } from 'node:stream';
 import { isLoopback } from '../../config/environment.ts';
 import { LIMITS } from '../../config/limits.ts';
 import { installedFile } from '../../config/paths.ts';
-import { describeError, type ErrorKind, errorCode, PlankError } from '../../errors.ts';
+import { describeError, type ErrorKind, errorCode, PlankError, type Terms } from '../../errors.ts';
 import { HttpError, readJson } from './body.ts';
 
 const STATUS: Partial<Record<ErrorKind, number>> = { usage: 400, conflict: 409, 'needs-answer': 409 };
@@ -19,6 +19,9 @@ const HEADERS = {
   'referrer-policy': 'same-origin',
   'cache-control': 'no-store',
 };
+
+/** A page has no command line, so advice that names a command or a flag is left out. */
+export const PAGE_TERMS: Terms = { operation: () => undefined, option: () => undefined };
 
 export interface Reply {
   type: string;
@@ -91,7 +94,7 @@ async function answer(request: IncomingMessage, routes: Routes): Promise<Reply> 
     return await route({ json: () => readJson(request, LIMITS.promptBytes) });
   } catch (error) {
     const status = error instanceof HttpError ? error.status : error instanceof PlankError && STATUS[error.kind];
-    return jsonReply({ error: describeError(error) }, status || 500);
+    return jsonReply({ error: describeError(error, PAGE_TERMS) }, status || 500);
   }
 }
 

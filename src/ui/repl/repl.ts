@@ -184,6 +184,7 @@ function cancel(repl: Repl): void {
   const { activity, aside, prompt } = repl;
   dropQueue(repl);
   if (activity) activity.interrupt();
+  else if (repl.questions.current) repl.questions.decline();
   else if (prompt.isEmpty) aside?.interrupt();
   else prompt.clear();
 }

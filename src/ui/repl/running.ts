@@ -1,7 +1,9 @@
+import { slots } from '../../config/queue.ts';
 import { endedWell, type TurnEvent } from '../../engine/project.ts';
 import type { Hint } from '../../errors.ts';
 import { BLANK, type Line } from '../stream/lines.ts';
 import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from '../stream/progress.ts';
+import type { Questions } from '../stream/question.ts';
 import { newTranscript, noticeLines } from '../stream/transcript.ts';
 import { worded } from '../terms.ts';
 import { safe, safeLine } from '../text.ts';
@@ -47,7 +49,11 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     print(noticeLines(text, paint));
   }
 
-  const user = { notice, confirm: questions.ask, askInPerson: questions.ask, progress: reportTo(progress) };
+  const inOrder = slots(1);
+  const ask: Questions['ask'] = attached
+    ? (question) => inOrder(() => screen.borrow(() => questions.ask(question)))
+    : questions.ask;
+  const user = { notice, confirm: ask, askInPerson: ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });
   if (attached) return screen.lend(() => start().done).finally(output.end);

@@ -30,6 +30,8 @@ export interface Screen {
   redraw(): void;
   /** Gives the terminal, in its usual modes, to `work`. */
   lend<T>(work: () => Promise<T>): Promise<T>;
+  /** Takes the terminal back for `work`, from a program that has it and waits. */
+  borrow<T>(work: () => Promise<T>): Promise<T>;
   /** Covers the screen with a scene, which takes the keys until it ends. */
   play(scene: Scene): Promise<void>;
   endScene(): void;
@@ -155,6 +157,10 @@ export function newScreen({ rows, onKey, onDraw }: ScreenOptions): Screen {
         process.stdout.write(`${' '.repeat(terminalSize().width)}\r`);
         terminal.take();
       }
+    },
+    borrow(work) {
+      terminal.take();
+      return work().finally(terminal.release);
     },
     play,
     endScene,

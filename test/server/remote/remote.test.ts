@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import WebSocket from 'ws';
 import { describeInBrowser, openPage, seriousFaults } from '../../support/browser.ts';
+import { numbered } from '../../support/changes.ts';
 import { startHost } from '../../support/host.ts';
 import { until } from '../../support/project.ts';
 import { startRelay } from '../../support/relay.ts';
@@ -27,9 +28,9 @@ async function connect(url, options, query = '') {
 }
 
 /** Opens the page on a phone, through a relay. */
-async function openPhone(url) {
+async function openPhone(url, options) {
   const relay = await startRelay(url);
-  const { page, problems } = await openPage(relay.url, { viewport: { width: 390, height: 700 } });
+  const { page, problems } = await openPage(relay.url, { viewport: { width: 390, height: 700 }, ...options });
   const send = async (text, button = /Send|Steer/) => {
     await page.getByRole('textbox').fill(text);
     await page.getByRole('button', { name: button }).click();
@@ -325,6 +326,98 @@ describeInTerminal('remote control', () => {
       await page.locator('#aside').waitFor({ state: 'detached' });
       terminal.send('/rc off');
       await shows('Remote control was turned off in the terminal.');
+    });
+
+    test('follows an answer while the box grows and the keyboard opens, and never takes Yes for an unseen question', async () => {
+      const [first, second] = [heldReply(), heldReply()];
+      const plan = `## Steps\n\n${'1. Change one thing\n'.repeat(40)}`;
+      const replies = [`${'A paragraph.\n\n'.repeat(60)}First end.`, first.reply, second.reply, 'Carried out.'];
+      const { model, terminal } = await openRepl({}, (_, index) => replies[index]);
+      const { page, send, shows, box } = await openPhone(await link(terminal, '/rc'), {
+        hasTouch: true,
+        isMobile: true,
+      });
+      const main = page.locator('main');
+      const gap = () => main.evaluate((it) => it.scrollHeight - it.scrollTop - it.clientHeight);
+      const scrollToTop = () =>
+        main.evaluate((it) => {
+          it.scrollTop = 0;
+          return new Promise(requestAnimationFrame);
+        });
+      await send('talk');
+      await shows('First end.');
+      await send('go on');
+      await page.getByRole('textbox').fill('one');
+      for (const key of ['Enter', 'Enter', 'Enter', 'x']) await page.keyboard.press(key);
+      expect(await box()).toBe('one\n\n\nx');
+      await page.setViewportSize({ width: 390, height: 380 });
+      first.give(`${'More.\n\n'.repeat(30)}Second end.`);
+      await shows('Second end.');
+      await until(async () => (await gap()) < 4);
+
+      await send('plan it');
+      await until(() => model.requests.length === 3);
+      await scrollToTop();
+      second.give({ calls: [['plan_mode', { plan }]] });
+      const isPlanInSight = () =>
+        page
+          .locator('#subject h2')
+          .evaluate((it) => it.getBoundingClientRect().top > 0 && it.getBoundingClientRect().bottom < 200);
+      await until(isPlanInSight);
+      await scrollToTop();
+      await page.getByRole('button', { name: 'Yes' }).click();
+      await until(isPlanInSight);
+      expect([await page.locator('#question').count(), model.requests.length]).toEqual([1, 3]);
+      await page.getByRole('button', { name: 'Yes' }).click();
+      await shows('Carried out.');
+      await until(async () => (await gap()) < 4);
+    });
+
+    test('is sent an amount that grows with a streamed answer, and not with its square', async () => {
+      const code = Array.from({ length: 300 }, (_, at) => `export const value${at} = compute('item', ${at}); // note`);
+      const text = `\`\`\`js\n${code.join('\n')}\n\`\`\`\nAll done.`;
+      const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });
+      const chunks = [...text.match(/.{1,12}/gs).map((content) => chunk({ content })), chunk({}, 'stop'), '[DONE]'];
+      const { terminal } = await openRepl({}, [{ chunks, paceMs: 2 }]);
+      const { relay, page, send, shows } = await openPhone(await link(terminal, '/rc'));
+      await shows('In control');
+      relay.bytes = 0;
+      await send('write code');
+      await shows('All done.');
+      expect(await page.textContent('#lines pre')).toBe(`${code.join('\n')}\n`);
+      expect(relay.bytes).toBeLessThan(20 * text.length);
+    });
+
+    test('saves an export, spells names, says what a reload cuts, and answers a command typed in the terminal', async () => {
+      const write = (path, content) => ['write', { path, content }];
+      const script = [{ calls: [write('café.md', 'é\n'), write('long.txt', numbered(1100))] }, 'Written.'];
+      const { project, terminal } = await openRepl({}, script);
+      const { page, send, shows } = await openPhone(await link(terminal, '/rc'));
+      await send('write');
+      await shows('Written.');
+      await send('/export-transcript');
+      await shows(/Wrote .*\.html/);
+      expect(await page.textContent('#lines')).not.toContain('doctype');
+      await send('/diff');
+      await shows('line 1100');
+      expect(await page.locator('.file summary').allTextContents()).toEqual(['café.md', 'long.txt']);
+      await page.reload();
+      await shows(/… \d+ earlier lines can be seen only in the terminal/);
+
+      terminal.send('/reject');
+      await page.locator('#asked', { hasText: '2' }).waitFor();
+      await terminal.sees('(y/n)');
+      await until(async () => {
+        terminal.type('n');
+        await page.waitForTimeout(500);
+        return (await page.locator('#question').count()) === 0;
+      });
+      expect((await project.json('status')).changes).toHaveLength(2);
+      terminal.type('\x03');
+      terminal.send('/reject');
+      await page.getByRole('button', { name: 'Yes' }).click();
+      await shows('0 pending');
+      expect((await project.json('status')).changes).toEqual([]);
     });
   });
 });

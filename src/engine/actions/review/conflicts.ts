@@ -1,16 +1,14 @@
 import { PlankError } from '../../../errors.ts';
-import { type Blobs, type Change, loadVersion, type Version } from '../../../vfs/changeset.ts';
+import { type Choice, chosenSide, keptLines } from '../../../render/conflict-choice.ts';
+import { type Blobs, type Change, loadVersion, sameEntry, type Version } from '../../../vfs/changeset.ts';
 import { decodeFile, encodeFile } from '../../../vfs/file-text.ts';
+import { layAgain } from '../../../vfs/git-branches.ts';
 import { splitLines, withoutEnding } from '../../../vfs/lines.ts';
 import { type ConflictHunk, findHunks } from '../../../vfs/markers.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../../plans/place.ts';
 import { recordTurn } from '../../plans/record.ts';
-import { requireAsShown } from './settle.ts';
-
-export const CHOICES = ['mine', 'plan', 'both'] as const;
-/** The first side, the last side, all of them, or the side with this index. */
-export type Choice = (typeof CHOICES)[number] | number;
+import { requireAsShown, type Settled } from './settle.ts';
 
 const CHOSEN = { mine: 'the first side', plan: 'the last side', both: 'every side' };
 
@@ -28,19 +26,24 @@ export interface ConflictChoice {
   choice: Choice;
 }
 
-/** Settles one conflict as a turn, and gives its id. The file is in conflict until its last markers are gone. */
-export async function settleConflict(place: Place, chosen: ConflictChoice): Promise<string | undefined> {
+/** Settles one conflict as a turn. The file is in conflict until its last hunk is settled. */
+export async function settleConflict(place: Place, chosen: ConflictChoice): Promise<Settled> {
   const { path, versions, choice } = chosen;
+  const left: Settled['left'] = [];
   const turn = await recordTurn(place, 'edit', async ({ workspace, state }) => {
     requireAsShown(path, versions, workspace.changes);
     if (!workspace.isConflicted(path)) throw new PlankError('conflict', `${path} is no longer in conflict.`);
     await workspace.write(path, await settledVersion(workspace, chosen));
+    // The next choice may be on its way. It applies to the file as that now shows, unless the user has saved theirs since.
+    await layAgain(workspace, new Set([path]), workspace.pending());
+    const shown = workspace.changes.get(path);
+    if (shown && sameEntry(shown.base, versions.base)) left.push([path, shown]);
     delete state.seen[path];
     const kept = typeof choice === 'number' ? `side ${choice + 1}` : CHOSEN[choice];
     const content = `The user settled a conflict in ${path}, keeping ${kept}. Read it again before you edit it.`;
     return { summary: `Settle a conflict in ${path}`, messages: [{ role: 'user', kind: 'notice', content }] };
   });
-  return turn?.id;
+  return { turn: turn?.id, left };
 }
 
 async function settledVersion(workspace: Workspace, chosen: ConflictChoice): Promise<Version | undefined> {
@@ -52,7 +55,7 @@ async function settledVersion(workspace: Workspace, chosen: ConflictChoice): Pro
     { label: '', file: pending },
   ];
   const pick = <T>(all: readonly T[]): T => {
-    const side = all.at(typeof choice === 'number' ? choice : choice === 'mine' ? 0 : -1);
+    const side = chosenSide(all, choice);
     if (side === undefined) throw new PlankError('usage', `The conflict in ${path} has no such side.`);
     return side;
   };
@@ -66,8 +69,8 @@ async function settledVersion(workspace: Workspace, chosen: ConflictChoice): Pro
   const hunk = findHunks(lines).find((each) => each.start === start);
   if (!version || !decoded || !hunk)
     throw new PlankError('usage', `No conflict starts at line ${start + 1} of ${path}.`);
-  const { label, lines: own } = pick(hunk.sides);
-  const kept = choice === 'both' ? hunk.sides.flatMap((side) => side.lines) : own;
+  const { label } = pick(hunk.sides);
+  const kept = keptLines(hunk, choice);
   let text = lines.slice(0, start).concat(kept, lines.slice(hunk.end)).join('');
   // Markers show a side that deleted the file as no lines, and end a last line that had no ending.
   const whole = await loadVersion(workspace.blobs, (sides.find((side) => side.label === label) ?? pick(sides)).file);

@@ -1,7 +1,9 @@
 import { compareText } from '../../../render/file-diff.ts';
 import { applyAt, isPrompt, kindIs, type StoredTurn, withAgent } from '../../../store/format.ts';
 import type { Blobs, Entry } from '../../../vfs/changeset.ts';
+import { between } from '../../../vfs/lay-over.ts';
 import { diffLines, type Hunk } from '../../../vfs/lines.ts';
+import { findRenames } from '../../../vfs/renames.ts';
 
 /** The turn behind a change, and the words that asked for it. */
 export interface Origin {
@@ -36,8 +38,8 @@ export async function traceFile(
     if (!origin && (traces.length === 0 || version?.oid === file?.oid)) return { traces, version: file };
     const compared = await compareText({ base: version, file }, blobs);
     const hunks = compared ? diffLines(compared.before, compared.after) : [];
-    // A change with no lines, such as a binary one, is traced to the top of the file.
-    const written = hunks.length > 0 ? hunks : [{ newStart: 0, lines: [] }];
+    // A change with no lines, such as a rename or a binary one, belongs to the whole file and to none of its hunks.
+    const written = hunks.length > 0 ? hunks : [{ newStart: Infinity, lines: [] }];
     const own = origin ? written.map((h) => ({ start: h.newStart, end: h.newStart + h.lines.length, origin })) : [];
     return { traces: traces.flatMap((trace) => carry(trace, hunks)).concat(own), version: file };
   };
@@ -59,7 +61,10 @@ export async function traceFile(
       now = { ...restored, traces: restored.traces.concat(kept.traces.filter(({ origin }) => !known.has(origin))) };
       continue;
     }
-    now = await advance(now, previous ? previous.file : change.base);
+    const renamed = previous?.file || change.base ? undefined : (await renamesIn(turn, parent, blobs)).get(path);
+    now = renamed
+      ? { traces: await traceFile(turns.slice(0, index), renamed.from, renamed.base, blobs), version: renamed.base }
+      : await advance(now, previous ? previous.file : change.base);
     const text = record.prompt?.text || (kindIs(record.kind, 'carriesOn') && asked) || record.summary;
     now = await advance(
       now,
@@ -68,6 +73,21 @@ export async function traceFile(
     );
   }
   return (await advance(now, shown)).traces;
+}
+
+type Renames = Map<string, { from: string; base?: Entry }>;
+const renamesByTurn = new WeakMap<StoredTurn, Promise<Renames>>();
+
+/** The files that a turn itself renamed, by their new paths. All files of a review share the answer. */
+function renamesIn(turn: StoredTurn, parent: StoredTurn, blobs: Blobs): Promise<Renames> {
+  const find = async (): Promise<Renames> => {
+    const own = await between(blobs, parent.changes, turn.changes);
+    const renames = await findRenames(own, blobs);
+    return new Map([...renames].map(([to, from]) => [to, { from, base: own.get(from)?.base }]));
+  };
+  const renames = renamesByTurn.get(turn) ?? find();
+  renamesByTurn.set(turn, renames);
+  return renames;
 }
 
 /** The id of the verdict that a turn takes back. */

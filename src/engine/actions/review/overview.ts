@@ -11,6 +11,7 @@ import { readHeader } from '../../../store/turns.ts';
 import { type Blobs, sameChange } from '../../../vfs/changeset.ts';
 import { diffStats, type FileStat } from '../../../vfs/patch.ts';
 import { findRenames } from '../../../vfs/renames.ts';
+import { isCheckOutdated } from '../../plans/checked.ts';
 import { planTree, type TreeRow } from '../../plans/history/tree.ts';
 import type { Place } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
@@ -42,6 +43,8 @@ export interface Overview extends Pick<StoredReview, 'revision' | 'viewed'> {
   verdicts: string[];
   comments: PlacedComment[];
   check?: CheckStatus;
+  /** The turn that holds the check's last result. */
+  checkedIn?: string;
   /** The last exchange that led to the files. */
   latest?: { prompt: string; answer?: string };
 }
@@ -69,6 +72,11 @@ export async function diskStamp({ root }: Place, files: readonly ListedFile[], s
   return createHash('sha1')
     .update(JSON.stringify([await projectHead(root), files.map(changedAt)]))
     .digest('hex');
+}
+
+/** Whether the files have changed since a turn's check ran. This looks at the whole project. */
+export async function isResultOutdated(place: Place, turn: string): Promise<boolean> {
+  return isCheckOutdated((await openDraft(place)).workspace, (await readHeader(place.store, turn)).record);
 }
 
 /** What a review starts from: the changed files without their lines, and the plan around them. */
@@ -99,6 +107,7 @@ export async function reviewOverview(place: Place, { ends, drafts, earlier }: Ov
     verdicts: undoableVerdicts(log).map(({ id }) => id),
     comments: await placeComments(place, workspace, renames, drafts),
     check: await checkStatus(place, draft, log),
+    checkedIn: log.find(({ check }) => check)?.id,
     latest: record && { prompt: record.prompt?.text || record.summary, answer: record.answer },
   };
 }

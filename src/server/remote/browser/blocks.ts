@@ -47,7 +47,7 @@ function draw({ kind, lines }: Block): Content {
   if (kind === 'none') return undefined;
   if (kind === 'markdown') return html`<div class="prose">${markdownHtml(sources.join('\n'))}</div>`;
   if (kind === 'patch') return patchHtml(sources);
-  const rows = lines.map(({ text }) => html`<div>${styled(text)}</div>`);
+  const rows = lines.map(({ text, source }) => html`<div>${styled(text || (source?.text ?? ''))}</div>`);
   // Aligned columns scroll, except on a phone, where the last of them would never be seen.
   const hasColumns = kind === 'output' && sources.filter((text) => /\S {2,}\S/.test(text)).length > 1;
   return hasColumns
@@ -61,7 +61,7 @@ function patchHtml(lines: readonly string[]): Markup {
     .join('\n')
     .split(/\n(?=@@ -\d)/)
     .map((part) => part.split('\n'));
-  const path = head[0]?.match(/^diff --git "?a\/(.*?)"? "?b\/\1"?$/)?.[1] ?? head[0] ?? '';
+  const path = unquoted(head[0]?.match(/^diff --git "?a\/(.*?)"? "?b\/\1"?$/)?.[1] ?? head[0] ?? '');
   const notes = head.slice(1).filter((line) => /^(new|deleted|old) |^GIT binary/.test(line));
   const hunkHtml = ([header = '', ...body]: string[]): Markup => {
     let [old = 0, now = 0] = (header.match(/^@@ -(\d+)\S* \+(\d+)/) ?? []).slice(1).map(Number);
@@ -83,6 +83,13 @@ function patchHtml(lines: readonly string[]): Markup {
     return html`<p class="hunk-head"><code>${header}</code></p>${sectionHtml({ header, edits: [], lines: diffLines })}${remarks}`;
   };
   return html`<details class="file" open><summary><code>${path}</code></summary>${notes.map((note) => html`<p class="note">${note}</p>`)}${hunks.map(hunkHtml)}</details>`;
+}
+
+/** In a patch, a name has its quotes escaped, and each byte that is not plain ASCII in octal. */
+function unquoted(name: string): string {
+  const decode = (run: string): string =>
+    new TextDecoder().decode(Uint8Array.from(run.slice(1).split('\\'), (byte) => Number.parseInt(byte, 8)));
+  return name.replace(/\\(["\\])|(?:\\[0-7]{3})+/g, (run, sign) => sign ?? decode(run));
 }
 
 /** For each colour code that Plank uses: what it sets, and to which class. */

@@ -73,7 +73,7 @@ export class Connection {
 
   connect(): void {
     const address = new URL('socket', location.href.replace(/^http/, 'ws'));
-    address.search = `client=${this.#session.key}&attempt=${++this.#session.attempt}&seen=${this.#listener.seen()}`;
+    address.search = `client=${this.#session.key}&attempt=${++this.#session.attempt}&seen=${this.#listener.seen()}&edits`;
     this.#storage.write(this.#session);
     const socket = new WebSocket(address);
     this.#socket = socket;
@@ -95,6 +95,8 @@ export class Connection {
     }
     // Only an answer shows that the way to the server is open too.
     if (message.type === 'pong' || message.type === 'ack') this.#stopTimer();
+    // On a slow link, the answer waits behind the lines that are still arriving.
+    if (message.type === 'lines' && this.#timer !== undefined) this.#expectAnswer();
     if (message.type === 'pong') this.#failures = 0;
     else if (message.type === 'ack') this.#settle(({ seq }) => seq === message.seq, message.refused);
     else this.#listener.receive(message);

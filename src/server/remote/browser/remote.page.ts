@@ -3,9 +3,12 @@ import '../../../render/diff.css';
 import './remote.css';
 import { html, nothing, render, type TemplateResult } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
+import { counted } from '../../../render/text.ts';
+import { fromTexts, withEdit } from '../edits.ts';
 import type { Command, PageLine, Shown, ToClient } from '../protocol.ts';
 import { type Block, blockHtml, styled, withLines } from './blocks.ts';
 import { Connection, kept } from './connection.ts';
+import { follow, isInSight, keepFollowing, showFromStart, watchScrolling } from './follow.ts';
 
 const MOST_BLOCKS = 3000;
 /** A tap that comes this soon after a question, or after another such tap, was not meant as its answer. */
@@ -19,6 +22,7 @@ const draft = kept<string>('draft');
 let blocks: Block[] = [];
 let seen = 0;
 let shown: Shown | undefined;
+let shownTexts: string[] = [];
 let access: { id: number; drives: boolean } | undefined;
 let refusal = '';
 let lastSent = '';
@@ -43,13 +47,16 @@ const connection = new Connection({
 });
 
 function receive(message: ToClient): void {
-  if (message.type === 'shown') shown = message;
-  else if (message.type === 'access') access = message;
+  if (message.type === 'edits') {
+    shownTexts = message.edits.map((edit, index) => withEdit(shownTexts[index] ?? '', edit));
+    shown = fromTexts(shownTexts);
+  } else if (message.type === 'access') access = message;
   else if (message.type === 'refused') refusal = message.reason;
   else if (message.type === 'lines') {
     const from = message.end - message.lines.length;
     const lines = message.lines.map((text, index) => ({ text, source: message.sources[index] ?? undefined }));
-    if (seen > 0 && from > seen) blocks = withLines(blocks, [{ text: `… ${from - seen} lines were missed` }], seen);
+    const gap = `… ${counted(from - seen, 'earlier line')} can be seen only in the terminal`;
+    if (from > seen) blocks = withLines(blocks, [{ text: gap }], seen);
     blocks = withLines(blocks, lines, from).slice(-MOST_BLOCKS);
     seen = message.end;
   }
@@ -72,7 +79,7 @@ function sendLine(waits = false): void {
   send({ type: 'line', text, waits });
   lastSent = text;
   setDraft('');
-  find('main').scrollTop = find('main').scrollHeight;
+  follow();
 }
 
 function startReading(): void {
@@ -87,22 +94,21 @@ function onKey(event: KeyboardEvent): void {
   if (event.isComposing) return;
   if (event.key === 'Escape' && shown?.parts.aside) send({ type: 'dismiss' });
   if (event.key === 'ArrowUp' && input().value === '') setDraft(lastSent);
-  if (event.key !== 'Enter' || event.shiftKey || event.altKey) return;
+  // A phone's keyboard has no Shift+Enter, so there Enter adds a line and the button sends.
+  if (event.key !== 'Enter' || event.shiftKey || event.altKey || matchMedia('(pointer: coarse)').matches) return;
   event.preventDefault();
   sendLine();
 }
 
 function draw(): void {
   isDrawDue = false;
-  const main = document.querySelector('main');
-  const follows = !main || main.scrollHeight - main.scrollTop - main.clientHeight < 40;
   const wasDisabled = document.querySelector('textarea')?.disabled;
   const isNewQuestion = shown?.question !== undefined && shown.question.id !== reading.id;
   reading.id = shown?.question?.id;
   if (isNewQuestion) startReading();
   render(pageView(), document.body);
-  if (follows) find('main').scrollTop = find('main').scrollHeight;
-  if (isNewQuestion && follows) document.querySelector('#subject')?.scrollIntoView();
+  keepFollowing();
+  if (isNewQuestion) showFromStart(document.querySelector('#subject'));
   if (wasDisabled && !input().disabled && matchMedia('(pointer: fine)').matches) input().focus();
 }
 
@@ -174,8 +180,17 @@ function questionView(
   mayAnswer: boolean,
 ): TemplateResult {
   const asked = plan === undefined ? (isLong ? 'Agree to the question above?' : text) : text.slice(plan.length).trim();
-  const answer = (yes: boolean): void =>
-    reading.timer === undefined ? send({ type: 'answer', id, yes }) : startReading();
+  const answer = (yes: boolean): void => {
+    const subject = document.querySelector('#subject');
+    const isUnseen = yes && subject && !isInSight(subject);
+    if (isUnseen) showFromStart(subject);
+    if (isUnseen || reading.timer !== undefined) startReading();
+    else {
+      send({ type: 'answer', id, yes });
+      follow();
+    }
+    draw();
+  };
   const button = (label: string, yes: boolean): TemplateResult =>
     html`<button class=${yes ? 'primary' : ''} ?disabled=${!mayAnswer} aria-disabled=${reading.timer !== undefined} @click=${() => answer(yes)}>${label}</button>`;
   return html`<div id="question" role="alert"><span id="asked">${asked}</span>${button('Yes', true)}${button('No', false)}</div>`;
@@ -192,5 +207,6 @@ function asideView(
 }
 
 draw();
+watchScrolling();
 setDraft(draft.read() ?? '');
 connection.connect();

@@ -87,7 +87,7 @@ document.addEventListener('focusout', onFocusChange);
 document.addEventListener('compositionstart', holdWhileComposing);
 PHONE.addEventListener('change', redraw);
 addEventListener('popstate', () => refresh().catch(sayFailure));
-// Coming back from an editor: the check may be out of date, though no pending file has changed.
+// Coming back from an editor: the check may be out of date, and in a large project the server looks only now and then.
 addEventListener('focus', () => state.data && refresh().catch(() => {}));
 addEventListener('pagehide', saveOnLeaving);
 addEventListener('beforeunload', (event) => state.requests.some(({ sent }) => !sent) && event.preventDefault());

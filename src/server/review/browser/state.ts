@@ -1,6 +1,7 @@
 // All that the page shows. Whatever changes it calls `redraw`; the templates in view/ only read it.
 import type {
   Activity,
+  ConflictHunk,
   FileReview,
   ListedFile,
   PageData,
@@ -59,9 +60,11 @@ interface State {
   activity?: Activity;
   /** What the check has printed, and what it asks. */
   output: string;
+  /** The turn whose result the output belongs to. */
+  printedFor?: string;
   checkQuestion?: Question;
   offline?: string;
-  toast?: { text: string; failed?: boolean; undo?: string };
+  toast?: { text: string; failed?: boolean; undo?: () => void };
   question?: { text: string; verb: string };
 }
 
@@ -147,9 +150,17 @@ export function visibleHunks(card: Card): Hunk[] {
     .filter(({ section }) => !settling.some(({ edits }) => isSame(edits, section.edits)));
 }
 
-function settlingParts({ file }: Card): Part[] {
+/** The conflicts for which no choice has been given. `undefined` stands for a conflict over the whole file. */
+export function openConflicts(card: Card): (ConflictHunk | undefined)[] {
+  if (!card.review || !isConflicted(card)) return [];
+  const chosen = settlingParts(card, ['conflict']).map(({ edits }) => edits?.[0]?.newStart);
+  const { conflicts } = card.review;
+  return (conflicts.length > 0 ? conflicts : [undefined]).filter((hunk) => !chosen.includes(hunk?.start));
+}
+
+function settlingParts({ file }: Card, routes: Request['route'][] = ['apply', 'reject']): Part[] {
   return state.requests.flatMap(({ route, parts }) => {
-    const part = (route === 'apply' || route === 'reject') && parts.get(file.path);
+    const part = routes.includes(route) && parts.get(file.path);
     return part && sameVersions(part.versions, file.versions) ? part : [];
   });
 }

@@ -168,12 +168,13 @@ let printed = 0;
 /** Asks what has changed, fetches that, and says how a turn or a check ended. */
 export async function catchUp(): Promise<void> {
   const before = state.activity;
-  const polled = (): string => JSON.stringify([state.activity, state.output, state.checkQuestion, state.offline]);
+  const polled = (): string =>
+    JSON.stringify([state.activity, state.output, state.printedFor, state.checkQuestion, state.offline]);
   const drawn = polled();
   try {
     void save();
     const status = await call<Status>('status');
-    const { number, kind, running, failure } = status;
+    const { number, kind, running, failure, printedFor } = status;
     if (status.printed !== printed || (kind === 'check' && number !== before?.number)) {
       state.output = (await call<{ text: string }>('output')).text;
       printed = status.printed;
@@ -181,7 +182,7 @@ export async function catchUp(): Promise<void> {
     if (status.stamp !== state.data?.stamp || status.revision !== state.data.revision) await refresh();
     // A task that this page started meanwhile is newer than the answer.
     if (state.activity !== before) return;
-    Object.assign(state, { activity: { number, kind, running, failure }, offline: undefined });
+    Object.assign(state, { activity: { number, kind, running, failure }, printedFor, offline: undefined });
     if (status.question && status.question.id !== state.checkQuestion?.id) markFresh([]);
     state.checkQuestion = status.question;
     const hasEnded = before && !running && (before.running || before.number !== number);

@@ -1,5 +1,6 @@
 // Verdicts name the versions that were drawn when they were asked for. They go to the server one at a time, in order.
 
+import { keptLines } from '../../../render/conflict-choice.ts';
 import { counted } from '../../../render/text.ts';
 import type { Asked, Choice, ConflictHunk, ListedFile, Part, Verdict } from '../protocol.ts';
 import { call } from './api.ts';
@@ -8,8 +9,8 @@ import {
   byId,
   type Card,
   type Hunk,
-  isConflicted,
   isFolded,
+  openConflicts,
   type Request,
   redraw,
   sameVersions,
@@ -88,18 +89,17 @@ export function settleConflict(
   hunk: ConflictHunk | undefined,
   choice: Choice,
 ): void {
-  const body = { path, versions, start: hunk?.start, choice };
-  enqueue({
-    route: 'conflict',
-    parts: new Map([[path, { path, versions }]]),
-    body,
-    done: `Settled a conflict in ${path}.`,
-  });
+  // The edit tells later choices how far this one moves their lines.
+  const edits = hunk && [{ start: 0, end: keptLines(hunk, choice).length, newStart: hunk.start, newEnd: hunk.end }];
+  const parts = new Map([[path, { path, versions, edits }]]);
+  enqueue({ route: 'conflict', parts, body: { choice }, done: `Settled a conflict in ${path}.` });
+  redraw();
 }
 
 export function settleFirstConflict(choice: Choice): void {
   const card = cardForKey('.file.cursor .conflict');
-  if (card?.review && isConflicted(card)) settleConflict(card, card.review.conflicts[0], choice);
+  const open = card ? openConflicts(card) : [];
+  if (card && open.length > 0) settleConflict(card, open[0], choice);
 }
 
 /** Takes back a verdict, or with none named, the last one that this page gave. */
@@ -146,7 +146,7 @@ async function sendAll(): Promise<void> {
 
 function report(request: Request | undefined): void {
   const { turn, paths } = request?.result ?? {};
-  if (request) say({ text: request.done, undo: request.route === 'undo' ? undefined : turn });
+  if (request) say({ text: request.done, undo: request.route === 'undo' || !turn ? undefined : () => undo(turn) });
   if (paths && !state.editing && state.requests.length === 0)
     goToFile(paths.map((path) => state.cards.get(path)).find(Boolean));
 }
@@ -154,7 +154,7 @@ function report(request: Request | undefined): void {
 async function send(request: Request): Promise<NonNullable<Request['result']>> {
   const { route } = request;
   request.sent = rebasedParts(request);
-  const body = request.body ?? (route === 'undo' ? { turn: lastGiven() } : { parts: [...request.sent.values()] });
+  const body = bodyOf(request, [...request.sent.values()]);
   for (const agreed: string[] = []; ; ) {
     const { question, ...result } = await call<Asked & { turn?: string; verdict?: { id: string; summary: string } }>(
       route,
@@ -169,6 +169,11 @@ async function send(request: Request): Promise<NonNullable<Request['result']>> {
     if (!(await agrees(question, 'Go ahead'))) throw new Error('Nothing was changed.');
     agreed.push(question);
   }
+}
+
+function bodyOf({ route, body }: Request, parts: Part[]): object {
+  if (route === 'undo') return body ?? { turn: lastGiven() };
+  return route === 'conflict' ? { ...body, ...parts[0], start: parts[0]?.edits?.[0]?.newStart } : { parts };
 }
 
 function lastGiven(): string {
@@ -187,7 +192,7 @@ function rebased(drawn: Part): Part {
     const above = settled.edits;
     const edits = part.edits?.map(({ start, end, newStart, newEnd }) => {
       const grown = above.reduce(
-        (sum, e) => sum + (e.start < start ? e.newEnd - e.newStart - (e.end - e.start) : 0),
+        (sum, e) => sum + (e.newStart < newStart ? e.newEnd - e.newStart - (e.end - e.start) : 0),
         0,
       );
       return route === 'apply'

@@ -18,6 +18,7 @@ import {
   isShown,
   isViewed,
   type Layout,
+  openConflicts,
   state,
   visibleHunks,
 } from '../state.ts';
@@ -53,6 +54,7 @@ export function cardsView(comments: ReadonlyMap<string, PlacedComment[]>): unkno
           isFolded(card),
           isViewed(card),
           isConflicted(card),
+          openConflicts(card).length,
           card.review && visibleHunks(card).length,
         ],
         card === cursor.card && `${cursor.hunk?.index} ${state.cursor.line}`,
@@ -111,7 +113,7 @@ function bodyView(card: Card, hunks: Hunk[], comments: readonly PlacedComment[],
     return html`<p class="note">${failure} <button @click=${() => load(card)}>${label}</button></p>`;
   }
   if (!review) return html`<div .style=${`height: ${likelyHeight(card)}px`}></div>`;
-  const { diff, origins, conflicts } = review;
+  const { diff, origins } = review;
   const cursor = current();
   const byHunk = diff.divisible && hunks.length > 1 && !state.data?.comparison && !isConflicted(card);
   const hunkOf = (hunk: Hunk, at: number): unknown => {
@@ -135,7 +137,7 @@ function bodyView(card: Card, hunks: Hunk[], comments: readonly PlacedComment[],
     });
   };
   return html`
-    ${isConflicted(card) ? (conflicts.length > 0 ? conflicts : [undefined]).map((hunk) => conflictView(card, hunk)) : nothing}
+    ${openConflicts(card).map((hunk) => conflictView(card, hunk))}
     ${diff.notes.map((note) => html`<p class="note">${spelledOut(note)}${diff.sections.length === 0 ? originsView(origins[0]) : nothing}</p>`)}
     ${repeat(hunks, ({ key }) => key, hunkOf)}`;
 }

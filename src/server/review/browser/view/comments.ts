@@ -5,7 +5,7 @@ import { spelledOut } from '../../../../render/markup.ts';
 import type { PlacedComment } from '../../protocol.ts';
 import { sendComments } from '../actions.ts';
 import { boxId, NOTE, setText } from '../drafts.ts';
-import { isShown, matchesFilter, state } from '../state.ts';
+import { isShown, matchesFilter, say, state } from '../state.ts';
 
 /** The comments to draw on each shown card, by its path, and those of files that have no card. */
 export function groupComments(): { onCards: Map<string, PlacedComment[]>; others: PlacedComment[] } {
@@ -42,26 +42,41 @@ export function looseComments(comments: readonly PlacedComment[]): unknown {
 
 export function commentView(comment: PlacedComment): TemplateResult {
   const { id, anchor, severity, text } = comment;
-  const remove = (): void => {
-    if (state.editing === id) state.editing = undefined;
-    setText(id, '');
-  };
   if (severity) {
     return html`<div class="finding">
       <p><b class="badge ${severity}">${severity}</b> ${spelledOut(text)}</p>
-      <button @click=${() => sendComments([comment])}>Send to model</button>
-      <button class="quiet" @click=${remove}>Dismiss</button>
+      <button @click=${({ detail }: MouseEvent) => detail <= 1 && sendComments([comment])}>Send to model</button>
+      ${removeButton(id)}
     </div>`;
   }
   const where = anchor ? `line ${anchor.line}` : 'this file';
   return html`<div class="written">
     ${textBox(id, `Comment on ${where}`, `Tell the model what to change on ${where}`)}
-    <button class="quiet" @click=${remove}>Remove</button>
+    ${removeButton(id)}
   </div>`;
+}
+
+/** The second half of a double click would hit the comment that slid under the pointer, so it does nothing. */
+export function removeButton(id: string): TemplateResult {
+  const isFinding = state.comments.get(id)?.severity !== undefined;
+  const remove = ({ detail }: MouseEvent): void => {
+    const comment = state.comments.get(id);
+    if (detail > 1 || !comment) return;
+    if (state.editing === id) state.editing = undefined;
+    setText(id, '');
+    const undo = (): void => {
+      state.comments.set(id, { ...comment, edited: Date.now() });
+      setText(id, comment.text);
+      say();
+    };
+    if (comment.text.trim()) say({ text: isFinding ? 'Dismissed a finding.' : 'Removed a comment.', undo });
+  };
+  return html`<button class="quiet" @click=${remove}>${isFinding ? 'Dismiss' : 'Remove'}</button>`;
 }
 
 export function textBox(id: string, label: string, placeholder: string): TemplateResult {
   return html`<textarea id=${boxId(id)} data-comment=${id} rows="1" ?autofocus=${id === NOTE} aria-label=${label} placeholder=${placeholder}
     .value=${live(state.comments.get(id)?.text ?? '')}
-    @input=${(event: Event) => setText(id, (event.target as HTMLTextAreaElement).value)}></textarea>`;
+    @input=${(event: Event) => setText(id, (event.target as HTMLTextAreaElement).value)}></textarea>
+    <p class="unsaved">Plank cannot be reached, so what you type is not saved. Copy it before you leave this page.</p>`;
 }

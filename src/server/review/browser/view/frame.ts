@@ -17,12 +17,12 @@ import {
   toggleTheme,
 } from '../actions.ts';
 import { goToFile, setFilter } from '../cursor.ts';
-import { NOTE, setText, writtenComments } from '../drafts.ts';
+import { NOTE, writtenComments } from '../drafts.ts';
 import { byId, type Card, matchesFilter, say, shownCards, state } from '../state.ts';
 import { endsIn } from '../sync.ts';
-import { mayClick, settleAll, undo } from '../verdicts.ts';
+import { mayClick, settleAll } from '../verdicts.ts';
 import { cardsView } from './cards.ts';
-import { groupComments, looseComments, placeOf, textBox } from './comments.ts';
+import { groupComments, looseComments, placeOf, removeButton, textBox } from './comments.ts';
 import { sidebarView } from './sidebar.ts';
 
 const CONFLICTS_NAMED = 10;
@@ -97,6 +97,7 @@ function endView(end: 'from' | 'to', { turns, comparison }: PageData): TemplateR
 function checkView({ command, dir, passed, outdated }: NonNullable<PageData['check']>): TemplateResult {
   const isRunning = state.activity?.kind === 'check' && state.activity.running;
   const result = passed === undefined ? 'has not run' : passed ? 'passed' : 'failed';
+  const isOwnOutput = isRunning || (passed !== undefined && state.printedFor === state.data?.checkedIn);
   const look = isRunning || outdated || passed === undefined ? '' : result;
   return html`<section id="check" class=${look} aria-label="Check">
     <p>
@@ -104,7 +105,7 @@ function checkView({ command, dir, passed, outdated }: NonNullable<PageData['che
       <span class="command"><code>${spelledOut(command)}</code>${dir ? html` in <code>${spelledOut(dir)}</code>` : nothing}</span>
       ${isRunning ? html`<button @click=${stopCheck}>Stop</button>` : html`<button title="Run the check (x)" @click=${runCheck}>${passed === undefined ? 'Run' : 'Run again'}</button>`}
     </p>
-    ${state.output ? html`<details open><summary>Output</summary><pre tabindex="0"><span>${spelledOut(state.output)}</span></pre></details>` : nothing}
+    ${state.output && isOwnOutput ? html`<details open><summary>Output</summary><pre tabindex="0"><span>${spelledOut(state.output)}</span></pre></details>` : nothing}
   </section>`;
 }
 
@@ -122,14 +123,13 @@ function conflictsView(paths: readonly string[]): TemplateResult {
 
 function messagesView(): TemplateResult {
   const { toast, offline, activity, checkQuestion } = state;
-  const turn = toast?.undo;
   return html`<div id="messages" role="status">
     <p id="offline" class="failed" ?hidden=${!offline}>${offline}</p>
     <p id="working" ?hidden=${!(activity?.running && activity.kind === 'turn')}>The model is working on your comments. Its progress and any question are in the terminal.</p>
     ${checkQuestion ? checkQuestionView(checkQuestion) : nothing}
     <p id="toast" class=${toast?.failed ? 'failed' : ''} ?hidden=${!toast}>
       <span>${spelledOut(toast?.text ?? '')}</span>
-      ${turn ? html`<button title="Undo (u)" @click=${({ detail }: MouseEvent) => detail <= 1 && undo(turn)}>Undo</button>` : nothing}
+      ${toast?.undo ? html`<button @click=${({ detail }: MouseEvent) => detail <= 1 && toast.undo?.()}>Undo</button>` : nothing}
       <button aria-label="Close the message" @click=${() => say()}>×</button>
     </p>
   </div>`;
@@ -149,7 +149,7 @@ function dialogsView(): TemplateResult {
   const written = writtenComments();
   const item = (comment: PlacedComment): TemplateResult => html`<li>
     <code>${placeOf(comment)}${comment.outdated ? ' (out of date)' : ''}${comment.severity ? ` (finding, ${comment.severity})` : ''}</code>
-    <button class="quiet" @click=${() => setText(comment.id, '')}>${comment.severity ? 'Dismiss' : 'Remove'}</button>
+    ${removeButton(comment.id)}
     <p>${spelledOut(comment.text)}</p>
   </li>`;
   return html`
