@@ -1,5 +1,4 @@
 import { logToolCallError } from '../../config/logs.ts';
-import { PlankError } from '../../errors.ts';
 import { loadHooks } from '../../extensions/hooks/load.ts';
 import { filterChanges } from '../../vfs/changeset.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
@@ -82,13 +81,16 @@ function workspaceTool(tool: Tool): ServedTool {
         );
         const { record, signal } = recording;
         try {
-          const result = await perform(place, draft, signal);
+          // A call that the user stops keeps what it has written, as a model's turn does.
+          const result = await perform(place, draft, signal).catch((error: unknown): ToolResult => {
+            if (error !== STOP) throw error;
+            record.status = 'stopped';
+            return { content: 'Tool error: The user stopped this call.', failed: true };
+          });
           const paths = [...(await between(place.store.blobs, before, draft.workspace.changes)).keys()].sort();
           Object.assign(record, { summary: summary(namePaths(paths)), unnamed: unnamedBy(place.root, input, paths) });
           if (paths.length > 0) await recording.commit();
           return result;
-        } catch (error) {
-          throw error === STOP ? new PlankError('interrupted', 'The user stopped this call.') : error;
         } finally {
           recording.close(signal.aborted ? endingAfter(signal.reason, signal) : { status: 'done', exitCode: 0 });
         }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { BIN, createProject } from '../../support/project.ts';
+import { BIN, createProject, until } from '../../support/project.ts';
 import { describeConfined, waitUntil } from '../../support/sandbox.ts';
 
 const FILES = {
@@ -44,6 +44,18 @@ test('a client is given no secret, edits around one, and is held to the permissi
 });
 
 describeConfined("a client's shell", () => {
+  test('is stopped from a terminal without losing its writes or its server', async () => {
+    const project = createProject(FILES);
+    const { client, call } = await connect(project);
+    let hasWritten = false;
+    const params = { name: 'bash', arguments: { command: 'echo hi > made; echo written; sleep 100' } };
+    const result = client.callTool(params, undefined, { onprogress: () => (hasWritten = true) });
+    await until(() => hasWritten);
+    await project.plank('stop', '--force');
+    expect((await result).content[0].text).toContain('The user stopped this call.');
+    expect(await call('diff')).toContain('+hi');
+  });
+
   test('lasts from one call to the next, and what a background process writes becomes pending', async () => {
     const { call } = await connect(createProject(FILES));
     await call('bash', { command: `(${waitUntil('test -e go')}; echo late > made; touch /tmp/done) &` });
