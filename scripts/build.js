@@ -124,7 +124,7 @@ const { outputFiles } = await build({
   minifySyntax: true,
   legalComments: 'linked',
   plugins: [precomputed, fewGrammars, slimOclif],
-  loader: { '.css': 'text', '.html': 'text' },
+  loader: { '.css': 'text' },
   // Runtime dependencies hold native code or data files. oclif's core is one too, for its plugin, but is faster bundled.
   external: [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'].filter(
     (name) => name !== '@oclif/core',

@@ -86,3 +86,15 @@ function wholeHunk(before: readonly string[], after: readonly string[]): Hunk[] 
   if (head === before.length && head === after.length) return [];
   return [{ start: head, end: before.length - tail, newStart: head, lines: after.slice(head, after.length - tail) }];
 }
+
+/** For each old line, its index among the new ones if it is still there. */
+export function keptLines(before: string[], after: string[]): (number | undefined)[] {
+  const kept: (number | undefined)[] = [];
+  let shift = 0;
+  for (const { start, end, newStart, lines } of diffLines(before, after)) {
+    while (kept.length < end) kept.push(kept.length < start ? kept.length + shift : undefined);
+    shift = newStart + lines.length - end;
+  }
+  while (kept.length < before.length) kept.push(kept.length + shift);
+  return kept;
+}

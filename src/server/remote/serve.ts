@@ -7,7 +7,6 @@ import { LIMITS } from '../../config/limits.ts';
 import { parseJson } from '../../errors.ts';
 import { pageRoutes, startWebServer } from '../web/server.ts';
 import { editBetween, toTexts } from './edits.ts';
-import html from './page.html';
 import { CLOSED, type Command, type FromClient, type PageLine, type Shown, type ToClient } from './protocol.ts';
 
 /** A client with a key that leaves a ping unanswered for this long has gone. */
@@ -160,7 +159,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
   }
 
   const server = await startWebServer({
-    routes: pageRoutes('remote', html),
+    routes: pageRoutes('remote', 'Plank remote control'),
     origins: options.origins,
     anyLoopbackOrigin: true,
     upgrade: (request, socket, head) => sockets.handleUpgrade(request, socket, head, welcome),

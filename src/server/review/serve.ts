@@ -22,7 +22,6 @@ import type { SandboxOptions } from '../../sandbox/options.ts';
 import { jsonReply, pageRoutes, type Routes, startWebServer, type WebServer } from '../web/server.ts';
 import { CheckRun } from './check-run.ts';
 import { CheckWatch } from './check-watch.ts';
-import page from './page.html';
 import type { Asked, PageData, Status } from './protocol.ts';
 import { Queue } from './queue.ts';
 import {
@@ -77,7 +76,7 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
     });
 
   const routes: Routes = {
-    ...pageRoutes('review', page),
+    ...pageRoutes('review', 'Plank review'),
     'GET /status': async () => {
       if (!queue.activity.running) void watch.look(place);
       const stamp = planStamp(place) + watch.outdated + (await diskStamp(place, pending));

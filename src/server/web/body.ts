@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { PlankError, parseJson } from '../../errors.ts';
+import { readUpTo } from '../../http/body.ts';
 
 /** A failure with a status of its own. */
 export class HttpError extends PlankError {
@@ -12,16 +13,10 @@ export class HttpError extends PlankError {
 }
 
 export async function readJson(request: IncomingMessage, maxBytes: number): Promise<unknown> {
-  const tooLarge = new HttpError(413, `The request is over the limit of ${maxBytes / 1024 ** 2} MiB.`);
-  if (Number(request.headers['content-length']) > maxBytes) throw tooLarge;
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false })) {
-    bytes += chunk.length;
-    if (bytes > maxBytes) throw tooLarge;
-    chunks.push(chunk);
-  }
-  const body = parseJson(new TextDecoder().decode(Buffer.concat(chunks)));
+  const isAnnounced = Number(request.headers['content-length']) > maxBytes;
+  const bytes = !isAnnounced && (await readUpTo(request.iterator({ destroyOnReturn: false }), maxBytes));
+  if (!bytes) throw new HttpError(413, `The request is over the limit of ${maxBytes / 1024 ** 2} MiB.`);
+  const body = parseJson(new TextDecoder().decode(bytes));
   if (body === undefined) throw new HttpError(400, 'The request is not JSON.');
   return body;
 }

@@ -129,16 +129,29 @@ export function refusal(request: IncomingMessage, token: string, rules: AccessRu
 }
 
 /**
- * The routes of a page: `html` at `/`, and what the build made of `browser/NAME.page.ts` and the styles that it imports,
+ * The routes of a page: an empty one at `/`, and what the build made of `browser/NAME.page.ts` and the styles that it imports,
  * as `page.js` and `page.css`. Inline scripts and styles do not run.
  */
-export function pageRoutes(name: string, html: string): Routes {
+export function pageRoutes(name: string, title: string): Routes {
+  const page = `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
+    <title>${title}</title>
+    <link rel="icon" href="data:,">
+    <link rel="stylesheet" href="page.css">
+    <script src="page.js" defer></script>
+  </head>
+  <body></body>
+</html>
+`;
   const built = (extension: string, type: string): Reply => ({
     type,
     body: readFileSync(installedFile(`dist/pages/${name}.${extension}`)),
   });
   return {
-    'GET /': () => ({ type: 'text/html', body: html }),
+    'GET /': () => ({ type: 'text/html', body: page }),
     'GET /page.js': () => built('js', 'text/javascript'),
     'GET /page.css': () => built('css', 'text/css'),
   };

@@ -3,7 +3,7 @@ import { PlankError } from '../../../errors.ts';
 import type { Blobs } from '../../../vfs/changeset.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
-import { diffLines, splitLines, withoutEnding } from '../../../vfs/lines.ts';
+import { keptLines, splitLines, withoutEnding } from '../../../vfs/lines.ts';
 import { isSafePath } from '../../../vfs/paths.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../../plans/place.ts';
@@ -126,18 +126,6 @@ function lineFollower(blobs: Blobs): Follow {
     const index = (await maps.get(from + to))?.[line - 1];
     return index === undefined ? undefined : index + 1;
   };
-}
-
-/** For each old line, its index among the new ones if it is still there. */
-function keptLines(before: string[], after: string[]): (number | undefined)[] {
-  const kept: (number | undefined)[] = [];
-  let shift = 0;
-  for (const { start, end, newStart, lines } of diffLines(before, after)) {
-    while (kept.length < end) kept.push(kept.length < start ? kept.length + shift : undefined);
-    shift = newStart + lines.length - end;
-  }
-  while (kept.length < before.length) kept.push(kept.length + shift);
-  return kept;
 }
 
 function linesOf(bytes: Buffer): string[] {

@@ -1,8 +1,9 @@
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline } from 'node:stream';
 import { createUnzip } from 'node:zlib';
 import { tooLarge } from '../../../config/limits.ts';
 import type { User } from '../../../config/user.ts';
 import { describeError, errorCode, PlankError } from '../../../errors.ts';
+import { readUpTo } from '../../../http/body.ts';
 import { MAX_REDIRECTS, redirectOf, request } from '../../../http/request.ts';
 import { convert, isPdf, pdfText } from './convert.ts';
 import { type HostGate, hostGate } from './hosts.ts';
@@ -74,23 +75,12 @@ async function get(url: URL, signal: AbortSignal): Promise<Answer> {
     if (location) return { location };
     if (response.statusCode >= 300) throw new PlankError('failed', `${url} answered ${response.statusCode}.`);
     const isPacked = /gzip|deflate/i.test(response.headers['content-encoding'] ?? '');
-    const bytes = await bodyOf(url, isPacked ? pipeline(response, createUnzip(), () => {}) : response);
+    const bytes = await readUpTo(isPacked ? pipeline(response, createUnzip(), () => {}) : response, PAGE_BYTES);
+    if (!bytes) throw tooLarge(url.href, PAGE_BYTES);
     return { bytes, type: response.headers['content-type']?.toLowerCase() ?? '' };
   } finally {
     response.destroy();
   }
-}
-
-/** The limit counts bytes after decompression. */
-async function bodyOf(url: URL, body: Readable): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > PAGE_BYTES) throw tooLarge(url.href, PAGE_BYTES);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 async function textOf(

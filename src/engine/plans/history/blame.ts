@@ -7,7 +7,7 @@ import { type Blobs, type Changeset, type Entry, filterChanges } from '../../../
 import { realPath } from '../../../vfs/disk.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
 import { between } from '../../../vfs/lay-over.ts';
-import { diffLines, splitLines, withoutEnding } from '../../../vfs/lines.ts';
+import { keptLines, splitLines, withoutEnding } from '../../../vfs/lines.ts';
 import type { Place } from '../place.ts';
 import { askedOf, openDraft } from '../record.ts';
 
@@ -109,12 +109,9 @@ async function become(
 
 /** Lines that stay keep their authors, and the others get `author`. */
 function credit({ lines: before, authors }: Credited, after: string[], author?: Author): Credited['authors'] {
-  const hunks = diffLines(before, after);
-  const pieces = hunks.flatMap(({ start, lines }, index) => [
-    authors.slice(hunks[index - 1]?.end ?? 0, start),
-    lines.map(() => author),
-  ]);
-  return [...pieces, authors.slice(hunks.at(-1)?.end ?? 0)].flat();
+  const credited = after.map(() => author);
+  for (const [old, at] of keptLines(before, after).entries()) if (at !== undefined) credited[at] = authors[old];
+  return credited;
 }
 
 /** Without their endings, so that a change of those alone is no authorship. */

@@ -1,4 +1,5 @@
 // A WebSocket that notices a stall, connects again, and sends each command until it is acknowledged.
+import { orUndefined } from '../../../errors.ts';
 import { CLOSED, type Command, type ToClient } from '../protocol.ts';
 
 const PING_MS = 1500;
@@ -23,20 +24,12 @@ export interface Listener {
   changed(): void;
 }
 
-/** What lasts through a reload of the tab. The link's token is part of its name. */
+/** What lasts through a reload of the tab, unless the browser's storage is full or turned off. The token is part of its name. */
 export function kept<T>(name: string): { read(): T | undefined; write(value: T): void } {
   const key = `${location.pathname} ${name}`;
-  const attempt = <R>(use: () => R): R | undefined => {
-    try {
-      return use();
-    } catch {
-      // The browser's storage is full or turned off, which costs only a reload's memory.
-      return undefined;
-    }
-  };
   return {
-    read: () => attempt(() => JSON.parse(sessionStorage.getItem(key) ?? '')),
-    write: (value) => attempt(() => sessionStorage.setItem(key, JSON.stringify(value))),
+    read: () => orUndefined(() => JSON.parse(sessionStorage.getItem(key) ?? '')),
+    write: (value) => orUndefined(() => sessionStorage.setItem(key, JSON.stringify(value))),
   };
 }
 

@@ -1,5 +1,6 @@
 import '../../../render/theme.css';
 import '../../../render/diff.css';
+import '../../web/browser/controls.css';
 import './remote.css';
 import { html, nothing, render, type TemplateResult } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';

@@ -1,4 +1,5 @@
 // Comments as they are typed. Each edit goes to the server at once, and stays in the browser until it has arrived.
+import { orUndefined, parseJson } from '../../../errors.ts';
 import type { DiffLine, PageData, PlacedComment } from '../protocol.ts';
 import { call } from './api.ts';
 import { byId, type Card, redraw, state } from './state.ts';
@@ -96,20 +97,13 @@ function unsavedComments(): PlacedComment[] {
   return [...unsaved].flatMap((id) => state.comments.get(id) ?? []);
 }
 
+/** The browser's storage may be full or turned off. The server's copy is the one that counts. */
 function keepLocally(id: string, comment: PlacedComment | undefined): void {
   const key = `${state.data?.planId} ${id}`;
-  try {
-    if (comment) localStorage.setItem(key, JSON.stringify(comment));
-    else localStorage.removeItem(key);
-  } catch {
-    // The browser's storage is full or turned off. The server's copy is the one that counts.
-  }
+  orUndefined(() => (comment ? localStorage.setItem(key, JSON.stringify(comment)) : localStorage.removeItem(key)));
 }
 
 function keptLocally(planId: string): PlacedComment[] {
-  try {
-    return Object.entries(localStorage).flatMap(([key, json]) => (key.startsWith(planId) ? JSON.parse(json) : []));
-  } catch {
-    return [];
-  }
+  const entries = orUndefined(() => Object.entries(localStorage)) ?? [];
+  return entries.flatMap(([key, json]) => (key.startsWith(planId) && parseJson<PlacedComment>(json)) || []);
 }

@@ -1,5 +1,6 @@
 import '../../../render/theme.css';
 import '../../../render/diff.css';
+import '../../web/browser/controls.css';
 import './view/frame.css';
 import './view/sidebar.css';
 import './view/summary.css';
