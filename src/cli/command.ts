@@ -114,7 +114,7 @@ export abstract class PlankCommand<T extends Declaration> {
     if (name !== undefined || pullRequest !== undefined) {
       const { directoryIn } = await import('./worktree-flags.ts');
       const wanted = name === undefined ? { pullRequest: Number(pullRequest) } : { name };
-      this.cwd = await directoryIn(wanted, traits, this.cwd, this.user);
+      this.cwd = await directoryIn(wanted, traits, this.cwd, this.user, flags.setup === true);
     }
     this.root = findProject(this.cwd);
   }

@@ -48,3 +48,7 @@ export function optionalArg(description: string): Interfaces.Arg<string | undefi
 export function requiredArg(description: string): Interfaces.Arg<string> {
   return Args.string({ description, ignoreStdin: true, required: true });
 }
+
+export const setupFlag = {
+  setup: Flags.boolean({ summary: 'After applying, run the setup command in the project without asking' }),
+};

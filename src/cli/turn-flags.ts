@@ -3,7 +3,7 @@ import { expected, parseValue } from '../config/keys.ts';
 import { LIMITS } from '../config/limits.ts';
 import { PLAN_KEYS } from '../config/plan-config.ts';
 import type { TurnOptions } from '../engine/turns.ts';
-import { countFlag } from './flags.ts';
+import { countFlag, setupFlag } from './flags.ts';
 import { modelFlags } from './model-flags.ts';
 import { sandboxFlags, sandboxOptions } from './sandbox-flags.ts';
 
@@ -28,12 +28,13 @@ export const turnFlags = {
 export const workFlags = {
   apply: Flags.boolean({ char: 'a', summary: 'Apply what is pending when the turn finishes' }),
   commit: Flags.boolean({ char: 'c', summary: 'With --apply, also commit it', dependsOn: ['apply'] }),
+  ...setupFlag,
   stop: Flags.boolean({ char: 's', summary: 'End after one response' }),
   check: Flags.string({
     summary: 'A command that must pass; the model is handed its failures',
     helpValue: '<command>',
   }),
-  'check-dir': Flags.string({ summary: "Where the check runs; the project's root unless set", helpValue: '<dir>' }),
+  'check-dir': Flags.string({ summary: 'Where the check runs, if not in the working directory', helpValue: '<dir>' }),
   ...turnFlags,
 };
 
@@ -53,6 +54,7 @@ export function workOptions(flags: WorkFlags): TurnOptions {
     maxCost: flags['max-cost'],
     apply: flags.apply,
     commit: flags.commit,
+    setup: flags.setup,
     stop: flags.stop,
     check: flags.check,
     checkDir: flags['check-dir'],

@@ -6,11 +6,17 @@ import { ensureWorktree, nameOf, requireCheckout, requireWorktree, type Wanted }
 import type { Traits } from '../ui/traits.ts';
 
 /** The directory that stands for `cwd` in the worktree that `--worktree` or `--worktree-pr` names. */
-export async function directoryIn(wanted: Wanted, { startsWork }: Traits, cwd: string, user: User): Promise<string> {
+export async function directoryIn(
+  wanted: Wanted,
+  { startsWork }: Traits,
+  cwd: string,
+  user: User,
+  setup?: boolean,
+): Promise<string> {
   const root = findProject(cwd);
   // For any other command, an unknown worktree is a typing mistake.
   const mayMake = startsWork || 'pullRequest' in wanted;
-  const worktree = await (mayMake ? ensureWorktree(root, wanted, user) : requireWorktree(root, nameOf(wanted)));
+  const worktree = await (mayMake ? ensureWorktree(root, wanted, user, setup) : requireWorktree(root, nameOf(wanted)));
   requireCheckout(worktree);
   if (startsWork && root !== worktree.root)
     user.notice(`Working in a worktree. Pass --worktree ${worktree.name} to later commands too, or cd there.`);

@@ -1,11 +1,36 @@
+import { isObject, parseJsonc } from './jsonc.ts';
+
 /** A configuration key as data. Its checks, its help and its JSON Schema all come from this. */
 export type Key = { summary: string; default?: Value; unset?: string } & (
-  | { type: 'boolean' | 'text' | 'url' | 'dollars' }
+  | { type: 'boolean' | 'text' | 'url' | 'dollars' | 'variables' | 'services' }
   | { type: 'integer'; min: number; max?: number }
   | { type: 'choice'; options: readonly string[] }
 );
 
-export type Value = string | number | boolean;
+/** A throw-away server. It is ready once its port is open and the `ready` command, if it has one, succeeds. */
+export interface Service {
+  command: string;
+  port: number;
+  ready?: string;
+  waitSecs?: number;
+}
+
+interface Tables {
+  variables: Record<string, string>;
+  services: Record<string, Service>;
+}
+
+export type Value = string | number | boolean | Tables[keyof Tables];
+
+export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+
+const SERVICE_FIELDS = {
+  command: { type: 'text', summary: 'The command that starts it' },
+  port: { type: 'integer', min: 1, max: 65_535, summary: 'The port that it listens on' },
+  ready: { type: 'text', summary: 'A command that succeeds once it can be used' },
+  waitSecs: { type: 'integer', min: 1, max: 3600, summary: 'How long it may take to start; 60 unless set' },
+} as const satisfies Record<keyof Service, Key>;
+export const serviceFields = (): [string, Key][] => Object.entries(SERVICE_FIELDS);
 
 type ValueOf<K> = K extends { options: readonly (infer Option)[] }
   ? Option
@@ -13,7 +38,9 @@ type ValueOf<K> = K extends { options: readonly (infer Option)[] }
     ? boolean
     : K extends { type: 'integer' | 'dollars' }
       ? number
-      : string;
+      : K extends { type: infer Table extends keyof Tables }
+        ? Tables[Table]
+        : string;
 
 /** The values of a table of keys. Those without a default may be absent. */
 export type ValuesOf<T> = { -readonly [N in keyof T as T[N] extends { default: Value } ? N : never]: ValueOf<T[N]> } & {
@@ -39,7 +66,30 @@ export function accepts(key: Key, value: unknown): value is Value {
       return typeof value === 'string' && value.trim() !== '';
     case 'url':
       return typeof value === 'string' && /^https?:\/\/[^/@]+(\/|$)/i.test(value) && URL.canParse(value);
+    case 'variables':
+      return (
+        isObject(value) &&
+        Object.entries(value).every(
+          ([name, text]) => VARIABLE_NAME.test(name) && typeof text === 'string' && !text.includes('\0'),
+        )
+      );
+    case 'services':
+      return isObject(value) && Object.values(value).every(isService);
   }
+}
+
+function isService(value: unknown): boolean {
+  if (!isObject(value) || value.command === undefined || value.port === undefined) return false;
+  const fields = new Map(serviceFields());
+  return Object.entries(value).every(([name, given]) => {
+    const field = fields.get(name);
+    return field !== undefined && accepts(field, given);
+  });
+}
+
+/** A value as it is typed and shown. */
+export function valueText(value: unknown): string {
+  return isObject(value) ? JSON.stringify(value) : String(value);
 }
 
 /** What a key takes, worded to follow "must be". */
@@ -57,12 +107,17 @@ export function expected(key: Key): string {
       return 'text that is not empty';
     case 'url':
       return 'an http:// or https:// address with no password in it';
+    case 'variables':
+      return 'an object of names and quoted values, such as {"PORT": "3000"}';
+    case 'services':
+      return 'an object such as {"db": {"command": "redis-server", "port": 6379}}, where a service may also have "ready" and "waitSecs"';
   }
 }
 
 /** A value as typed on the command line, or `undefined` if the key does not take it. */
 export function parseValue(key: Key, text: string): Value | undefined {
-  let value: Value = text;
+  let value: unknown = text;
+  if (key.type === 'variables' || key.type === 'services') value = parseJsonc(text).value;
   if (key.type === 'integer' && /^\d+$/.test(text)) value = Number(text);
   if (key.type === 'dollars' && /^\$?(\d+\.?\d*|\.\d+)$/.test(text)) value = Number(text.replace('$', ''));
   if (key.type === 'boolean' && /^(true|yes|on|false|no|off)$/i.test(text)) value = /^(true|yes|on)$/i.test(text);

@@ -1,5 +1,6 @@
 import { hint, operation, word } from '../errors.ts';
 import type { JsonObject } from './jsonc.ts';
+import { serviceFields, VARIABLE_NAME } from './keys.ts';
 import { SETTING_NAMES, type SettingKey, settingKey } from './setting-keys.ts';
 
 /** The JSON Schema of `settings.json`, which takes each key both nested and with its dot. */
@@ -8,7 +9,11 @@ export function settingsSchema(): JsonObject {
   const groups: Record<string, JsonObject> = {};
   const dotted: JsonObject = {};
   for (const name of SETTING_NAMES) {
-    const [group = '', inner = ''] = name.split('.');
+    const [group = '', inner] = name.split('.');
+    if (inner === undefined) {
+      dotted[name] = keySchema(settingKey(name));
+      continue;
+    }
     groups[group] = { ...groups[group], [inner]: keySchema(settingKey(name)) };
     dotted[name] = { $ref: `#/properties/${group}/properties/${inner}` };
   }
@@ -43,5 +48,16 @@ function typeSchema(key: SettingKey): JsonObject {
       return { type: 'string', pattern: '\\S' };
     case 'url':
       return { type: 'string', pattern: '^https?://[^/@]+(/|$)' };
+    case 'variables':
+      return {
+        type: 'object',
+        propertyNames: { pattern: VARIABLE_NAME.source },
+        additionalProperties: { type: 'string' },
+      };
+    case 'services': {
+      const properties = Object.fromEntries(serviceFields().map(([name, field]) => [name, keySchema(field)]));
+      const service = { type: 'object', properties, required: ['command', 'port'], additionalProperties: false };
+      return { type: 'object', additionalProperties: service };
+    }
   }
 }

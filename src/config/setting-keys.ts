@@ -3,8 +3,11 @@ import type { Key } from './keys.ts';
 const FOR_THE_MACHINE = 'chosen for the machine';
 const DAY_SECS = 86_400;
 
-/** `trusted`: a project's file sets it only after `plank trust`. `env`: the variable that overrides the files. */
-export type SettingKey = Key & { trusted?: true; env?: string };
+/**
+ * `trusted`: a project's file sets it only after `plank trust`. `confined`: the same, but only for commands that no
+ * sandbox keeps from the user's keys. `env`: the variable that overrides the files.
+ */
+export type SettingKey = Key & { trusted?: true; confined?: true; env?: string };
 
 /** `models/hosted/providers.ts` has a row for each but the first. */
 export const PROVIDER_NAMES = [
@@ -80,6 +83,14 @@ export const SETTING_KEYS = {
     default: 90,
     summary: 'Seconds of silence in a reply that count as a stall',
   },
+  setup: {
+    type: 'text',
+    unset: 'inferred from a changed manifest',
+    confined: true,
+    summary: 'The command that installs dependencies and generates code',
+  },
+  env: { type: 'variables', unset: 'none', confined: true, summary: 'Variables for commands in the sandbox' },
+  services: { type: 'services', unset: 'none', confined: true, summary: 'Throw-away servers that each sandbox starts' },
   'ui.showToolCalls': { type: 'boolean', default: false, summary: 'Show tool calls in full, not one line each' },
   'ui.showToolResults': { type: 'boolean', default: false, summary: 'Show tool results in full, not one line each' },
   'ui.showThinking': { type: 'boolean', default: true, summary: "Show the model's reasoning" },

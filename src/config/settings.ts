@@ -32,6 +32,20 @@ export function loadSettings(root: string, notice: Notice): Settings {
   return { ...defaultsOf(SETTING_KEYS), ...Object.fromEntries(values) };
 }
 
+export type CommandSettings = Pick<Settings, 'setup' | 'env' | 'services'>;
+
+/** What commands are run with. Where they are not `confined`, a project's own settings need trust. */
+export function loadCommandSettings(root: string, isConfined: boolean, notice: Notice): CommandSettings {
+  const chosen = [...chosenSettings(root, () => {})].filter(([name, { source, from: path }]) => {
+    if (!settingKey(name).confined) return false;
+    if (isConfined || source !== 'project' || isTrusted(root, { source, path }, readUserFile(path).value ?? ''))
+      return true;
+    notice(untrustedNotice([`${relative(root, path)} (${name})`]));
+    return false;
+  });
+  return Object.fromEntries(chosen.map(([name, { value }]) => [name, value]));
+}
+
 /** The settings that are not left to their defaults, each with where it came from. */
 export function chosenSettings(root: string, notice: Notice): Layer {
   const skipped = untrustedPrograms(root);
@@ -54,6 +68,7 @@ export function chosenSettings(root: string, notice: Notice): Layer {
 export function settingsLine(root: string, overridden: readonly string[] = []): string | undefined {
   const changed = [...chosenSettings(root, () => {})].filter(([name, { value, source }]) => {
     const key = settingKey(name);
+    if (key.confined) return false;
     return source !== 'environment' && !overridden.includes(name) && String(value) !== String(key.default ?? key.unset);
   });
   if (changed.length === 0) return undefined;

@@ -28,10 +28,16 @@ export interface User {
   progress(label: string, total: number, unit: 'bytes' | 'items'): Progress;
 }
 
+/** A person's answer, or `undefined` where nobody can be asked. */
+export async function askedInPerson(user: User, question: string): Promise<boolean | undefined> {
+  return user.askInPerson?.(question).catch((error: unknown) => {
+    if (error instanceof PlankError && error.kind === 'needs-answer') return undefined;
+    throw error;
+  });
+}
+
 /** Throws `refusal` unless a person agrees. `--yes` is not enough. */
 export async function requireConsent(user: User, question: string, refusal: string, next: Hint): Promise<void> {
-  const answer = await user.askInPerson?.(question).catch((error: unknown) => {
-    if (!(error instanceof PlankError && error.kind === 'needs-answer')) throw error;
-  });
+  const answer = await askedInPerson(user, question);
   if (!answer) throw new PlankError(answer === false ? 'failed' : 'needs-answer', refusal, { next });
 }

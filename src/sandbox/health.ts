@@ -3,10 +3,10 @@ import { loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { describeError, type Finding, hint, operation, option } from '../errors.ts';
 import { type Backend, chooseBackend } from './confine/backend.ts';
 import { systemCallFilter } from './confine/seccomp.ts';
-import { treeBytes } from './files.ts';
 import { findHome } from './home/shown.ts';
+import { allSandboxDirs, sandboxBytes } from './layers/free.ts';
 import { rememberedHosts, rememberedHostsFile } from './network/hosts.ts';
-import { cacheDir } from './places.ts';
+import { sandboxPath } from './places.ts';
 import { delegatedCgroup } from './process/cgroup.ts';
 
 /** Which back end runs this project's commands, how to get a better one, and what is wrong in `sandbox.json`. */
@@ -23,6 +23,7 @@ export async function checkSandbox(root: string): Promise<Finding[]> {
       describe(backend),
       ...describeHome(root, backend),
       ...describeLimits(backend, config),
+      describeSpace(root),
       ...describeHosts(root),
       ...problems,
     ];
@@ -44,8 +45,6 @@ function describe(backend: Backend): Finding {
 function describeHome(root: string, backend: Backend): Finding[] {
   if (backend.confiner === 'none') return [];
   const name = 'sandbox home';
-  const bytes = treeBytes(cacheDir(root));
-  const cache = `its cache takes ${formatBytes(bytes)}`;
   const found = findHome(root);
   const noLayer = backend.confiner === 'bubblewrap' ? backend.noOverlays : 'a layer over it needs Linux';
   const why = 'why' in found ? found.why : noLayer;
@@ -54,19 +53,20 @@ function describeHome(root: string, backend: Backend): Finding[] {
       {
         name,
         ok: true,
-        detail: `read-only, since ${why}; ${cache}`,
+        detail: `read-only, since ${why}`,
         next: 'Name the caches that your tools need in "writablePaths".',
       },
     ];
   }
-  return [
-    {
-      name,
-      ok: true,
-      detail: `copy-on-write; ${cache}`,
-      ...(bytes > 0 && { next: hint`${operation('exec', 'clean')} empties it.` }),
-    },
-  ];
+  return [{ name, ok: true, detail: 'copy-on-write' }];
+}
+
+function describeSpace(root: string): Finding {
+  const own = sandboxBytes(sandboxPath(root));
+  const all = allSandboxDirs().reduce((sum, dir) => sum + sandboxBytes(dir), 0);
+  const detail = `installs, builds and caches take ${formatBytes(own)} for this project, and ${formatBytes(all)} for all projects`;
+  const next = ['They are freed once applied or unused.', hint`${operation('gc')} frees this project's now.`];
+  return { name: 'scratch layers', ok: true, detail, ...(own > 0 && { next }) };
 }
 
 function describeLimits({ confiner }: Backend, { maxMemoryMB, maxProcesses, maxDiskMB }: SandboxConfig): Finding[] {

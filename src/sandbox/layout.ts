@@ -19,7 +19,6 @@ import { outermost } from './layers/scratch.ts';
 import type { View } from './layers/view.ts';
 import { listed } from './notes.ts';
 import type { Grant } from './options.ts';
-import { cacheDir } from './places.ts';
 import type { Tree } from './sync/tree.ts';
 
 const PIPES = '/dev/plank';
@@ -43,12 +42,13 @@ export interface Confinement {
 
 export interface Laying extends Confinement {
   root: string;
-  /** What to start from: the workspace, or a living sandbox. */
-  start: { view: View } | { parent: Layout; tree: Tree };
+  /** What to start from: the workspace with the scratch layer's part of the home, or a living sandbox. */
+  start: { view: View; home: readonly string[] } | { parent: Layout; tree: Tree };
   hidden: readonly string[];
   /** This sandbox's own directory, and the one for what outlasts it within its shell. */
   dir: string;
   shellDir: string;
+  scratchDir: string;
   temporary: string;
   pipes: string;
   mirrorDir(): string;
@@ -78,8 +78,7 @@ export interface Layout {
 export async function layOut(laying: Laying): Promise<Layout> {
   const { root, backend, reach, settings, start, dir, temporary, grant } = laying;
   const deletion = backend.kind === 'overlay' || laying.home ? await whiteout(root) : '';
-  const parent = 'parent' in start ? start.parent : undefined;
-  const inherited = parent?.home?.handedOn ?? [];
+  const inherited = 'parent' in start ? (start.parent.home?.handedOn ?? []) : start.home;
   const home = laying.home
     ? layerHome({ root, home: laying.home, reach, settings, inherited, grant, dir, deletion })
     : undefined;
@@ -93,7 +92,7 @@ export async function layOut(laying: Laying): Promise<Layout> {
     binds = [],
     ...files
   } = backend.kind === 'overlay' ? asOverlays(laying, deletion) : asMirror(laying);
-  const tools = (): string => makeDirectory(join(cacheDir(root), 'tools'));
+  const tools = (): string => makeDirectory(join(laying.scratchDir, 'tools'));
   const places = [root, ...laying.gitPlaces];
 
   if (backend.confiner === 'bubblewrap') {

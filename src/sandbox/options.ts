@@ -1,5 +1,7 @@
+import type { Service } from '../config/keys.ts';
 import type { Hint } from '../errors.ts';
 import type { ChangeKind } from '../vfs/changeset.ts';
+import type { Workspace } from '../vfs/workspace.ts';
 
 /** What the user allowed on the command line. */
 export interface SandboxOptions {
@@ -12,6 +14,8 @@ export interface SandboxOptions {
   /** Consent to run commands on the mirror with nothing confining them. */
   unconfined?: boolean;
 }
+
+export const ANY_HOST = '*';
 
 /** A line for the shell, or a program and its arguments. */
 export type Command = string | readonly string[];
@@ -48,8 +52,10 @@ export interface ShellOptions extends SandboxOptions {
   scratchDir?: string;
   /** Whether what commands write becomes pending in the workspace. By default it is dropped. */
   keep?: boolean | ((written: readonly Written[]) => Promise<boolean>);
-  /** Drops ignored output too, which otherwise goes to the scratch layer. */
+  /** Drops ignored output and writes to the home too, which otherwise go to the scratch layer. */
   dropsOutput?: boolean;
+  /** Marks the sandbox of `setup` or of a check. Of a check's output, only caches that cannot change a later result are kept. */
+  role?: 'setup' | 'check';
   /** Directories within Plank's own that commands may read. */
   readable?: readonly string[];
   /** The absolute path of a program that the user has named, and that must be able to start wherever it lies. */
@@ -61,6 +67,13 @@ export interface ShellOptions extends SandboxOptions {
   grant?: Grant;
   /** Connections will be handed to it, and what it writes is never looked at. */
   isPreview?: boolean;
+  /** The `env` and `services` settings. */
+  variables?: Readonly<Record<string, string>>;
+  services?: Readonly<Record<string, Service>>;
+  /** Runs before a first sandbox starts from the scratch layer. Gives whether it has changed that layer. */
+  beforeStart?(workspace: Workspace): Promise<boolean>;
+  /** Hears of each host that a command reaches, or of `ANY_HOST` if commands have the whole network. */
+  reached?(host: string): void;
   /** Tells the user of ignored settings, and that a command runs unconfined. */
   notice?: (text: Hint) => void;
   /** Asks the user about a host. It rejects where nobody can be asked. */
@@ -86,6 +99,8 @@ export interface CommandOptions {
   brief?(root: string): Pick<CommandOptions, 'input' | 'env'>;
   /** Sends standard error to standard output, which keeps their order exact. */
   mergeOutput?: boolean;
+  /** Finds the pending files that it does not read. It must be the sandbox's first command. */
+  watchesReads?: boolean;
   /** When the time is up, the command is left running. */
   background?: boolean;
   /** Collects its writes while it runs, and shows it the user's saves. When aborted, it has a moment to end by itself. */
@@ -119,4 +134,6 @@ export const noEffects = (): Effects => ({ written: [], kept: false, scratch: []
 export interface RunResult extends Outcome, Effects {
   /** The number under which it, or something that it started, goes on in the background. */
   process?: number;
+  /** What `watchesReads` has found. */
+  unread?: string[];
 }

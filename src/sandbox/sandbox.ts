@@ -1,3 +1,4 @@
+import { statfsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { realPath } from '../vfs/disk.ts';
 import { hiddenRules } from '../vfs/hidden.ts';
@@ -11,10 +12,14 @@ import {
   makeDirectory,
   nextFileSystemTime,
   removeTree,
+  saveRecord,
   stamp,
 } from './files.ts';
+import { copyHomeToParent, moveHomeToScratch } from './home/layer.ts';
 import { keepLogins, type Login } from './home/logins.ts';
-import { copyToParent, findOutput, moveToScratch } from './layers/keep-output.ts';
+import { isCachePath } from './layers/caches.ts';
+import { copyToParent, findOutput, moveToScratch, reusableOutput } from './layers/keep-output.ts';
+import type { Writer } from './layers/pool.ts';
 import { isUnderAny, Scratch } from './layers/scratch.ts';
 import { buildView, type View } from './layers/view.ts';
 import { type Laying, type Layout, layOut } from './layout.ts';
@@ -30,11 +35,16 @@ import { findHidden, indexProject, type ProjectIndex } from './sync/project-inde
 import { Tree } from './sync/tree.ts';
 import { update } from './sync/update.ts';
 
+/** With less than this free, output is dropped, so that there is room to record the turn. */
+const LEAST_FREE_BYTES = 4 * 1024 * 1024;
+
 /** One set of mounts and the processes on it. A shell has one at a time. */
 export interface Sandbox {
   contents: Contents;
   layout: Layout;
   supervisor: Supervisor;
+  /** The home as its commands see it, if what a sandbox that starts from this one writes there may be copied in. */
+  home?: Tree;
   bridge?: Bridge;
   /** The roots of the scratch layer that it started with. */
   scratchRoots: ReadonlySet<string>;
@@ -42,6 +52,8 @@ export interface Sandbox {
   /** The key of the conditions that it started under, and what those keep from its commands. */
   key: string;
   limits: Limits;
+  /** Settles when its services are ready. */
+  services?: Promise<void>;
   /** Finds what commands have written since this was last called, and makes it pending if the shell keeps writes. */
   collect(workspace: Workspace): Promise<Effects>;
   /** Shows it the user's saves, whatever else has changed around it. `wake` names saved files to tell watchers of. */
@@ -50,7 +62,9 @@ export interface Sandbox {
   close(): Promise<string[]>;
 }
 
-export interface Opening extends Omit<Laying, 'start' | 'hidden' | 'pipes'>, Pick<Sandbox, 'key' | 'limits'> {
+export interface Opening
+  extends Omit<Laying, 'start' | 'hidden' | 'pipes' | 'scratchDir'>,
+    Pick<Sandbox, 'key' | 'limits'> {
   options: ShellOptions;
   env: NodeJS.ProcessEnv;
   index: ProjectIndex;
@@ -71,7 +85,7 @@ export interface LaidOut {
 /** With a parent, the sandbox shows what that does, and needs an `update` before its first command. */
 export async function layOutSandbox(workspace: Workspace, opening: Opening): Promise<LaidOut> {
   const { root, dir, backend, reach, options, parent } = opening;
-  const scratchDir = options.scratchDir ?? join(opening.shellDir, 'scratch');
+  const scratchDir = options.scratchDir ?? opening.shellDir;
   const secrets = reach.private.flatMap((path) => withinProject(root, path) || []);
   const [isUnderSecret, matches] = [isUnderAny(new Set(secrets)), hiddenRules(root)];
   const isSecret = (path: string): boolean => isUnderSecret(path.replace(/\/$/, ''));
@@ -83,7 +97,7 @@ export async function layOutSandbox(workspace: Workspace, opening: Opening): Pro
     : await begin(workspace, scratchDir, [...hidden, ...secrets], isHidden, opening, notes);
 
   const pipes = new Pipes(root, join(makeDirectory(dir), 'pipes'));
-  const layout = await layOut({ ...opening, start: begun.start, hidden, pipes: pipes.dir });
+  const layout = await layOut({ ...opening, start: begun.start, hidden, scratchDir, pipes: pipes.dir });
   const drop = (): void => {
     if (backend.confiner === 'bubblewrap') pipes.giveBack();
     removeTree(dir);
@@ -135,6 +149,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     ...known,
     ...{ root, tree, top: layout.top, stamps, firstStamps: new Map(stamps), freshMs, isHidden, isSecret },
     masked: new Set([...masked, ...layout.leftOut]),
+    standIns: new Map(),
     showsHidden: options.showHidden === true,
     ignore: opening.grant?.ignore ?? parent?.contents.ignore ?? [],
     parseIgnores: parent?.contents.parseIgnores ?? ignoreParser(),
@@ -161,16 +176,35 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     return update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
   }
 
+  function keepOutput(): string[] {
+    const by = writerOf(opening);
+    const found = findOutput(contents, parent?.contents.tree);
+    const output = by === 'check' ? reusableOutput(contents, found) : found;
+    const roots = [...new Set(output.flatMap(({ root, kind }) => (kind === 'removed' ? [] : root)))].sort();
+    const { bavail, bsize } = statfsSync(opening.shellDir);
+    if (bavail * bsize < LEAST_FREE_BYTES) {
+      options.notice?.("The disk that holds Plank's state is full, so what commands installed or built was not kept.");
+      return [];
+    }
+    // Read afresh, since another sandbox may have run on this branch meanwhile.
+    const scratch = new Scratch(scratchDir, root);
+    // It was freed meanwhile, and changes to an installation are of no use without it.
+    if (!parent && !scratch.exists && contents.scratch.length > 0) return [];
+    if (parent) copyToParent(contents, output, parent.contents);
+    else moveToScratch(contents, output, scratch, by);
+    if (layout.home && parent?.home) copyHomeToParent(layout.home, parent.home);
+    else if (layout.home) moveHomeToScratch(layout.home, scratch, by);
+    scratch.save();
+    return roots;
+  }
+
   async function close(): Promise<string[]> {
     await supervisor.stop();
     bridge?.close();
     try {
       saveLogins?.();
-      if (home) layout.home?.keep(home);
-      const output = options.dropsOutput ? [] : findOutput(contents, parent?.contents.tree);
-      if (parent) copyToParent(contents, output, parent.contents);
-      else if (!options.dropsOutput) moveToScratch(contents, output, scratchDir);
-      return [...new Set(output.flatMap(({ root, kind }) => (kind === 'removed' ? [] : root)))].sort();
+      if (home) layout.home?.settle(home);
+      return options.dropsOutput ? [] : keepOutput();
     } finally {
       tree.close();
       home?.close();
@@ -182,6 +216,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     contents,
     layout,
     supervisor,
+    home: opening.grant ? undefined : home,
     bridge,
     scratchRoots,
     notes,
@@ -191,6 +226,10 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     showSaves,
     close,
   };
+}
+
+function writerOf({ options, grant }: Opening): Writer {
+  return options.role ?? (grant ? `agent ${grant.agent}` : options.showHidden ? 'user' : 'model');
 }
 
 /** Whether a sandbox holds files that would be lost with it. */
@@ -210,16 +249,20 @@ async function begin(
   scratchDir: string,
   masked: string[],
   isHidden: (path: string) => boolean,
-  { options, index, indexedMs }: Opening,
+  opening: Opening,
   notes: string[],
 ): Promise<Begun> {
+  const { options, index, indexedMs } = opening;
   const scratch = new Scratch(scratchDir, workspace.root);
   const hiding = { paths: masked, matches: options.showHidden ? () => false : isHidden };
-  const { view, gaveWay, shown } = await buildView(workspace, scratch, hiding, !options.dropsOutput);
-  if (gaveWay.length > 0) notes.push(`The project's own ${listed(gaveWay)} changed, and replaces the scratch layer's.`);
+  const { view, gaveWay, shown } = await buildView(workspace, scratch, hiding, options);
+  // No other command may free these layers while they are mounted.
+  if (scratch.layers.length > 0) saveRecord(join(opening.shellDir, 'mounted.json'), { layers: scratch.layers });
+  const lost = options.role ? [] : gaveWay.filter((path) => !isCachePath(path));
+  if (lost.length > 0) notes.push(`The project's own ${listed(lost)} changed, and replaces the scratch layer's.`);
   return {
     ...{
-      start: { view },
+      start: { view, home: scratch.homeFor(writerOf(opening)) },
       copies: copiesIn(view, workspace),
       masked: new Set(view.masked),
       scratch: view.scratch,

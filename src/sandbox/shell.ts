@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { slots } from '../config/queue.ts';
 import { isExcluded, loadSandboxConfig } from '../config/sandbox.ts';
-import { PlankError } from '../errors.ts';
+import { describeError, PlankError } from '../errors.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { IgnoredOutput, Workspace } from '../vfs/workspace.ts';
 import { chooseBackend, isOverlayKnown } from './confine/backend.ts';
@@ -13,6 +13,7 @@ import { Scratch } from './layers/scratch.ts';
 import { HostGate } from './network/hosts.ts';
 import { listed } from './notes.ts';
 import {
+  ANY_HOST,
   type Command,
   type CommandOptions,
   type Effects,
@@ -38,6 +39,7 @@ import {
 } from './start.ts';
 import { findHidden } from './sync/project-index.ts';
 import { hasPendingRules } from './sync/rule-files.ts';
+import { showStandIns } from './sync/stand-ins.ts';
 import { hasRenamedDirectory, mergeSaves, update } from './sync/update.ts';
 
 /** With more pending, laying out a sandbox that may never start costs more than it can save. */
@@ -48,6 +50,8 @@ const SLOW_MS = 2000;
 export interface OpenShell extends ShellOptions, Pick<StartOptions, 'only'> {
   /** The shell that this one starts from, while that has a sandbox. It shares the answers about hosts. */
   parent?: Shell;
+  /** Shares those answers with a shell that it does not start from. */
+  gate?: HostGate;
 }
 
 /**
@@ -81,7 +85,7 @@ export class Shell {
     if (parent) parent.#dropEarly();
     this.#options = {
       ...options,
-      gate: parent ? parent.#options.gate : new HostGate(root, options),
+      gate: parent?.gate ?? options.gate ?? new HostGate(root, options),
       whileAsking: (ask) => {
         const latest = this.#latest;
         // The command reads the same keyboard as the question does.
@@ -95,8 +99,17 @@ export class Shell {
 
   /** What commands have written to ignored paths, where a living sandbox has that. */
   get output(): IgnoredOutput | undefined {
-    const sandbox = this.#living();
+    const sandbox = this.living;
     return sandbox && sandboxOutput(sandbox);
+  }
+
+  /** Its own sandbox, or else the one that it would start from, while that lives. */
+  get living(): Sandbox | undefined {
+    return this.#sandbox ?? this.#parentSandbox();
+  }
+
+  get gate(): HostGate {
+    return this.#options.gate;
   }
 
   get hasBackground(): boolean {
@@ -116,7 +129,7 @@ export class Shell {
   /** Whether copies of a command can run at once: a sandbox is cheap, and they share no port, database or file. */
   async runsSideBySide(command: Command): Promise<boolean> {
     const { backend, reach } = await confinementFor(this.root, loadSandboxConfig(this.root), this.#options, command);
-    return backend.kind === 'overlay' && !reach.network && reach.writable.length === 0 && this.#options.gate.isShut;
+    return backend.kind === 'overlay' && !reach.network && reach.writable.length === 0 && this.gate.isShut;
   }
 
   run(workspace: Workspace, command: Command, options: CommandOptions = {}): Promise<RunResult> {
@@ -127,11 +140,14 @@ export class Shell {
         return runCommand(workspace, command, { ...this.#options, ...options, background: false, parent: this });
       }
       const startedAt = Date.now();
-      const started = await this.start(workspace, command, options);
-      const { running, sandbox } = started;
+      const sandbox = await this.prepare(workspace);
+      const findUnread = options.watchesReads ? await this.#watchReads(sandbox, workspace) : undefined;
+      const started = await this.start(sandbox, command, options);
+      const { running } = started;
       const ended = this.#waitFor(started, options);
       const followed = options.follow ? await this.#follow(sandbox, workspace, ended, options.follow) : [];
       const ending = await ended;
+      const unread = findUnread?.();
       const isGitChanged = sandbox.supervisor.isAlive && this.git?.hasChanged(sandbox) === true;
       if (isGitChanged && this.#options.keep) await this.git?.read(sandbox);
       if (isGitChanged && only !== undefined)
@@ -147,7 +163,7 @@ export class Shell {
       this.#hasWrittenOutput = effects.scratch.length > 0;
       if (Date.now() - startedAt > SLOW_MS) await this.#restIfIdle();
       const result = resultOf(started, ending, this.takeNotes(), [earlier, ...followed, effects, ...unignored]);
-      return goesOn ? { ...result, process: this.#background.push(started) } : result;
+      return { ...result, ...(unread && { unread }), ...(goesOn && { process: this.#background.push(started) }) };
     });
   }
 
@@ -165,6 +181,7 @@ export class Shell {
   /** Gives a sandbox that shows the workspace, with the user's latest saves. `wake` names saved files to tell watchers of. */
   async prepare(workspace: Workspace, wake?: readonly string[], isRetry = false): Promise<Sandbox> {
     if (this.#options.only === undefined) await this.#mergeSaves(workspace);
+    if (!this.living && (await this.#options.beforeStart?.(workspace))) this.#dropEarly();
     const conditions = await this.#readConditions();
     const { confinement, index, indexedMs, key } = conditions;
     if (this.#early && (this.#early.key !== key || this.#hasStaleOutput())) this.#dropEarly();
@@ -191,19 +208,22 @@ export class Shell {
     if (!isNew || contents.indexedMs !== indexedMs)
       await update(contents, workspace, { index, indexedMs, everyFile: !layout.overlay && !wake, wake });
     limits.hidden = contents.showsHidden ? [] : findHidden(index, contents.isHidden);
+    showStandIns(contents, limits.hidden, this.#options.variables);
     await this.git?.withhold(sandbox);
     await this.git?.follow(sandbox);
     return sandbox;
   }
 
-  /** Starts a command, and does not wait for it. */
-  async start(workspace: Workspace, command: Command, options: CommandOptions): Promise<Started> {
+  /** Starts a command in the sandbox that `prepare` gave, and does not wait for it. */
+  async start(sandbox: Sandbox, command: Command, options: CommandOptions): Promise<Started> {
     const cwd = withinProject(this.root, options.cwd ?? '');
     if (cwd === undefined) throw new PlankError('usage', `${options.cwd} is outside the project.`);
-    const sandbox = await this.prepare(workspace);
+    await this.#startServices(sandbox, options.signal);
+    if (sandbox.limits.reach.network) this.#options.reached?.(ANY_HOST);
     const root = sandbox.layout.inside(this.root);
     const streams = { ...options, interactive: this.#options.interactive, ...options.brief?.(root) };
-    const running = await sandbox.supervisor.start(command, join(root, cwd), streams);
+    const env = { ...this.#options.variables, ...streams.env };
+    const running = await sandbox.supervisor.start(command, join(root, cwd), { ...streams, env });
     this.#latest = track(command, running, sandbox);
     return this.#latest;
   }
@@ -278,6 +298,15 @@ export class Shell {
     });
   }
 
+  /** Ends the sandbox if its services hold ports of the host, which another sandbox's services are about to need. */
+  releasePorts(): Promise<void> {
+    return this.#inOrder(async () => {
+      if (!this.#sandbox?.services || this.#sandbox.bridge?.line !== undefined) return;
+      this.#notes.add('The check needed the ports of the services, so they and any background processes were ended.');
+      await this.#rest();
+    });
+  }
+
   /** Ends every process. With a workspace, what they wrote last becomes pending there. */
   close(workspace?: Workspace): Promise<Effects> {
     return this.#inOrder(async () => {
@@ -293,18 +322,14 @@ export class Shell {
     });
   }
 
-  #living(): Sandbox | undefined {
-    return this.#sandbox ?? this.#parentSandbox();
-  }
-
   #parentSandbox(): Sandbox | undefined {
     const { parent } = this.#options;
-    return parent?.root === this.root ? parent.#living() : undefined;
+    return parent?.root === this.root ? parent.living : undefined;
   }
 
   #readConditions(): Promise<Conditions> {
     this.#lasting ??= openLasting(this.root);
-    const earlier = this.#living()?.contents.index ?? this.#early?.index;
+    const earlier = this.living?.contents.index ?? this.#early?.index;
     return readConditions(this.root, this.#options, this.#lasting, earlier);
   }
 
@@ -322,6 +347,23 @@ export class Shell {
   #hasStaleOutput(): boolean {
     const { scratchDir } = this.#options;
     return scratchDir !== undefined && new Scratch(scratchDir, this.root).staleRoots().length > 0;
+  }
+
+  /** A turn's commands go on without a service that fails, since the model may be able to fix it. */
+  async #startServices(sandbox: Sandbox, signal: AbortSignal | undefined): Promise<void> {
+    const { services = {}, variables: env, only, isPreview } = this.#options;
+    if (sandbox.services || Object.keys(services).length === 0) return;
+    const { startServices } = await import('./process/services.ts');
+    sandbox.services = startServices(services, { sandbox, env, signal });
+    await sandbox.services.catch((error: unknown) => {
+      if (only !== undefined || isPreview) throw error;
+      this.#notes.add(describeError(error));
+    });
+  }
+
+  async #watchReads({ contents }: Sandbox, workspace: Workspace): Promise<() => string[]> {
+    const { watchReads } = await import('./sync/reads.ts');
+    return watchReads(contents, workspace.changes.keys(), this.#lasting?.dir ?? '');
   }
 
   async #mergeSaves(workspace: Workspace): Promise<void> {
@@ -358,7 +400,7 @@ export class Shell {
     if (!this.#hadRules || !scratchDir || this.git?.advice) return noEffects();
     this.#dropEarly();
     const { keepUnignored } = await import('./layers/unignored.ts');
-    return keepUnignored(workspace, this.#living(), scratchDir, this.#unignored);
+    return keepUnignored(workspace, this.living, scratchDir, this.#unignored);
   }
 
   /** Ends the sandbox, so that its output reaches the scratch layer. Gives what its processes wrote last, and that output. */
@@ -391,7 +433,7 @@ export class Shell {
     const ending = await waitFor(running, supervisor, {
       ...options,
       interactive,
-      isAsking: () => this.#options.gate.isAsking,
+      isAsking: () => this.gate.isAsking,
     });
     this.#mayHaveWritten = supervisor.hasProcesses();
     return ending;
@@ -408,7 +450,7 @@ function whyStartAgain({ supervisor, layout, contents, key }: Sandbox, now: Cond
 export async function runCommand(
   workspace: Workspace,
   command: Command,
-  options: RunOptions & Pick<OpenShell, 'parent'> = {},
+  options: RunOptions & Pick<OpenShell, 'parent' | 'gate'> = {},
 ): Promise<RunResult> {
   const shell = new Shell(workspace.root, { ...options, only: command });
   try {

@@ -13,7 +13,7 @@ import type { Confinement } from './layout.ts';
 import { type Access, openAccess } from './network/access.ts';
 import { listed } from './notes.ts';
 import type { Command, ShellOptions } from './options.ts';
-import { claimMirror, createRunDir } from './places.ts';
+import { claimMirror, createRunDir, sandboxDir } from './places.ts';
 import { commandText } from './process/command-line.ts';
 import { commandEnvironment } from './process/environment.ts';
 import { type LaidOut, layOutSandbox, type Sandbox } from './sandbox.ts';
@@ -136,7 +136,7 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
     parent: backend.kind === 'mirror' || parent?.layout.overlay ? parent : undefined,
     isRestart: gitLaidFor === lasting.gitLaidFor,
     mirrorDir: () => {
-      lasting.mirror ??= claimMirror(root);
+      lasting.mirror ??= claimMirror(sandboxDir(root));
       return lasting.mirror.dir;
     },
   }).catch(closeBridge);

@@ -77,6 +77,12 @@ export interface CheckResult {
   passed: boolean;
   /** How many times it ran. */
   tries: number;
+  /** It failed from a clean start, and passed with these things that commands left behind. The likeliest cause is first. */
+  leftovers?: string[];
+  /** The existing tests and configuration that a passing change edits. `failedBefore` is known if the originals fail. */
+  editedTests?: { paths: string[]; originalsPass: boolean; failedBefore?: boolean };
+  /** The files to which a passing change adds tests, and whether the check passes with those and none of the rest. */
+  addedTests?: { paths: string[]; passAlone: boolean };
 }
 
 /** The conversation starts afresh as `conversation`, and goes on with the turn's messages from index `at`. */
@@ -105,6 +111,8 @@ export interface TurnRecord {
   check?: CheckResult;
   /** The fingerprint of the files that the check ran on. */
   checked?: string;
+  /** The hosts that its commands reached. `*` stands for the whole network. */
+  hosts?: string[];
   /** The messages of the commits that the model made in the sandbox, oldest first. */
   commits?: string[];
   /** The project's git HEAD. */

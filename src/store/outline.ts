@@ -14,6 +14,7 @@ export interface TurnLine {
   summary: string;
   time: string;
   check?: CheckResult;
+  hosts?: string[];
   onApply?: string;
   undoes?: string;
   model?: string;
@@ -81,7 +82,7 @@ function outlineFile(plan: string): string {
 }
 
 function lineOf({ id, parent, record }: TurnHeader): TurnLine {
-  const { kind, status, summary, time, check, onApply, undoes, model, usage } = record;
+  const { kind, status, summary, time, check, hosts, onApply, undoes, model, usage } = record;
   const talks = record.messages.length > 0 || record.restart !== undefined;
-  return { id, parent, kind, status, summary, time, check, onApply, undoes, model, usage, talks };
+  return { id, parent, kind, status, summary, time, check, hosts, onApply, undoes, model, usage, talks };
 }

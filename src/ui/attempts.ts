@@ -1,6 +1,7 @@
 import { describeCost } from '../config/money.ts';
 import type { TurnEvent, TurnFinished } from '../engine/project.ts';
 import type { Attempt } from '../engine/turns.ts';
+import { checkCaveats } from '../render/check.ts';
 import { renderSize } from './history.ts';
 import { firstLine, type Paint, safeLine, table } from './text.ts';
 
@@ -25,7 +26,7 @@ export function describeProgress(event: TurnEvent, paint: Paint): string | undef
 }
 
 function renderResult({ status, check }: TurnFinished, paint: Paint): string {
-  if (status === 'done') return paint('green', check ? 'check passed' : 'done');
+  if (status === 'done') return paint('green', check ? ['check passed', ...checkCaveats(check)].join(', ') : 'done');
   return paint('red', status === 'stopped' && check?.passed === false ? 'check failed' : status);
 }
 

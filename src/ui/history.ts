@@ -8,6 +8,7 @@ import {
   type TurnLine,
 } from '../engine/project.ts';
 import type { Arrival, Carried } from '../engine/sharing.ts';
+import { checkCaveats } from '../render/check.ts';
 import { typed } from './terms.ts';
 import { type Paint, plural, type Style, safeLine, table } from './text.ts';
 
@@ -22,7 +23,8 @@ export function renderChanges(changes: readonly { path: string; change: ChangeKi
 /** How a turn ended and how its check went, where there is something to say. */
 export function renderOutcome({ status, check }: Pick<TurnLine, 'status' | 'check'>, paint: Paint): string {
   const ending = status === 'done' ? [] : [paint(status === 'failed' ? 'red' : 'yellow', `[${status}]`)];
-  const checked = check ? [check.passed ? paint('green', '[check passed]') : paint('red', '[check failed]')] : [];
+  const words = check && [check.passed ? 'check passed' : 'check failed', ...checkCaveats(check)].join(', ');
+  const checked = check ? [paint(check.passed ? 'green' : 'red', `[${words}]`)] : [];
   return [...ending, ...checked].join(' ');
 }
 

@@ -1,6 +1,7 @@
 import { describeCost } from '../config/money.ts';
 import type { TurnEvent, TurnFinished, TurnStarted, WorktreeLeft } from '../engine/project.ts';
 import type { Reply } from '../models/types.ts';
+import { describeCheck } from '../render/check.ts';
 import { typed } from './terms.ts';
 import { grouped, type Paint, plural, safe, safeLine, table } from './text.ts';
 
@@ -41,6 +42,7 @@ export class TurnReport {
       ...this.#files(finished),
       ...this.#worktrees.map(describeWorktree),
       ...(check ? [`${verdict} ${safeLine(check.command)}`] : []),
+      ...describeCheck(check).map(safeLine),
       ...this.#usage(finished),
       ...(id === null ? [] : this.#next(finished)),
       ...(reason ? [exitCode === 0 ? safe(reason) : `plank: ${safe(reason)}`] : []),

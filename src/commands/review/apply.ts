@@ -1,6 +1,6 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, optionalArg, setupFlag } from '../../cli/flags.ts';
 import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
 import { type Applied, applyPending, listChanges } from '../../engine/changes.ts';
 import { findPlace, namePaths } from '../../engine/project.ts';
@@ -25,12 +25,13 @@ export default class Apply extends PlankCommand<typeof Apply> {
     commit: Flags.boolean({ char: 'c', summary: "Also commit the plan's changes, and only those", allowNo: true }),
     markers: Flags.boolean({ summary: 'Write conflict markers instead of refusing' }),
     patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
+    ...setupFlag,
     ...messageFlags,
     ...jsonFlag,
   };
 
   async run(): Promise<void> {
-    const { message, markers, patch, yes, commit = message === undefined ? undefined : true } = this.flags;
+    const { message, markers, patch, setup, yes, commit = message === undefined ? undefined : true } = this.flags;
     if (message !== undefined && !commit)
       throw new PlankError('usage', '--message and --no-commit exclude each other.');
     const wording = messageOptions(this);
@@ -39,7 +40,7 @@ export default class Apply extends PlankCommand<typeof Apply> {
     const hunks = patch && (await import('../../ui/hunks.ts'));
     const choose = place && hunks ? hunks.hunksToApply(place.store.blobs, yes) : undefined;
     const applied = place
-      ? await applyPending(place, { paths: this.words, commit, markers, choose, ...wording })
+      ? await applyPending(place, { paths: this.words, commit, markers, setup, choose, ...wording })
       : nothing;
     const changes = listChanges(applied.changes);
     const committed = applied.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';

@@ -24,7 +24,9 @@ export default class Exec extends PlankCommand<typeof Exec> {
   static override args = { command: commandArg };
   static override flags = {
     keep: Flags.boolean({ summary: 'Record what the command writes as a turn' }),
-    clean: Flags.boolean({ summary: "Empty the branch's scratch layer and the home's cache first" }),
+    clean: Flags.boolean({
+      summary: 'First drop what commands on this branch have installed, built and written to the home',
+    }),
     ...sandboxFlags,
     ...jsonFlag,
   };

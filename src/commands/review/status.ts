@@ -1,5 +1,6 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { namePaths, readStatus, runningJobs, type Status, type StoredTurn } from '../../engine/project.ts';
+import { describeCheck } from '../../render/check.ts';
 import { renderChanges, renderOutcome } from '../../ui/history.ts';
 import { typed } from '../../ui/terms.ts';
 import { plural, safeLine } from '../../ui/text.ts';
@@ -42,7 +43,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
       lines.push(
         `${check.passed ? paint('green', 'Check passed') : paint('red', 'Check failed')}: ${safeLine(check.command)}`,
       );
-    lines.push(...describeWaiting(state));
+    lines.push(...describeCheck(check).map(safeLine), ...describeWaiting(state));
     for (const { from, to } of renamed) lines.push(safeLine(`The change to ${from} follows its rename to ${to}.`));
     for (const gitBranch of new Set(elsewhere.map((kept) => kept.gitBranch))) {
       const paths = elsewhere.flatMap((kept) => (kept.gitBranch === gitBranch ? kept.path : []));

@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { valueText } from '../../config/keys.ts';
 import { settingsSchema } from '../../config/schema.ts';
 import { isSettingName } from '../../config/setting-keys.ts';
 import { type Shown, showPlanConfig, showSettings, wrongKey } from '../../engine/settings.ts';
@@ -57,7 +58,7 @@ export default class Config extends PlankCommand<typeof Config> {
       : await showPlanConfig(await this.project());
     const shown = all.find((one) => one.key === key);
     if (!shown) throw wrongKey(key);
-    this.report(shown, () => (shown.value === null ? [] : safeLine(String(shown.value))));
+    this.report(shown, () => (shown.value === null ? [] : safeLine(valueText(shown.value))));
     if (this.flags.json) return;
     this.user.notice(
       shown.value === null ? `${key} is not set (${shown.unset}).` : `From ${shown.from ?? 'the defaults'}.`,
@@ -68,13 +69,14 @@ export default class Config extends PlankCommand<typeof Config> {
     const { setSetting } = await import('../../engine/settings.ts');
     const path = setSetting(this.root, this.flags.user ? 'user' : 'project', key, text);
     const shown = showSettings(this.root, this.user.notice).find((one) => one.key === key);
-    if (shown?.from && shown.from !== path) this.user.notice(`Here, ${key} is ${shown.value}, from ${shown.from}.`);
+    if (shown?.from && shown.from !== path)
+      this.user.notice(`Here, ${key} is ${valueText(shown.value)}, from ${shown.from}.`);
     const done = text === undefined ? `${key} is not set` : `Set ${key} to ${text}`;
     this.report({ ...shown, path }, () => safeLine(`${done} in ${path}.`));
   }
 
   private row({ key, value, unset, source, from }: Shown): string[] {
-    const shown = value === null ? this.paint('dim', `(${unset})`) : safeLine(String(value));
+    const shown = value === null ? this.paint('dim', `(${unset})`) : safeLine(valueText(value));
     return [key, shown, from ? safeLine(`${source}: ${from}`) : this.paint('dim', source)];
   }
 }

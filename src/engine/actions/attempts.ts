@@ -14,11 +14,11 @@ import { endingAfter, endingWith, errorOf, type TurnEvent, type TurnFinished, un
 import { messageWriter } from '../features/commit-message.ts';
 import type { MessageWriter } from '../plans/apply/message.ts';
 import { applyUnattended } from '../plans/apply/unattended.ts';
+import { meetsCheck, passesByEditedTests } from '../plans/checked.ts';
 import { createPlan, ensurePlace, freeName } from '../plans/create.ts';
 import { checkout } from '../plans/history/travel.ts';
 import { type Place, type Project, readTip, tipId } from '../plans/place.ts';
 import { holdBranch } from '../plans/record.ts';
-import { inheritScratch } from '../plans/scratch.ts';
 import { runTurnAt, summaryOf, type TurnHost, withModel } from '../run/run.ts';
 
 /** A local model may be greedy, and would then give one answer again and again. */
@@ -84,10 +84,10 @@ export async function runAttempts(
       const ref = branchRef(place.plan, branch);
       const began = performance.now();
       await publish(place.store, { reason: 'attempt', refs: [{ ref, to: turn }] });
-      inheritScratch(place, branch);
+      const isHeldToCheck = (request.check ?? (await readTip({ ...place, branch })).state.config.check) !== undefined;
       const emit = (event: TurnEvent): void => host.emit(event, attempt);
       const finished = await runTurnAt({ ...place, branch }, own, model, { settings, signal, emit, budget });
-      const [passed, ms] = [hasPassed(finished), Math.round(performance.now() - began)];
+      const [passed, ms] = [hasPassed(finished, isHeldToCheck), Math.round(performance.now() - began)];
       if (finished.id) attempts.push({ attempt, branch, agent, passed, ms, ...diffSize(finished.edited), finished });
       else await publish(place.store, { reason: 'attempt', refs: [{ ref, from: turn }] });
       return finished;
@@ -143,15 +143,14 @@ function varied(model: ModelOptions, attempt: number): ModelOptions {
   };
 }
 
-function hasPassed({ status, exitCode, check }: TurnFinished): boolean {
-  return status === 'done' && exitCode === 0 && check?.passed !== false;
+function hasPassed({ status, exitCode, check }: TurnFinished, isHeldToCheck: boolean): boolean {
+  return status === 'done' && exitCode === 0 && meetsCheck(isHeldToCheck, check);
 }
 
-/** One that changed nothing has not done the task, so it comes last. */
+/** One that changed nothing has not done the task, and nor has one that passes by editing tests, so those come last. */
 function smallestFirst(a: Attempt, b: Attempt): number {
-  return (
-    Number(a.files === 0) - Number(b.files === 0) || a.added + a.removed - b.added - b.removed || a.files - b.files
-  );
+  const doubt = ({ files, finished }: Attempt): number => Number(files === 0 || passesByEditedTests(finished.check));
+  return doubt(a) - doubt(b) || a.added + a.removed - b.added - b.removed || a.files - b.files;
 }
 
 function nonePassed(attempts: readonly Attempt[], limit: Hint = ''): TurnFinished {
@@ -171,7 +170,7 @@ async function adopt(
   const there = { ...place, branch };
   if (place.asked.branch === undefined) await checkout(place, branch);
   if (!request.apply && !planConfig((await readTip(there)).state.config)['auto-apply']) return undefined;
-  const { changes, commit } = await applyUnattended(there, { commit: request.commit, writer });
+  const { changes, commit } = await applyUnattended(there, { commit: request.commit, setup: request.setup, writer });
   return changes.size > 0 ? { paths: [...changes.keys()].sort(), commit } : undefined;
 }
 

@@ -1,11 +1,11 @@
 import { hint, option, PlankError } from '../../errors.ts';
-import type { RunResult } from '../../sandbox/options.ts';
 import { applyAt, kindIs, type StoredTurn } from '../../store/format.ts';
 import { readTurn } from '../../store/turns.ts';
 import { layOver } from '../../vfs/lay-over.ts';
 import { Workspace } from '../../vfs/workspace.ts';
-import type { WorkspaceRun } from '../agent/shell/run.ts';
-import { runCheck } from '../features/shell/check.ts';
+import type { CleanResult } from '../agent/shell/clean.ts';
+import { type WorkspaceRun, withShell } from '../agent/shell/run.ts';
+import { runCheckOnce } from '../features/shell/judge.ts';
 import { crossings } from '../plans/history/compare.ts';
 import { findTurn, readLog, shortId } from '../plans/history/names.ts';
 import { type Place, readTip } from '../plans/place.ts';
@@ -19,7 +19,7 @@ export interface Trial {
   summary: string;
   verdict: 'passes' | 'fails' | 'skipped';
   /** Absent if the turn's workspace conflicts with the project as it is now. */
-  result?: RunResult;
+  result?: CleanResult;
 }
 
 export interface BisectOptions extends WorkspaceRun {
@@ -48,8 +48,9 @@ export async function bisect(
   const judge = async (id: string): Promise<Trial> => {
     const turn = await readTurn(place.store, id);
     const workspace = await workspaceAt(place, tip, turn);
+    const options = { ...run, showHidden: true, dropsOutput: true };
     const result =
-      workspace && (await runCheck(place, workspace, command, { ...run, throwaway: true, showHidden: true }));
+      workspace && (await withShell(place, run, (shell) => runCheckOnce(shell, workspace, command, options)));
     if (run.signal?.aborted) throw new PlankError('interrupted', 'Interrupted.');
     const verdict = !result || result.exitCode === CANNOT_TELL ? 'skipped' : result.exitCode === 0 ? 'passes' : 'fails';
     const trial: Trial = { turn: id, summary: turn.record.summary, verdict, result };

@@ -1,7 +1,9 @@
 import { PlankError } from '../../errors.ts';
+import { describeCheck } from '../../render/check.ts';
 import type { Purpose } from '../agent/request.ts';
-import type { WorkspaceRun } from '../agent/shell/run.ts';
-import { checkDirectory, failureMessage, noticeCheckDirectory, runCheck } from '../features/shell/check.ts';
+import { type WorkspaceRun, withShell } from '../agent/shell/run.ts';
+import { checkDirectory, failureMessage } from '../features/shell/check.ts';
+import { judge } from '../features/shell/judge.ts';
 import type { Project } from '../plans/place.ts';
 import { currentWorkspace } from './exec.ts';
 
@@ -16,12 +18,15 @@ export async function debugging(
 ): Promise<(Purpose & { kind: 'debug' }) | undefined> {
   const { site, workspace } = await currentWorkspace(project);
   const cwd = checkDirectory(site, workspace, checkDir);
-  noticeCheckDirectory(site, checkDir);
-  const result = await runCheck(site, workspace, command, { ...options, cwd });
+  const verdict = await withShell(site, options, (shell) =>
+    judge(shell, workspace, command, { ...options, cwd, isTrial: true }),
+  );
+  const { result } = verdict;
   if (result.ending === 'aborted') throw new PlankError('interrupted', 'Interrupted.');
   for (const note of result.notes) project.user.notice(note);
+  for (const line of describeCheck(verdict.facts)) project.user.notice(line);
   if (result.exitCode === 0) return undefined;
   const task = { role: 'user', kind: 'notice', content: `Fix the code so that \`${command}\` passes.` } as const;
-  const opening = [task, failureMessage(command, result, FAILURE_BYTES, cwd)];
+  const opening = [task, failureMessage(command, verdict, FAILURE_BYTES, cwd)];
   return { kind: 'debug', mode: 'tell', summary: `Debug ${command}`, check: command, opening };
 }

@@ -10,12 +10,12 @@ import { hiddenRules } from '../../vfs/hidden.ts';
 import { layOver } from '../../vfs/lay-over.ts';
 import { Workspace } from '../../vfs/workspace.ts';
 import { describeWritten } from '../agent/shell/report.ts';
-import { runOnWorkspace, type WorkspaceRun } from '../agent/shell/run.ts';
+import { type WorkspaceRun, withShell } from '../agent/shell/run.ts';
 import { listFiles } from '../agent/tools/list.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { findPlace, type Project } from '../plans/place.ts';
 import { openDraft, type RecordFields, recordTurn } from '../plans/record.ts';
-import { describeScratch, type Site, scratchPaths } from '../plans/scratch.ts';
+import { describeScratch, type Site, saveScratchAtTip, scratchPaths } from '../plans/scratch.ts';
 
 export interface ExecOptions extends SandboxOptions, Pick<WorkspaceRun, 'env' | 'signal' | 'interactive'> {
   /** Whether to record what the command wrote as a turn. */
@@ -23,6 +23,8 @@ export interface ExecOptions extends SandboxOptions, Pick<WorkspaceRun, 'env' | 
   /** The turn's line in the log. */
   summary: string;
 }
+
+type Executed = RunResult & { hosts: string[] };
 
 /** The current branch's workspace, or the bare project where there is no plan. */
 export async function currentWorkspace(project: Project): Promise<{ site: Site; workspace: Workspace }> {
@@ -40,7 +42,7 @@ export async function listWorkspace(project: Project): Promise<string[]> {
 export async function execOnWorkspace(project: Project, command: Command, options: ExecOptions): Promise<RunResult> {
   const place = findPlace(project);
   if (place && options.keep) {
-    let result!: RunResult;
+    let result!: Executed;
     await recordTurn(place, 'exec', async ({ workspace }) => {
       result = await runForUser(place, workspace, command, options);
       return result.kept ? describeTurn(result, options) : undefined;
@@ -50,6 +52,7 @@ export async function execOnWorkspace(project: Project, command: Command, option
 
   const { site, workspace } = await currentWorkspace(project);
   const result = await runForUser(site, workspace, command, options);
+  saveScratchAtTip(site);
   if (!result.kept) return result;
   const started = await createPlan(project, { about: options.summary });
   await recordTurn(started, 'exec', async (draft) => {
@@ -59,11 +62,11 @@ export async function execOnWorkspace(project: Project, command: Command, option
   return result;
 }
 
-function describeTurn({ written, ending }: RunResult, { summary }: ExecOptions): RecordFields {
+function describeTurn({ written, ending, hosts }: Executed, { summary }: ExecOptions): RecordFields {
   // The command itself may hold a secret, so the model learns only what changed.
   const content = `The user changed the workspace: ${describeWritten(written)}.`;
   const status = ending === 'aborted' ? 'interrupted' : 'done';
-  return { summary, status, messages: [{ role: 'user', kind: 'notice', content }] };
+  return { summary, status, ...(hosts.length > 0 && { hosts }), messages: [{ role: 'user', kind: 'notice', content }] };
 }
 
 async function runForUser(
@@ -71,7 +74,7 @@ async function runForUser(
   workspace: Workspace,
   command: Command,
   { keep, summary: _, ...options }: ExecOptions,
-): Promise<RunResult> {
+): Promise<Executed> {
   const { user, cwd } = site;
   // Nobody is left to answer once the terminal has gone, and keeping loses nothing.
   const ask = async (written: readonly Written[]): Promise<boolean> =>
@@ -81,12 +84,11 @@ async function runForUser(
       hint`Pass ${option('keep')} or ${option('no-keep')}.`,
     );
   const known = scratchPaths(site);
-  const result = await runOnWorkspace(site, workspace, command, {
-    ...options,
-    cwd: realpathSync(cwd),
-    keep: keep === 'ask' ? ask : keep,
-    showHidden: true,
-  });
+  const own = { ...options, cwd: realpathSync(cwd), keep: keep === 'ask' ? ask : keep, showHidden: true };
+  const result = await withShell(site, options, async (shell) => ({
+    ...(await shell.runApart(workspace, command, own)),
+    hosts: [...shell.hosts].sort(),
+  }));
   const { written, kept, notes } = result;
   for (const note of notes) user.notice(note);
   const fresh = result.scratch.filter((path) => !known.includes(path));

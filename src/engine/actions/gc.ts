@@ -1,14 +1,17 @@
 import { existsSync } from 'node:fs';
-import { withLock } from '../../store/locks.ts';
+import { freeSandbox, freeUnused, sandboxBytes } from '../../sandbox/layers/free.ts';
+import { sandboxPath } from '../../sandbox/places.ts';
+import { isRunning, withLock } from '../../store/locks.ts';
 import { dropMoves } from '../../store/moves.ts';
 import { Outline, writeOutline } from '../../store/outline.ts';
 import { listPlans } from '../../store/plans.ts';
 import { dropOverrides } from '../../store/pulled.ts';
+import { listRuns } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { clearAbandoned, withRefsLock } from '../../store/transaction.ts';
 import { holdPlan } from '../plans/history/manage.ts';
 import { allTips, type Place, type Project, requirePlace } from '../plans/place.ts';
-import { trimSandbox } from '../plans/scratch.ts';
+import { pruneScratch } from '../plans/scratch.ts';
 import { gitOnStore } from '../plans/share/layout.ts';
 
 export const KEPT_DAYS = 30;
@@ -25,28 +28,40 @@ export interface StoreSize {
   turns: number;
 }
 
-export interface Collected {
+interface StoreSizes {
   before: StoreSize;
   after: StoreSize;
+}
+
+export interface Collected extends StoreSizes {
+  /** The bytes of installs, builds and caches that were freed. */
+  freed: number;
 }
 
 /** Packs the store, and drops what no branch or checkpoint has led to for `KEPT_DAYS`. No turn may be running. */
 export async function collectGarbage(project: Project): Promise<Collected> {
   const { store } = project;
-  const empty = { bytes: 0, objects: 0, turns: 0 };
-  if (!existsSync(store.dir)) {
-    if (existsSync(store.stateDir)) trimSandbox(project);
-    return { before: empty, after: empty };
+  // This comes first, since it needs no free space and the rest does.
+  const sandbox = sandboxPath(project.root);
+  const scratchBytes = sandboxBytes(sandbox);
+  if (!listRuns(store).some(({ process }) => process && isRunning(process))) {
+    pruneScratch(project);
+    freeSandbox(sandbox);
+    freeUnused();
   }
-  return withLock(store.stateDir, 'creating a plan', () => {
+  const freed = scratchBytes - sandboxBytes(sandbox);
+  const empty = { bytes: 0, objects: 0, turns: 0 };
+  if (!existsSync(store.dir)) return { before: empty, after: empty, freed };
+  const sizes = await withLock(store.stateDir, 'creating a plan', () => {
     const places = listPlans(store).map((plan) => requirePlace({ ...project, asked: { plan } }));
-    const hold = ([place, ...others]: Place[]): Promise<Collected> =>
+    const hold = ([place, ...others]: Place[]): Promise<StoreSizes> =>
       place ? holdPlan(place, 'gc', () => hold(others)) : collect(project, places);
     return hold(places);
   });
+  return { ...sizes, freed };
 }
 
-async function collect(project: Project, places: readonly Place[]): Promise<Collected> {
+async function collect(project: Project, places: readonly Place[]): Promise<StoreSizes> {
   const { store } = project;
   const before = await measure(store);
   const cutoff = Date.now() - KEPT_DAYS * DAY_MS;
@@ -64,7 +79,6 @@ async function collect(project: Project, places: readonly Place[]): Promise<Coll
   }
   const { commits, ...after } = await measure(store);
   dropOverrides(store, commits);
-  trimSandbox(project);
   return { before: { bytes: before.bytes, objects: before.objects, turns: before.turns }, after };
 }
 

@@ -5,7 +5,7 @@ import type { Command, SandboxOptions } from '../../sandbox/options.ts';
 import type { Started } from '../../sandbox/process/started.ts';
 import type { Shell } from '../../sandbox/shell.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
-import { siteOptions } from '../agent/shell/run.ts';
+import { TurnShell } from '../agent/shell/run.ts';
 import { findPlace, type Project, tipId } from '../plans/place.ts';
 import type { Site } from '../plans/scratch.ts';
 import { currentWorkspace } from './exec.ts';
@@ -40,6 +40,7 @@ export async function preview(
   };
   let shell: Shell | undefined;
   let tip: string | undefined;
+  let servicePorts: number[] = [];
   let workspace!: Workspace;
   const forwards = new PortForwards((socket, port) => (shell ? shell.handIn(socket, port) : socket.destroy()));
   const saves = new SaveWatcher();
@@ -61,12 +62,15 @@ export async function preview(
     await shell?.close();
     const site = await readBranch();
     const own = { isPreview: true, dropsOutput: true, showHidden: true, interactive: true };
-    shell = new Shell(root, { ...sandbox, ...siteOptions(site), ...own });
-    const { bridge, contents } = await shell.prepare(workspace);
+    const usual = new TurnShell(site, sandbox, { signal }).shellOptions(root);
+    servicePorts = Object.values(usual.services ?? {}).map(({ port }) => port);
+    shell = new Shell(root, { ...usual, ...own });
+    const prepared = await shell.prepare(workspace);
+    const { bridge, contents } = prepared;
     // Without a bridge the sandbox has the user's own loopback.
     for (const port of bridge?.line ? ports : []) await forward(port);
     saves.follow(contents.index);
-    return shell.start(workspace, command, { cwd: realpathSync(cwd) });
+    return shell.start(prepared, command, { cwd: realpathSync(cwd), signal });
   }
 
   const resize = (): void => server.running.signal('WINCH');
@@ -87,7 +91,8 @@ export async function preview(
       }
       sayNotes();
       for (const port of ports.length === 0 && server.sandbox.bridge?.line ? listeningPorts(server.sandbox) : []) {
-        await forward(port).catch((error: unknown) => user.notice(describeError(error)));
+        if (!servicePorts.includes(port))
+          await forward(port).catch((error: unknown) => user.notice(describeError(error)));
       }
       await sleep(LOOK_EVERY_MS);
     }

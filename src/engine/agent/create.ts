@@ -56,13 +56,14 @@ export function createTurn({ place, draft, conversation, parentShell, ...setup }
     record.prompt = { ...record.prompt, text: filter.redact(text), piped: piped && filter.redact(piped) };
   }
   const own = { workspace: draft.workspace, before: new Map(draft.workspace.changes) };
+  const signal = withTimeLimit(setup.signal, setup.request.maxTime);
   const turn: RunningTurn = {
     ...setup,
-    signal: withTimeLimit(setup.signal, setup.request.maxTime),
+    signal,
     model,
     budget,
     place: noticing,
-    shell: new TurnShell(noticing, setup.request.sandbox, parentShell),
+    shell: new TurnShell(noticing, setup.request.sandbox, { parent: parentShell, signal }),
     own,
     ...own,
     state: draft.state,

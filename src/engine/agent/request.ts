@@ -16,9 +16,11 @@ export interface TurnOptions {
   stop?: boolean;
   apply?: boolean;
   commit?: boolean;
+  /** Runs `setup` in the project after an apply, without asking. */
+  setup?: boolean;
   /** A command that must pass, in place of the plan's `check`. */
   check?: string;
-  /** Where the check runs, from the working directory. The default is the project's root. */
+  /** Where the check runs, from the working directory. The default is that directory, or for the plan's check the root. */
   checkDir?: string;
   sandbox?: SandboxOptions;
   /** The outside agent that does the work in place of the model, as `NAME` or `NAME/MODEL`. */

@@ -1,11 +1,11 @@
-// Tells whether the files are still those that a check ran on.
+// What a check's result means: whether it has passed, and whether the files are still those that it ran on.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { ifPossible } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
 import { indexEntries } from '../../git/objects.ts';
 import { git, splitRecords } from '../../git/run.ts';
-import type { TurnRecord } from '../../store/format.ts';
+import type { CheckResult, TurnRecord } from '../../store/format.ts';
 import { blobId } from '../../vfs/changeset.ts';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
@@ -17,15 +17,41 @@ const READ_BYTES = 16 * 1024 * 1024;
  * A hash of the content of every file in the workspace that git does not ignore, so an apply or a commit leaves it as it
  * is. Outside a repository it covers only the pending files.
  */
-export async function fingerprint({ root, changes }: Workspace): Promise<string> {
-  const files = (await projectHead(root)) ? await projectFiles(root).catch(() => new Map()) : new Map();
+export async function fingerprint(workspace: Workspace): Promise<string> {
+  return hashFiles((await workspaceFiles(workspace)) ?? withChanges(new Map(), workspace));
+}
+
+/** What stands for each file's content. A deleted one has nothing. */
+type Files = Map<string, string | undefined>;
+
+/** The workspace's files that git does not ignore, or `undefined` outside a repository. */
+export async function workspaceFiles(workspace: Workspace): Promise<Files | undefined> {
+  const { root } = workspace;
+  const files = (await projectHead(root)) && (await projectFiles(root).catch(() => undefined));
+  return files && withChanges(files, workspace);
+}
+
+function withChanges(files: Files, { changes }: Workspace): Files {
   for (const [path, { file }] of changes) files.set(path, file?.oid);
+  return files;
+}
+
+export function hashFiles(files: Files): string {
   const hash = createHash('sha1');
   for (const path of [...files.keys()].sort()) {
     if (files.get(path) && !path.startsWith('.plank/')) hash.update(`${path}\0${files.get(path)}\0`);
   }
   return hash.digest('hex');
 }
+
+/** Whether work has passed the check that it `isHeldTo`, if any. A check that has not run has not passed. */
+export function meetsCheck(isHeldTo: boolean, check: CheckResult | undefined): boolean {
+  return check ? check.passed : !isHeldTo;
+}
+
+/** Whether the check failed before the work, and passes only because the tests were edited. */
+export const passesByEditedTests = (check: CheckResult | undefined): boolean =>
+  check?.editedTests?.failedBefore === true;
 
 /** Whether the files have changed since a turn's check ran. A turn with no fingerprint goes by git's HEAD. */
 export async function isCheckOutdated(workspace: Workspace, { checked, head }: TurnRecord): Promise<boolean> {

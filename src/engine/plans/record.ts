@@ -23,6 +23,7 @@ import { readHeader, type TurnHeader, writeTurn } from '../../store/turns.ts';
 import { Workspace } from '../../vfs/workspace.ts';
 import { followProject } from './follow.ts';
 import { type Place, type Project, readTip } from './place.ts';
+import { saveScratchAtTip, saveScratchWith } from './scratch.ts';
 
 const SUMMARY_LENGTH = 72;
 
@@ -70,6 +71,7 @@ export async function holdBranch<T>(place: Place, doing: string, work: (place: P
   try {
     return await work({ ...place, holding: ref });
   } finally {
+    saveScratchAtTip(place);
     attempt.release();
   }
 }
@@ -125,10 +127,12 @@ export async function commitTurn(
 }
 
 /** Makes a turn durable. No branch names it yet. */
-export async function saveTurn({ store, plan }: Place, unsaved: UnsavedTurn): Promise<StoredTurn> {
+export async function saveTurn(place: Place, unsaved: UnsavedTurn): Promise<StoredTurn> {
+  const { store, plan } = place;
   const turn = { ...unsaved, id: await writeTurn(store, unsaved) };
   await store.objects.flush();
   noteTurn(store, plan, turn);
+  saveScratchWith(place, turn);
   return turn;
 }
 

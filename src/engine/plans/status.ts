@@ -9,7 +9,7 @@ import { ancestors, withinProject } from '../../vfs/paths.ts';
 import { isCheckOutdated } from './checked.ts';
 import { findPlace, type Project } from './place.ts';
 import { openDraft } from './record.ts';
-import { scratchDir } from './scratch.ts';
+import { savedScratchDir } from './scratch.ts';
 
 /** What `status --json` prints. The first three are `null` where no plan is current. */
 export interface Status {
@@ -46,7 +46,7 @@ export async function readStatus(project: Project): Promise<{ status: Status; ti
   if (renamed.size > 0) status.renamed = [...renamed].map(([to, from]) => ({ from, to }));
   if (unreadable.size > 0) status.unreadable = [...unreadable.keys()].sort();
   if (elsewhere?.length) status.elsewhere = elsewhere;
-  const gitWarning = earlierWarning(scratchDir(place), workspace);
+  const gitWarning = earlierWarning(savedScratchDir(place), workspace);
   return { tip, status: { ...status, ...(gitWarning && { gitWarning }) } };
 }
 

@@ -7,6 +7,7 @@ import type { Input, Tool, ToolContext, ToolResult } from '../agent/tools/tool.t
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { findPlace, type Invocation, type Place, type Project } from '../plans/place.ts';
 import { openProject } from '../plans/recovery/open.ts';
+import { scratchDir } from '../plans/scratch.ts';
 
 const PLAN_NAME = 'mcp';
 
@@ -57,9 +58,9 @@ export class McpSession {
     return place ?? this.#stay(await ensurePlace(project, PLAN_NAME));
   }
 
-  /** One shell lasts until the agent is on another branch, or the user on another commit, which its git would not show. */
+  /** One shell lasts until the agent is on another branch or has moved in its history, or the user on another commit, which its git would not show. */
   async shell(place: Place): Promise<TurnShell> {
-    const openedFor = JSON.stringify([place.plan, place.branch, await projectHead(place.root)]);
+    const openedFor = JSON.stringify([scratchDir(place), await projectHead(place.root)]);
     if (this.#shell?.openedFor !== openedFor) await this.close();
     this.#shell ??= { shell: new TurnShell(place, this.options.sandbox), openedFor };
     return this.#shell.shell;

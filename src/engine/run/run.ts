@@ -11,6 +11,7 @@ import type { TurnRequest } from '../agent/request.ts';
 import type { RunningTurn } from '../agent/turn.ts';
 import { type Emit, type Ending, endingAfter, type TurnFinished } from '../base/events.ts';
 import { messageWriter } from '../features/commit-message.ts';
+import { meetsCheck } from '../plans/checked.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { readConversation } from '../plans/history/conversation.ts';
 import { findPlace, type Place, type Project } from '../plans/place.ts';
@@ -109,23 +110,28 @@ async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Prom
   const { request, config, record, signal, place } = turn;
   const isHome = turn.workspace === turn.own.workspace;
   const isWanted = isHome && request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
-  const isUnchecked = (request.check ?? config.check) !== undefined && !record.check?.passed;
+  const isUnchecked = !meetsCheck((request.check ?? config.check) !== undefined, record.check);
   // A time limit that passes after the work is done interrupts nothing.
   const isInterrupted = signal.aborted && !(signal.reason instanceof PlankError);
   const isWhole = exitCode === 0 && !isInterrupted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};
-  const [{ applyUnattended }, { CommitError }] = await Promise.all([
+  const [{ applyUnattended }, { AfterApplyError }] = await Promise.all([
     import('../plans/apply/unattended.ts'),
     import('../plans/apply/apply.ts'),
   ]);
   const gitWarning = await turn.shell.gitWarning(turn.workspace);
   const writer = messageWriter({ model: request.model, chosen: !request.outsideAgent, budget: turn.budget, signal });
   try {
-    const { changes, commit } = await applyUnattended(place, { commit: request.commit, gitWarning, writer });
+    const { changes, commit } = await applyUnattended(place, {
+      commit: request.commit,
+      setup: request.setup,
+      gitWarning,
+      writer,
+    });
     if (changes.size > 0) turn.emit({ type: 'applied', paths: [...changes.keys()].sort(), commit });
     return {};
   } catch (error) {
-    if (error instanceof CommitError) turn.emit({ type: 'applied', paths: error.paths });
+    if (error instanceof AfterApplyError) turn.emit({ type: 'applied', paths: error.paths, commit: error.commit });
     return { ...endingAfter(error, signal), status };
   }
 }

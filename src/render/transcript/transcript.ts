@@ -2,6 +2,7 @@ import type { Image, Message, ToolCall, ToolMessage } from '../../models/types.t
 import { isPrompt, type TurnRecord } from '../../store/format.ts';
 import type { TurnLine } from '../../store/outline.ts';
 import type { Blobs, Changeset } from '../../vfs/changeset.ts';
+import { describeCheck } from '../check.ts';
 import { counted } from '../text.ts';
 
 /** The path from a plan's start to one turn. Turns are read one at a time, so a long plan costs little memory. */
@@ -109,6 +110,7 @@ export function factsOf({ model, usage, status, reason, check }: TurnRecord): st
     model,
     usage && usage.input + usage.output > 0 && `${tokens(usage.input)} tokens in, ${tokens(usage.output)} out`,
     check && `check ${check.passed ? 'passed' : 'failed'}${check.dir ? ` in ${check.dir}` : ''}: ${check.command}`,
+    ...describeCheck(check),
     status !== 'done' && [status, reason].filter(Boolean).join(': '),
   ].filter((fact) => typeof fact === 'string');
 }

@@ -1,11 +1,11 @@
 // Shows the file tools what commands wrote to ignored paths, which is in no changeset.
-import type { Dirent, Stats } from 'node:fs';
-import { join } from 'node:path';
+
+import type { Stats } from 'node:fs';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
 import { ancestors } from '../../vfs/paths.ts';
 import type { IgnoredOutput } from '../../vfs/workspace.ts';
-import { children } from '../files.ts';
 import type { Sandbox } from '../sandbox.ts';
+import { layerWith, listInLayers } from './pool.ts';
 import { isUnderAny, Scratch } from './scratch.ts';
 
 /** The output as a living sandbox has it. */
@@ -30,7 +30,7 @@ export function scratchOutput(dir: string, root: string): IgnoredOutput {
   const isCurrent = new Map<string, boolean>();
   const isRemoved = isUnderAny(scratch.removed);
   const layerOf = (path: string): string | undefined =>
-    scratch.holds(path) ? scratch.files : isRemoved(path) ? undefined : root;
+    layerWith(scratch.files, path) ?? (isRemoved(path) ? undefined : root);
   const stat = (path: string): Stats | undefined => {
     const layer = layerOf(path);
     return layer === undefined ? undefined : statOnDisk(layer, path);
@@ -44,10 +44,10 @@ export function scratchOutput(dir: string, root: string): IgnoredOutput {
     stat,
     read: (path, limit) => (stat(path) ? readFromDisk(layerOf(path) ?? root, path, limit) : undefined),
     list(directory) {
-      const entriesIn = (layer: string): Dirent[] =>
-        statOnDisk(layer, directory)?.isDirectory() ? children(join(layer, directory)) : [];
-      const own = entriesIn(root).filter(({ name }) => !isRemoved(`${directory}/${name}`));
-      return [...new Map([...own, ...entriesIn(scratch.files)].map((entry) => [entry.name, entry])).values()];
+      const own = listInLayers([root], directory).filter(({ name }) => !isRemoved(`${directory}/${name}`));
+      return [
+        ...new Map([...own, ...listInLayers(scratch.files, directory)].map((entry) => [entry.name, entry])).values(),
+      ];
     },
   };
 }

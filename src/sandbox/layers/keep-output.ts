@@ -1,10 +1,13 @@
-import { join } from 'node:path';
+import { renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { statOnDisk } from '../../vfs/disk.ts';
-import { children, lstat, stamp, unlock } from '../files.ts';
+import { children, lstat, makeDirectory, stamp, unlock } from '../files.ts';
 import { type Contents, OUTDATED } from '../sync/contents.ts';
-import { withAncestors } from '../sync/ignored.ts';
+import { remember, withAncestors } from '../sync/ignored.ts';
 import type { Tree } from '../sync/tree.ts';
-import { isUnderAny, outermost, Scratch } from './scratch.ts';
+import { CARGO_MARK, isBytecodePath, stripCargoTarget } from './caches.ts';
+import { layerWith, listInLayers, statInLayers, type Writer } from './pool.ts';
+import { isUnderAny, outermost, type Scratch } from './scratch.ts';
 
 /** A change to an ignored path. `written` is a file, or a directory that is new as a whole. */
 export interface OutputChange {
@@ -19,14 +22,11 @@ export function findOutput(contents: Contents, parent?: Tree): OutputChange[] {
   const changes: OutputChange[] = [];
   const holdsCopy = withAncestors(copies.keys());
   const isMasked = isUnderAny(contents.masked);
-  const layers = (path: string): string[] => (isMasked(path) ? [scratch] : [project, scratch]);
+  const layers = (path: string): readonly string[] => (isMasked(path) ? scratch : [project, ...scratch]);
   const wasThere = (path: string): boolean =>
-    parent ? parent.stat(path) !== undefined : layers(path).some((layer) => statOnDisk(layer, path));
+    (parent ? parent.stat(path) : layerWith(layers(path), path)) !== undefined;
   const namesBefore = (path: string): string[] =>
-    (
-      parent?.list(path) ??
-      layers(path).flatMap((layer) => (statOnDisk(layer, path)?.isDirectory() ? children(join(layer, path)) : []))
-    ).map(({ name }) => name);
+    (parent?.list(path) ?? listInLayers(layers(path), path)).map(({ name }) => name);
 
   const visit = (root: string, path: string, isShown: boolean): void => {
     const own = lstat(`${top}/${path}`);
@@ -54,25 +54,51 @@ export function findOutput(contents: Contents, parent?: Tree): OutputChange[] {
   return changes;
 }
 
-/** Moves a sandbox's output into the scratch layer in `dir`, with what else it must remember. */
-export function moveToScratch(contents: Contents, changes: readonly OutputChange[], dir: string): void {
-  // Read afresh, since another sandbox may have run on this branch meanwhile.
-  const scratch = new Scratch(dir, contents.root);
+/** Those of a check's changes that cannot alter the result of a later check: Python's bytecode, and Cargo's caches. */
+export function reusableOutput({ top, tree }: Contents, changes: readonly OutputChange[]): OutputChange[] {
+  const isCargo = remember((root) => tree.stat(`${root}/${CARGO_MARK}`) !== undefined);
+  for (const root of new Set(changes.map((change) => change.root)))
+    if (isCargo(root) && statOnDisk(top, root)?.isDirectory()) stripCargoTarget(join(top, root));
+  return changes.filter(({ root, path, kind }) =>
+    kind === 'removed' ? isCargo(root) : (isCargo(root) || isBytecodePath(path)) && statOnDisk(top, path),
+  );
+}
+
+/** Moves a sandbox's output into the scratch layer, with what else that must remember. */
+export function moveToScratch(
+  contents: Contents,
+  changes: readonly OutputChange[],
+  scratch: Scratch,
+  by: Writer,
+): void {
   for (const path of [...scratch.directories, ...contents.directories]) {
     if (contents.tree.stat(path)?.isDirectory()) scratch.directories.add(path);
     else scratch.directories.delete(path);
   }
   if (changes.length > 0) scratch.giveWay();
   const removed = changes.flatMap(({ path, kind }) => (kind === 'removed' ? path : []));
-  scratch.discard(removed);
+  const added = changes.filter(({ kind }) => kind !== 'removed');
+  scratch.discard([...removed, ...replacedByOtherType(scratch.files, contents.top, added)]);
   for (const path of removed) if (statOnDisk(contents.root, path)) scratch.removed.add(path);
-  for (const { path, kind } of changes) {
-    if (kind !== 'removed') scratch.add(path, kind === 'written' ? `${contents.top}/${path}` : undefined);
-  }
+  const fill = (layer: string): void => {
+    for (const { path, kind } of added) {
+      makeDirectory(join(layer, kind === 'written' ? dirname(path) : path));
+      if (kind === 'written') renameSync(`${contents.top}/${path}`, join(layer, path));
+    }
+  };
+  if (added.length > 0) scratch.addLayer({ kind: 'output', by }, fill);
   scratch.settle(new Set(changes.map(({ root }) => root)));
   for (const [path, shown] of contents.shown) scratch.shown.set(path, shown);
   for (const rule of contents.ignore) scratch.ignore.add(rule);
-  scratch.save();
+}
+
+/** The paths at which `layers` have a file and `top` a directory, or the reverse. Layers must never disagree on that. */
+function replacedByOtherType(layers: readonly string[], top: string, added: readonly OutputChange[]): string[] {
+  if (layers.length === 0) return [];
+  return [...withAncestors(added.map(({ path }) => path))].filter((path) => {
+    const old = statInLayers(layers, path);
+    return old && old.isDirectory() !== lstat(`${top}/${path}`)?.isDirectory();
+  });
 }
 
 /** Copies a sandbox's output into the living one that it started from, which has the branch's output for now. */

@@ -134,7 +134,7 @@ export function updateMirror(dir: string, mirroring: Mirroring): Mirror {
     for (const [path, source] of entries) if (source.kind === 'directory') update(path, source.layers);
   };
 
-  update('', [lowest, ...(mirroring.scratch ? [mirroring.scratch] : [])]);
+  update('', [lowest, ...(mirroring.scratch ?? [])]);
   if (copied || stamps.size !== known.size) saveRecord(record, [...stamps]);
   for (const [path, [, copy]] of stamps) mirror.stamps.set(path, copy);
   return mirror;

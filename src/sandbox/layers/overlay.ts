@@ -63,7 +63,7 @@ export function mountOverlays(
     return name;
   };
   const overlay = (name: string, lower: string[], more = ''): string =>
-    mount(name, 'overlay', `userxattr,index=off,lowerdir=${lower.toReversed().join(':')}${more}`);
+    mount(name, 'overlay', `userxattr,index=off,xino=off,lowerdir=${lower.toReversed().join(':')}${more}`);
   const mounts = overlays.map(({ at, layers: [lowest = at, ...others], upper }, index) => {
     // The kernel refuses a layer that lies inside another, as Plank's state does in the home, but not inside an overlay.
     const base = others.some((layer) => contains(lowest, layer))
@@ -113,7 +113,7 @@ export function overlayOf(view: View, dir: string, deletion: string): Overlay {
   }
   return {
     at: view.root,
-    layers: [view.root, maskLayer(join(dir, 'mask'), view.masked, deletion), view.scratch],
+    layers: [view.root, maskLayer(join(dir, 'mask'), view.masked, deletion), ...view.scratch],
     upper,
   };
 }

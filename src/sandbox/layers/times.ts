@@ -17,12 +17,16 @@ export const versionId = (entry: Entry | undefined): string | undefined => entry
 /**
  * The files to lay over the project, with times that keep build tools right: a file keeps its time while its content
  * stays, and is newer than all output once that changes. So a file whose change was taken back is laid over too, since
- * the project's own is older than what was built from the change.
+ * the project's own is older than what was built from the change. `isTakenBack` says that there is such a change.
  */
-export async function filesToLay(workspace: Workspace, scratch: Scratch): Promise<Map<string, LaidFile>> {
+export async function filesToLay(
+  workspace: Workspace,
+  scratch: Scratch,
+): Promise<{ files: Map<string, LaidFile>; isTakenBack: boolean }> {
   const files = new Map<string, LaidFile>();
   if (scratch.roots.size === 0) renew(scratch.shown);
   const now = Date.now();
+  let isTakenBack = false;
   const lay = (path: string, id: string, version: Version, disk?: string): void => {
     const last = scratch.shown.get(path);
     const size = version.bytes.length;
@@ -38,10 +42,9 @@ export async function filesToLay(workspace: Workspace, scratch: Scratch): Promis
     const last = scratch.shown.get(path);
     if (version) lay(path, versionId(file) ?? '', version);
     else scratch.shown.set(path, { size: 0, mtimeMs: now });
-    if (version && last && last.id === undefined) scratch.takeBack();
+    if (version && last && last.id === undefined) isTakenBack = true;
   }
 
-  let takenBack = false;
   for (const [path, last] of scratch.shown) {
     if (workspace.changes.has(path)) continue;
     const stat = statOnDisk(workspace.root, path);
@@ -49,12 +52,11 @@ export async function filesToLay(workspace: Workspace, scratch: Scratch): Promis
     const version = isReadable ? readFromDisk(workspace.root, path) : undefined;
     const id = versionId(version && { oid: blobId(version.bytes), mode: version.mode });
     const isStale = last.disk ? last.disk === stamp(stat) : id !== last.id;
-    takenBack ||= isStale && !last.disk;
+    isTakenBack ||= isStale && !last.disk;
     if (version && id && isStale && last.id && scratch.roots.size > 0) lay(path, id, version, stamp(stat));
     else scratch.shown.delete(path);
   }
-  if (takenBack) scratch.takeBack();
-  return files;
+  return { files, isTakenBack };
 }
 
 /** Makes every file newer than whatever the user has built in the project, and keeps their order. */

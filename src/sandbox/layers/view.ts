@@ -4,7 +4,9 @@ import { LINK } from '../../vfs/changeset.ts';
 import { statOnDisk } from '../../vfs/disk.ts';
 import { ancestors, isSafePath } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
-import { children, makeDirectory } from '../files.ts';
+import { children } from '../files.ts';
+import type { ShellOptions } from '../options.ts';
+import { statInLayers } from './pool.ts';
 import { outermost, type Scratch, type Shown } from './scratch.ts';
 import { filesToLay, type LaidFile, renew } from './times.ts';
 
@@ -13,8 +15,8 @@ export interface View {
   root: string;
   /** Paths of the project, none of them under another. */
   masked: ReadonlySet<string>;
-  /** The directory of the scratch layer's files. */
-  scratch: string;
+  /** The directories of the scratch layer's files, lowest first. */
+  scratch: readonly string[];
   directories: readonly string[];
   files: ReadonlyMap<string, LaidFile>;
 }
@@ -33,16 +35,19 @@ export async function buildView(
   workspace: Workspace,
   scratch: Scratch,
   hiding: Hiding,
-  keepsOutput: boolean,
+  { dropsOutput, role }: Pick<ShellOptions, 'dropsOutput' | 'role'>,
 ): Promise<{ view: View; gaveWay: string[]; shown: Map<string, Shown> }> {
   const { root, changes } = workspace;
+  const keepsOutput = !dropsOutput;
   const gaveWay = scratch.giveWay();
   if (gaveWay.length > 0) renew(scratch.shown);
   if (keepsOutput)
-    scratch.discard([...changes.keys()].filter((path) => statOnDisk(scratch.files, path)?.isDirectory() === false));
+    scratch.discard([...changes.keys()].filter((path) => statInLayers(scratch.files, path)?.isDirectory() === false));
 
-  if (!keepsOutput && gaveWay.length > 0) scratch.save();
-  const files = await filesToLay(workspace, scratch);
+  if (!keepsOutput) scratch.save();
+  const { files, isTakenBack } = await filesToLay(workspace, scratch);
+  // What setup has deleted or made does not depend on the work that was pending when it ran.
+  if (isTakenBack && role !== 'check') scratch.takeBack();
   for (const path of files.keys()) {
     const isBeyondFile = ancestors(path).some((directory) => files.has(directory));
     if (isBeyondFile || !isSafePath(path) || hiding.matches(path)) files.delete(path);
@@ -54,7 +59,7 @@ export async function buildView(
   maskEmptied(root, masked, deleted);
   if (keepsOutput) scratch.save();
   return {
-    view: { root, masked: new Set(outermost(masked)), scratch: makeDirectory(scratch.files), directories, files },
+    view: { root, masked: new Set(outermost(masked)), scratch: scratch.files, directories, files },
     gaveWay,
     shown: scratch.shown,
   };

@@ -3,10 +3,10 @@ import { coversHost, parseHost } from '../../config/hosts.ts';
 import type { Confinement } from '../layout.ts';
 import type { ShellOptions } from '../options.ts';
 import { type Bridge, openBridge } from './bridge.ts';
-import type { AroundAsking, HostGate } from './hosts.ts';
+import { type AroundAsking, type HostGate, nameOf } from './hosts.ts';
 import type { ProxyRules } from './proxy.ts';
 
-export interface Access extends Pick<ShellOptions, 'isPreview'> {
+export interface Access extends Pick<ShellOptions, 'isPreview' | 'reached'> {
   gate: HostGate;
   whileAsking: AroundAsking;
 }
@@ -14,13 +14,17 @@ export interface Access extends Pick<ShellOptions, 'isPreview'> {
 /** Gives no bridge to a sandbox that has the host's network. */
 export async function openAccess(
   { backend, reach, grant }: Confinement,
-  { gate, whileAsking, isPreview }: Access,
+  { gate, whileAsking, isPreview, reached }: Access,
   refused: ProxyRules['refused'],
 ): Promise<Bridge | undefined> {
   if (backend.confiner === 'none' || reach.network) return undefined;
   const granted = grant?.hosts.flatMap((host) => parseHost(host) ?? []) ?? [];
   const rules: ProxyRules = {
-    admits: async (target) => (grant ? rules.allows(target) : gate.admits(target, whileAsking)),
+    async admits(target) {
+      const isAdmitted = grant ? rules.allows(target) : await gate.admits(target, whileAsking);
+      if (isAdmitted && !granted.some((rule) => coversHost(rule, target))) reached?.(nameOf(target));
+      return isAdmitted;
+    },
     allows: (target) => granted.some((rule) => coversHost(rule, target)) || gate.allows(target),
     refused,
   };

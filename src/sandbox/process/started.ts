@@ -1,4 +1,5 @@
 // A command that a shell has started, and its result.
+import { isCachePath } from '../layers/caches.ts';
 import { denialNotes } from '../notes.ts';
 import type { Command, Effects, Outcome, RunResult } from '../options.ts';
 import type { Sandbox } from '../sandbox.ts';
@@ -45,7 +46,7 @@ export function resultOf(
     ...outcome,
     written: [...new Map(all.flatMap(({ written }) => written.map((one) => [one.path, one] as const))).values()],
     kept: all.some(({ kept }) => kept),
-    scratch: [...new Set(all.flatMap(({ scratch }) => scratch))],
+    scratch: [...new Set(all.flatMap(({ scratch }) => scratch))].filter((path) => !isCachePath(path)),
     notes: [...said, ...denialNotes(outcome, sandbox.limits, said), ...all.flatMap(({ notes }) => notes)],
   };
 }

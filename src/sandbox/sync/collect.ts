@@ -9,7 +9,7 @@ import { isUnderAny } from '../layers/scratch.ts';
 import { versionId } from '../layers/times.ts';
 import { listed } from '../notes.ts';
 import type { Effects, RunOptions, Written } from '../options.ts';
-import { type Contents, DELETED, pendingId, UNREAD } from './contents.ts';
+import { type Contents, DELETED, OUTDATED, pendingId, UNREAD } from './contents.ts';
 import { namesIn } from './project-index.ts';
 import { scan } from './scan.ts';
 import { parentOf } from './tree.ts';
@@ -25,9 +25,9 @@ const UNKNOWN_BASE: Version = { bytes: Buffer.from('the version before both chan
 export async function collect(contents: Contents, workspace: Workspace, keep: RunOptions['keep']): Promise<Effects> {
   const { files, deleted, directories, output, hidden } = await scan(contents, workspace);
   const notes = hidden.length > 0 ? [`Hidden files are never kept or deleted: ${listed(hidden)}.`] : [];
-  const written = findChanges(contents, workspace, new Set(deleted), files, notes);
+  const { written, isWhole } = findChanges(contents, workspace, new Set(deleted), files, notes);
   const wanted = typeof keep === 'function' ? written.length > 0 && (await keep(written)) : keep === true;
-  const kept = wanted && hasRoom(workspace, written, notes);
+  const kept = wanted && isWhole && hasRoom(workspace, written, notes);
   if (kept) {
     for (const { path } of written) await makePending(contents, workspace, path, notes);
     for (const path of directories) if (!workspace.kind(path)) contents.directories.add(path);
@@ -36,17 +36,21 @@ export async function collect(contents: Contents, workspace: Workspace, keep: Ru
   return { written, kept: kept && written.length > 0, scratch: output, notes };
 }
 
-/** Which of these paths really differ from the workspace. Notes what the sandbox has at each, and the time that it gave. */
+/**
+ * Which of these paths really differ from the workspace. Notes what the sandbox has at each, and the time that it gave.
+ * The changes are not whole if one of the project's files was moved or deleted, and cannot be.
+ */
 function findChanges(
   contents: Contents,
   workspace: Workspace,
   deleted: ReadonlySet<string>,
   files: readonly string[],
   notes: string[],
-): Written[] {
+): { written: Written[]; isWhole: boolean } {
   const { root, tree, copies } = contents;
   const written: Written[] = [];
   const narrowed: string[] = [];
+  const unkept: string[] = [];
   for (const path of [...deleted, ...files]) {
     const [last, pending] = [copies.get(path), pendingId(workspace, path)];
     try {
@@ -70,12 +74,19 @@ function findChanges(
       if (!(error instanceof PlankError) && !isClosed) throw error;
       if (last?.id !== UNREAD) notes.push(`Not kept: ${isClosed ? describeError(error) : (error as Error).message}`);
       copies.set(path, { id: UNREAD, pending: last?.pending, unkept: true });
+      if (last?.id !== UNREAD) unkept.push(path);
     }
   }
   if (narrowed.length > 0) {
     notes.push(`Of a file's permissions only the executable bit is applied, so not the others of ${listed(narrowed)}.`);
   }
-  return written;
+  const isWhole = !unkept.some((path) => deleted.has(path));
+  if (!isWhole) {
+    // The next update takes these back with the rest.
+    for (const path of unkept) copies.set(path, { id: OUTDATED, pending: copies.get(path)?.pending });
+    notes.push('Nothing else that the command wrote was kept either, since part of a move or a deletion is of no use.');
+  }
+  return { written, isWhole };
 }
 
 /** A group's right to write is left out, since that follows the umask of whatever rewrote the file. */

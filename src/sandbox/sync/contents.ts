@@ -36,8 +36,8 @@ export interface Contents {
   readonly copies: Map<string, Copy>;
   /** The paths of the project that the sandbox does not show, and that no command deleted. */
   readonly masked: Set<string>;
-  /** The files of the scratch layer that it started with. */
-  readonly scratch: string;
+  /** The directories of the scratch layer's files that it started with, lowest first. */
+  readonly scratch: readonly string[];
   /** The outermost ignored paths that it may have written to. They are not looked into until it ends. */
   readonly outputs: Set<string>;
   /** The directories that commands left with no file. */
@@ -53,6 +53,8 @@ export interface Contents {
   isHidden(path: string): boolean;
   /** What is hidden whatever `.plankignore` says. */
   isSecret(path: string): boolean;
+  /** The hidden files that have a stand-in, each with the stamps that the file and its stand-in had. */
+  readonly standIns: Map<string, string>;
   readonly showsHidden: boolean;
   /** Ignore rules beside the project's own. */
   readonly ignore: readonly string[];

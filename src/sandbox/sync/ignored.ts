@@ -8,7 +8,7 @@ import { childPath, ifReadable } from '../files.ts';
 import { parentOf } from './tree.ts';
 
 /** Never source, even in a project with no `.gitignore`. */
-const ALWAYS = ['node_modules/', '__pycache__/'];
+const ALWAYS = ['node_modules/', '__pycache__/', '.venv/', '*.egg-info/'];
 
 /** Gives the outermost ignored path at or above a path, if there is one. */
 export type IgnoredRoot = (path: string, isDirectory: boolean) => string | undefined;

@@ -1,11 +1,12 @@
 import { readFileSync, type Stats } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { decodeUserText } from '../../config/text.ts';
 import { findExcludes } from '../../git/excludes.ts';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
 import { isSafePath } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { CLOCK_TICK_MS, childPath, children, ifReadable, lstat, stamp } from '../files.ts';
+import { listInLayers, statInLayers } from '../layers/pool.ts';
 import { isUnderAny } from '../layers/scratch.ts';
 import { type Contents, DELETED, UNREAD } from './contents.ts';
 import { type IgnoredRoot, ignoreRules, remember, trackedPaths, withAncestors } from './ignored.ts';
@@ -38,14 +39,14 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
 
   const namesPresent = remember((directory) => new Set(tree.list(directory).map(({ name }) => name)));
   const namesShown = (directory: string): string[] => [
-    ...(namesIn(contents.index, directory) ?? namesOnDisk(root, directory)),
+    ...(namesIn(contents.index, directory) ?? namesOnDisk([root], directory)),
     ...namesOnDisk(contents.scratch, directory),
   ];
 
   /** Whatever the project or the scratch layer has at `path` is no longer in the sandbox. */
   const removed = async (path: string): Promise<void> => {
     const stat = isMasked(path) ? undefined : statOnDisk(root, path);
-    const known = stat ?? statOnDisk(contents.scratch, path);
+    const known = stat ?? statInLayers(contents.scratch, path);
     if (!known || !isSafePath(path)) return;
     const isDirectory = known.isDirectory();
     if (contents.isHidden(isDirectory ? `${path}/` : path)) return void found.hidden.push(path);
@@ -120,9 +121,8 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
   return { ...found, output: [...new Set(found.output)].sort() };
 }
 
-function namesOnDisk(root: string, directory: string): string[] {
-  if (directory && !statOnDisk(root, directory)?.isDirectory()) return [];
-  return children(join(root, directory)).map(({ name }) => name);
+function namesOnDisk(layers: readonly string[], directory: string): string[] {
+  return listInLayers(layers, directory).map(({ name }) => name);
 }
 
 interface OutputSorter {

@@ -35,7 +35,7 @@ export async function update(contents: Contents, workspace: Workspace, updating:
   Object.assign(contents, { index: updating.index, indexedMs: updating.indexedMs });
   if (!contents.showsHidden) {
     for (const path of findHidden(contents.index, contents.isHidden)) {
-      if (copies.get(path)?.unkept) continue;
+      if (copies.get(path)?.unkept || contents.standIns.has(path)) continue;
       contents.masked.add(path);
       tree.remove(path);
     }

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { parseJsonc, readJsonc } from '../../../config/jsonc.ts';
+import { valueText } from '../../../config/keys.ts';
 import { sha256 } from '../../../config/paths.ts';
 import { saveFile } from '../../../config/save.ts';
 import { isSettingName, settingKey } from '../../../config/setting-keys.ts';
@@ -74,8 +75,8 @@ export function revokeTrust(root: string): void {
 /** Each `key=value` in a settings file's text that needs trust. */
 export function guardedSettings(text: string): string[] {
   return flatten(parseJsonc(text).value ?? {})
-    .filter(([name]) => isSettingName(name) && settingKey(name).trusted)
-    .map(([name, value]) => `${name}=${value}`);
+    .filter(([name]) => isSettingName(name) && (settingKey(name).trusted || settingKey(name).confined))
+    .map(([name, value]) => `${name}=${valueText(value)}`);
 }
 
 /** Its variables and headers are shown too, since they can hand the server a key. */

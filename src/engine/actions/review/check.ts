@@ -1,8 +1,9 @@
 import { PlankError } from '../../../errors.ts';
+import { describeCheck } from '../../../render/check.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { WorkspaceRun } from '../../agent/shell/run.ts';
-import { fingerprint, isCheckOutdated } from '../../plans/checked.ts';
+import { isCheckOutdated } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
 import type { Place } from '../../plans/place.ts';
 import { type Draft, recordTurn } from '../../plans/record.ts';
@@ -14,6 +15,8 @@ export interface CheckStatus {
   passed?: boolean;
   /** Whether the files have changed since it ran. */
   outdated?: boolean;
+  /** What that result does and does not prove. */
+  remarks?: string[];
 }
 
 export async function checkStatus(
@@ -27,7 +30,7 @@ export async function checkStatus(
   const { record, state } = await readTurn(store, id);
   if (unrun && ![check.command, state.config.check].includes(unrun.command)) return unrun;
   const outdated = await isCheckOutdated(workspace, record);
-  return { command: check.command, dir: check.dir, passed: check.passed, outdated };
+  return { command: check.command, dir: check.dir, passed: check.passed, outdated, remarks: describeCheck(check) };
 }
 
 /** Runs the check that the user was shown on the workspace as it is, and records the result as a turn. */
@@ -41,14 +44,22 @@ export async function rerunCheck(
     if (now?.command !== command || now.dir !== dir) {
       throw new PlankError('conflict', 'The check has changed since it was shown, so it was not run.');
     }
-    const { runCheck } = await import('../../features/shell/check.ts');
-    const checked = await fingerprint(draft.workspace);
-    const { exitCode, ending, notes } = await runCheck(held, draft.workspace, command, { ...options, cwd: dir });
+    const [{ judge }, { withShell }] = await Promise.all([
+      import('../../features/shell/judge.ts'),
+      import('../../agent/shell/run.ts'),
+    ]);
+    const { result, facts, checked } = await withShell(held, options, (shell) =>
+      judge(shell, draft.workspace, command, { ...options, cwd: dir }),
+    );
+    const { ending, notes } = result;
     if (ending === 'aborted') return undefined;
     for (const note of [...notes, ...(ending === 'timeout' ? ['The check ran out of time.'] : [])]) {
       options.onOutput?.(`\n${note}\n`, 'stderr');
     }
-    const passed = exitCode === 0;
-    return { summary: `The check ${passed ? 'passed' : 'failed'}`, check: { command, dir, passed, tries: 1 }, checked };
+    return {
+      summary: `The check ${facts.passed ? 'passed' : 'failed'}`,
+      check: { command, dir, ...facts, tries: 1 },
+      checked,
+    };
   });
 }

@@ -1,4 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
+import { environment } from '../../../config/environment.ts';
+import { PlankError } from '../../../errors.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunResult, Written } from '../../../sandbox/options.ts';
 import type { State } from '../../../store/format.ts';
@@ -14,8 +16,16 @@ const REMARK_BYTES = 500;
 /** The `heldCharacters` of a command whose output may become a document. */
 export const DOCUMENT_CHARACTERS = 16 * 1024 * 1024;
 const KEPT_DOCUMENTS = 20;
+const CHECK_TIMEOUT_SECS = 600;
 
 type Documents = { state: Pick<State, 'documents'>; workspace: Workspace };
+
+export function checkTimeoutSecs(): number {
+  const given = environment().PLANK_CHECK_TIMEOUT;
+  if (!given) return CHECK_TIMEOUT_SECS;
+  if (/^[1-9]\d*$/.test(given)) return Number(given);
+  throw new PlankError('usage', `PLANK_CHECK_TIMEOUT is ${given}.`, { next: 'Set it to a number of seconds.' });
+}
 
 /** How a command ended, worded to follow "It". */
 export function describeEnding({ ending, exitCode }: RunResult, timeoutSecs: number): string {

@@ -1,55 +1,50 @@
 import { existsSync } from 'node:fs';
+import { loadSandboxConfig } from '../../../config/sandbox.ts';
+import { type CommandSettings, loadCommandSettings } from '../../../config/settings.ts';
 import { type Hint, word } from '../../../errors.ts';
+import { freeUnusedIfDue } from '../../../sandbox/layers/free.ts';
+import { Scratch } from '../../../sandbox/layers/scratch.ts';
 import type { Command, RunOptions, RunResult, SandboxOptions, ShellOptions } from '../../../sandbox/options.ts';
+import type { Sandbox } from '../../../sandbox/sandbox.ts';
 import type { Shell } from '../../../sandbox/shell.ts';
 import { hasPendingRules } from '../../../sandbox/sync/rule-files.ts';
 import type { IgnoredOutput, Workspace } from '../../../vfs/workspace.ts';
-import { pruneScratch, type Site, scratchDir } from '../../plans/scratch.ts';
+import { plainScratchDir, type Site, savedScratchDir, scratchDir } from '../../plans/scratch.ts';
+import { isManifest } from '../../plans/setup/installers.ts';
 
-export interface WorkspaceRun extends Omit<RunOptions, 'scratchDir' | 'notice' | 'ask'> {
-  /** Starts with an empty scratch layer and keeps none, for a workspace that is not the branch's own. */
-  throwaway?: boolean;
-}
+export type WorkspaceRun = Omit<RunOptions, 'scratchDir' | 'notice' | 'ask'>;
 
 const loadShell = (): Promise<typeof import('../../../sandbox/shell.ts')> => import('../../../sandbox/shell.ts');
 
-/** What a shell takes from its branch and its user. It says each thing once. */
-export function siteOptions(site: Site, said = new Set<string>()): Pick<ShellOptions, 'scratchDir' | 'notice' | 'ask'> {
-  const dir = site.plan === '' ? undefined : scratchDir(site);
-  if (dir && !existsSync(dir)) pruneScratch(site);
-  const notice = (given: Hint): void => {
-    const text = word(given);
-    if (!said.has(text)) site.user.notice(text);
-    said.add(text);
-  };
-  return { scratchDir: dir, notice, ask: site.user.askInPerson };
-}
-
 /**
- * Runs one command in a sandbox of its own, on `workspace` and the scratch layer of the site's branch. Its writes are
- * dropped unless `keep` makes them pending in `workspace`. A command that fails, times out or is aborted is a result.
- * Where nothing can confine it and `unconfined` is not set, this throws a `needs-answer` error.
+ * Gives `work` the commands of a site that runs no turn. A command that fails, times out or is aborted is a result.
+ * Where nothing can confine it and `unconfined` is not set, it throws a `needs-answer` error.
  */
-export async function runOnWorkspace(
+export async function withShell<T>(
   site: Site,
-  workspace: Workspace,
-  command: Command,
-  { throwaway, ...options }: WorkspaceRun = {},
-): Promise<RunResult> {
-  const { runCommand } = await loadShell();
-  return runCommand(workspace, command, {
-    ...options,
-    ...siteOptions(site),
-    ...(throwaway && { scratchDir: undefined }),
-  });
+  options: SandboxOptions & Pick<RunOptions, 'signal'>,
+  work: (shell: TurnShell) => Promise<T>,
+): Promise<T> {
+  const shell = new TurnShell(site, options, { signal: options.signal });
+  try {
+    return await work(shell);
+  } finally {
+    await shell.close();
+  }
 }
 
-/** The shell of a turn, or of an MCP client. Nothing is loaded or started until it is opened. */
+/** The commands of a turn, or of an MCP client. Nothing is loaded or started until it is opened. */
 export class TurnShell {
-  readonly #site: Site;
+  readonly site: Site;
+  readonly signal: AbortSignal | undefined;
+  /** The hosts that its commands have reached. */
+  readonly hosts = new Set<string>();
   readonly #options: SandboxOptions;
   readonly #parent: TurnShell | undefined;
   readonly #said = new Set<string>();
+  /** Whether the scratch layer of each project root has been offered the output of `setup`. */
+  readonly #filled = new Set<string>();
+  #hasAgent = false;
   /** The shell whose writes become pending, and the one for chat and plan mode, whose writes are dropped. */
   #keeping: Shell | undefined;
   #dropping: Shell | undefined;
@@ -58,9 +53,14 @@ export class TurnShell {
   #commits: string[] = [];
 
   /** A subagent's shell starts from what its `parent` has built and installed. */
-  constructor(site: Site, options: SandboxOptions = {}, parent?: TurnShell) {
-    this.#site = site;
-    this.#options = options;
+  constructor(
+    site: Site,
+    sandbox: SandboxOptions = {},
+    { parent, signal }: { parent?: TurnShell; signal?: AbortSignal } = {},
+  ) {
+    this.site = site;
+    this.signal = signal;
+    this.#options = sandbox;
     this.#parent = parent;
   }
 
@@ -78,8 +78,10 @@ export class TurnShell {
     const { Shell } = await loadShell();
     if (this.#dropping && (!dropsWrites || this.#dropping.root !== root)) await this.#closeDropping();
     if (this.#keeping && this.#keeping.root !== root) await this.close();
+    if (this.#keeping && !dropsWrites) return this.#keeping;
+    this.#hasAgent ||= keeping.grant !== undefined;
     const open = (own: ShellOptions, parent?: Shell): Shell =>
-      new Shell(root, { ...this.#options, ...siteOptions(this.#site, this.#said), ...own, parent });
+      new Shell(root, { ...this.shellOptions(root), ...own, parent });
     const above = this.#parent && (await this.#parent.#above(root));
     this.#keeping ??= open({ ...keeping, keep: true }, above);
     if (!dropsWrites) return this.#keeping;
@@ -87,20 +89,62 @@ export class TurnShell {
     return this.#dropping;
   }
 
+  /** The `setup`, `env` and `services` settings. An outside agent has its keys, so it counts as unconfined. */
+  settings(): CommandSettings {
+    const { root } = this.site;
+    const isConfined = !this.#hasAgent && !this.#options.unconfined && loadSandboxConfig(root).enabled;
+    return loadCommandSettings(root, isConfined, (text) => this.#say(text));
+  }
+
+  /** What a shell takes from its branch, its user and the settings. */
+  shellOptions(root: string): ShellOptions {
+    const { env: variables, services, setup } = this.settings();
+    const dir = this.#scratchDir(root, scratchDir);
+    const beforeStart = async (workspace: Workspace): Promise<boolean> => {
+      const mayNeedSetup = setup !== undefined || [...workspace.changes.keys()].some(isManifest);
+      if (!dir || !mayNeedSetup || this.#filled.has(root)) return false;
+      this.#filled.add(root);
+      return (await import('./clean.ts')).fillFromSetup(this, workspace, dir);
+    };
+    return {
+      ...this.#options,
+      scratchDir: dir,
+      variables,
+      services,
+      beforeStart,
+      notice: (text) => this.#say(text),
+      ask: this.site.user.askInPerson,
+      reached: (host) => this.#reached(host),
+    };
+  }
+
   /**
-   * `runOnWorkspace`, with what this shell has built and installed. The command sees none of its processes, its `/tmp`
-   * or what it has done to git.
+   * Runs one command in a sandbox of its own, with what this shell has built and installed. It sees none of this shell's
+   * processes, its `/tmp` or what it has done to git. Its writes are dropped unless `keep` makes them pending.
    */
   async runApart(workspace: Workspace, command: Command, options: RunOptions): Promise<RunResult> {
     const [{ runCommand }, parent] = await Promise.all([loadShell(), this.#above(workspace.root)]);
     await parent.dropStrayWrites();
-    await this.showOutput(workspace);
-    return runCommand(workspace, command, {
-      ...this.#options,
-      ...options,
-      ...siteOptions(this.#site, this.#said),
-      parent,
-    });
+    if (parent.living) await this.showOutput(workspace);
+    return runCommand(workspace, command, { ...this.shellOptions(workspace.root), ...options, parent });
+  }
+
+  /** Runs `setup` or a check on the scratch layer in `dir`, with nothing that this shell has left behind. */
+  async runFrom(dir: string, workspace: Workspace, command: Command, options: RunOptions): Promise<RunResult> {
+    const [{ runCommand }, above] = await Promise.all([loadShell(), this.#above(workspace.root)]);
+    const { services, beforeStart: _, ...usual } = this.shellOptions(workspace.root);
+    if (options.role === 'check') await above.releasePorts();
+    const own = { scratchDir: dir, gate: above.gate, services: options.role === 'check' ? services : undefined };
+    return runCommand(workspace, command, { ...usual, ...options, ...own });
+  }
+
+  /** What its commands have left behind: the scratch layer, and a sandbox that has not been added to that yet. */
+  async output(root: string): Promise<{ scratch?: Scratch; living?: Sandbox }> {
+    const dir = this.#scratchDir(root, savedScratchDir);
+    return {
+      scratch: dir === undefined ? undefined : new Scratch(dir, root),
+      living: (await this.#above(root)).living,
+    };
   }
 
   /** Whether `runApart` may run several copies of a command at once. */
@@ -111,13 +155,13 @@ export class TurnShell {
   /** Makes pending what background processes have written, and shows the workspace what commands have left ignored. */
   async collect(workspace: Workspace): Promise<void> {
     const { notes = [] } = (await this.#keeping?.collect(workspace)) ?? {};
-    for (const note of notes) this.#site.user.notice(note);
+    for (const note of notes) this.site.user.notice(note);
     await this.showOutput(workspace);
   }
 
   async showOutput(workspace: Workspace): Promise<void> {
     workspace.output = this.#livingOutput(workspace.root);
-    const dir = workspace.output || this.#site.plan === '' ? undefined : scratchDir(this.#site);
+    const dir = workspace.output ? undefined : this.#scratchDir(workspace.root, savedScratchDir);
     if (dir && existsSync(dir))
       workspace.output = (await import('../../../sandbox/layers/ignored-output.ts')).scratchOutput(dir, workspace.root);
   }
@@ -129,9 +173,9 @@ export class TurnShell {
 
   /** Makes pending the output that is no longer ignored. `hadRules` is whether the turn began with a `.gitignore` pending. */
   async keepUnignored(workspace: Workspace, hadRules: boolean): Promise<void> {
-    if (!this.#keeping && !((hadRules || hasPendingRules(workspace)) && existsSync(scratchDir(this.#site)))) return;
+    if (!this.#keeping && !((hadRules || hasPendingRules(workspace)) && existsSync(savedScratchDir(this.site)))) return;
     const { notes } = await (await this.#above(workspace.root)).keepUnignored(workspace, hadRules);
-    for (const note of notes) this.#site.user.notice(note);
+    for (const note of notes) this.site.user.notice(note);
     await this.showOutput(workspace);
   }
 
@@ -149,7 +193,7 @@ export class TurnShell {
   /** Why what is pending must not be applied unseen: it holds a stash's or a checkout's doing, now or from earlier. */
   async gitWarning(workspace: Workspace): Promise<string | undefined> {
     const { earlierWarning } = await import('../../../sandbox/git/set-aside.ts');
-    return this.#keeping?.git?.warning ?? this.#warning ?? earlierWarning(scratchDir(this.#site), workspace);
+    return this.#keeping?.git?.warning ?? this.#warning ?? earlierWarning(savedScratchDir(this.site), workspace);
   }
 
   /** Ends every process. What they wrote last becomes pending in `workspace`. */
@@ -168,7 +212,26 @@ export class TurnShell {
     this.#commits = messages;
     this.#warning ??= warning;
     if (this.#parent) this.#parent.#warning ??= warning;
-    for (const note of [...notes, ...(warning ? [warning] : [])]) this.#site.user.notice(note);
+    for (const note of [...notes, ...(warning ? [warning] : [])]) this.site.user.notice(note);
+    if (!this.#parent) freeUnusedIfDue();
+  }
+
+  /** A turn that has moved to a worktree uses that project's own layer. One that is not recorded keeps none. */
+  #scratchDir(root: string, find: (site: Site) => string): string | undefined {
+    if (this.site.plan === '') return undefined;
+    return root === this.site.root ? find(this.site) : plainScratchDir(root);
+  }
+
+  /** Says each thing once. */
+  #say(text: Hint): void {
+    const key = word(text);
+    if (!this.#said.has(key)) this.site.user.notice(text);
+    this.#said.add(key);
+  }
+
+  #reached(host: string): void {
+    this.hosts.add(host);
+    if (this.#parent) this.#parent.#reached(host);
   }
 
   async #closeDropping(): Promise<void> {

@@ -97,6 +97,7 @@ function workspaceShell({ context: { shell, workspace }, keep }: HookedCall, wri
     const result = await shell.runApart(workspace, command, {
       keep,
       brief,
+      services: undefined,
       readable: [join(plankHome(), 'hooks')],
       signal,
       timeoutMs: timeoutSecs * 1000,

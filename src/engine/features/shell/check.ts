@@ -1,77 +1,79 @@
-import { relative, resolve } from 'node:path';
-import { environment } from '../../../config/environment.ts';
+import { resolve } from 'node:path';
 import { planConfig } from '../../../config/plan-config.ts';
 import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { UserMessage } from '../../../models/types.ts';
+import { listed } from '../../../sandbox/notes.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
 import { type CheckResult, kindIs } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
+import type { Changeset } from '../../../vfs/changeset.ts';
 import { projectPath, realPath } from '../../../vfs/disk.ts';
+import { withinProject } from '../../../vfs/paths.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
-import { DOCUMENT_CHARACTERS, describeEnding, forModel, keepOutput } from '../../agent/shell/report.ts';
-import { runOnWorkspace, type WorkspaceRun } from '../../agent/shell/run.ts';
+import {
+  checkTimeoutSecs,
+  DOCUMENT_CHARACTERS,
+  describeEnding,
+  forModel,
+  keepOutput,
+} from '../../agent/shell/report.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
-import { fingerprint } from '../../plans/checked.ts';
+import { passesByEditedTests } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
+import { openDraft } from '../../plans/record.ts';
 import type { Site } from '../../plans/scratch.ts';
+import type { Verdict } from './judge.ts';
 
-const DEFAULT_TIMEOUT_SECS = 600;
+const loadJudge = (): Promise<typeof import('./judge.ts')> => import('./judge.ts');
 
-function timeoutSecs(): number {
-  const given = environment().PLANK_CHECK_TIMEOUT;
-  if (!given) return DEFAULT_TIMEOUT_SECS;
-  if (/^[1-9]\d*$/.test(given)) return Number(given);
-  throw new PlankError('usage', `PLANK_CHECK_TIMEOUT is ${given}.`, { next: 'Set it to a number of seconds.' });
-}
-
-/** Runs a command that must pass. A model reads its output, so hidden files stay hidden; its writes are dropped. */
-export function runCheck(site: Site, workspace: Workspace, command: string, options: WorkspaceRun): Promise<RunResult> {
-  return runOnWorkspace(site, workspace, command, asCheck(options));
-}
-
-/** `runCheck` within a turn, where its check runs, and with what its commands have built and installed. */
-export function runTurnCheck(
+/** Runs a command once as the turn's check would run: in its directory, and from a clean start. */
+export async function runTurnCheck(
   turn: Turn,
   workspace: Workspace,
   command: string,
   options: RunOptions = {},
 ): Promise<RunResult> {
-  const cwd = checkDirectory(turn.place, workspace, turn.request.checkDir);
-  return turn.shell.runApart(workspace, command, asCheck({ cwd, signal: turn.signal, ...options }));
+  const { runCheckOnce } = await loadJudge();
+  return runCheckOnce(turn.shell, workspace, command, {
+    cwd: turnCheckDirectory(turn),
+    signal: turn.signal,
+    ...options,
+  });
 }
 
-function asCheck<Options extends RunOptions>(options: Options): Options {
-  return { ...options, mergeOutput: true, timeoutMs: Math.min(options.timeoutMs ?? Infinity, timeoutSecs() * 1000) };
+/** A check that is given with the turn runs where it was typed, and the plan's own in the project's root. */
+export function turnCheckDirectory({ place, workspace, request }: Turn): string {
+  return checkDirectory(place, workspace, request.checkDir ?? (request.check === undefined ? place.root : undefined));
 }
 
-/** The project path of the directory that the user named, from where they stand or else from the project's root. */
+/**
+ * The project path of the directory that the user named, from where they stand or else from the project's root.
+ * The default is where they stand.
+ */
 export function checkDirectory({ root, cwd }: Site, workspace: Workspace, given: string | undefined): string {
-  if (given === undefined) return '';
+  if (given === undefined) return withinProject(root, realPath(cwd)) ?? '';
   const paths = [cwd, root].flatMap((from) => projectPath(root, resolve(from, given)) ?? []);
   const found = paths.find((path) => workspace.kind(path) === 'directory');
   if (found !== undefined) return found;
   throw new PlankError('usage', `The check cannot run in ${given}, which is no directory of the project.`);
 }
 
-/** Says where a check runs, if that is not where the user stands. */
-export function noticeCheckDirectory({ root, cwd, user }: Site, given: string | undefined): void {
-  const here = relative(root, realPath(cwd));
-  if (given !== undefined || here === '' || here.startsWith('..')) return;
-  user.notice([
-    `The check runs in the project's root, not in ${here}.`,
-    hint`Pass ${option('check-dir')} . to run it there.`,
-  ]);
-}
-
 /** A failed check as the model is given it, in about `limit` bytes. */
 export function failureMessage(
   command: string,
-  result: RunResult,
+  { result, facts }: Verdict,
   limit: number,
   dir = '',
   document?: string,
 ): UserMessage {
-  const opening = `The check \`${command}\`${dir && `, run in ${dir},`} ${describeEnding(result, timeoutSecs())}. Fix the cause.`;
+  const ending = describeEnding(result, checkTimeoutSecs());
+  const failure = result.failedSetup
+    ? `The setup command \`${result.failedSetup}\`, which runs before the check, ${ending}.`
+    : `The check \`${command}\`${dir && `, run in ${dir},`} ${ending}.`;
+  const advice = facts.leftovers
+    ? `It runs from a clean start, with only the project and the pending changes. It passes only with what commands left behind, which is never applied: ${listed(facts.leftovers)}. Make it pass without that: declare a package in its manifest, put a file where git does not ignore it, or give an empty directory a file.`
+    : 'Fix the cause.';
+  const opening = `${failure} ${advice}`;
   const output = forModel(result.output, result.notes, limit - Buffer.byteLength(opening), document);
   return { role: 'user', kind: 'failure', content: `${opening}\n\n${output}`.trimEnd() };
 }
@@ -92,14 +94,13 @@ export function checkPart(): TurnPart {
       if (request.kind === 'continue' && request.mode === 'tell') {
         const unmet = request.check === undefined ? await unmetCheck(turn) : undefined;
         request.check ??= unmet?.command;
-        request.checkDir ??= unmet?.dir && resolve(turn.place.root, unmet.dir);
+        request.checkDir ??= unmet && resolve(turn.place.root, unmet.dir ?? '');
       }
       const command = checkOf(turn);
       if (command === undefined) return;
       if (command.trim() === '') throw new PlankError('usage', 'The check is empty.');
-      timeoutSecs();
-      checkDirectory(turn.place, turn.workspace, request.checkDir);
-      if (request.kind !== 'debug') noticeCheckDirectory(turn.place, request.checkDir);
+      checkTimeoutSecs();
+      turnCheckDirectory(turn);
       // `debug` opens with a failure, which is its first try.
       if (request.kind === 'debug') handedBack = 1;
       const { requireSandbox } = await import('../../../sandbox/confine/confinement.ts');
@@ -121,22 +122,21 @@ export function checkPart(): TurnPart {
       }
       emit({ type: 'check.started', command });
       const onOutput = (text: string): void => emit({ type: 'output', text });
-      const dir = checkDirectory(turn.place, turn.workspace, request.checkDir);
-      record.checked = await fingerprint(turn.workspace);
-      const result = await runTurnCheck(turn, turn.workspace, command, {
-        onOutput,
-        heldCharacters: DOCUMENT_CHARACTERS,
-      });
+      const dir = turnCheckDirectory(turn);
+      const options = { cwd: dir, signal, onOutput, heldCharacters: DOCUMENT_CHARACTERS, start: await startOf(turn) };
+      const verdict = await (await loadJudge()).judge(turn.shell, turn.workspace, command, options);
+      const { result, facts, checked } = verdict;
       signal.throwIfAborted();
       for (const text of result.notes) emit({ type: 'notice', text });
-      record.check = { command, ...(dir && { dir }), passed: result.exitCode === 0, tries: ++tries };
+      record.check = { command, ...(dir && { dir }), ...facts, tries: ++tries };
+      record.checked = checked;
       emit({ type: 'check.finished', ...record.check });
       if (record.check.passed) return undefined;
 
       const allowed = request.tries ?? turn.config['auto-debug-tries'];
       if (handedBack++ < allowed) {
         const document = turn.acting.sendsConversation() ? await keepOutput(turn, result, turn.resultBytes) : undefined;
-        return failureMessage(command, result, turn.resultBytes, dir, document);
+        return failureMessage(command, verdict, turn.resultBytes, dir, document);
       }
       turn.stop(`The check still fails after ${allowed} ${allowed === 1 ? 'try' : 'tries'} at it.`, 'unfinished');
       return undefined;
@@ -150,6 +150,15 @@ export function checkPart(): TurnPart {
         ]);
     },
   };
+}
+
+/** What was pending when this work began. That is before any earlier turns whose check passed only by editing tests. */
+async function startOf({ place, workspace, own, before }: Turn): Promise<Changeset> {
+  if (before.size === 0 || place.plan === '' || workspace !== own.workspace) return before;
+  const checked = (await readLog(place)).filter(({ check, kind }) => check || kind === 'apply');
+  const end = checked.findIndex(({ check }) => !passesByEditedTests(check));
+  const parent = checked.slice(0, end === -1 ? undefined : end).at(-1)?.parent;
+  return parent ? (await openDraft(place, await readTurn(place.store, parent))).workspace.changes : before;
 }
 
 /** The check of `--check` or `debug` that the branch's last work left failing. The plan's own check is not one. */

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { slots } from '../../../config/queue.ts';
 import { EXIT_CODES, errorKindOf, hint, operation, PlankError } from '../../../errors.ts';
 import { type AgentDefinition, loadAgents } from '../../../extensions/agents.ts';
@@ -8,8 +9,10 @@ import { type Tool, toolSpec } from '../../agent/tools/tool.ts';
 import type { MakePart, Turn, TurnPart } from '../../agent/turn.ts';
 import { type Emit, type Ending, errorOf } from '../../base/events.ts';
 import { cutToBytes } from '../../base/fit.ts';
+import { fingerprint } from '../../plans/checked.ts';
 import { namePaths } from '../../plans/record.ts';
 import { scopeOf } from '../extensions/slash.ts';
+import { turnCheckDirectory } from '../shell/check.ts';
 import { agentModel, findAgent } from './definition.ts';
 import { mergeBack } from './merge-back.ts';
 import { type Assignment, type Outcome, reportOf, runSubagent } from './subagent.ts';
@@ -52,7 +55,8 @@ export function delegationPart({ prompt, agent }: Delegation, parts: readonly Ma
 
     async steps(turn, afterStep) {
       const { request, config, record, model, workspace, steering } = turn;
-      const inherits = { check: request.check ?? config.check, checkDir: request.checkDir, stop: request.stop };
+      const checkDir = join(turn.place.root, turnCheckDirectory(turn));
+      const inherits = { check: request.check ?? config.check, checkDir, stop: request.stop };
       const emit: Emit = (event) => {
         if (event.type === 'steered' && !event.refused)
           turn.add({ role: 'user', kind: 'notice', content: `The user added: ${cutToBytes(event.text, TASK_BYTES)}` });
@@ -63,7 +67,8 @@ export function delegationPart({ prompt, agent }: Delegation, parts: readonly Ma
       const { finished, stopped, worktree } = outcome;
       turn.add({ role: 'assistant', content: cutToBytes(reportOf(outcome), turn.resultBytes), calls: [] });
       record.answer = finished.answer;
-      if (!worktree) record.check = finished.check;
+      if (!worktree && finished.check)
+        Object.assign(record, { check: finished.check, checked: await fingerprint(workspace) });
       turn.signal.throwIfAborted();
       if (stopped) stopLike(turn, stopped);
       else if (finished.status !== 'done') throw errorOf(finished);

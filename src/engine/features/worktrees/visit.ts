@@ -69,7 +69,7 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
     save,
     async finish() {
       await save();
-      if (place) applied = [...(await applyUnattended(place)).changes.keys()].sort();
+      if (place) applied = [...(await applyUnattended(place, { check: turn.record.check })).changes.keys()].sort();
       delete turn.state.worktree;
     },
     async leave() {

@@ -73,7 +73,7 @@ function worktreeTool(turn: Turn): Tool<Turn> {
       if (!(await user.confirm(question, hint`Run ${operation('continue', 'yes')} to agree.`))) {
         throw new PlankError('failed', 'The user declined. Work in the project.');
       }
-      await enter(turn, await ensureWorktree(root, { name }, user));
+      await enter(turn, await ensureWorktree(root, { name }, user, turn.request.setup));
       return `Until this task ends, your tools work in ${path}, which has none of the project's uncommitted or pending changes. \
 When you finish, your edits are applied there.`;
     },

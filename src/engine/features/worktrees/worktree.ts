@@ -8,6 +8,7 @@ import { addCheckout, fetchPullRequest, hasCommit, listCheckouts } from '../../.
 import { children } from '../../../sandbox/files.ts';
 import { withLock } from '../../../store/locks.ts';
 import { freeName, requireNewName } from '../../plans/create.ts';
+import { offerSetup, setupForCheckout } from '../../plans/setup/offer.ts';
 
 export interface Worktree {
   name: string;
@@ -69,14 +70,20 @@ export function withWorktreesLock<T>(root: string, work: () => Promise<T>): Prom
   return withLock(projectStateDir(mainProject(root)), 'changing worktrees', work);
 }
 
-/** The worktree of that name, which is made from the HEAD of `root`, or from the pull request, if it is not there. */
-export async function ensureWorktree(root: string, wanted: Wanted, user: Pick<User, 'notice'>): Promise<Worktree> {
+/**
+ * The worktree of that name, which is made from the HEAD of `root`, or from the pull request, if it is not there. The
+ * user is then offered its setup command, which `setup` runs without asking.
+ */
+export async function ensureWorktree(root: string, wanted: Wanted, user: User, setup = false): Promise<Worktree> {
   const worktree = await locateWorktree(root, nameOf(wanted));
-  await withWorktreesLock(root, async () => {
+  const isNew = await withWorktreesLock(root, async () => {
     if (existsSync(worktree.path)) return requireCheckout(worktree);
     await create(root, worktree, 'pullRequest' in wanted ? wanted.pullRequest : undefined);
     user.notice(`Made the worktree ${worktree.path}, on the git branch ${worktree.branch}.`);
+    return true;
   });
+  const command = isNew && (await setupForCheckout(worktree.root, worktree.main));
+  if (command) await offerSetup(worktree.root, user, command, setup);
   return worktree;
 }
 

@@ -1,5 +1,6 @@
-import { either, explain, explained, hint, ifPossible, operation, PlankError } from '../../../errors.ts';
+import { either, explain, explained, type Hint, hint, operation, PlankError } from '../../../errors.ts';
 import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
+import { listed } from '../../../sandbox/notes.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { type Changeset, filterChanges, sameEntry } from '../../../vfs/changeset.ts';
 import { between, openWorkspace } from '../../../vfs/lay-over.ts';
@@ -9,7 +10,8 @@ import { runPostApplyHooks, runPreApplyHooks } from '../hooks.ts';
 import { permitApply } from '../permissions.ts';
 import type { Place } from '../place.ts';
 import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
-import { noticeScratch, scratchDir } from '../scratch.ts';
+import { freeBranchScratch, savedScratchDir, scratchPaths } from '../scratch.ts';
+import { offerSetup, setupAfter } from '../setup/offer.ts';
 import { changesAt, noticeGitBranch } from '../status.ts';
 import { agentSettingsWarning } from './agent-settings.ts';
 import { innerHeads } from './committed.ts';
@@ -27,6 +29,8 @@ export interface ApplyOptions extends MessageOptions {
   commit?: boolean;
   /** Write conflict markers in place of refusing. */
   markers?: boolean;
+  /** Runs `setup` in the project afterwards, without asking. */
+  setup?: boolean;
   /** Throws unless changes that the user has not seen may be written. Without it, the user is only warned. */
   approve?(draft: Draft, changes: Changeset): Promise<void>;
 }
@@ -40,23 +44,21 @@ export interface Applied {
   commit?: string;
 }
 
-/** An apply that was written and recorded, and whose commit then failed. */
-export class CommitError extends PlankError {
+/** An apply that was written and recorded, and whose commit or setup then failed. */
+export class AfterApplyError extends PlankError {
   readonly paths: string[];
+  readonly commit: string | undefined;
 
-  constructor(paths: string[], cause: unknown) {
-    const reason = explain(
-      explained(cause, { outcome: either('Commit the changes yourself', hint`run ${operation('unapply')}`) }),
-    );
-    super(
-      'failed',
-      hint`The changes are applied, but ${cause instanceof PlankError ? '' : 'not committed. '}${reason}`,
-      {
-        cause,
-      },
-    );
+  constructor(paths: string[], problem: Hint, { cause, commit }: { cause: unknown; commit?: string }) {
+    super('failed', hint`The changes are applied, but ${problem}`, { cause });
     this.paths = paths;
+    this.commit = commit;
   }
+}
+
+function commitProblem(cause: unknown): Hint {
+  const outcome = either('Commit the changes yourself', hint`run ${operation('unapply')}`);
+  return hint`${cause instanceof PlankError ? '' : 'not committed. '}${explain(explained(cause, { outcome }))}`;
 }
 
 /** Writes pending changes to the project, all or nothing, and records that as a turn. */
@@ -79,7 +81,11 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     await refuseConflicts(workspace, written, options.markers);
     if (state.proposals.length > 0)
       place.user.notice(['Proposed edits are not applied.', hint`Run ${operation('build')} to make them pending.`]);
-    if (changes.size === 0) return { changes, marked: [] };
+    const setup = await setupAfter(place, workspace, changes, options.setup);
+    if (changes.size === 0) {
+      if (setup && options.setup) await offerSetup(root, place.user, setup, true);
+      return { changes, marked: [] };
+    }
 
     if (changes.size < workspace.changes.size) await requireSelfContained(workspace, changes);
 
@@ -93,7 +99,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
     await permitApply(place, forward, options.approve !== undefined);
     if (options.approve) await options.approve(draft, changes);
     else {
-      const warnings = [earlierWarning(scratchDir(place), workspace), await agentSettingsWarning(place, changes)];
+      const warnings = [earlierWarning(savedScratchDir(place), workspace), await agentSettingsWarning(place, changes)];
       for (const warning of warnings) if (warning) place.user.notice(warning);
     }
     await confirmUndoing(
@@ -106,19 +112,34 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
       : { text: '' };
     await runPreApplyHooks(place, paths);
     const isTaken = (path: string): boolean => changes.has(path) || (!options.choose && named.has(path));
+    const output = scratchPaths(place);
     const turn = await recordApply(place, draft, changes, isTaken, spent);
     await writeProject(place, changes, advance(place, turn));
-    // The apply is done, so neither of these may fail it.
-    ifPossible(() => noticeScratch(place));
+    // The apply is done, so none of these may fail it.
+    if (turn.changes.size === 0) await freeBranchScratch(place, turn.id);
+    if (!setup && output.length > 0)
+      place.user.notice(
+        `Ignored output is never applied: ${listed(output)}. Build it again in the project if you need it.`,
+      );
+    // Hooks and the commit may need what setup installs, but its failure must not keep them from running.
+    const failedSetup =
+      setup &&
+      (await offerSetup(root, place.user, setup, options.setup).then(
+        () => undefined,
+        (cause: unknown) => ({ cause }),
+      ));
     await runPostApplyHooks(place, paths).catch((error: unknown) => {
       place.user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
     });
-    if (!committer) return { turn, changes, marked: written };
-
-    const commit = await committer.commitChanges(place, changes, message).catch((cause: unknown) => {
-      throw new CommitError(paths, cause);
+    const commit = await committer?.commitChanges(place, changes, message).catch((cause: unknown) => {
+      throw new AfterApplyError(paths, commitProblem(cause), { cause });
     });
-    return { turn, changes, marked: written, commit };
+    if (failedSetup)
+      throw new AfterApplyError(paths, hint`the project is not set up. ${explain(failedSetup.cause)}`, {
+        ...failedSetup,
+        commit,
+      });
+    return { turn, changes, marked: written, ...(commit && { commit }) };
   });
 }
 

@@ -1,16 +1,23 @@
-import { PlankError } from '../../../errors.ts';
+import { hint, operation, PlankError } from '../../../errors.ts';
 import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
+import type { CheckResult } from '../../../store/format.ts';
+import { Outline } from '../../../store/outline.ts';
+import { readHeader } from '../../../store/turns.ts';
+import { isCheckOutdated, passesByEditedTests } from '../checked.ts';
 import type { Place } from '../place.ts';
-import { scratchDir } from '../scratch.ts';
+import type { Draft } from '../record.ts';
+import { savedScratchDir } from '../scratch.ts';
 import { confirmAgentSettings } from './agent-settings.ts';
 import { type Applied, type ApplyOptions, applyPending } from './apply.ts';
 import { confirmOnlyCopies } from './only-copies.ts';
 
-export interface UnattendedOptions extends Pick<ApplyOptions, 'paths' | 'commit' | 'writer'> {
+export interface UnattendedOptions extends Pick<ApplyOptions, 'paths' | 'commit' | 'setup' | 'writer'> {
   /** What the running turn's shell knows about a stash or a checkout that a command left behind. */
   gitWarning?: string;
   /** Set when an outside agent asks for the apply. */
   byAgent?: boolean;
+  /** The result of a check that is not recorded on this branch. */
+  check?: CheckResult;
 }
 
 /**
@@ -19,15 +26,34 @@ export interface UnattendedOptions extends Pick<ApplyOptions, 'paths' | 'commit'
  */
 export function applyUnattended(
   place: Place,
-  { gitWarning, byAgent, ...options }: UnattendedOptions = {},
+  { gitWarning, byAgent, check, ...options }: UnattendedOptions = {},
 ): Promise<Applied> {
   return applyPending(place, {
     ...options,
     async approve({ tip, workspace }, changes) {
-      const warning = gitWarning ?? earlierWarning(scratchDir(place), workspace);
+      const warning = gitWarning ?? earlierWarning(savedScratchDir(place), workspace);
       if (warning) throw new PlankError('unfinished', `Nothing was applied. ${warning}`);
+      if (passesByEditedTests(check ?? (await currentCheck(place, { tip, workspace })))) {
+        throw new PlankError(
+          'unfinished',
+          'Nothing was applied, since the check passes only because tests were edited.',
+          {
+            next: hint`If those edits are right, run ${operation('apply')}.`,
+          },
+        );
+      }
       await confirmAgentSettings(place, changes, byAgent);
       await confirmOnlyCopies(place, tip, changes);
     },
   });
+}
+
+/** The branch's last check, if it is one that holds an apply back and the files are still those that it ran on. */
+async function currentCheck(
+  place: Place,
+  { tip, workspace }: Pick<Draft, 'tip' | 'workspace'>,
+): Promise<CheckResult | undefined> {
+  const last = (await new Outline(place.store, place.plan).path(tip.id)).find((turn) => turn.check);
+  if (!last || !passesByEditedTests(last.check)) return undefined;
+  return (await isCheckOutdated(workspace, (await readHeader(place.store, last.id)).record)) ? undefined : last.check;
 }

@@ -10,7 +10,7 @@ import { requireNewName } from '../create.ts';
 import { switchPlan } from '../list.ts';
 import { findPlace, type Place, type Project, readTip, requirePlace, tipId } from '../place.ts';
 import { holdBranch, holdBranches, namePaths, openDraft } from '../record.ts';
-import { moveScratch } from '../scratch.ts';
+import { freeBranchScratch, freePlanScratch, moveScratch } from '../scratch.ts';
 import { describeMove, publishMove } from './move.ts';
 
 /** The plan that an argument names, or else the one that the command acts on. */
@@ -57,6 +57,7 @@ export function deletePlan(place: Place): Promise<Map<string, string>> {
     const branches = listBranches(store, plan);
     await confirmLoss(place, `the plan ${plan}`, [...branches.keys()]);
     await removePlan(place, { reason: 'delete-plan', refs: [], leaves: plan });
+    ifPossible(() => freePlanScratch(place));
     return branches;
   });
 }
@@ -95,6 +96,7 @@ export function deleteBranch(project: Project, branch: string): Promise<string> 
       aside: true,
     });
     await publishMove(held, move, [{ ref: branchRef(held.plan, branch), from: from.turn }], new Map());
+    await freeBranchScratch(held, from.turn);
     return from.turn;
   });
 }

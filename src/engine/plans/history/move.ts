@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { planConfig } from '../../../config/plan-config.ts';
 import type { User } from '../../../config/user.ts';
 import { either, hint, operation, option, PlankError } from '../../../errors.ts';
+import { ANY_HOST } from '../../../sandbox/options.ts';
 import { applyAt, copyState, type StoredTurn } from '../../../store/format.ts';
 import type { Move } from '../../../store/moves.ts';
 import { Outline } from '../../../store/outline.ts';
@@ -15,7 +16,6 @@ import { confirmPulled, confirmUndoing, layOrRefuse } from '../apply/take-back.t
 import { writeProject } from '../apply/write.ts';
 import { type Place, readTip } from '../place.ts';
 import { holdBranch, namePaths, newRecord, saveTurn } from '../record.ts';
-import { inheritScratch } from '../scratch.ts';
 import { type Crossing, crossings } from './compare.ts';
 
 export const SKIP_HINT = either(
@@ -85,8 +85,18 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   const refs = [{ ref: branchRef(plan, branch), from: replaced, to: turn }, ...(request.refs ?? [])];
   const unmoved = branch === place.branch && turn === from.id;
   if (!unmoved) await publishMove(place, move, refs, written);
-  if (replaced === undefined) inheritScratch(place, branch);
+  if (!unmoved && branch === place.branch) await noticeHosts(place, from.id, target.id);
   return { move, target, written, deferred, unmoved };
+}
+
+/** A move takes back files and installs, but not what the turns that it leaves behind did on other machines. */
+async function noticeHosts({ store, plan, user }: Place, from: string, to: string): Promise<void> {
+  const outline = new Outline(store, plan);
+  const kept = await outline.reach([to]);
+  const hosts = new Set((await outline.path(from, (id) => kept.has(id))).flatMap((turn) => turn.hosts ?? []));
+  if (hosts.size === 0) return;
+  const what = hosts.has(ANY_HOST) ? 'had the whole network' : `reached ${namePaths([...hosts].sort(), 10)}`;
+  user.notice(`Commands in the work that was taken back ${what}. Whatever they changed there is not undone.`);
 }
 
 export function noticeDeferred(user: User, { deferred }: Moved): void {

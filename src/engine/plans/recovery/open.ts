@@ -1,3 +1,4 @@
+import { errorCode } from '../../../errors.ts';
 import { isRunning, withLock } from '../../../store/locks.ts';
 import { listRuns, type RunFile } from '../../../store/runs.ts';
 import { openStore } from '../../../store/store.ts';
@@ -7,6 +8,22 @@ import type { Invocation, Project } from '../place.ts';
 
 /** Opens a project's store, having first settled whatever a killed command left half done. */
 export async function openProject(invocation: Invocation): Promise<Project> {
+  try {
+    return await openAndSettle(invocation);
+  } catch (error) {
+    if (!['ENOSPC', 'EDQUOT'].includes(errorCode(error) ?? '')) throw error;
+    const [{ freeSandbox }, { sandboxPath }] = await Promise.all([
+      import('../../../sandbox/layers/free.ts'),
+      import('../../../sandbox/places.ts'),
+    ]);
+    freeSandbox(sandboxPath(invocation.root));
+    const project = await openAndSettle(invocation);
+    invocation.user.notice('The disk was full, so what commands had installed and built has been freed.');
+    return project;
+  }
+}
+
+async function openAndSettle(invocation: Invocation): Promise<Project> {
   const store = openStore(invocation.root);
   const project = { ...invocation, store };
   await finishTransaction(store);

@@ -63,7 +63,20 @@ const turnSchema = object({
     usage: optional(
       object({ input: count, cached: count, output: count, cost: optional(count), unpriced: optional(literal(true)) }),
     ),
-    check: optional(object({ command: text, dir: optional(path), passed: boolean(), tries: count })),
+    check: optional(
+      object({
+        command: text,
+        dir: optional(path),
+        passed: boolean(),
+        tries: count,
+        leftovers: optional(array(text)),
+        editedTests: optional(
+          object({ paths: array(text), originalsPass: boolean(), failedBefore: optional(boolean()) }),
+        ),
+        addedTests: optional(object({ paths: array(text), passAlone: boolean() })),
+      }),
+    ),
+    hosts: optional(array(text)),
     head: optional(object({ branch: optional(text), commit: optional(string().check(z.regex(/^[0-9a-f]+$/))) })),
     checked: optional(text),
     commits: optional(array(text)),
