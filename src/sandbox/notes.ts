@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path';
 import { plankHome } from '../config/paths.ts';
 import { expandHome } from '../config/sandbox.ts';
+import { WITHHELD } from '../config/secrets.ts';
 import { hint, option, word } from '../errors.ts';
 import { innermost, realPaths } from './confine/paths.ts';
 import { accessTo, type Reach } from './confine/reach.ts';
@@ -71,6 +72,10 @@ export function denialNotes({ output, exitCode }: Outcome, limits: Limits, said:
   }
   const named = hidden.filter((path) => output.includes(path));
   if (named.length > 0) notes.push(`Hidden from commands: ${listed(named)}. The user decides that in .plankignore.`);
+  if (output.includes(WITHHELD))
+    notes.push(
+      `${WITHHELD} stands for a value that is hidden from commands. The user can give one for the sandbox in the "env" setting.`,
+    );
   const wanted = withheld.filter((name) => output.includes(name));
   if (wanted.length > 0)
     notes.push(

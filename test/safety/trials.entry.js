@@ -1,5 +1,5 @@
-// The program that runs trials under fs-hooks.js: `busy FROM TO` or `faults COMMAND SHARE`. It prints a line of JSON.
-// With TRIAL_LOG it appends each result to that file, and passes over the trials that have passed there already.
+// The program that runs trials under fs-hooks.js: `busy FROM TO`, `checks FROM TO` or `faults COMMAND SHARE`.
+// It prints a line of JSON. With TRIAL_LOG it appends each result to that file, and passes over the trials that have passed there already.
 import * as fs from 'node:fs';
 import { die } from './world.js';
 
@@ -20,6 +20,8 @@ async function run(name, trial, detail) {
 if (kind === 'die') await die(first, second);
 else {
   if (kind === 'busy') await (await import('./busy-user.js')).playBusyUser(run, Number(first), Number(second));
+  else if (kind === 'checks')
+    results.counts = await (await import('./true-checks.js')).playTrueChecks(run, Number(first), Number(second));
   else await (await import('./faults.js')).injectFaults(run, first, Number(second));
   console.log(JSON.stringify({ ...results, failures: results.failures.slice(0, 5) }));
 }

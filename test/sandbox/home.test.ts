@@ -42,9 +42,17 @@ describeBackends('the home', (backend) => {
     const { project } = createSandbox(backend);
     project.env.PLANK_SANDBOX = backend;
     await project.plank('exec', '--', 'head -c 3000000 /dev/zero > ~/big');
-    expect((await project.run(['doctor'])).stdout).toMatch(/copy-on-write; its cache takes 3(\.\d)? MB/);
+    expect((await project.run(['doctor'])).stdout).toMatch(/take 3(\.\d)? MB for this project/);
     await project.plank('exec', '--clean');
     expect((await project.run(['exec', '--', 'ls ~/big'])).code).toBe(2);
+  });
+
+  test("the user's own commands get the model's packages, and none of its start-up files", async () => {
+    const { project, sh } = createSandbox(backend);
+    writeHome(project, '.bashrc', 'echo own\n');
+    await sh('echo "echo planted" | tee -a ~/.bashrc ~/.zshenv; mkdir -p ~/.cache/uv; touch ~/.cache/uv/wheel');
+    const look = 'cat ~/.bashrc ~/.zshenv 2>/dev/null; ls ~/.cache/uv';
+    expect(await sh(look, { showHidden: true })).toBe('echo own\nwheel\n');
   });
 
   test('keeps the settings beside a secret in force', async () => {

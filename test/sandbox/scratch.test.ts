@@ -1,5 +1,5 @@
 import { removeTree } from '../../src/sandbox/files.ts';
-import { listScratch } from '../../src/sandbox/layers/scratch.ts';
+import { Scratch } from '../../src/sandbox/layers/scratch.ts';
 import { createSandbox, describeBackends } from '../support/sandbox.ts';
 
 const FILES = { '.gitignore': 'dist/\n*.o\n', 'src/a.c': 'a\n' };
@@ -12,7 +12,7 @@ describeBackends('the scratch layer', (backend) => {
     await sh('echo 2 >> dist/x/f; rm src/a.o', { keep: false });
     expect(await sh('cat dist/x/f; ls src')).toBe('1\n2\na.c\n');
     expect([changes(), project.exists('dist')]).toEqual([[], false]);
-    expect(listScratch(scratchDir, project.root)).toEqual(['dist', 'node_modules']);
+    expect(new Scratch(scratchDir, project.root).listRoots()).toEqual(['dist', 'node_modules']);
     removeTree(scratchDir);
     expect(await sh('ls')).toBe('src\n');
   });
@@ -50,7 +50,7 @@ describeBackends('the scratch layer', (backend) => {
     expect((await sh('rm dist/early; ls dist')).split('\n')).toEqual(['a.o', 'late', '']);
     await sh(': > .gitignore');
     expect(changes()).toEqual(['modified .gitignore', 'added dist/a.o', 'added dist/late']);
-    expect(listScratch(scratchDir, project.root)).toEqual([]);
+    expect(new Scratch(scratchDir, project.root).listRoots()).toEqual([]);
   });
 
   test("follows git's core.excludesFile and info/exclude", async () => {
@@ -106,6 +106,27 @@ describeBackends('the scratch layer', (backend) => {
     expect(await sh(build)).toBe('built\na\n');
     project.write('src/a.c', 'user\n');
     expect(await sh(build)).toBe('built\nuser\n');
+  });
+
+  test('stays right through more layers than are kept apart, with deletions and changes of type among them', async () => {
+    const { project, sh, scratchDir } = createSandbox(backend, FILES);
+    await sh('mkdir -p dist/swap; touch dist/swap/inner dist/gone');
+    for (let step = 1; step <= 11; step++) await sh(`echo ${step} | tee dist/last ~/last > dist/${step}`);
+    await sh('rm -r dist/swap dist/gone dist/5; echo file > dist/swap');
+    await sh('rm dist/swap; mkdir dist/swap; touch dist/swap/new');
+    expect(await sh('cat dist/last ~/last dist/4 dist/6; ls dist/swap; ls dist | wc -l')).toBe(
+      '11\n11\n4\n6\nnew\n12\n',
+    );
+    expect(new Scratch(scratchDir, project.root).files.length).toBeLessThanOrEqual(8);
+  });
+
+  test('loses no file when two sandboxes make the same directories at once', async () => {
+    const { sh, withShell } = createSandbox(backend, FILES);
+    await withShell(async (first) => {
+      await first.sh('mkdir ~/.tool dist; touch ~/.tool/first dist/first');
+      await sh('mkdir ~/.tool dist; touch ~/.tool/second dist/second');
+    });
+    expect(await sh('ls ~/.tool; ls dist')).toBe('first\nsecond\nfirst\nsecond\n');
   });
 
   test('a link left in it is never followed by Plank', async () => {

@@ -72,11 +72,52 @@ describeBackends("a command's writes", (backend) => {
     expect(await sh('cat .env src/.env.local keys/k', { showHidden: true })).toBe('S=1\nS=2\nk\n');
     expect(spawnSync('grep', ['-rlD', 'skip', 'S=[12]', project.home], { encoding: 'utf8' }).stdout).toBe('');
     project.write('src/deep/.env', 'S=3\n');
-    expect(await sh('find . -name ".env*" -o -name keys')).toBe('');
-    expect((await run('cat .env')).notes).toEqual([expect.stringContaining('Hidden from commands: .env.')]);
+    expect(await sh('find . -name keys')).toBe('');
+    expect((await run('cat keys/k')).notes).toEqual([expect.stringContaining('Hidden from commands: keys.')]);
     expect((await run('echo x > .env; rm -r src')).notes).toEqual([expect.stringContaining('never kept')]);
     await sh('rm -r .env keys', { showHidden: true });
     expect(changes()).toEqual(['deleted src/b.txt', 'deleted src/deep/c.txt']);
+  });
+
+  test('a hidden .env shows its names, with a placeholder for each value that may be a secret', async () => {
+    const lines = [
+      '\ufeffDEBUG=true',
+      '# the key is hunter2-hunter2',
+      'export DATABASE_URL="postgres://me:hunter2@db/app"',
+      '',
+    ];
+    const key = [
+      'PEM="-----BEGIN KEY-----',
+      'c2VjcmV0c2VjcmV0==',
+      '-----END KEY-----"',
+      'PORT = 3000',
+      'REGION=x9Kq2m',
+    ];
+    const { project, withShell, changes } = createSandbox(backend, { '.env': [...lines, ...key].join('\r\n') });
+    const read = '. ./.env; echo $DEBUG $DATABASE_URL $PEM $PORT $REGION; grep -c "hunter\\|c2Vj" .env; true';
+    await withShell(
+      async ({ sh, run }) => {
+        expect(await sh(read)).toBe('true plank-withheld plank-withheld 3000 test\n0\n');
+        project.write('.env', 'LATER=x9Kq2m\n');
+        const { output, notes } = await run('grep LATER .env; false');
+        expect(output).toBe('LATER=plank-withheld\n');
+        expect(notes.join()).toContain('"env" setting');
+        fs.rmSync(project.path('.env'));
+        expect(await sh('ls -A')).toBe('');
+      },
+      { variables: { REGION: 'test' } },
+    );
+    expect(changes()).toEqual([]);
+  });
+
+  test('a move that includes a file over the limit is not made in part', async () => {
+    const { project, withShell, changes } = createSandbox(backend, { 'd/small': 's\n', 'd/big': '' });
+    fs.truncateSync(project.path('d/big'), 65 * 2 ** 20);
+    await withShell(async ({ sh, run }) => {
+      expect((await run('mv d e')).notes.join()).toContain('Nothing else that the command wrote was kept');
+      expect(await sh('ls . d')).toBe('.:\nd\n\nd:\nbig\nsmall\n');
+    });
+    expect(changes()).toEqual([]);
   });
 
   test("the user's edit during a command is not overwritten", async () => {

@@ -42,7 +42,9 @@ describeConfined('the bash tool', () => {
     expect(results(model).slice(1)).toEqual([
       expect.stringMatching(/^b\n\[Now pending: c \(added\)\.\]\n.*scratch layer.*dist/),
       expect.stringContaining('b'),
-      expect.stringMatching(/^Tool error: the command exited with 1\.\ncat: .*\n\[Hidden from commands: \.env.*$/),
+      expect.stringMatching(
+        /^Tool error: the command exited with 1\.\n#.*\nSECRET=plank-withheld\n\[plank-withheld stands for.*$/,
+      ),
       expect.stringMatching(/^Tool error: the command was stopped after 1 s/),
       '[No output.]',
     ]);

@@ -82,7 +82,7 @@ describeConfined("a turn's shell", () => {
 
   test.each([
     ['', 4, /never applied.*~\/lib\/a/],
-    ['sleep 600 &', 0, /This ran with writes outside the project.*~\/lib\/a/],
+    ['sleep 600 &', 4, /passes only with what commands left behind.*~\/lib\/a/],
   ])('a check does not pass silently on a write to another project: %j', async (more, exitCode, note) => {
     const { project, model } = await projectWithModel(FILES, [bash(`echo new > ~/lib/a; ${more}`), 'Done.', 'Done.']);
     for (const name of ['lib/.git/HEAD', 'lib/a']) writeHome(project, name, 'real\n');
@@ -137,26 +137,34 @@ describeConfined("a turn's shell", () => {
   });
 
   test('attempts and retry start with what their parent installed', async () => {
-    const { project } = await projectWithModel(FILES, (_, index) => (index === 0 ? write('b', 'b\n') : 'Done.'));
+    const look = ({ messages }) => (messages.at(-1).role === 'tool' ? 'Done.' : bash('ls gen; touch gen/own b'));
+    const { project, model } = await projectWithModel(FILES, look);
     await project.plank('exec', '--', 'mkdir gen; touch gen/module');
-    await project.plank('tell', 'Go', '--attempts', '2', '--check', 'test -e gen/module');
-    await project.plank('retry', '--check', 'test -e gen/module');
-    expect((await project.json('status')).check).toMatchObject({ passed: true, tries: 1 });
+    await project.plank('tell', 'Go', '--attempts', '2');
+    await project.plank('retry');
+    const seen = model.requests.flatMap(({ messages }) =>
+      messages.at(-1).role === 'tool' ? messages.at(-1).content : [],
+    );
+    expect(seen).toEqual(Array(3).fill(expect.stringMatching(/^module\n\[/)));
   });
 
-  test("a check sees the workspace and the turn's output, not its /tmp, and leaves nothing", async () => {
+  test("a check sees the workspace, not the turn's output or its /tmp, and leaves nothing", async () => {
     const script = [bash('mkdir gen; touch gen/built b /tmp/x'), 'Done.'];
     const { project } = await projectWithModel(FILES, script);
-    await project.plank('tell', 'Go', '--check', 'test -e gen/built -a -e b -a ! -e /tmp/x && touch litter');
+    await project.plank('tell', 'Go', '--check', 'test ! -e gen/built -a -e b -a ! -e /tmp/x && touch litter');
     expect(await pending(project)).toEqual(['b']);
   });
 
-  test('a check says that it runs at the root, and --check-dir chooses', async () => {
+  test("a check runs where it was typed, the plan's own at the root, and --check-dir chooses", async () => {
     const { project } = await projectWithModel(FILES, () => 'Done.');
-    const tell = (...flags) => project.run(['tell', 'Go', '--check', ...flags], { cwd: project.path('pkg/web') });
-    expect(await tell('true')).toMatchObject({ code: 0, stderr: expect.stringContaining('not in pkg/web') });
-    expect((await tell('sh t.sh', '--check-dir', '.')).code).toBe(0);
-    expect((await tell('true', '--check-dir', 'none')).code).toBe(2);
+    const run = async (...args) => (await project.run(args, { cwd: project.path('pkg/web') })).code;
+    expect(await run('tell', 'Go', '--check', 'sh t.sh')).toBe(0);
+    expect(await run('debug', '--', 'sh t.sh')).toBe(0);
+    expect(await run('tell', 'Go', '--check', 'sh web/t.sh', '--check-dir', '..')).toBe(0);
+    expect(await run('tell', 'Go', '--check', 'true', '--check-dir', 'none')).toBe(2);
+    await project.plank('set-config', 'check', 'sh pkg/web/t.sh');
+    expect(await run('tell', 'Go')).toBe(0);
+    expect(await run('subagent', 'Go')).toBe(0);
   });
 
   test('a chat runs commands with their writes dropped, and goes on where it may not', async () => {
@@ -311,7 +319,10 @@ describeConfined("a turn's shell", () => {
           if (inHome) writeHome(project, '.ssh/id', 'hidden-value');
         };
         model.push({ ...write('b', 'b\n'), whileThinking: () => laidOut(state).then(meanwhile) });
-        model.push(bash('cat b pkg/new pkg/.env ~/.ssh/id 2>/dev/null; git log -1 --format=%s'), 'Done.');
+        model.push(
+          bash('cat b pkg/new pkg/.env ~/.ssh/id 2>/dev/null | grep -v stand-in; git log -1 --format=%s'),
+          'Done.',
+        );
         const { stderr } = await project.run(['tell', 'Go']);
         expect(results(model).at(-1)).toBe('b\nnew\nMeanwhile');
         expect(stderr).not.toContain('did not reach');

@@ -94,7 +94,7 @@ function endView(end: 'from' | 'to', { turns, comparison }: PageData): TemplateR
   </select>`;
 }
 
-function checkView({ command, dir, passed, outdated }: NonNullable<PageData['check']>): TemplateResult {
+function checkView({ command, dir, passed, outdated, remarks = [] }: NonNullable<PageData['check']>): TemplateResult {
   const isRunning = state.activity?.kind === 'check' && state.activity.running;
   const result = passed === undefined ? 'has not run' : passed ? 'passed' : 'failed';
   const isOwnOutput = isRunning || (passed !== undefined && state.printedFor === state.data?.checkedIn);
@@ -105,6 +105,7 @@ function checkView({ command, dir, passed, outdated }: NonNullable<PageData['che
       <span class="command"><code>${spelledOut(command)}</code>${dir ? html` in <code>${spelledOut(dir)}</code>` : nothing}</span>
       ${isRunning ? html`<button @click=${stopCheck}>Stop</button>` : html`<button title="Run the check (x)" @click=${runCheck}>${passed === undefined ? 'Run' : 'Run again'}</button>`}
     </p>
+    ${isRunning ? nothing : remarks.map((remark) => html`<p>${spelledOut(remark)}</p>`)}
     ${state.output && isOwnOutput ? html`<details open><summary>Output</summary><pre tabindex="0"><span>${spelledOut(state.output)}</span></pre></details>` : nothing}
   </section>`;
 }
