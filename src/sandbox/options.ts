@@ -67,6 +67,8 @@ export interface ShellOptions extends SandboxOptions {
   grant?: Grant;
   /** Connections will be handed to it, and what it writes is never looked at. */
   isPreview?: boolean;
+  /** Finds the pending files that its one command does not read. */
+  watchesReads?: boolean;
   /** The `env` and `services` settings. */
   variables?: Readonly<Record<string, string>>;
   services?: Readonly<Record<string, Service>>;
@@ -99,8 +101,6 @@ export interface CommandOptions {
   brief?(root: string): Pick<CommandOptions, 'input' | 'env'>;
   /** Sends standard error to standard output, which keeps their order exact. */
   mergeOutput?: boolean;
-  /** Finds the pending files that it does not read. It must be the sandbox's first command. */
-  watchesReads?: boolean;
   /** When the time is up, the command is left running. */
   background?: boolean;
   /** Collects its writes while it runs, and shows it the user's saves. When aborted, it has a moment to end by itself. */

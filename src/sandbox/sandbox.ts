@@ -126,6 +126,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     isBubblewrap: backend.confiner === 'bubblewrap',
     env: { ...opening.env, ...layout.env, ...layout.homeCopy?.env, ...bridge?.env },
     bridge: bridge?.line,
+    recordsReads: options.watchesReads,
     pipes,
     pipesInside: layout.pipesInside,
     interactive: options.interactive,

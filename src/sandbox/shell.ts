@@ -141,7 +141,7 @@ export class Shell {
       }
       const startedAt = Date.now();
       const sandbox = await this.prepare(workspace);
-      const findUnread = options.watchesReads ? await this.#watchReads(sandbox, workspace) : undefined;
+      const findUnread = this.#options.watchesReads ? await this.#watchReads(sandbox, workspace) : undefined;
       const started = await this.start(sandbox, command, options);
       const { running } = started;
       const ended = this.#waitFor(started, options);

@@ -48,11 +48,10 @@ describeBackends('the home', (backend) => {
   });
 
   test("the user's own commands get the model's packages, and none of its start-up files", async () => {
-    const { project, sh } = createSandbox(backend);
-    writeHome(project, '.bashrc', 'echo own\n');
+    const { sh } = createSandbox(backend);
     await sh('echo "echo planted" | tee -a ~/.bashrc ~/.zshenv; mkdir -p ~/.cache/uv; touch ~/.cache/uv/wheel');
     const look = 'cat ~/.bashrc ~/.zshenv 2>/dev/null; ls ~/.cache/uv';
-    expect(await sh(look, { showHidden: true })).toBe('echo own\nwheel\n');
+    expect(await sh(look, { showHidden: true })).toBe('wheel\n');
   });
 
   test('keeps the settings beside a secret in force', async () => {

@@ -6,7 +6,7 @@ import { projectWithModel } from './server.ts';
 
 /**
  * A project whose model runs each prompt as a shell command, and then gives up on any failure that it is handed.
- * `runs()` counts the lines that the user's own commands, setup and checks have appended to `$COUNTER`.
+ * `runs()` counts the lines that setup and checks have appended to `$COUNTER`.
  */
 export async function shellProject(files, { settings, ...options } = {}) {
   const script = ({ messages }) => {
@@ -36,6 +36,6 @@ export async function shellProject(files, { settings, ...options } = {}) {
   const runs = (word = '') =>
     readFileSync(counter, 'utf8')
       .split('\n')
-      .filter((line) => line?.includes(word)).length;
+      .filter((line) => line !== '' && line.includes(word)).length;
   return { project, model, tell, runs, lastSent: () => model.requests.at(-1).messages.at(-1).content };
 }

@@ -37,6 +37,8 @@ const ABSENT: Record<string, Numbers> = {
   io_uring_enter: [426, 426],
   io_uring_register: [427, 427],
 };
+/** An overlay gives a file that is read with this no new access time. Programs then read it in the usual way. */
+const UNRECORDED_READS: Record<string, Numbers> = { copy_file_range: [326, 285] };
 const IOCTL: Numbers = [16, 29];
 /** `TIOCSTI` and `TIOCLINUX` type into a terminal. */
 const TYPING = [0x5412, 0x541c];
@@ -66,7 +68,7 @@ const when = (value: number | undefined, ...then: Instruction[]): Instruction[] 
   value === undefined ? [] : [[JUMP_IF_EQUAL, 0, then.length, value], ...then];
 
 /** Gives no filter for a processor whose numbers are not listed here. */
-export function systemCallFilter(processor: string = process.arch): Buffer | undefined {
+export function systemCallFilter(processor: string = process.arch, { recordsReads = false } = {}): Buffer | undefined {
   const { column, auditId } = PROCESSORS[processor] ?? {};
   if (column === undefined) return undefined;
   const failAll = (calls: Record<string, Numbers>, errno: number): Instruction[] =>
@@ -86,7 +88,7 @@ export function systemCallFilter(processor: string = process.arch): Buffer | und
       when(numbers[column], load(FIRST_ARGUMENT), ...families, give(FAIL | EAFNOSUPPORT)),
     ),
     ...failAll(REFUSED, EPERM),
-    ...failAll(ABSENT, ENOSYS),
+    ...failAll({ ...ABSENT, ...(recordsReads && UNRECORDED_READS) }, ENOSYS),
     give(ALLOW),
   ];
   const bytes = Buffer.alloc(program.length * 8);

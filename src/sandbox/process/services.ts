@@ -48,6 +48,8 @@ async function startService(name: string, service: Service, { sandbox, env, sign
       },
     );
   };
+  // Once a command has run, the ports that lead to the host's own servers are open.
+  await (await run(':')).running.exited;
   // Tests would otherwise reach whatever is there, which may be the user's real database.
   if (await isListening(sandbox, port)) throw failure(`its port ${port} is in use already`);
 

@@ -58,6 +58,8 @@ export interface Launch {
   prefix: readonly string[];
   /** Whether that is bubblewrap, which names the sandbox's first process on descriptor 3, and reads a filter from 6. */
   isBubblewrap: boolean;
+  /** Leaves commands no way to read a file without changing its access time by accident. */
+  recordsReads?: boolean;
   env: NodeJS.ProcessEnv;
   /** A line for the shell that starts the bridge, which gets Node's channel to Plank. */
   bridge?: string;
@@ -105,7 +107,7 @@ export class Supervisor {
     const shell = shellProgram();
     // A bash whose input is a socket would read ~/.bashrc, and any would read BASH_ENV.
     const options = shell.endsWith('bash') ? ['--norc', '-p'] : [];
-    const filter = launch.isBubblewrap ? systemCallFilter() : undefined;
+    const filter = launch.isBubblewrap ? systemCallFilter(process.arch, launch) : undefined;
     const descriptors = [
       ...(launch.isBubblewrap ? ['--json-status-fd', '3'] : []),
       ...(filter ? ['--seccomp', '6'] : []),

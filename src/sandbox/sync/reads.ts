@@ -1,6 +1,8 @@
 // Finds which pending files a command did not read, by their access times.
+
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { systemCallFilter } from '../confine/seccomp.ts';
 import { lstat, removeTree } from '../files.ts';
 import type { Contents } from './contents.ts';
 
@@ -9,7 +11,7 @@ import type { Contents } from './contents.ts';
  * not record every way to read a file, all of them count as read. `dir` is Plank's own, on the same file system.
  */
 export function watchReads({ top }: Contents, paths: Iterable<string>, dir: string): () => string[] {
-  if (!recordsReads(dir)) return () => [];
+  if (process.platform !== 'linux' || !systemCallFilter() || !recordsReads(dir)) return () => [];
   const watched = [...paths].flatMap((path) => {
     const stat = lstat(`${top}/${path}`);
     if (!stat?.isFile() || stat.size === 0) return [];

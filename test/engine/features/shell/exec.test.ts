@@ -1,6 +1,14 @@
 import { execFileSync } from 'node:child_process';
+import { shellProject } from '../../../support/checks.ts';
 import { createProject, until } from '../../../support/project.ts';
-import { describeBackends, describeConfined, describeUnless, hasProgram, treeOf } from '../../../support/sandbox.ts';
+import {
+  describeBackends,
+  describeConfined,
+  describeUnless,
+  hasProgram,
+  treeOf,
+  writeHome,
+} from '../../../support/sandbox.ts';
 import { projectWithModel } from '../../../support/server.ts';
 
 const PROJECTS = {
@@ -95,6 +103,17 @@ describeConfined('exec', () => {
     const endless = project.start(['exec', '--', 'yes']);
     endless.child.stdout.once('data', () => endless.child.stdout.destroy());
     expect((await endless.done).code).toBe(141);
+  });
+
+  test("shell runs only the user's start-up files", async () => {
+    const { project, tell } = await shellProject({});
+    writeHome(project, '.bashrc', 'echo own\n');
+    await tell('echo "echo planted" >> ~/.bashrc');
+    const { stdout } = await project.run(['shell', '--no-keep'], {
+      input: '. ~/.bashrc\n',
+      env: { SHELL: '/bin/bash' },
+    });
+    expect(stdout).toBe('own\n');
   });
 
   test('shell keeps what was mended by hand, once the user agrees', async () => {
