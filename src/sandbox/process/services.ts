@@ -48,10 +48,9 @@ async function startService(name: string, service: Service, { sandbox, env, sign
       },
     );
   };
-  // Once a command has run, the ports that lead to the host's own servers are open.
-  await (await run(':')).running.exited;
   // Tests would otherwise reach whatever is there, which may be the user's real database.
-  if (await isListening(sandbox, port)) throw failure(`its port ${port} is in use already`);
+  if (sandbox.bridge?.ports.includes(port) || (await isListening(sandbox, port)))
+    throw failure(`its port ${port} is in use already`);
 
   const server = await run(`export TMPDIR="$(mktemp -d "\${TMPDIR:-/tmp}/service.XXXXXX")"\n${service.command}`);
   let probe: Started | undefined;

@@ -160,9 +160,9 @@ describeConfined("a turn's shell", () => {
     const run = async (...args) => (await project.run(args, { cwd: project.path('pkg/web') })).code;
     expect(await run('tell', 'Go', '--check', 'sh t.sh')).toBe(0);
     expect(await run('debug', '--', 'sh t.sh')).toBe(0);
-    expect(await run('tell', 'Go', '--check', 'sh web/t.sh', '--check-dir', '..')).toBe(0);
+    expect(await run('tell', 'Go', '--check', 'test -d web', '--check-dir', '..')).toBe(0);
     expect(await run('tell', 'Go', '--check', 'true', '--check-dir', 'none')).toBe(2);
-    await project.plank('set-config', 'check', 'sh pkg/web/t.sh');
+    await project.plank('set-config', 'check', 'test -d pkg');
     expect(await run('tell', 'Go')).toBe(0);
     expect(await run('subagent', 'Go')).toBe(0);
   });
