@@ -52,7 +52,7 @@ test.each(FORMATS)('conflicts of format %i open, and are carried on after a push
   await sender.plank('tell', 'Go on');
   const remote = join(dirname(sender.root), 'remote.git');
   sender.git('init', '-q', '--bare', remote);
-  await sender.plank('push', remote);
+  await sender.plank('push', remote, '--yes');
 
   const receiver = createProject({}, { git: false });
   cpSync(sample.files, receiver.root, { recursive: true });
