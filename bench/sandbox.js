@@ -1,8 +1,9 @@
 // What the sandbox adds to a turn's first command and to its later ones, in a small project and a large one.
-// Usage: node bench/sandbox.js [--before CHECKOUT] [--files 50000] [--scratch 30000] [--runs 21] [overlay] [mirror]
-// CHECKOUT is the first release, built, to set the first command against.
+// Usage: node bench/sandbox.js [--before CHECKOUT] [--files 50000] [--scratch 30000] [--tools 12] [--runs 21] [overlay] [mirror]
+// CHECKOUT is another version, built, to compare with. `--tools` is how many toolchains and caches the home holds.
 import { ok } from 'node:assert';
-import { join, resolve } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { startModel } from '../test/support/model-server.js';
@@ -22,7 +23,7 @@ import {
 const text = (fallback) => ({ type: 'string', ...(fallback && { default: fallback }) });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { before: text(), files: text('50000'), scratch: text('30000'), runs: text('21') },
+  options: { before: text(), files: text('50000'), scratch: text('30000'), tools: text('12'), runs: text('21') },
 });
 const [large, scratchFiles, runs] = [values.files, values.scratch, values.runs].map(Number);
 const PENDING = 5;
@@ -35,10 +36,24 @@ const PACES = {
   'whole in no time': (note) => ({ whileThinking: note }),
 };
 
+const TOOLS = `.nvm .npm/_cacache .pyenv .cache/pip .cache/uv .rustup .cargo/bin .cargo/registry go/pkg .cache/go-build
+  .m2/repository .cache/ms-playwright .gradle/caches .gradle/wrapper .local/lib .local/share/pnpm .bun/bin .rbenv .dotnet
+  .nuget/packages`.split(/\s+/);
+
+function homeWithTools(home) {
+  const env = cleanEnv(home);
+  for (const path of TOOLS.slice(0, Number(values.tools))) mkdirSync(join(home, path), { recursive: true });
+  writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\n');
+  return { ...env, PATH: `${dirname(process.execPath)}:/usr/local/bin:/usr/bin:/bin` };
+}
+
 const base = temporaryDir();
-process.env = { ...cleanEnv(join(base, 'home')), XDG_STATE_HOME: join(base, 'state') };
+process.env = { ...homeWithTools(join(base, 'home')), XDG_STATE_HOME: join(base, 'state') };
 const { Shell, Workspace, blobId, FILE } = await loadSource('sandbox/shell', 'vfs/workspace', 'vfs/changeset');
-const released = values.before && (await loadSourceOf(values.before, 'sandbox/run'));
+const shells = {
+  now: Shell,
+  ...(values.before && { before: (await loadSourceOf(values.before, 'sandbox/shell')).Shell }),
+};
 const model = await startModel();
 const builds = { now: BIN, ...(values.before && { before: resolve(values.before, 'bin/run.js') }) };
 
@@ -52,53 +67,59 @@ async function workspaceOn(root) {
   return workspace;
 }
 
-/** Milliseconds over the same command run directly. Each of `setUps` runs first, in a shell of its own but for the last. */
-async function laterCommands(root, setUps = ['true']) {
-  const workspace = await workspaceOn(root);
-  let shell;
-  const inShell = async (command) => ok((await shell.run(workspace, command)).exitCode === 0, command);
-  const scratchDir = join(base, `scratch-${performance.now()}`);
-  for (const setUp of setUps) {
-    await shell?.close(workspace);
-    shell = new Shell(root, { scratchDir, keep: true });
-    await inShell(setUp);
-  }
-  const added = [];
-  for (const [what, command] of Object.entries(COMMANDS)) {
-    const direct = () => time(() => run(['bash', '-c', command], { cwd: root, env: process.env }));
-    const ms = await sideBySide({ direct, confined: () => time(() => inShell(command)) }, runs);
-    added.push(`${(ms.confined - ms.direct).toFixed(1)} if it ${what}`);
-  }
-  await shell.close(workspace);
-  return added.join(', ');
+/** Each version has a state of its own. */
+function openShell(name, root, options) {
+  process.env.XDG_STATE_HOME = join(base, `state-${name}`);
+  return new shells[name](root, options);
 }
 
-/** Milliseconds over the same command run directly, from a new shell, as the first release measured each of its commands. */
+async function runIn(name, shell, workspace, command) {
+  process.env.XDG_STATE_HOME = join(base, `state-${name}`);
+  ok((await shell.run(workspace, command)).exitCode === 0, command);
+}
+
+/** What each version adds to a command that is run directly, in milliseconds. */
+async function added(root, command, trial, digits) {
+  const direct = () => time(() => run(['bash', '-c', command], { cwd: root, env: process.env }));
+  const trials = Object.fromEntries(Object.keys(shells).map((name) => [name, () => trial(name)]));
+  const ms = await sideBySide({ direct, ...trials }, runs);
+  return compared(ms.now - ms.direct, ms.before - ms.direct, digits);
+}
+
+/** Each of `setUps` runs first, in a shell of its own but for the last. */
+async function laterCommands(root, setUps = ['true']) {
+  const opened = {};
+  for (const name of Object.keys(shells)) {
+    const [workspace, scratchDir] = [await workspaceOn(root), join(base, `scratch-${performance.now()}`)];
+    for (const setUp of setUps) {
+      await opened[name]?.shell.close(workspace);
+      opened[name] = { workspace, shell: openShell(name, root, { scratchDir, keep: true }) };
+      await runIn(name, opened[name].shell, workspace, setUp);
+    }
+  }
+  const cells = await forEachCommand((command) =>
+    added(root, command, (name) => time(() => runIn(name, opened[name].shell, opened[name].workspace, command)), 1),
+  );
+  for (const [name, { shell, workspace }] of Object.entries(opened)) {
+    process.env.XDG_STATE_HOME = join(base, `state-${name}`);
+    await shell.close(workspace);
+  }
+  return cells;
+}
+
+/** From a new shell, with no model to wait for. */
 async function firstCommand(root, command) {
   const workspace = await workspaceOn(root);
-  const trial = (name, work) => () => {
-    process.env.XDG_STATE_HOME = join(base, `state-${name}`);
-    return work({ scratchDir: join(base, `scratch-${name}`) });
-  };
-  const trials = {
-    direct: () => time(() => run(['bash', '-c', command], { cwd: root, env: process.env })),
-    now: trial('now', async (options) => {
-      const shell = new Shell(root, options);
-      const ms = await time(async () => ok((await shell.run(workspace, command)).exitCode === 0, command));
-      await shell.close();
-      return ms;
-    }),
-  };
-  if (released) {
-    trials.before = trial('before', (options) =>
-      time(async () => ok((await released.runCommand(workspace, command, options)).exitCode === 0, command)),
-    );
-  }
-  const { direct, now, before } = await sideBySide(trials, runs);
-  return withRatio(now - direct, before - direct);
+  return added(root, command, async (name) => {
+    const shell = openShell(name, root, { scratchDir: join(base, `scratch-${name}`) });
+    const ms = await time(() => runIn(name, shell, workspace, command));
+    await shell.close();
+    return ms;
+  });
 }
 
-const withRatio = (now, before) => `${now.toFixed(0)}${before ? ` (${(now / before).toFixed(2)}x before)` : ''}`;
+const compared = (now, before, digits = 0) =>
+  `${now.toFixed(digits)}${before ? ` (${before.toFixed(digits)} before)` : ''}`;
 
 async function forEachCommand(measure) {
   const cells = [];
@@ -109,7 +130,11 @@ async function forEachCommand(measure) {
 /** By the built command: the milliseconds from the end of the model's call to the request that holds its result. */
 async function firstCall(root, command, pace) {
   const trial = (name) => async () => {
-    const env = { ...cleanEnv(join(base, `home-${name}`)), ...model.env, PLANK_SANDBOX: process.env.PLANK_SANDBOX };
+    const env = {
+      ...homeWithTools(join(base, `home-${name}`)),
+      ...model.env,
+      PLANK_SANDBOX: process.env.PLANK_SANDBOX,
+    };
     const times = [];
     const note = () => times.push(performance.now());
     model.push({ calls: [['bash', { command }]], ...pace(note) });
@@ -122,7 +147,7 @@ async function firstCall(root, command, pace) {
     Object.fromEntries(Object.keys(builds).map((name) => [name, trial(name)])),
     runs,
   );
-  return withRatio(now, before);
+  return compared(now, before);
 }
 
 const roots = new Map([100, large].map((size) => [size, makeProject(join(base, `project-${size}`), size)]));

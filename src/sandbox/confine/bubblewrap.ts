@@ -7,7 +7,7 @@ import { lstat, makeDirectory } from '../files.ts';
 import { baseHome, prepareHome, splitHome } from '../home/shown.ts';
 import { type Mount, type Mounter, mountOverlays, type Overlay } from '../layers/overlay.ts';
 import { contains, innermost, type MountTable, realPaths, whyNoLayer } from './paths.ts';
-import { accessTo, hostSockets, type Reach } from './reach.ts';
+import { accessTo, type Reach } from './reach.ts';
 
 /** Where programs expect to make sockets and temporary files. The sandbox has empty ones of its own. */
 export const EMPTIED = ['/run', '/var/tmp'];
@@ -45,6 +45,7 @@ export interface Host {
   home?: string;
   /** An outside agent's own paths. Its files are copied into the home's layer. */
   own: readonly string[];
+  sockets: readonly string[];
 }
 
 /** Bubblewrap's own overlay cannot have one layer inside another, as Plank's state may lie inside `path`. */
@@ -53,7 +54,7 @@ export function canOverlay(path: string, mounter: Mounter | undefined, mounts: M
   return mounter.utilLinux !== undefined || !realPaths([stateHome()]).some((state) => contains(path, state));
 }
 
-export function viewOfHost({ reach, mounter, mounts, places, home, own }: Host): HostView {
+export function viewOfHost({ reach, mounter, mounts, places, home, own, sockets: bound }: Host): HostView {
   const view: HostView = { layered: [], sealed: [], bound: [...reach.system], covered: [] };
   for (const path of reach.readable) {
     const isInHome = home !== undefined && contains(home, path) && !innermost(view.layered, path);
@@ -65,7 +66,10 @@ export function viewOfHost({ reach, mounter, mounts, places, home, own }: Host):
   const showsThrough = (shown: readonly string[], path: string): boolean =>
     (innermost(shown, path)?.length ?? 0) >= (innermost(hiding, path)?.length ?? 1);
   const direct = [...view.bound, ...reach.writable];
-  const sockets = hostSockets((path) => showsThrough(direct, path) && !innermost(view.sealed, path));
+  // A read-only mount does not stop a connection.
+  const sockets = realPaths(bound).filter(
+    (path) => showsThrough(direct, path) && !innermost(view.sealed, path) && lstat(path)?.isSocket(),
+  );
   const closed = reach.private.filter((path) => showsThrough([...direct, ...view.sealed], path));
   view.covered = [...closed, ...sockets.filter((path) => !reach.writable.includes(path))]
     .filter((path) => accessTo(reach, dirname(path)) !== 'private')

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
+import { plankHome } from '../../config/paths.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../../config/sandbox.ts';
 import { hint, option, PlankError } from '../../errors.ts';
 import { findRepository } from '../../git/repository.ts';
 import { realPath } from '../../vfs/disk.ts';
+import { lstat } from '../files.ts';
 import { gitPlaces } from '../git/repository.ts';
 import { findHome } from '../home/shown.ts';
 import type { Confinement } from '../layout.ts';
@@ -13,15 +15,25 @@ import { commandText } from '../process/command-line.ts';
 import { findHiddenAround } from '../sync/project-index.ts';
 import { type Backend, chooseBackend } from './backend.ts';
 import { canOverlay, viewOfHost } from './bubblewrap.ts';
-import { contains, type MountTable, readMounts } from './paths.ts';
-import { ALWAYS_OWN, reachFor } from './reach.ts';
+import { boundSockets, contains, innermost, type MountTable, readMounts } from './paths.ts';
+import { ALWAYS_OWN, isOpen, keyStores, reachFor } from './reach.ts';
 import { findToolchains, type Toolchains } from './toolchains.ts';
+
+/** What a shell has worked out so far. */
+interface Known {
+  tools: Toolchains;
+  mounts: MountTable;
+  confinement: Confinement;
+  /** The paths that change the confinement by appearing or being replaced, and all that it was made from. */
+  watched: string[];
+  madeFrom: string;
+}
 
 /**
  * A shell looks for toolchains once. Looking again would slow each command, and whatever the user installed meanwhile
  * would end the shell's background processes.
  */
-const foundFor = new WeakMap<ShellOptions, { tools: Toolchains; mounts: MountTable }>();
+const knownFor = new WeakMap<ShellOptions, Known>();
 
 /** What must confine a command that starts now. `command` is given where the sandbox is for that one alone. */
 export async function confinementFor(
@@ -31,23 +43,52 @@ export async function confinementFor(
   command?: Command,
 ): Promise<Confinement> {
   const backend = await backendFor(root, config, options, command);
-  const network = config.network || options.network === true;
   const hidden = options.showHidden ? [] : findHiddenAround(root);
-  const { grant, allowRead = [], readable = [] } = options;
-  const { tools, mounts } = foundFor.get(options) ?? { tools: toolsFor(root, options, command), mounts: readMounts() };
-  foundFor.set(options, { tools, mounts });
-  const git = gitPlaces(root, findRepository(root));
-  const places = [root, ...git];
-  const allowed = [
-    ...config.readablePaths,
-    ...allowRead,
-    ...readable,
-    ...(backend.confiner === 'none' ? [userHome()] : []),
+  const situation = { backend, config, hidden, git: gitPlaces(root, findRepository(root)), sockets: boundSockets() };
+  const describe = (watched: readonly string[]): string =>
+    JSON.stringify([situation, watched.map((path) => existsSync(path) && [realPath(path), lstat(path)?.ino])]);
+  const known = knownFor.get(options);
+  if (known && known.madeFrom === describe(known.watched)) return known.confinement;
+
+  const { tools, mounts } = known ?? { tools: toolsFor(root, options, command), mounts: readMounts() };
+  const confinement = confine(root, options, { ...situation, tools, mounts });
+  const { reach, host, home, grant } = confinement;
+  // The home's layer hides key stores before they are made.
+  const wouldShow = (path: string): boolean =>
+    innermost([root, ...situation.git], path) !== undefined ||
+    (isOpen(reach, path) && !(home && innermost(host.layered, path)));
+  const watched = [
+    ...[...config.readablePaths, ...config.writablePaths, ...(options.allowRead ?? []), ...(grant?.paths ?? [])],
+    ...[...keyStores(), plankHome()].filter(wouldShow),
+    ...host.covered.map(([path]) => path),
   ];
+  knownFor.set(options, { tools, mounts, confinement, watched, madeFrom: describe(watched) });
+  return confinement;
+}
+
+interface Situation extends Pick<Known, 'tools' | 'mounts'> {
+  backend: Backend;
+  config: SandboxConfig;
+  hidden: string[];
+  git: string[];
+  sockets: string[];
+}
+
+function confine(root: string, options: ShellOptions, situation: Situation): Confinement {
+  const { backend, config, hidden, git, sockets, tools, mounts } = situation;
+  const { grant, allowRead = [], readable = [] } = options;
+  const isConfined = backend.confiner !== 'none';
+  const places = [root, ...git];
+  const allowed = [...config.readablePaths, ...allowRead, ...readable, ...(isConfined ? [] : [userHome()])];
   for (const path of allowed.filter((one) => ALWAYS_OWN.includes(one)))
     options.notice?.(`Commands have a ${path} of their own, and cannot be shown yours. Allow a path inside it.`);
-  const additions = { places, hidden, readable: allowed, own: grant?.paths ?? [] };
-  const reach = reachFor(root, { ...config, network }, tools, additions);
+  const network = config.network || options.network === true;
+  const reach = reachFor(root, { ...config, network }, tools, {
+    places,
+    hidden,
+    readable: allowed,
+    own: grant?.paths ?? [],
+  });
 
   const own = grant?.paths.map(realPath) ?? [];
   const mounter = backend.confiner === 'bubblewrap' && !backend.noOverlays ? backend : undefined;
@@ -64,8 +105,8 @@ export async function confinementFor(
     home,
     grant,
     gitPlaces: git,
-    host: viewOfHost({ reach, mounter, mounts, places, home, own }),
-    settings: backend.confiner === 'none' ? new Map() : tools.settings,
+    host: viewOfHost({ reach, mounter, mounts, places, home, own, sockets }),
+    settings: isConfined ? tools.settings : new Map(),
     resources: { maxMemoryMB, maxProcesses, maxDiskMB },
   };
 }

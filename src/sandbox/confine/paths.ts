@@ -45,6 +45,12 @@ export function trace(path: string, links: Links): string | undefined {
   return real;
 }
 
+/** The paths at which the host's programs have bound sockets. */
+export function boundSockets(): string[] {
+  const table = ifReadable(() => readFileSync('/proc/net/unix', 'utf8')) ?? '';
+  return [...new Set(table.match(/(?<=\d )\/.*/g))].sort();
+}
+
 /** Linux's mount points, each with the type of its file system. */
 export type MountTable = ReadonlyMap<string, string>;
 

@@ -1,13 +1,11 @@
 // The one description of what commands may reach. Bubblewrap's arguments and macOS's profile are both made from it.
-
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { loadOutsideAgents, ownPaths } from '../../config/outside-agents.ts';
 import { plankHome, stateHome } from '../../config/paths.ts';
 import { deniedOutside } from '../../config/permissions/paths.ts';
 import type { SandboxConfig } from '../../config/sandbox.ts';
-import { ifReadable, lstat } from '../files.ts';
+import { lstat } from '../files.ts';
 import { contains, innermost, realPaths, trace } from './paths.ts';
 import { KEY_STORES, pathsOf, SYSTEM_SECRETS } from './tables.ts';
 import { credentialFiles, type Toolchains } from './toolchains.ts';
@@ -87,7 +85,10 @@ export function reachFor(
       if (!closed.includes(path) && !isInPlace(path) && !isOpen(reach, path)) list.push(path);
   };
   add(system, tools.system);
-  add(shown, [...tools.paths, ...named].filter(isFileOrDirectory));
+  add(
+    shown,
+    [...tools.paths, ...named].filter((path) => isFileOrDirectory(path) && !innermost(denied, path)),
+  );
   return { ...reach, links: [...links].filter(([at]) => !isInPlace(at) && !isOpen(reach, at)) };
 }
 
@@ -115,15 +116,6 @@ export function isOpen(reach: Omit<Reach, 'links'>, path: string): boolean {
 /** Where keys would be, whether or not they are there yet. */
 export function keyStores(): string[] {
   return [...pathsOf(KEY_STORES), ...[...loadOutsideAgents().values()].flatMap(ownPaths)];
-}
-
-/** The sockets that the host's programs have bound where `isShown`. A read-only mount does not stop a connection. */
-export function hostSockets(isShown: (path: string) => boolean): string[] {
-  const table = ifReadable(() => readFileSync('/proc/net/unix', 'utf8')) ?? '';
-  const paths = new Set([...table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm)].map(([, path = '']) => path));
-  return realPaths([...paths])
-    .filter((path) => isShown(path) && lstat(path)?.isSocket())
-    .sort();
 }
 
 /** A socket or a pipe that is shown can be written to, so only `writablePaths` may name one. */

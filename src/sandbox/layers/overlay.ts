@@ -56,11 +56,12 @@ export function mountOverlays(
     symlinkSync(path, join(dir, `l${++links}`));
     return `l${links}`;
   };
-  const table: string[] = [];
+  // The mount points are made in memory, where they cost nothing to remove.
+  own('mounts');
+  const table = ['mounts mounts tmpfs defaults\n'];
   const mount = (name: string, type: string, options: string): string => {
-    own(name);
-    table.push(`${name} ${name} ${type} ${options}\n`);
-    return name;
+    table.push(`${name} mounts/${name} ${type} X-mount.mkdir,${options}\n`);
+    return `mounts/${name}`;
   };
   const overlay = (name: string, lower: string[], more = ''): string =>
     mount(name, 'overlay', `userxattr,index=off,xino=off,lowerdir=${lower.toReversed().join(':')}${more}`);

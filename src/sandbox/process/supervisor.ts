@@ -290,8 +290,8 @@ function preparation({ keepsDescriptors, isBubblewrap, bounds }: Launch): string
   // If the machine runs out of memory between two looks, the kernel ends a command before any of the user's programs.
   lines.push('echo 500 >/proc/self/oom_score_adj');
   // This stops a burst of forks at once. Before Linux 5.14 it would count the user's other processes too.
-  if (release().localeCompare('5.14', 'en', { numeric: true }) >= 0)
-    lines.push(`ulimit -u ${2 * bounds.limits.maxProcesses}`);
+  const [major = 0, minor = 0] = release().split('.').map(Number);
+  if (major > 5 || (major === 5 && minor >= 14)) lines.push(`ulimit -u ${2 * bounds.limits.maxProcesses}`);
   return lines.join('\n');
 }
 
