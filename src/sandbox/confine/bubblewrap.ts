@@ -131,7 +131,7 @@ export function bubblewrap(mounting: Mounting): string[] {
   ];
   // Bubblewrap would make a missing mount point in the layer that holds what commands wrote.
   for (const { at } of mounts.filter((mount) => mount.at !== home && isInBase(dirname(mount.at))))
-    if (!innermost(host.layered, dirname(at)) && !innermost(places, dirname(at)))
+    if (!innermost(host.layered, at) && !innermost(places, dirname(at)))
       makeMountPoint(join(baseHome(dir), relative(home ?? '', at)), at);
 
   // `/tmp` outlasts a sandbox, and its links with it.

@@ -56,6 +56,8 @@ export function mountOverlays(
     symlinkSync(path, join(dir, `l${++links}`));
     return `l${links}`;
   };
+  // An option's length is limited too, so only a short path that has an option to itself can do without a link.
+  const plainly = (path: string): string => (/^[\w./-]{1,150}$/.test(path) ? path : link(path));
   // The mount points are made in memory, where they cost nothing to remove.
   own('mounts');
   const table = ['mounts mounts tmpfs defaults\n'];
@@ -69,9 +71,9 @@ export function mountOverlays(
     // The kernel refuses a layer that lies inside another, as Plank's state does in the home, but not inside an overlay.
     const base = others.some((layer) => contains(lowest, layer))
       ? overlay(`base${index}`, [link(lowest), mount(`empty${index}`, 'tmpfs', 'defaults')])
-      : link(lowest);
+      : (others.length === 0 ? plainly : link)(lowest);
     if (upper) own(`work${index}`);
-    const top = upper ? `,volatile,upperdir=${link(upper)},workdir=work${index}` : ',ro';
+    const top = upper ? `,volatile,upperdir=${plainly(upper)},workdir=work${index}` : ',ro';
     return { at, args: ['--bind', join(dir, overlay(`merged${index}`, [base, ...others.map(link)], top)), at] };
   });
   writeFileSync(join(dir, 'fstab'), table.join(''));

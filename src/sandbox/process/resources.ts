@@ -123,7 +123,7 @@ export class ResourceWatch {
 export function usageUnder(root: string, memoryLimit: number): Usage {
   const read = (path: string): string => orUndefined(() => readFileSync(`${root}/proc/${path}`, 'latin1')) ?? '';
   const field = (text: string, name: string): number =>
-    Number.parseInt(text.slice(text.indexOf(`\n${name}:`) + name.length + 2), 10) || 0;
+    Number.parseInt(text.split(`\n${name}:`, 2)[1] ?? '', 10) || 0;
   const pids = children(`${root}/proc`).flatMap(({ name }) => (/^\d+$/.test(name) ? name : []));
   const statuses = pids.map((pid) => read(`${pid}/status`));
   const inFiles = sum(['/dev', ...EMPTIED], (path) => {
@@ -136,7 +136,10 @@ export function usageUnder(root: string, memoryLimit: number): Usage {
   const atMost = total(statuses, 'RssAnon', 'RssShmem', 'VmSwap');
   // That counts a page once for each forked process that shares it. The exact figure is slow to get.
   const shares = (): string[] =>
-    pids.map((pid, index) => read(`${pid}/smaps_rollup`) || (statuses[index] ?? '').replaceAll('\nRss', '\nPss_'));
+    pids.map((pid, index) => {
+      const exact = read(`${pid}/smaps_rollup`);
+      return exact.includes('Pss_Anon') ? exact : (statuses[index] ?? '').replaceAll('\nRss', '\nPss_');
+    });
   return {
     memoryBytes: atMost > memoryLimit ? total(shares(), 'Pss_Anon', 'Pss_Shmem', 'SwapPss') : atMost,
     processes: sum(statuses, (status) => field(status, 'Threads')),
