@@ -4,6 +4,7 @@ import { realPath } from '../vfs/disk.ts';
 import { hiddenRules } from '../vfs/hidden.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { Workspace } from '../vfs/workspace.ts';
+import type { Limits } from './confine/denials.ts';
 import {
   childPath,
   children,
@@ -24,7 +25,7 @@ import { isUnderAny, Scratch } from './layers/scratch.ts';
 import { buildView, type View } from './layers/view.ts';
 import { type Laying, type Layout, layOut } from './layout.ts';
 import type { Bridge } from './network/bridge.ts';
-import { type Limits, listed } from './notes.ts';
+import { listed } from './notes.ts';
 import { type Effects, noEffects, type ShellOptions } from './options.ts';
 import { Pipes } from './process/pipes.ts';
 import { Supervisor } from './process/supervisor.ts';

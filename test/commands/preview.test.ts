@@ -48,6 +48,18 @@ describeBackends('preview', (backend) => {
     expect([project.exists('litter'), (await project.json('status')).changes]).toEqual([false, []]);
   });
 
+  test("leaves alone a port that leads to the user's own service", async () => {
+    const project = createProject({ 'server.cjs': SERVER, 'site/page': '', 'site/style': '' });
+    project.env.PLANK_SANDBOX = backend;
+    const [database, own] = [await listening(), await listening()];
+    await once(own.server.close(), 'close');
+    const allowed = ['--allow-host', `127.0.0.1:${database.port}`];
+    const { child, done, output } = project.start(['preview', ...allowed, '--', 'node', 'server.cjs', own.port]);
+    await until(() => output.stderr.includes(own.port)).finally(() => child.kill('SIGINT'));
+    database.server.close();
+    expect((await done).stderr).not.toContain(database.port);
+  });
+
   test('follows a folder that leaves the project and comes back', async () => {
     const server = `const fs = require('fs');
 const read = () => (fs.existsSync('docs/guide/page') ? fs.readFileSync('docs/guide/page') : 'gone');

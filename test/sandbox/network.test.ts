@@ -61,6 +61,15 @@ describeUnless(hasProgram('curl') ? undefined : 'curl is not installed', 'the ne
         expect(await sandbox.sh(each)).toBe('22\n0\n22\n');
       });
 
+      test('after a refusal, one answer refuses all other hosts', async () => {
+        const hosts = await Promise.all(Array.from({ length: 6 }, startServer));
+        const asked = [];
+        const ask = async (question) => !asked.push(question);
+        await createSandbox(backend).sh(`${hosts.map(({ host }) => `${get(host)} &`).join(' ')} wait`, { ask });
+        expect(asked).toEqual([expect.stringMatching(/Allow it\?$/), expect.stringContaining('Keep asking')]);
+        expect(hosts.flatMap(({ seen }) => seen)).toEqual([]);
+      });
+
       test('the question shows the running command, as one short line', async () => {
         const { host } = await startServer();
         const asked = [];

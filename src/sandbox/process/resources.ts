@@ -58,10 +58,11 @@ export class ResourceWatch {
     this.#lookIn(LOOK_EVERY_MS);
   }
 
-  /** A command that the kernel has stopped may end before the next look. */
-  afterCommand(): void {
+  /** Whether the sandbox is ending. A command that the kernel has stopped may end before the next look, so this looks too. */
+  hasStopped(): boolean {
     const exceeded = this.#watched.cgroup?.exceeded();
     if (exceeded) this.#stop(exceeded);
+    return this.#isOver;
   }
 
   close(): void {
@@ -122,8 +123,7 @@ export class ResourceWatch {
 /** The usage of the sandbox whose root is at `root`, from its own `/proc`. Files in its memory count too. */
 export function usageUnder(root: string, memoryLimit: number): Usage {
   const read = (path: string): string => orUndefined(() => readFileSync(`${root}/proc/${path}`, 'latin1')) ?? '';
-  const field = (text: string, name: string): number =>
-    Number.parseInt(text.split(`\n${name}:`, 2)[1] ?? '', 10) || 0;
+  const field = (text: string, name: string): number => Number.parseInt(text.split(`\n${name}:`, 2)[1] ?? '', 10) || 0;
   const pids = children(`${root}/proc`).flatMap(({ name }) => (/^\d+$/.test(name) ? name : []));
   const statuses = pids.map((pid) => read(`${pid}/status`));
   const inFiles = sum(['/dev', ...EMPTIED], (path) => {

@@ -1,6 +1,7 @@
 // A command that a shell has started, and its result.
+
+import { denialNotes } from '../confine/denials.ts';
 import { isCachePath } from '../layers/caches.ts';
-import { denialNotes } from '../notes.ts';
 import type { Command, Effects, Outcome, RunResult } from '../options.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Running } from './supervisor.ts';

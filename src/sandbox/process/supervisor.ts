@@ -236,7 +236,7 @@ export class Supervisor {
       // What it wrote is in the pipes by now, and the next whole pass of the event loop reads it.
       await nextPoll();
       await nextPoll();
-      this.#resources?.afterCommand();
+      if (this.#resources?.hasStopped()) await this.#ended;
       return code;
     });
     const signal: Running['signal'] = (name) => {
