@@ -76,14 +76,14 @@ function folderCycles() {
 }
 
 /** `status` must start fast, and the build loads all that an entry point reaches. */
-function modelCodeInStatus() {
+function tooMuchInStatus() {
   const loaded = (file) =>
     (importsOf.get(file) ?? [])
       .filter(({ dynamic, module }) => !dynamic && !isTypeImport(file, module))
       .map(({ resolved }) => resolved);
   return [...reach('src/commands/review/status.ts', loaded)]
-    .filter((file) => /^src\/(models|engine\/(run|features|agent))\//.test(file))
-    .map((file) => `status-loads-model-code: ${file}`);
+    .filter((file) => /^src\/(models|sandbox\/confine|engine\/(run|features|agent))\//.test(file))
+    .map((file) => `status-loads-too-much: ${file}`);
 }
 
 function isTypeImport(file, module) {
@@ -114,7 +114,7 @@ const entryPoints = read.filter((file) => new RegExp(ENTRY_POINT).test(file)).le
 const violations = [
   ...output.summary.violations.map(({ rule, from, to }) => `${rule.name}: ${from} -> ${to}`),
   ...folderCycles(),
-  ...modelCodeInStatus(),
+  ...tooMuchInStatus(),
   ...read.flatMap(commandLineAdvice),
   ...(entryPoints > MOST_ENTRY_POINTS ? [`too-many-entry-points: ${entryPoints}`] : []),
 ];

@@ -126,7 +126,7 @@ export interface Effects {
   /** The ignored paths that they wrote, which belong to the scratch layer. */
   scratch: string[];
   /** For whoever ran the command: what was denied or could not be kept, and what would allow it. */
-  notes: string[];
+  notes: Note[];
 }
 
 export const noEffects = (): Effects => ({ written: [], kept: false, scratch: [], notes: [] });
@@ -137,3 +137,6 @@ export interface RunResult extends Outcome, Effects {
   /** What `watchesReads` has found. */
   unread?: string[];
 }
+
+/** What the model and the user are told about a command. A note on a host that it may not reach names that host. */
+export type Note = Hint & { refusedHost?: string };

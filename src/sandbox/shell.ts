@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { slots } from '../config/queue.ts';
 import { isExcluded, loadSandboxConfig } from '../config/sandbox.ts';
-import { describeError, PlankError } from '../errors.ts';
+import { explain, PlankError, word } from '../errors.ts';
 import { withinProject } from '../vfs/paths.ts';
 import type { IgnoredOutput, Workspace } from '../vfs/workspace.ts';
 import { chooseBackend, isOverlayKnown } from './confine/backend.ts';
@@ -18,6 +18,7 @@ import {
   type CommandOptions,
   type Effects,
   type Follower,
+  type Note,
   noEffects,
   type Outcome,
   type RunOptions,
@@ -67,7 +68,9 @@ export class Shell {
   #lasting: Lasting | undefined;
   #early: (LaidOut & Conditions) | undefined;
   /** What has happened that the next result should say. */
-  readonly #notes = new Set<string>();
+  /** By their text, so that each is said once. */
+  readonly #notes = new Map<string, Note>();
+  readonly #note = (note: Note): void => void this.#notes.set(word(note), note);
   /** The stamps of the user's saves that are merged into the workspace already. */
   readonly #merged = new Map<string, string>();
   /** Whether a `.gitignore` has had a change pending, and the output that became pending for that. */
@@ -151,12 +154,12 @@ export class Shell {
       const isGitChanged = sandbox.supervisor.isAlive && this.git?.hasChanged(sandbox) === true;
       if (isGitChanged && this.#options.keep) await this.git?.read(sandbox);
       if (isGitChanged && only !== undefined)
-        this.#notes.add('Writes to .git are dropped: commits, branches and stashes do not last past the command.');
+        this.#note('Writes to .git are dropped: commits, branches and stashes do not last past the command.');
 
       const effects = await (only === undefined ? this.#collect(workspace) : this.#rest(workspace));
       const written = [...followed, effects].flatMap((one) => (one.kept ? one.written : []));
       if (isGitChanged || this.git?.isBehind) this.git?.record(workspace, written);
-      if (only !== undefined && this.git?.warning) this.#notes.add(this.git.warning);
+      if (only !== undefined && this.git?.warning) this.#note(this.git.warning);
       const unignored = only !== undefined && effects.kept ? [await this.#keepUnignored(workspace)] : [];
       if (only !== undefined && interactive) await running.closed;
       const goesOn = ending === 'running' || (started.isOpen && sandbox.supervisor.hasProcesses());
@@ -189,7 +192,7 @@ export class Shell {
     this.#early = undefined;
     const why = living && whyStartAgain(living, conditions);
     if (why && living.supervisor.hasProcesses())
-      this.#notes.add(`The sandbox started again, since ${why}. That ended its background processes.`);
+      this.#note(`The sandbox started again, since ${why}. That ended its background processes.`);
     if (why) await this.#rest(workspace);
     const isNew = !this.#sandbox && !early;
     try {
@@ -280,8 +283,8 @@ export class Shell {
   }
 
   /** What has been refused or could not be done since the last result. */
-  takeNotes(): string[] {
-    const notes = [...this.#notes];
+  takeNotes(): Note[] {
+    const notes = [...this.#notes.values()];
     this.#notes.clear();
     return notes;
   }
@@ -302,7 +305,7 @@ export class Shell {
   releasePorts(): Promise<void> {
     return this.#inOrder(async () => {
       if (!this.#sandbox?.services || this.#sandbox.bridge?.line !== undefined) return;
-      this.#notes.add('The check needed the ports of the services, so they and any background processes were ended.');
+      this.#note('The check needed the ports of the services, so they and any background processes were ended.');
       await this.#rest();
     });
   }
@@ -334,7 +337,7 @@ export class Shell {
   }
 
   #layOut(workspace: Workspace, conditions: Conditions): Promise<LaidOut> {
-    const note = (text: string): void => void this.#notes.add(text);
+    const note = this.#note;
     return layOutFor(workspace, conditions, { options: this.#options, parent: this.#parentSandbox(), note });
   }
 
@@ -357,7 +360,7 @@ export class Shell {
     sandbox.services = startServices(services, { sandbox, env, signal });
     await sandbox.services.catch((error: unknown) => {
       if (only !== undefined || isPreview) throw error;
-      this.#notes.add(describeError(error));
+      this.#note(explain(error));
     });
   }
 
@@ -369,7 +372,7 @@ export class Shell {
   async #mergeSaves(workspace: Workspace): Promise<void> {
     const conflicts = await mergeSaves(workspace, this.#merged);
     if (conflicts.length > 0)
-      this.#notes.add(`The user's new edits to ${listed(conflicts)} conflict with the pending ones.`);
+      this.#note(`The user's new edits to ${listed(conflicts)} conflict with the pending ones.`);
   }
 
   async #follow(
@@ -383,7 +386,7 @@ export class Shell {
       await this.#mergeSaves(workspace);
       await sandbox.showSaves(workspace, wake);
     };
-    const note = (text: string): void => void this.#notes.add(text);
+    const note = this.#note;
     const followed = { sandbox, git: this.git, collect: () => this.#collect(workspace), showSaves, note };
     return followFiles(followed, workspace, ended, follower);
   }

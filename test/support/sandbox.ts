@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { word } from '../../src/errors.ts';
 import { runCommand, Shell } from '../../src/sandbox/shell.ts';
 import { FILE, listChanges } from '../../src/vfs/changeset.ts';
 import { Workspace } from '../../src/vfs/workspace.ts';
@@ -57,7 +58,7 @@ export function createSandbox(backend, files = {}, options = {}) {
     },
     run(command, more = {}) {
       sandbox.enter();
-      return runCommand(sandbox.workspace, command, { scratchDir, keep: true, ...more });
+      return runCommand(sandbox.workspace, command, { scratchDir, keep: true, ...more }).then(worded);
     },
     /** Runs a command, which must succeed, and gives its output. */
     sh: async (command, more) => outputOf(command, await sandbox.run(command, more)),
@@ -65,7 +66,8 @@ export function createSandbox(backend, files = {}, options = {}) {
     async withShell(use, more = {}) {
       sandbox.enter();
       const shell = new Shell(sandbox.workspace.root, { scratchDir, keep: true, ...more });
-      const run = (command, options) => shell.run(sandbox.workspace, command, { mergeOutput: true, ...options });
+      const run = (command, options) =>
+        shell.run(sandbox.workspace, command, { mergeOutput: true, ...options }).then(worded);
       const sh = async (command, options) => outputOf(command, await run(command, options));
       try {
         return await use({ shell, run, sh });
@@ -82,6 +84,9 @@ export function createSandbox(backend, files = {}, options = {}) {
   };
   return sandbox;
 }
+
+/** A result with its notes as the model reads them. */
+const worded = (result) => ({ ...result, notes: result.notes.map((note) => word(note)) });
 
 function outputOf(command, { exitCode, output }) {
   if (exitCode !== 0) throw new Error(`${command} exited with ${exitCode}:\n${output}`);

@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import { plankHome } from '../../config/paths.ts';
 import { expandHome } from '../../config/sandbox.ts';
 import { WITHHELD } from '../../config/secrets.ts';
-import { hint, option, word } from '../../errors.ts';
+import { hint, option } from '../../errors.ts';
 import { listed } from '../notes.ts';
-import type { Outcome } from '../options.ts';
+import type { Note, Outcome } from '../options.ts';
 import { quote } from '../process/command-line.ts';
 import { innermost, realPaths } from './paths.ts';
 import { accessTo, type Reach } from './reach.ts';
@@ -34,9 +34,9 @@ export interface Limits {
 }
 
 /** Explains the failures in a command's output that the sandbox may have caused, and that `said` does not explain. */
-export function denialNotes({ output, exitCode }: Outcome, limits: Limits, said: readonly string[]): string[] {
+export function denialNotes({ output, exitCode }: Outcome, limits: Limits, said: readonly Note[]): Note[] {
   const { confiner, reach, hidden, withheld } = limits;
-  const notes: string[] = [];
+  const notes: Note[] = [];
   const file = join(plankHome(), 'sandbox.json');
   const isWriteDenied = DENIED_WRITE.test(output) || (confiner === 'seatbelt' && /not permitted|EPERM/.test(output));
   if (confiner !== 'none' && isWriteDenied) {
@@ -45,25 +45,21 @@ export function denialNotes({ output, exitCode }: Outcome, limits: Limits, said:
       `The sandbox allows writes only to ${places} and $TMPDIR. The user can allow others with "writablePaths" in ${file}.`,
     );
   }
-  const isOffline = confiner !== 'none' && !reach.network && !said.some((note) => note.includes('--allow-host'));
+  const isOffline = confiner !== 'none' && !reach.network && !said.some(({ refusedHost }) => refusedHost);
   if (isOffline && NO_ROUTE.test(output)) {
-    notes.push(
-      word([
-        'The only way out of the sandbox is $HTTPS_PROXY, to hosts that the user allows.',
-        hint`For a tool that uses no proxy, they can pass ${option('network')}.`,
-      ]),
-    );
+    notes.push([
+      'The only way out of the sandbox is $HTTPS_PROXY, to hosts that the user allows.',
+      hint`For a tool that uses no proxy, they can pass ${option('network')}.`,
+    ]);
   }
   const closed = confiner === 'none' ? [] : closedPathsIn(output, limits);
   if (closed.length > 0) notes.push(closedPathNote(closed));
   if (exitCode === 0) return notes;
   if (isOffline && confiner === 'bubblewrap' && REFUSED.test(output) && !NO_ROUTE.test(output)) {
-    notes.push(
-      word([
-        "The sandbox's loopback is its own.",
-        hint`For a server that runs outside, the user can pass ${option('allow-host')} 127.0.0.1:PORT, or ${option('network')}.`,
-      ]),
-    );
+    notes.push([
+      "The sandbox's loopback is its own.",
+      hint`For a server that runs outside, the user can pass ${option('allow-host')} 127.0.0.1:PORT, or ${option('network')}.`,
+    ]);
   }
   const named = hidden.filter((path) => output.includes(path));
   if (named.length > 0) notes.push(`Hidden from commands: ${listed(named)}. The user decides that in .plankignore.`);
@@ -114,9 +110,9 @@ function closedAmong(paths: readonly string[], { reach, places }: Limits): strin
   );
 }
 
-function closedPathNote(paths: readonly string[]): string {
-  return word([
+function closedPathNote(paths: readonly string[]): Note {
+  return [
     `Outside what commands may read: ${listed(paths)}.`,
     hint`The user can allow it with ${option('allow-read')} ${quote(paths[0] ?? '')}, or with "readablePaths" in ${join(plankHome(), 'sandbox.json')}.`,
-  ]);
+  ];
 }

@@ -5,8 +5,9 @@ import { BlockList, connect, isIP, type Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { connect as connectSecurely } from 'node:tls';
 import { hostText, isAddress, parseHost } from '../../config/hosts.ts';
-import { describeError, hint, option, PlankError, word } from '../../errors.ts';
+import { describeError, hint, option, PlankError } from '../../errors.ts';
 import { proxyFor } from '../../http/proxy.ts';
+import type { Note } from '../options.ts';
 import { nameOf, type Target } from './hosts.ts';
 
 const PRIVATE = new BlockList();
@@ -22,7 +23,7 @@ export interface ProxyRules {
   admits(target: Target): Promise<boolean>;
   /** Whether an address is allowed already. */
   allows(target: Target): boolean;
-  refused(note: string): void;
+  refused(note: Note): void;
 }
 
 export interface HostProxy {
@@ -80,13 +81,13 @@ function targetOf(authority: string, usualPort: number): Target {
 
 /** Connects to an allowed host, or to the user's own proxy for it. No name is looked up before it is allowed. */
 async function dial(target: Target, secure: boolean, rules: ProxyRules): Promise<{ socket: Socket; proxy?: URL }> {
-  const refusal = (text: string, host: string): PlankError => {
-    const note = word(hint`${text} The user can allow it with ${option('allow-host')} ${host}.`);
-    rules.refused(note);
+  const refusal = (text: string, host: string, refusedHost?: string): PlankError => {
+    const note = [text, hint`The user can allow it with ${option('allow-host')} ${host}.`];
+    rules.refused(Object.assign(note, { refusedHost }));
     return new PlankError('needs-answer', note);
   };
   const name = nameOf(target);
-  if (!(await rules.admits(target))) throw refusal(`The sandbox did not let a command reach ${name}.`, name);
+  if (!(await rules.admits(target))) throw refusal(`The sandbox did not let a command reach ${name}.`, name, name);
   const proxy = usersProxy(target, secure);
   // Behind a proxy, outside names often do not resolve here at all.
   const found = await lookup(bare(target.host), { all: true }).catch((error) => (proxy ? [] : Promise.reject(error)));

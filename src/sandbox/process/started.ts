@@ -2,7 +2,7 @@
 
 import { denialNotes } from '../confine/denials.ts';
 import { isCachePath } from '../layers/caches.ts';
-import type { Command, Effects, Outcome, RunResult } from '../options.ts';
+import type { Command, Effects, Note, Outcome, RunResult } from '../options.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Running } from './supervisor.ts';
 import { withinGrace } from './wait.ts';
@@ -35,7 +35,7 @@ export async function stopProcess({ running }: Started): Promise<void> {
 export function resultOf(
   { running, sandbox, exitCode = 0 }: Started,
   ending: Outcome['ending'],
-  said: readonly string[],
+  said: readonly Note[],
   all: readonly Effects[],
 ): RunResult {
   const outcome = {

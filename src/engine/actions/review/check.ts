@@ -1,4 +1,4 @@
-import { PlankError } from '../../../errors.ts';
+import { PlankError, word } from '../../../errors.ts';
 import { describeCheck } from '../../../render/check.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
@@ -54,7 +54,7 @@ export async function rerunCheck(
     const { ending, notes } = result;
     if (ending === 'aborted') return undefined;
     for (const note of [...notes, ...(ending === 'timeout' ? ['The check ran out of time.'] : [])]) {
-      options.onOutput?.(`\n${note}\n`, 'stderr');
+      options.onOutput?.(`\n${word(note)}\n`, 'stderr');
     }
     return {
       summary: `The check ${facts.passed ? 'passed' : 'failed'}`,

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { environment } from '../../../config/environment.ts';
-import { PlankError } from '../../../errors.ts';
+import { type Hint, PlankError, word } from '../../../errors.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunResult, Written } from '../../../sandbox/options.ts';
 import type { State } from '../../../store/format.ts';
@@ -38,7 +38,7 @@ export function describeWritten(written: readonly Written[]): string {
 }
 
 /** What a command did beside its output, a line each. */
-export function describeEffects({ written, kept, scratch, notes }: RunResult): string[] {
+export function describeEffects({ written, kept, scratch, notes }: RunResult): Hint[] {
   return [
     ...(written.length > 0 ? [`${kept ? 'Now pending' : 'Dropped'}: ${describeWritten(written)}.`] : []),
     ...(scratch.length > 0 ? [describeScratch(scratch)] : []),
@@ -47,8 +47,8 @@ export function describeEffects({ written, kept, scratch, notes }: RunResult): s
 }
 
 /** A command's output as a model reads it, followed by `remarks`, in about `limit` bytes. */
-export function forModel(output: string, remarks: readonly string[], limit: number, document?: string): string {
-  const after = remarks.map((remark) => `[${remark}]`).join('\n');
+export function forModel(output: string, remarks: readonly Hint[], limit: number, document?: string): string {
+  const after = remarks.map((remark) => `[${word(remark)}]`).join('\n');
   const room = Math.max(MIN_OUTPUT_BYTES, limit - Buffer.byteLength(after));
   const kept = output.length > DOCUMENT_CHARACTERS ? 'More' : 'All';
   const advice = document
@@ -64,7 +64,7 @@ export async function keepOutput(
   limit: number,
 ): Promise<string | undefined> {
   const text = plainText(output);
-  if (Buffer.byteLength(text + notes.join()) <= Math.max(MIN_OUTPUT_BYTES, limit - REMARK_BYTES)) return undefined;
+  if (Buffer.byteLength(text + word(notes)) <= Math.max(MIN_OUTPUT_BYTES, limit - REMARK_BYTES)) return undefined;
   const nameOf = (number: number): string => `output-${number}.log`;
   const earlier = Object.keys(state.documents)
     .filter(isOutputDocument)

@@ -1,6 +1,7 @@
 import { userHome } from '../../../config/environment.ts';
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
 import { describeError, either, hint, operation, option, PlankError } from '../../../errors.ts';
+import { noticeEvent } from '../../../models/types.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
 import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { DOCUMENT_CHARACTERS, describeEffects, describeEnding, forModel, keepOutput } from '../shell/report.ts';
@@ -90,7 +91,7 @@ export async function readAsShell(context: ToolContext, path: string): Promise<B
     options,
   );
   signal.throwIfAborted();
-  for (const text of notes) context.emit({ type: 'notice', text });
+  for (const text of notes) context.emit(noticeEvent(text));
   if (exitCode !== 0) throw new PlankError('failed', [`${path} does not exist, or is hidden from you.`, ...notes]);
   const bytes = Buffer.concat(chunks);
   if (bytes.length > LIMITS.readBytes) throw tooLarge(path, LIMITS.readBytes);
@@ -110,7 +111,7 @@ async function report(
   remarks: string[],
 ): Promise<ToolResult> {
   const result = { ...ran, output: filterOutput(context.workspace.root, context.hidden, command, ran.output) };
-  for (const text of result.notes) context.emit({ type: 'notice', text });
+  for (const text of result.notes) context.emit(noticeEvent(text));
   const effects = describeEffects(context.dropsWrites ? { ...result, scratch: [] } : result);
   const limit = context.resultBytes - failure.length;
   const body = forModel(result.output, [...remarks, ...effects], limit, await keepOutput(context, result, limit));

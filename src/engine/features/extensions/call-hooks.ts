@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../../config/jsonc.ts';
 import { plankHome } from '../../../config/paths.ts';
+import { word } from '../../../errors.ts';
 import { changedFields, claudeName, spellingFor, withClaudeFields } from '../../../extensions/hooks/claude-code.ts';
 import type { Hook } from '../../../extensions/hooks/load.ts';
 import type { Subject } from '../../../extensions/hooks/matcher.ts';
@@ -104,7 +105,7 @@ function workspaceShell({ context: { shell, workspace }, keep }: HookedCall, wri
     });
     signal?.throwIfAborted();
     if (result.kept) for (const { path } of result.written) written.add(path);
-    const stderr = [result.stderr.trim(), ...result.notes].filter(Boolean).join('\n');
+    const stderr = [result.stderr.trim(), ...result.notes.map((note) => word(note))].filter(Boolean).join('\n');
     return { code: result.exitCode, timedOut: result.ending === 'timeout', stdout: result.stdout, stderr };
   };
 }

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { OutsideAgent } from '../../../config/known-agents.ts';
 import { agentsFile } from '../../../config/outside-agents.ts';
-import { either, type Hint, hint, option } from '../../../errors.ts';
+import { either, type Hint, hint, option, word } from '../../../errors.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunResult } from '../../../sandbox/options.ts';
 
@@ -13,12 +13,13 @@ const LACKS_GRANT =
   /api[ _-]?key|credential|authenticat|unauthori[sz]ed|\b(log(ged)?|sign(ed)?)[ -]?in\b|_TOKEN\b|fetch failed|connection error/i;
 /** From this exit code on, a program could not be started or was ended by a signal. */
 const SHELL_EXIT_CODE = 126;
-const REFUSED_HOST = /^The sandbox did not let a command reach (\S+)\. /;
 
 /** What the user should know of a program's run: the sandbox's notes, and the way past what it may have stopped. */
 export function adviceAfter(name: string, agent: OutsideAgent | undefined, { output, notes }: RunResult): Hint[] {
-  const refused = [...new Set(notes.flatMap((note) => REFUSED_HOST.exec(note)?.[1] ?? []))];
-  const advice: Hint[] = [...new Set(notes)].filter((note) => !REFUSED_HOST.test(note));
+  const refused = [...new Set(notes.flatMap(({ refusedHost }) => refusedHost ?? []))];
+  const advice: Hint[] = [...new Map(notes.map((note) => [word(note), note])).values()].filter(
+    ({ refusedHost }) => !refusedHost,
+  );
   if (refused.length > 0)
     advice.push([`${name} was kept from ${listed(refused)}.`, hint`If it needs one, pass ${option('allow-host')}.`]);
   if (NO_NESTED_SANDBOX.test(stripVTControlCharacters(output))) {
@@ -30,7 +31,7 @@ export function adviceAfter(name: string, agent: OutsideAgent | undefined, { out
 
 /** For a program that ran as no agent, if it may have failed for that reason. */
 export function grantAdvice(name: string, { exitCode, output, notes }: RunResult): Hint[] {
-  const isLacking = LACKS_GRANT.test(stripVTControlCharacters(output)) || notes.some((note) => REFUSED_HOST.test(note));
+  const isLacking = LACKS_GRANT.test(stripVTControlCharacters(output)) || notes.some(({ refusedHost }) => refusedHost);
   if (exitCode === 0 || exitCode >= SHELL_EXIT_CODE || !isLacking) return [];
   return [
     [

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { planConfig } from '../../../config/plan-config.ts';
 import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { UserMessage } from '../../../models/types.ts';
+import { noticeEvent } from '../../../models/types.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
 import { type CheckResult, kindIs } from '../../../store/format.ts';
@@ -127,7 +128,7 @@ export function checkPart(): TurnPart {
       const verdict = await (await loadJudge()).judge(turn.shell, turn.workspace, command, options);
       const { result, facts, checked } = verdict;
       signal.throwIfAborted();
-      for (const text of result.notes) emit({ type: 'notice', text });
+      for (const text of result.notes) emit(noticeEvent(text));
       record.check = { command, ...(dir && { dir }), ...facts, tries: ++tries };
       record.checked = checked;
       emit({ type: 'check.finished', ...record.check });
