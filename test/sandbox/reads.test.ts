@@ -48,6 +48,11 @@ describeBackends('what commands can read', (backend) => {
     await sh('test ! -e "../other project"');
   });
 
+  test("a tool that takes its home from the user's account gets $HOME", async () => {
+    const { project, sh } = createSandbox(backend);
+    expect(await sh([process.execPath, '-p', 'os.userInfo().homedir'])).toBe(`${project.home}\n`);
+  });
+
   test('the whole disk can be made readable, apart from key stores', async () => {
     const { project, sh } = createSandbox(backend);
     for (const path of ['notes', '.ssh/id']) writeHome(project, path, 'text');

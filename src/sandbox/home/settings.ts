@@ -1,7 +1,7 @@
 // Tools keep settings and secrets side by side, so commands get copies of their settings files, with the secrets emptied.
 import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { environment } from '../../config/environment.ts';
+import { environment, userHome } from '../../config/environment.ts';
 import { expandHome } from '../../config/sandbox.ts';
 import { credentialsIn, WITHHELD, withoutLogins, withoutSecretSettings } from '../../config/secrets.ts';
 import { readUserFile } from '../../config/user-file.ts';
@@ -20,6 +20,7 @@ const NAMES_PATH = settingOf(
 const GIT_SECTION = /^\s*\[(user|core|include(If)?|commit|credential|url|http|alias|github|sendemail)[\] ]/im;
 /** One setting of git's: up to its name, the name, and its value with the lines that continue it. */
 const GIT_SETTING = /^([ \t]*(?:\[.*\][ \t]*)?)([\w-]+)[ \t]*=(?:\\\r?\n|.)*/gm;
+const ACCOUNTS = '/etc/passwd';
 const MAVEN_REPOSITORY = /<localRepository>\s*([^<]+?)\s*</g;
 
 export interface Settings {
@@ -52,7 +53,17 @@ export function findSettings(links: Links = new Map()): Settings {
     for (const path of values(NAMES_SETTINGS).map((one) => resolve(dirname(given), one)))
       if (readUserFile(path).value !== undefined) wanted.add(path);
   }
-  return { files, named };
+  return { files: new Map([...files, ...accountWithHome()]), named };
+}
+
+/** Java takes its home from the user's account. Where `$HOME` is another directory, only that one can be written to. */
+function accountWithHome(): [path: string, text: string][] {
+  if (process.platform !== 'linux') return [];
+  const own = new RegExp(`^([^:]*:[^:]*:${process.getuid?.()}:[^:]*:[^:]*:)([^:]*)`, 'm');
+  const { value: text = '' } = readUserFile(ACCOUNTS);
+  const home = own.exec(text)?.[2];
+  if (home === undefined || home === userHome() || /[:\n]/.test(userHome())) return [];
+  return [[ACCOUNTS, text.replace(own, (_, before: string) => before + userHome())]];
 }
 
 /** Where settings would be, whether or not they are there yet. */
