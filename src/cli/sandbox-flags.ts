@@ -25,11 +25,6 @@ export const sandboxFlags = inGroup('SANDBOX', {
     helpValue: '<path>',
     multiple: true,
     multipleNonGreedy: true,
-    async parse(text) {
-      const path = resolve(expandHome(text));
-      if (text !== '' && existsSync(path)) return path;
-      throw new PlankError('usage', `There is no file or directory ${text}.`);
-    },
   }),
   network: Flags.boolean({ summary: "Let commands use this machine's whole network" }),
   'no-sandbox': Flags.boolean({ summary: 'Run commands on a copy of the workspace, with nothing confining them' }),
@@ -39,12 +34,13 @@ export function sandboxOptions(flags: {
   network?: boolean;
   'allow-host'?: string[];
   'allow-read'?: string[];
+  chdir?: string;
   'no-sandbox'?: boolean;
 }): SandboxOptions {
   return {
     network: flags.network === true,
     allowHosts: flags['allow-host'],
-    allowRead: flags['allow-read'],
+    allowRead: flags['allow-read']?.map((text) => existingPath(text, flags.chdir)),
     unconfined: flags['no-sandbox'] === true,
   };
 }
@@ -56,4 +52,10 @@ export function requireCommand(words: readonly string[], name: string, example =
   const command = typedCommand(words);
   if (command.trim() !== '') return command;
   throw new PlankError('usage', 'There is no command to run.', { next: `Try ${typed(name)} ${example}.` });
+}
+
+function existingPath(text: string, cwd = '.'): string {
+  const path = resolve(cwd, expandHome(text));
+  if (text !== '' && existsSync(path)) return path;
+  throw new PlankError('usage', `--allow-read takes a file or a directory that exists, and "${text}" does not.`);
 }

@@ -34,6 +34,8 @@ export interface Confinement {
   /** The user's settings files, each with the text that commands get. */
   settings: ReadonlyMap<string, string>;
   resources: ResourceLimits;
+  /** Whether commands are given secrets: hidden files, or an outside agent's keys. */
+  hasKeys: boolean;
   /** Git's directories, and the home, if the sandbox has its own version of it. */
   gitPlaces: readonly string[];
   home?: string;
@@ -80,7 +82,7 @@ export async function layOut(laying: Laying): Promise<Layout> {
   const deletion = backend.kind === 'overlay' || laying.home ? await whiteout(root) : '';
   const inherited = 'parent' in start ? (start.parent.home?.handedOn ?? []) : start.home;
   const home = laying.home
-    ? layerHome({ root, home: laying.home, reach, settings, inherited, grant, dir, deletion })
+    ? layerHome({ root, home: laying.home, reach, settings, inherited, grant, hasKeys: laying.hasKeys, dir, deletion })
     : undefined;
   const standIn = grant
     ? join(agentDir(root, grant.agent), 'copy')

@@ -202,7 +202,12 @@ export class Shell {
       // The machine may have changed since this back end was seen to work.
       const isOutdated =
         confinement.backend.confiner !== 'none' &&
-        JSON.stringify(await chooseBackend(this.root, { afresh: true })) !== JSON.stringify(confinement.backend);
+        JSON.stringify(
+          await chooseBackend(this.root, {
+            afresh: true,
+            readable: [...confinement.host.layered, ...confinement.host.sealed],
+          }),
+        ) !== JSON.stringify(confinement.backend);
       if (isRetry || !isOutdated) throw error;
       return this.prepare(workspace, wake, true);
     }

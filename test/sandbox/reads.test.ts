@@ -180,6 +180,31 @@ describeBackends('what commands can read', (backend) => {
     );
   });
 
+  test("a monorepo's package is shown the other packages, without their credentials", async () => {
+    const files = { 'api/.plank/keep': '', 'web/index.js': 'web\n' };
+    const { project } = createSandbox(backend, files, { git: true });
+    project.write('web/.env', 'KEY=hidden-value\n');
+    const check = ['debug', '--', 'grep web ../web/index.js && test ! -e ../web/.env'];
+    expect((await project.run(check, { cwd: project.path('api'), env: { PLANK_SANDBOX: backend } })).code).toBe(0);
+  });
+
+  test("a setting that the model's command saves in the home outlasts a restart, and one of the user's does not", async () => {
+    const { sh } = createSandbox(backend);
+    await sh('echo "_authToken=typed" > ~/.npmrc', { showHidden: true });
+    await sh('test ! -e ~/.npmrc; git config --global user.name Model');
+    expect(await sh('git config user.name; test ! -e ~/.npmrc')).toBe('Model\n');
+  });
+
+  test('a directory that the kernel refuses as a layer is shown read-only', () => {
+    // The kernel stacks no more than two overlays.
+    const { project } = createSandbox(backend);
+    const script = `cd; mkdir -p a b c d .pyenv; echo stacked > a/f
+      mount -t overlay -o lowerdir=a:b x c && mount -t overlay -o lowerdir=c:d x .pyenv && cd - > /dev/null &&
+      "$NODE" "$BIN" exec -- 'cat ~/.pyenv/f; touch ~/new && ! touch ~/.pyenv/new 2>&-'`;
+    const env = { ...project.env, NODE: process.execPath, BIN, PLANK_SANDBOX: backend };
+    expect(String(execFileSync('unshare', ['-Urm', 'sh', '-c', script], { cwd: project.root, env }))).toBe('stacked\n');
+  });
+
   test('a volume that is mounted inside the home shows, and one inside the project is named', () => {
     const { project } = createSandbox(backend);
     for (const path of [join(project.home, 'drive'), join(project.home, '.pyenv/versions'), project.path('data')])

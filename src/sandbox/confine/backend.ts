@@ -38,22 +38,28 @@ export type Backend =
 
 const chosen = new Map<string, Promise<Backend>>();
 
-/** The best back end that works for this project. Unless `afresh`, one that was seen to work is not tried again. */
-export function chooseBackend(root: string, { afresh = false } = {}): Promise<Backend> {
+/**
+ * The best back end that works for this project. Unless `afresh`, one that was seen to work is not tried again. With
+ * it, each directory of `readable` is tried as a layer too.
+ */
+export function chooseBackend(
+  root: string,
+  { afresh = false, readable = [] as readonly string[] } = {},
+): Promise<Backend> {
   const wanted = environment().PLANK_SANDBOX || 'auto';
   if (!['auto', 'overlay', 'mirror'].includes(wanted)) {
     throw new PlankError('usage', `PLANK_SANDBOX is ${wanted}.`, { next: 'Set it to auto, overlay or mirror.' });
   }
   const key = JSON.stringify([root, wanted, environment().PATH, userHome()]);
   if (afresh) rmSync(recordFile(root), { force: true });
-  const backend = (!afresh && chosen.get(key)) || findBackend(root, wanted);
+  const backend = (!afresh && chosen.get(key)) || findBackend(root, wanted, readable);
   chosen.set(key, backend);
   return backend;
 }
 
-async function findBackend(root: string, wanted: string): Promise<Backend> {
+async function findBackend(root: string, wanted: string, readable: readonly string[]): Promise<Backend> {
   const bwrap = process.platform === 'linux' ? findProgram('bwrap') : undefined;
-  const backend = bwrap ? await recall(root, bwrap, wanted === 'mirror') : withoutBubblewrap();
+  const backend = bwrap ? await recall(root, bwrap, wanted === 'mirror', readable) : withoutBubblewrap();
   if (wanted !== 'overlay' || backend.kind === 'overlay') return backend;
   throw new PlankError('failed', `PLANK_SANDBOX asks for the overlay, but ${backend.why}.`, { next: backend.next });
 }
@@ -68,11 +74,21 @@ export function isOverlayKnown(root: string): boolean {
 }
 
 /** Trials cost processes, so a working result holds until bubblewrap, the kernel, or the project's owner or mounts change. */
-async function recall(root: string, bwrap: string, forceMirror: boolean): Promise<Backend> {
+async function recall(
+  root: string,
+  bwrap: string,
+  forceMirror: boolean,
+  readable: readonly string[],
+): Promise<Backend> {
   const key = keyOf(root, bwrap, forceMirror);
   const known = recorded(root, key);
   if (known) return known;
   const backend = await withBubblewrap(root, bwrap, forceMirror);
+  if (backend.confiner === 'bubblewrap' && !backend.noOverlays) {
+    const refused: string[] = [];
+    for (const path of readable) if (await tryOverlays(root, backend, [path])) refused.push(path);
+    if (refused.length > 0) backend.refused = refused;
+  }
   if (backend.confiner !== 'none') saveRecord(recordFile(root), { key, backend });
   return backend;
 }

@@ -50,7 +50,8 @@ export interface Host {
 
 /** Bubblewrap's own overlay cannot have one layer inside another, as Plank's state may lie inside `path`. */
 export function canOverlay(path: string, mounter: Mounter | undefined, mounts: MountTable): boolean {
-  if (!mounter || !lstat(path)?.isDirectory() || whyNoLayer(path, mounts)) return false;
+  if (!mounter || mounter.refused?.includes(path) || !lstat(path)?.isDirectory() || whyNoLayer(path, mounts))
+    return false;
   return mounter.utilLinux !== undefined || !realPaths([stateHome()]).some((state) => contains(path, state));
 }
 

@@ -12,7 +12,7 @@ import { findHome } from '../home/shown.ts';
 import type { Confinement } from '../layout.ts';
 import type { Command, ShellOptions } from '../options.ts';
 import { commandText } from '../process/command-line.ts';
-import { findHiddenAround } from '../sync/project-index.ts';
+import { findHiddenAround, type ProjectIndex } from '../sync/project-index.ts';
 import { type Backend, chooseBackend } from './backend.ts';
 import { canOverlay, viewOfHost } from './bubblewrap.ts';
 import { boundSockets, contains, innermost, type MountTable, readMounts } from './paths.ts';
@@ -23,6 +23,8 @@ import { findToolchains, type Toolchains } from './toolchains.ts';
 interface Known {
   tools: Toolchains;
   mounts: MountTable;
+  /** The index of the project or the monorepo that this project lies in. */
+  around?: ProjectIndex;
   confinement: Confinement;
   /** The paths that change the confinement by appearing or being replaced, and all that it was made from. */
   watched: string[];
@@ -43,11 +45,12 @@ export async function confinementFor(
   command?: Command,
 ): Promise<Confinement> {
   const backend = await backendFor(root, config, options, command);
-  const hidden = options.showHidden ? [] : findHiddenAround(root);
-  const situation = { backend, config, hidden, git: gitPlaces(root, findRepository(root)), sockets: boundSockets() };
+  const known = knownFor.get(options);
+  const git = gitPlaces(root, findRepository(root));
+  const around = options.showHidden ? undefined : findHiddenAround(root, git, known?.around);
+  const situation = { backend, config, hidden: around?.hidden ?? [], git, sockets: boundSockets() };
   const describe = (watched: readonly string[]): string =>
     JSON.stringify([situation, watched.map((path) => existsSync(path) && [realPath(path), lstat(path)?.ino])]);
-  const known = knownFor.get(options);
   if (known && known.madeFrom === describe(known.watched)) return known.confinement;
 
   const { tools, mounts } = known ?? { tools: toolsFor(root, options, command), mounts: readMounts() };
@@ -62,7 +65,7 @@ export async function confinementFor(
     ...[...keyStores(), plankHome()].filter(wouldShow),
     ...host.covered.map(([path]) => path),
   ];
-  knownFor.set(options, { tools, mounts, confinement, watched, madeFrom: describe(watched) });
+  knownFor.set(options, { tools, mounts, around: around?.index, confinement, watched, madeFrom: describe(watched) });
   return confinement;
 }
 
@@ -107,6 +110,7 @@ function confine(root: string, options: ShellOptions, situation: Situation): Con
     gitPlaces: git,
     host: viewOfHost({ reach, mounter, mounts, places, home, own, sockets }),
     settings: isConfined ? tools.settings : new Map(),
+    hasKeys: options.showHidden === true || grant !== undefined,
     resources: { maxMemoryMB, maxProcesses, maxDiskMB },
   };
 }

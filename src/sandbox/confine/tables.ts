@@ -64,6 +64,7 @@ export const SETTINGS: Table = {
   '~/Library/Application Support': 'pip/pip.conf pypoetry/config.toml go/env',
   [CARGO]: 'config config.toml',
   [GRADLE]: 'gradle.properties init.gradle init.gradle.kts init.d',
+  '/etc': 'gitconfig npmrc pip.conf uv/uv.toml environment',
 };
 
 export const SETTINGS_VARIABLES = words(`GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM NPM_CONFIG_USERCONFIG npm_config_userconfig

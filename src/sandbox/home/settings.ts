@@ -46,7 +46,9 @@ export function findSettings(links: Links = new Map()): Settings {
     const copy = isGits
       ? withoutGitSecrets(text)
       : withoutSecretSettings(isXml ? declaredAsUtf8(text) : text, isXml ? 'xml' : 'lines');
-    files.set(join(trace(dirname(given), links) ?? '', basename(given)), copy).set(real, copy);
+    // The system's own files show as they are, unless they hold a secret.
+    if (copy !== text || !given.startsWith('/etc/'))
+      files.set(join(trace(dirname(given), links) ?? '', basename(given)), copy).set(real, copy);
     const values = (pattern: RegExp): string[] => [...text.matchAll(pattern)].map(([, path = '']) => expandHome(path));
     named.push(...values(isXml ? MAVEN_REPOSITORY : NAMES_PATH).filter(isAbsolute));
     if (!isGits) continue;

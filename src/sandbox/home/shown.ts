@@ -28,6 +28,8 @@ export interface HomeRules {
   reach: Reach;
   settings: ReadonlyMap<string, string>;
   grant?: Grant;
+  /** Whether its commands may have keys, as the user's own and an outside agent's do, and so save one in a settings file. */
+  hasKeys: boolean;
   /** The sandbox's own directory, and the file that stands for a deletion in a layer. */
   dir: string;
   deletion: string;
@@ -44,12 +46,13 @@ export interface ShownHome {
 /** The directory that Plank prepares as a sandbox's home. */
 export const baseHome = (dir: string): string => makeDirectory(join(dir, 'home-base'));
 
-export function showHome({ home, reach, settings, grant, dir, deletion }: HomeRules): ShownHome {
+export function showHome({ home, reach, settings, grant, hasKeys, dir, deletion }: HomeRules): ShownHome {
   const inHome = (path: string): string[] => (path !== home && contains(home, path) ? [relative(home, path)] : []);
   const own = grant?.paths.map(realPath) ?? [];
   const isOpen = (path: string): boolean => [reach.writable, reach.readable, own].some((some) => some.includes(path));
-  const mayCome = [...keyStores(), ...settingsFiles()].flatMap((path) => ifReadable(() => realPath(path)) ?? []);
-  const secrets = [...new Set([...reach.private, ...mayCome, ...settings.keys()])].filter((path) => !isOpen(path));
+  const real = (paths: readonly string[]): string[] => paths.flatMap((path) => ifReadable(() => realPath(path)) ?? []);
+  const keys = [...reach.private, ...real(keyStores())].filter((path) => !isOpen(path));
+  const secrets = [...new Set([...keys, ...real(settingsFiles()), ...settings.keys()])].filter((path) => !isOpen(path));
 
   // What is not there yet is hidden too, from its outermost missing directory, in case the user signs in meanwhile.
   const firstMissing = (path: string): string =>
@@ -61,7 +64,7 @@ export function showHome({ home, reach, settings, grant, dir, deletion }: HomeRu
 
   const files = own.filter((path) => lstat(path)?.isFile() && !innermost(reach.readable, dirname(path)));
   if (files.length > 0) inTree(base, (tree) => files.flatMap(inHome).map((path) => tree.copy(path, join(home, path))));
-  return { layers: [home, base], secrets: secrets.flatMap(inHome), own: own.flatMap(inHome) };
+  return { layers: [home, base], secrets: (hasKeys ? secrets : keys).flatMap(inHome), own: own.flatMap(inHome) };
 }
 
 /** Puts the copies of settings files, and the links that lead to what is readable, in a new directory. */

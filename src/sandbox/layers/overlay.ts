@@ -14,6 +14,8 @@ import { layFile, type View } from './view.ts';
 export interface Mounter {
   bwrap: string;
   utilLinux?: { unshare: string; mount: string };
+  /** Readable directories that the kernel has refused as layers. */
+  refused?: string[];
 }
 
 /** One of bubblewrap's mounts: where it is, and the arguments that make it. */

@@ -74,11 +74,21 @@ export function findHidden({ root, listings }: ProjectIndex, isHidden = hiddenRu
   return found;
 }
 
-/** For a worktree, the hidden files of the project around it, as absolute paths. */
-export function findHiddenAround(root: string): string[] {
+/**
+ * The hidden files, as absolute paths, of the project around a worktree, or of the rest of a monorepo. `gitPlaces` are
+ * the directories beside the project that commands are shown.
+ */
+export function findHiddenAround(
+  root: string,
+  gitPlaces: readonly string[],
+  earlier?: ProjectIndex,
+): { index: ProjectIndex; hidden: string[] } | undefined {
   const main = mainProject(root);
-  if (main === root) return [];
-  return findHidden(indexProject(main)).flatMap((path) => (path === WORKTREES ? [] : join(main, path)));
+  const outer = main === root ? gitPlaces.find((place) => root.startsWith(`${place}/`)) : main;
+  if (outer === undefined) return undefined;
+  const index = indexProject(outer, earlier);
+  const paths = findHidden(index).flatMap((path) => (path === WORKTREES ? [] : join(outer, path)));
+  return { index, hidden: paths.filter((path) => !`${path}/`.startsWith(`${root}/`) && !root.startsWith(`${path}/`)) };
 }
 
 /** The directories below the project's root that are repositories of their own, such as submodules. */

@@ -105,6 +105,6 @@ test("a worktree is no way around the project's hidden files and sandbox", async
   project.write('../home/.plank/sandbox.json', '{ "network": true }');
   expect(hiddenRules(root)('secret.txt')).toBe(true);
   expect(hiddenRules(project.root)('.plank/worktrees/w/secret.txt')).toBe(true);
-  expect(findHiddenAround(root)).toEqual([project.path('secret.txt')]);
+  expect(findHiddenAround(root, []).hidden).toEqual([project.path('secret.txt')]);
   expect(loadSandboxConfig(root).network).toBe(false);
 });
