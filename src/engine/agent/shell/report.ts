@@ -87,7 +87,8 @@ export function isOutputDocument(name: string): boolean {
 /** What a terminal would be left showing: no colours, and the last state of a line that was redrawn. */
 function plainText(output: string): string {
   const lastState = (line: string): string => line.split('\r').findLast(Boolean) ?? '';
-  return stripVTControlCharacters(output).replaceAll('\0', '').split('\n').map(lastState).join('\n').trimEnd();
+  const text = stripVTControlCharacters(output).replaceAll('\0', '');
+  return (text.includes('\r') ? text.split('\n').map(lastState).join('\n') : text).trimEnd();
 }
 
 function cutMiddle(text: string, limit: number, advice: string): string {
