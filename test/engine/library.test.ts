@@ -89,6 +89,7 @@ describeConfined('commands', () => {
     fs.writeFileSync(join(HOME, 'note'), 'mine');
     const env = { PATH: process.env.PATH, HOME, GIVEN: 'given' };
     const [one, two] = [await open({}, [], { env }), await open({}, [call('bash', { command }), 'Done.'], { env })];
+    for (const { home } of [one, two]) fs.writeFileSync(join(home, 'sandbox.json'), '{"readablePaths": ["~/note"]}');
     const [ran] = await Promise.all([one.project.exec(command), two.project.tell('Look')]);
     expect(ran.stdout).toBe('given//mine\n');
     expect(two.model.requests[1].messages.at(-1).content).toContain('given//mine');
