@@ -1,10 +1,11 @@
-import { logError } from '../config/logs.ts';
 import { describeError, EXIT_CODES, errorCode, PlankError } from '../errors.ts';
 import { currentTerms } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
 
 /** Tells the user why a command failed, and gives its exit code. Only a bug prints a stack. */
 export async function reportFailure(error: unknown, argv: readonly string[]): Promise<number> {
+  // The log loads the filter for secrets, which a command that succeeds does not need.
+  const { logError } = await import('../config/logs.ts');
   const say = (text: string): void => void process.stderr.write(`plank: ${safe(text)}\n`);
   if (error instanceof PlankError) {
     if (error.cause !== undefined) logError(`plank ${argv[0]} failed`, error);

@@ -1,7 +1,7 @@
 import { loadSettings, type Settings, settingsLine } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
-import { endingAfter, inTerms, type TurnFinished, unrecorded } from '../engine/project.ts';
-import { type Purpose, runTurn, startJob } from '../engine/turns.ts';
+import { inTerms, type TurnFinished, unrecorded } from '../engine/project.ts';
+import { endingAfter, type Purpose, runTurn, startJob } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
 import type { ModelOptions } from '../models/types.ts';
 import { currentTerms } from '../ui/terms.ts';

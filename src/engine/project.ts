@@ -10,8 +10,6 @@ export {
   addUsage,
   type Emit,
   endedWell,
-  endingAfter,
-  errorOf,
   inTerms,
   STOP,
   type TurnEvent,

@@ -10,7 +10,8 @@ import { shellProgram, typedCommand } from '../../sandbox/process/command-line.t
 import { between } from '../../vfs/lay-over.ts';
 import { diffStats, type FileStat } from '../../vfs/patch.ts';
 import { TurnShell } from '../agent/shell/run.ts';
-import { type Ending, endingAfter } from '../base/events.ts';
+import { endingAfter } from '../base/endings.ts';
+import type { Ending } from '../base/events.ts';
 import { adviceAfter, grantAdvice } from '../features/outside-agents/advice.ts';
 import {
   agentNamed,

@@ -2,7 +2,8 @@ import { dollars } from '../../config/money.ts';
 import { fact, type Hint, hint, operation, option } from '../../errors.ts';
 import { estimateRequest } from '../../models/tokens.ts';
 import type { Model, ModelRequest, Reply } from '../../models/types.ts';
-import { isLocal, LimitReached } from '../base/events.ts';
+import { LimitReached } from '../base/endings.ts';
+import { isLocal } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import { planCost } from '../plans/usage/spent.ts';
 

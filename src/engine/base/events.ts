@@ -1,15 +1,4 @@
-import { logError } from '../../config/logs.ts';
-import {
-  type ErrorKind,
-  EXIT_CODES,
-  errorKindOf,
-  explain,
-  fact,
-  type Hint,
-  PlankError,
-  type Terms,
-  word,
-} from '../../errors.ts';
+import { fact, type Hint, type Terms, word } from '../../errors.ts';
 import type { Json, ModelEvent, Reply, Usage } from '../../models/types.ts';
 import type { CheckResult, Task, TurnKind, TurnStatus } from '../../store/format.ts';
 import type { ChangeKind } from '../../vfs/changeset.ts';
@@ -29,16 +18,6 @@ export interface TurnStarted {
 }
 
 export type Limit = 'steps' | 'tokens' | 'output' | 'time' | 'cost';
-
-/** Ends a turn as `stopped`, with its work so far. */
-export class LimitReached extends PlankError {
-  readonly limit: Limit;
-
-  constructor(limit: Limit, message: Hint) {
-    super('unfinished', message);
-    this.limit = limit;
-  }
-}
 
 export interface TurnFinished {
   type: 'turn.finished';
@@ -103,28 +82,9 @@ export const STOP = 'stop';
 
 export type Ending = Pick<TurnFinished, 'status' | 'reason' | 'hint' | 'limit' | 'exitCode'>;
 
-/** `kind` decides the exit code, which is 0 without one. */
-export function endingWith(status: TurnStatus, why: Hint, kind?: ErrorKind, limit?: Limit): Ending {
-  return { status, reason: word(why), hint: why, limit, exitCode: kind ? EXIT_CODES[kind] : 0 };
-}
-
-export function endingAfter(error: unknown, signal?: AbortSignal): Ending {
-  const cause = signal?.aborted ? signal.reason : error;
-  if (cause === STOP) return endingWith('stopped', 'Stopped as asked.');
-  if (cause instanceof LimitReached) return endingWith('stopped', cause.hints.message, cause.kind, cause.limit);
-  if (signal?.aborted) return endingWith('interrupted', 'Interrupted.', 'interrupted');
-  logError('A turn failed', error);
-  return endingWith('failed', explain(error), error instanceof PlankError ? error.kind : 'failed');
-}
-
 /** Whether a turn did all its work, so that what waits for it, such as an apply, may go ahead. */
 export function endedWell({ status, exitCode }: Ending): boolean {
   return status === 'done' && exitCode === 0;
-}
-
-/** The error that a turn ended with. */
-export function errorOf({ exitCode, hint: why, reason = '' }: Ending): PlankError {
-  return new PlankError(errorKindOf(exitCode), why ?? reason);
 }
 
 /** An event with its advice in a front end's terms. */

@@ -10,7 +10,8 @@ import { asResult, parseInput, runTool, unnamedBy } from '../agent/tools/call.ts
 import { FILE_TOOLS } from '../agent/tools/file-tools.ts';
 import { type Paging, pageOf } from '../agent/tools/page.ts';
 import type { Tool, ToolResult } from '../agent/tools/tool.ts';
-import { endingAfter, STOP } from '../base/events.ts';
+import { endingAfter } from '../base/endings.ts';
+import { STOP } from '../base/events.ts';
 import { withCallHooks } from '../features/extensions/call-hooks.ts';
 import { confirmChangedGuards } from '../plans/hooks.ts';
 import type { Place } from '../plans/place.ts';

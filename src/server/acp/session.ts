@@ -14,7 +14,6 @@ import {
   type Changeset,
   type Emit,
   endedWell,
-  errorOf,
   inTerms,
   openProject,
   type Place,
@@ -25,7 +24,7 @@ import {
   type TurnFinished,
 } from '../../engine/project.ts';
 import { createSessionPlan, findSessionPlan } from '../../engine/sessions.ts';
-import { type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
+import { errorOf, type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
 import { type Hint, PlankError, word } from '../../errors.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import type { ModelOptions } from '../../models/types.ts';
