@@ -40,10 +40,10 @@ async function askHosted(user: User): Promise<Record<string, string>> {
     { name: OTHER, hint: "one that speaks OpenAI's format" },
   ]);
   const provider = choice === OTHER ? 'openai' : choice;
-  const { url, urlVariable = '', keyVariable, needsKey } = PROVIDERS[provider];
+  const { url, regions, urlVariable = '', keyVariable, needsKey } = PROVIDERS[provider];
   const isAddress = (text: string): boolean => /^https?:$/.test(URL.parse(text)?.protocol ?? '');
   const baseUrl =
-    (choice === OTHER || !(url || process.env[urlVariable])) &&
+    (choice === OTHER || !(url || regions || process.env[urlVariable])) &&
     (await askText('Its address?', {
       problem: (text) => (isAddress(text) ? undefined : 'Start it with http:// or https://.'),
     }));

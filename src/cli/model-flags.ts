@@ -1,9 +1,9 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { isLoopback } from '../config/environment.ts';
-import { PROVIDER_NAMES, SETTING_KEYS } from '../config/setting-keys.ts';
+import { PROVIDER_NAMES, SETTING_KEYS, THINK_LEVELS } from '../config/setting-keys.ts';
 import type { Settings } from '../config/settings.ts';
 import { PlankError } from '../errors.ts';
-import { withSettings } from '../models/open.ts';
+import { speaksMessages, withSettings } from '../models/open.ts';
 import type { ModelOptions } from '../models/types.ts';
 import { headerToken } from '../server/model/access.ts';
 import { typed } from '../ui/terms.ts';
@@ -30,8 +30,8 @@ export const modelFlags = inGroup('MODEL', {
   'max-output': countFlag('The longest reply, in tokens', { helpValue: '<tokens>' }),
   temp: decimal({ summary: 'The sampling temperature', min: 0, max: 2, helpValue: '<0..2>' }),
   seed: Flags.integer({ summary: 'The sampling seed', min: 0, max: 2 ** 32 - 2, helpValue: '<n>' }),
-  think: Flags.option({ options: ['off', 'low', 'high'] as const })({
-    summary: 'How much the model reasons before it answers',
+  think: Flags.option({ options: THINK_LEVELS })({
+    summary: 'How much the model reasons before it answers; chosen for the model unless set',
   }),
   actions: Flags.option({ options: ['native', 'guided'] as const })({
     summary: 'Whether the model calls tools itself, or is asked one narrow question at a time',
@@ -68,7 +68,7 @@ export function modelOptions(flags: ModelFlags, settings: Settings): ModelOption
   const { provider } = options;
   if (provider === 'local') refuse(flags, HOSTED_ONLY, 'needs a hosted --provider, such as openai or anthropic');
   else refuse(flags, LOCAL_ONLY, `is for a local model, and the provider is ${provider}`);
-  if (provider === 'anthropic') refuse(flags, ['api'], "is for providers that speak OpenAI's formats");
+  if (speaksMessages(provider)) refuse(flags, ['api'], "is for providers that speak OpenAI's formats");
   if (flags.model?.trim() === '') throw new PlankError('usage', '--model needs a name.');
   if (flags['base-url'] !== undefined) httpUrl('--base-url', flags['base-url']);
   return options;

@@ -14,7 +14,7 @@ import { currentHost } from './repl/host.ts';
 import { type WorkFlags, workOptions } from './turn-flags.ts';
 
 /** The flags that replace an `engine.` setting of the same name. */
-const SETTING_FLAGS = ['provider', 'model', 'base-url', 'api', 'ctx', 'threads', 'backend', 'power'] as const;
+const SETTING_FLAGS = ['provider', 'model', 'base-url', 'api', 'ctx', 'think', 'threads', 'backend', 'power'] as const;
 
 /** A command that runs a model. Its flags are `turnFlags` or `workFlags`, and more. */
 export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T> {

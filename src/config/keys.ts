@@ -2,7 +2,7 @@ import { isObject, parseJsonc } from './jsonc.ts';
 
 /** A configuration key as data. Its checks, its help and its JSON Schema all come from this. */
 export type Key = { summary: string; default?: Value; unset?: string } & (
-  | { type: 'boolean' | 'text' | 'url' | 'dollars' | 'variables' | 'services' }
+  | { type: 'boolean' | 'text' | 'url' | 'dollars' | 'variables' | 'services' | 'prices' }
   | { type: 'integer'; min: number; max?: number }
   | { type: 'choice'; options: readonly string[] }
 );
@@ -15,7 +15,16 @@ export interface Service {
   waitSecs?: number;
 }
 
+/** US dollars for a million tokens. Reading and writing the cache cost as much as `input`, unless they are given. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
 interface Tables {
+  prices: Record<string, Price>;
   variables: Record<string, string>;
   services: Record<string, Service>;
 }
@@ -30,7 +39,19 @@ const SERVICE_FIELDS = {
   ready: { type: 'text', summary: 'A command that succeeds once it can be used' },
   waitSecs: { type: 'integer', min: 1, max: 3600, summary: 'How long it may take to start; 60 unless set' },
 } as const satisfies Record<keyof Service, Key>;
-export const serviceFields = (): [string, Key][] => Object.entries(SERVICE_FIELDS);
+
+const PRICE_FIELDS = {
+  input: { type: 'dollars', summary: 'A million tokens of input' },
+  output: { type: 'dollars', summary: 'A million tokens of output' },
+  cacheRead: { type: 'dollars', summary: 'A million tokens that are read from the cache' },
+  cacheWrite: { type: 'dollars', summary: 'A million tokens that are written to the cache' },
+} as const satisfies Record<keyof Price, Key>;
+
+/** The fields of each entry, in a table of services or of prices. */
+export const ENTRIES: Record<'services' | 'prices', { fields: Record<string, Key>; required: string[] }> = {
+  services: { fields: SERVICE_FIELDS, required: ['command', 'port'] },
+  prices: { fields: PRICE_FIELDS, required: ['input', 'output'] },
+};
 
 type ValueOf<K> = K extends { options: readonly (infer Option)[] }
   ? Option
@@ -74,13 +95,16 @@ export function accepts(key: Key, value: unknown): value is Value {
         )
       );
     case 'services':
-      return isObject(value) && Object.values(value).every(isService);
+    case 'prices': {
+      const entry = ENTRIES[key.type];
+      return isObject(value) && Object.values(value).every((one) => isEntry(entry, one));
+    }
   }
 }
 
-function isService(value: unknown): boolean {
-  if (!isObject(value) || value.command === undefined || value.port === undefined) return false;
-  const fields = new Map(serviceFields());
+function isEntry(entry: (typeof ENTRIES)['prices'], value: unknown): boolean {
+  if (!isObject(value) || entry.required.some((name) => value[name] === undefined)) return false;
+  const fields = new Map(Object.entries(entry.fields));
   return Object.entries(value).every(([name, given]) => {
     const field = fields.get(name);
     return field !== undefined && accepts(field, given);
@@ -111,13 +135,15 @@ export function expected(key: Key): string {
       return 'an object of names and quoted values, such as {"PORT": "3000"}';
     case 'services':
       return 'an object such as {"db": {"command": "redis-server", "port": 6379}}, where a service may also have "ready" and "waitSecs"';
+    case 'prices':
+      return 'an object such as {"my-model": {"input": 2, "output": 10}}, where a model may also have "cacheRead" and "cacheWrite"';
   }
 }
 
 /** A value as typed on the command line, or `undefined` if the key does not take it. */
 export function parseValue(key: Key, text: string): Value | undefined {
   let value: unknown = text;
-  if (key.type === 'variables' || key.type === 'services') value = parseJsonc(text).value;
+  if (['variables', 'services', 'prices'].includes(key.type)) value = parseJsonc(text).value;
   if (key.type === 'integer' && /^\d+$/.test(text)) value = Number(text);
   if (key.type === 'dollars' && /^\$?(\d+\.?\d*|\.\d+)$/.test(text)) value = Number(text.replace('$', ''));
   if (key.type === 'boolean' && /^(true|yes|on|false|no|off)$/i.test(text)) value = /^(true|yes|on)$/i.test(text);

@@ -1,6 +1,6 @@
 import { hint, operation, word } from '../errors.ts';
 import type { JsonObject } from './jsonc.ts';
-import { serviceFields, VARIABLE_NAME } from './keys.ts';
+import { ENTRIES, VARIABLE_NAME } from './keys.ts';
 import { SETTING_NAMES, type SettingKey, settingKey } from './setting-keys.ts';
 
 /** The JSON Schema of `settings.json`, which takes each key both nested and with its dot. */
@@ -54,10 +54,12 @@ function typeSchema(key: SettingKey): JsonObject {
         propertyNames: { pattern: VARIABLE_NAME.source },
         additionalProperties: { type: 'string' },
       };
-    case 'services': {
-      const properties = Object.fromEntries(serviceFields().map(([name, field]) => [name, keySchema(field)]));
-      const service = { type: 'object', properties, required: ['command', 'port'], additionalProperties: false };
-      return { type: 'object', additionalProperties: service };
+    case 'services':
+    case 'prices': {
+      const { fields, required } = ENTRIES[key.type];
+      const properties = Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, keySchema(field)]));
+      const entry = { type: 'object', properties, required, additionalProperties: false };
+      return { type: 'object', additionalProperties: entry };
     }
   }
 }

@@ -14,12 +14,17 @@ export const PROVIDER_NAMES = [
   'local',
   'openai',
   'anthropic',
+  'bedrock',
+  'vertex',
   'azure',
   'openrouter',
   'gemini',
   'deepseek',
   'ollama',
 ] as const;
+
+/** How much a model may reason, from least to most. */
+export const THINK_LEVELS = ['off', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 
 export const SETTING_KEYS = {
   'engine.provider': {
@@ -52,6 +57,24 @@ export const SETTING_KEYS = {
     summary: "Which of OpenAI's two APIs a hosted provider is spoken to in",
   },
   'engine.ctx': { type: 'integer', min: 256, unset: 'chosen for the model', summary: 'The context window, in tokens' },
+  'engine.think': {
+    type: 'choice',
+    options: THINK_LEVELS,
+    unset: 'chosen for the model',
+    summary: 'How much the model reasons before it answers',
+  },
+  'engine.prices': {
+    type: 'prices',
+    unset: 'the price list',
+    trusted: true,
+    summary: 'What hosted models cost, by name, in dollars for a million tokens',
+  },
+  'engine.webSearch': {
+    type: 'boolean',
+    default: false,
+    trusted: true,
+    summary: "Let the model search the web with its provider's own tool",
+  },
   'engine.threads': { type: 'integer', min: 1, max: 1024, unset: FOR_THE_MACHINE, summary: "A local model's threads" },
   'engine.backend': {
     type: 'choice',
@@ -80,7 +103,7 @@ export const SETTING_KEYS = {
     type: 'integer',
     min: 1,
     max: DAY_SECS,
-    default: 90,
+    default: 300,
     summary: 'Seconds of silence in a reply that count as a stall',
   },
   setup: {

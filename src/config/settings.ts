@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { type Hint, hint, operation } from '../errors.ts';
 import { environment } from './environment.ts';
 import { isObject, type JsonObject, parseJsonc } from './jsonc.ts';
-import { accepts, defaultsOf, expected, type Value, type ValuesOf } from './keys.ts';
+import { accepts, defaultsOf, expected, type Value, type ValuesOf, valueText } from './keys.ts';
 import { isPlanKeyName } from './plan-config.ts';
 import { isSettingName, SETTING_KEYS, SETTING_NAMES, type SettingName, settingKey } from './setting-keys.ts';
 import { isTrusted, untrustedNotice, untrustedPrograms, wasTrusted } from './trust.ts';
@@ -73,7 +73,7 @@ export function settingsLine(root: string, overridden: readonly string[] = []): 
   });
   if (changed.length === 0) return undefined;
   const files = new Set(changed.map(([, { from }]) => from));
-  const values = changed.map(([name, { value }]) => `${name.replace(/^engine\./, '')}=${value}`);
+  const values = changed.map(([name, { value }]) => `${name.replace(/^engine\./, '')}=${valueText(value)}`);
   return `settings in effect (${[...files].join(', ')}): ${values.join(', ').replaceAll('\n', ' ')}`;
 }
 

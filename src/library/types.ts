@@ -24,7 +24,7 @@ export interface ModelChoice {
   ctx?: number;
   maxOutput?: number;
   temperature?: number;
-  think?: 'off' | 'low' | 'high';
+  think?: 'off' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
 }
 
 export interface ChatOptions {

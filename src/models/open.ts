@@ -3,14 +3,19 @@ import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
 import { hint, operation, PlankError } from '../errors.ts';
 import { isModelFile } from './local/weights/address.ts';
-import type { LocalOptions, Model, ModelOptions } from './types.ts';
+import type { LocalOptions, Model, ModelOptions, Provider } from './types.ts';
 
 /** Opens the model that the options name. Each engine is loaded only when it is used. */
 export async function openModel(options: ModelOptions, user: User): Promise<Model> {
   if (options.remote) return (await import('./local/remote.ts')).openRemote(options, options.remote, user);
   if (options.provider === 'local') return (await import('./local/open.ts')).openLocal(options, user);
-  if (options.provider === 'anthropic') return (await import('./hosted/anthropic.ts')).openAnthropic(options, user);
+  if (speaksMessages(options.provider)) return (await import('./hosted/anthropic.ts')).openAnthropic(options, user);
   return (await import('./hosted/openai.ts')).openOpenAi(options, user);
+}
+
+/** Whether a provider speaks Anthropic's format. */
+export function speaksMessages(provider: Provider): boolean {
+  return provider === 'anthropic' || provider === 'bedrock' || provider === 'vertex';
 }
 
 /** A choice of model, with what the settings add to it. The choice wins, and a model file is found from `dir`. */
@@ -29,6 +34,8 @@ export function withSettings(chosen: Partial<ModelOptions>, settings: Settings, 
     baseUrl: chosen.baseUrl ?? inherited['engine.baseUrl'],
     api: chosen.api ?? inherited['engine.api'],
     ctx: chosen.ctx ?? inherited['engine.ctx'],
+    think: chosen.think ?? settings['engine.think'],
+    prices: settings['engine.prices'],
     stallSecs: settings['engine.stallSecs'],
     thinkingToolCalls: settings['engine.thinkingToolCalls'],
     local: isHere ? localWithSettings(chosen.local ?? {}, settings) : undefined,

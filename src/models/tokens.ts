@@ -33,3 +33,9 @@ export function estimateRequest({ system, tools, messages }: ModelRequest): numb
   const fixed = estimateTokens(system) + estimateTokens(JSON.stringify(tools));
   return messages.reduce((sum, message) => sum + estimateMessage(message), fixed);
 }
+
+/** A reply always has this much room in the window. A longer one has what the conversation leaves. */
+export const RESERVED_OUTPUT = 32_000;
+
+/** A request for a web search: the most searches that the provider may run, and the input that is allowed for their results. */
+export const SEARCH = { most: 3, tokens: 60_000 };

@@ -1,4 +1,5 @@
-import type { PROVIDER_NAMES } from '../config/setting-keys.ts';
+import type { Price } from '../config/keys.ts';
+import type { PROVIDER_NAMES, THINK_LEVELS } from '../config/setting-keys.ts';
 import { type Hint, word } from '../errors.ts';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -15,6 +16,8 @@ export interface ToolSpec {
   description: string;
   /** A JSON Schema of type `object`. */
   parameters: { [key: string]: Json };
+  /** Its only parameter is the text `input`, which the model writes without JSON around it where the API allows. */
+  freeform?: boolean;
 }
 
 export interface Image {
@@ -106,6 +109,8 @@ export interface ModelRequest {
   stop?: readonly string[];
   /** A side question: a local engine suspends the reply that it is writing, answers this, and then resumes. */
   aside?: boolean;
+  /** For a model that `searches`: the provider searches the web for the reply, which ends with its sources. */
+  search?: boolean;
 }
 
 /** What a model reports while it replies. After a `retry`, the text and reasoning so far are void. */
@@ -130,6 +135,7 @@ export interface Reply {
 }
 
 export type Provider = (typeof PROVIDER_NAMES)[number];
+export type Think = (typeof THINK_LEVELS)[number];
 export type Actions = 'native' | 'guided';
 export type Backend = 'auto' | 'cpu' | 'metal' | 'cuda' | 'vulkan';
 
@@ -139,7 +145,7 @@ export interface Model {
   /** The context window, in tokens. */
   readonly window: number;
   readonly maxOutput: number;
-  /** The most that a request may hold, where that is well under the window. */
+  /** The most that a request should hold, where the model's limit or a step in its price is well under the window. */
   readonly maxInput?: number;
   readonly actions: Actions;
   /** Whether it honours `prefill`, `choices` and `mustCall`. */
@@ -147,8 +153,12 @@ export interface Model {
   /** Whether it honours `plain`, and so gives probabilities. */
   readonly rates?: boolean;
   readonly seesImages: boolean;
+  /** Whether it was trained to edit with `apply_patch`. */
+  readonly patches?: boolean;
+  /** Whether it honours `search`. */
+  readonly searches?: boolean;
   /** The list price of a reply, in US dollars. Absent where the price list does not know the model. */
-  costOf?(usage: Usage): number;
+  costOf?(usage: Usage & { searches?: number }): number;
   /** Rejects with a `PlankError` on failure, and promptly with the signal's reason when aborted. */
   respond(request: ModelRequest, emit: (event: ModelEvent) => void, signal: AbortSignal): Promise<Reply>;
   close(): Promise<void>;
@@ -166,7 +176,9 @@ export interface ModelOptions {
   maxOutput?: number;
   temperature?: number;
   seed?: number;
-  think?: 'off' | 'low' | 'high';
+  think?: Think;
+  /** The user's own prices, by the model's name. They go before the price list. */
+  prices?: Record<string, Price>;
   actions?: Actions;
   stallSecs: number;
   /** Whether a local model's call inside its reasoning is run. It is, unless this is `false`. */

@@ -13,6 +13,7 @@ const tokens = (value) => Math.ceil(JSON.stringify(value).length / 4);
  *
  * - a string, or `{text?, reasoning?, calls?: [[name, args, id?], ...], finish?: 'length', usage?: {input, cached, output}}`,
  *   where `args` is an object or raw JSON text;
+ * - `{text, sources: [{title, url}]}`: the answer to a request for a web search, after one search;
  * - `{status, body?, headers?}`: an HTTP error;
  * - `{drop: true}` or `{hang: true}`: the connection is cut, or stays silent. With `text`, after that text was sent;
  * - any of those with `whileWriting`: a function that is awaited between the first call's name and its arguments;
@@ -46,12 +47,12 @@ export async function startModel(
     },
   };
 
-  async function replyTo(wire, body, index) {
+  async function replyTo(wire, body, index, headers) {
     if (tokens(body) > window) {
       model.overflows++;
       return { status: 400, body: service.tooLong(window, tokens(body)) };
     }
-    const broken = service?.rules.find(({ breaks }) => breaks(body))?.error;
+    const broken = service?.rules.find(({ breaks }) => breaks(body, headers))?.error;
     if (broken) {
       model.refusals.push(broken.message ?? broken);
       return { status: 400, body: wire.error(broken) };
@@ -68,17 +69,18 @@ export async function startModel(
   async function handle(request, response) {
     const { pathname } = new URL(request.url, 'http://localhost');
     if (pathname in routes) return sendJson(response, 200, routes[pathname]);
-    const wire = wires.find(({ path }) => path === pathname);
+    const wire = wires.find(({ path, modelIn }) => path === pathname || modelIn?.(pathname));
     if (request.method !== 'POST' || !wire) return sendJson(response, 404, wires[0].error('no such route'));
-    const body = await json(request);
+    // A cloud takes the model's name in the path.
+    const body = { ...(await json(request)), ...(wire.modelIn && { model: wire.modelIn(pathname) }) };
     const index = model.requests.push(body) - 1;
     model.headers.push(request.headers);
-    const reply = await replyTo(wire, body, index);
+    const reply = await replyTo(wire, body, index, request.headers);
     if (reply.status) {
       const error = typeof reply.body === 'object' ? reply.body : wire.error(reply.body ?? `status ${reply.status}`);
       return sendJson(response, reply.status, error, reply.headers);
     }
-    await stream(response, reply, () => wire.events(complete(reply, body, index), body), wire.frame);
+    await stream(response, reply, () => wire.events(complete(reply, body, index), body), wire);
   }
 
   const server = createServer((request, response) =>
@@ -100,7 +102,7 @@ export async function startModel(
   return model;
 }
 
-async function stream(response, reply, events, frame) {
+async function stream(response, reply, events, { frame, type = 'text/event-stream', encoding = 'utf8' }) {
   const unfinished = reply.drop || reply.hang;
   if (unfinished && !(reply.chunks || reply.text || reply.reasoning || reply.calls)) {
     if (reply.drop) response.destroy();
@@ -108,18 +110,19 @@ async function stream(response, reply, events, frame) {
   }
   const frames = (reply.chunks ?? events()).map(frame);
   await reply.whileThinking?.();
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.writeHead(200, { 'content-type': type });
+  const write = (text, done) => response.write(text, encoding, done);
   if (reply.whileWriting) {
-    response.write(frames.splice(0, frames.findIndex((text) => text.includes('"name"')) + 1).join(''));
+    write(frames.splice(0, frames.findIndex((text) => text.includes('"name"')) + 1).join(''));
     await reply.whileWriting();
   }
   while (reply.paceMs && frames.length > 1) {
-    response.write(frames.shift());
+    write(frames.shift());
     await new Promise((resolve) => setTimeout(resolve, reply.paceMs));
   }
   const data = frames.join('');
-  if (unfinished) response.write(data, () => reply.drop && response.socket?.end());
-  else response.end(data);
+  if (unfinished) write(data, () => reply.drop && response.socket?.end());
+  else response.end(data, encoding);
 }
 
 /** A reply with every field filled in. */

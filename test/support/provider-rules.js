@@ -1,14 +1,19 @@
 // Each provider's rules, for the scripted server to enforce. They come from the documents and reports named beside them:
 // no vendor's own service has been called. `fix` is the quirk in src/models/hosted/providers.ts that keeps a rule.
 import { createHash } from 'node:crypto';
-import { anthropic } from './wire-anthropic.js';
+import { anthropic, onBedrock, onVertex } from './wire-anthropic.js';
 import { openai } from './wire-openai.js';
 import { responses } from './wire-responses.js';
 
 const AZURE_REASONING = 'learn.microsoft.com/azure/foundry/openai/how-to/reasoning';
 const PRESERVED_THINKING = 'platform.claude.com/docs/en/build-with-claude/preserved-thinking';
 const SONNET_5_5 = 'platform.claude.com/docs/en/models/sonnet-5-5/whats-new-sonnet-5-5';
+const BEDROCK = 'platform.claude.com/docs/en/build-with-claude/claude-on-amazon-bedrock';
 const DEEPSEEK_THINKING = 'api-docs.deepseek.com/guides/thinking_mode';
+
+// What the vendors' own agents sent to a server on loopback. No service refuses a request that differs from theirs.
+const CLAUDE_CODE = 'the requests of Claude Code 2.1.358';
+const CODEX = 'the requests of codex 0.177.4';
 
 const repliesIn = ({ messages }) => messages.filter(({ role }) => role === 'assistant');
 const effortOf = (body) => body.reasoning_effort ?? body.reasoning?.effort;
@@ -38,6 +43,42 @@ const NO_EFFORT = {
   breaks: (body) => body.model.startsWith('gpt-4') && effortOf(body) !== undefined,
   error: { message: 'Unrecognized request argument supplied: reasoning_effort' },
 };
+const CACHE_KEY = {
+  source: `${CODEX}; developers.openai.com/api/docs/guides/prompt-caching`,
+  fix: 'takesCacheKey',
+  breaks: (body) => !body.prompt_cache_key,
+  error: { message: 'The request might go to a machine that has not cached it.' },
+};
+const isAgentStep = ({ tools = [] }) => tools.some((tool) => (tool.function ?? tool).name === 'read');
+const LIKE_CODEX = [
+  CACHE_KEY,
+  {
+    source: `${CODEX}; ${AZURE_REASONING}: the default effort is none from gpt-5.1 on`,
+    fix: 'usualEffort',
+    breaks: (body) => body.model.startsWith('gpt-5') && effortOf(body) === undefined,
+    error: { message: 'The model might not reason.' },
+  },
+  {
+    source: CODEX,
+    fix: 'patches',
+    breaks: (body) =>
+      body.model.startsWith('gpt-5') && isAgentStep(body) && !JSON.stringify(body.tools).includes('"apply_patch"'),
+    error: { message: 'The model would lack the edit tool that it was trained on.' },
+  },
+];
+const RESPONSES_RULES = [
+  {
+    source: `${CODEX}; developers.openai.com/api/docs/guides/reasoning`,
+    breaks: (body) => body.input && effortOf(body) !== 'none' && !body.reasoning?.summary,
+    error: { message: 'No reasoning would be shown.' },
+  },
+  {
+    source: 'developers.openai.com/api/docs/guides/latest-model: a temperature needs the effort none',
+    fix: 'takesTemperatureWhileThinking',
+    breaks: (body) => body.input && 'temperature' in body && effortOf(body) !== 'none',
+    error: { message: "Unsupported parameter: 'temperature' is not supported with this model.", param: 'temperature' },
+  },
+];
 const GPT_RULES = [
   MAX_TOKENS,
   {
@@ -102,13 +143,81 @@ const withDelta = (change) =>
   });
 const at = (base, wire) => ({ ...wire, base, path: wire.path.replace('/v1', base) });
 
+const boundAnthropic = changed(anthropic, (event, body) =>
+  event.delta?.signature
+    ? { ...event, delta: { ...event.delta, signature: `${event.delta.signature}.${bindingOf(body)}` } }
+    : event,
+);
+const CLAUDE_RULES = [
+  BOUND_THINKING,
+  {
+    source: SONNET_5_5,
+    fix: 'thinkOff',
+    breaks: ({ thinking }) => thinking?.type === 'disabled',
+    error: '"thinking.type.disabled" is not supported for this model.',
+  },
+  {
+    source: `${SONNET_5_5}. The service does not refuse this, but hides the text`,
+    fix: 'thinking',
+    breaks: ({ thinking }) => thinking?.type !== 'between_tools' && thinking?.display !== 'summarized',
+    error: 'The text between calls would not be shown.',
+  },
+  {
+    source: "Anthropic's API reference, which no longer has the field",
+    fix: 'takesTemperature',
+    breaks: (body) => 'temperature' in body,
+    error: 'temperature: Extra inputs are not permitted',
+  },
+
+  {
+    source: CLAUDE_CODE,
+    fix: 'usualMaxOutput',
+    breaks: (body) => isAgentStep(body) && body.max_tokens === 16_384,
+    error: 'A long thought would be cut off.',
+  },
+  {
+    source: CLAUDE_CODE,
+    fix: 'usualEffort',
+    breaks: ({ thinking, output_config: config }) => thinking?.type === 'adaptive' && !config?.effort,
+    error: "The effort would not be Claude Code's.",
+  },
+  {
+    source:
+      'platform.claude.com/docs/en/agents-and-tools/tool-use/fine-grained-tool-streaming. The service does not refuse this',
+    fix: 'streamsArguments',
+    breaks: ({ tools = [] }) => tools.some((tool) => tool.input_schema && !tool.eager_input_streaming),
+    error: 'A long call would look like a stall.',
+  },
+];
+/** The clouds serve the same models, so the quirks that those rules need are shown once, at Anthropic's own service. */
+const CLAUDE_IN_A_CLOUD = CLAUDE_RULES.map(({ fix: _, ...rule }) => rule);
+const cloudRules = (source) => [
+  ...CLAUDE_IN_A_CLOUD,
+  { source, breaks: (body) => !body.anthropic_version, error: 'anthropic_version: Field required' },
+  {
+    source,
+    breaks: (_, { authorization }) => !/^(Bearer dummy|AWS4-HMAC-SHA256 )/.test(authorization),
+    error: 'The request is not signed.',
+  },
+];
+
 /** `models`: the one that a scenario starts with, and the one that it changes to. `tooLong`: the error for a full window. */
 export const SERVICES = {
   'openai, chat': {
     provider: 'openai',
     models: ['gpt-5', 'gpt-4.1'],
     wires: [openai, responses],
-    rules: [...GPT_RULES.slice(0, 3), NO_EFFORT, LONG_CALL_ID],
+    rules: [
+      ...GPT_RULES.slice(0, 3),
+      NO_EFFORT,
+      LONG_CALL_ID,
+      ...LIKE_CODEX,
+      {
+        source: `${AZURE_REASONING}: gpt-5 has no effort above high`,
+        breaks: (body) => ['xhigh', 'max'].includes(effortOf(body)),
+        error: { message: 'Unsupported value of the effort.', param: 'reasoning_effort', code: 'unsupported_value' },
+      },
+    ],
     tooLong: (window) => ({
       error: { message: `This model's maximum context length is ${window} tokens.`, code: 'context_length_exceeded' },
     }),
@@ -117,7 +226,7 @@ export const SERVICES = {
     provider: 'openai',
     models: ['gpt-5.6-sol', 'gpt-5.6-luna'],
     wires: [openai, responses],
-    rules: [...GPT_RULES.slice(3), LONG_CALL_ID],
+    rules: [...GPT_RULES.slice(3), LONG_CALL_ID, ...LIKE_CODEX, ...RESPONSES_RULES],
     tooLong: () => ({
       error: { message: 'Your input exceeds the context window of this model.', code: 'context_length_exceeded' },
     }),
@@ -126,7 +235,7 @@ export const SERVICES = {
     provider: 'azure',
     models: ['gpt-5', 'gpt-5.6-sol'],
     wires: [at('/openai/v1', openai), at('/openai/v1', responses)],
-    rules: [...GPT_RULES, LONG_CALL_ID],
+    rules: [...GPT_RULES, LONG_CALL_ID, CACHE_KEY],
     tooLong: (window) => ({
       error: {
         message: `Input tokens exceed the configured limit of ${window} tokens.`,
@@ -137,34 +246,29 @@ export const SERVICES = {
   anthropic: {
     provider: 'anthropic',
     models: ['claude-sonnet-5-5', 'claude-opus-5-5'],
-    wires: [
-      changed(anthropic, (event, body) =>
-        event.delta?.signature
-          ? { ...event, delta: { ...event.delta, signature: `${event.delta.signature}.${bindingOf(body)}` } }
-          : event,
-      ),
-    ],
+    wires: [boundAnthropic],
+    rules: CLAUDE_RULES,
+    tooLong: (window, sent) => anthropic.error(`prompt is too long: ${sent} tokens > ${window} maximum`),
+  },
+  bedrock: {
+    provider: 'bedrock',
+    models: ['global.anthropic.claude-sonnet-5-5', 'us.anthropic.claude-opus-5-5'],
+    wires: [onBedrock(boundAnthropic)],
     rules: [
-      BOUND_THINKING,
+      ...cloudRules(BEDROCK),
       {
-        source: SONNET_5_5,
-        fix: 'thinkOff',
-        breaks: ({ thinking }) => thinking?.type === 'disabled',
-        error: '"thinking.type.disabled" is not supported for this model.',
-      },
-      {
-        source: `${SONNET_5_5}. The service does not refuse this, but hides the text`,
-        fix: 'thinking',
-        breaks: ({ thinking }) => thinking?.type !== 'between_tools' && thinking?.display !== 'summarized',
-        error: 'The text between calls would not be shown.',
-      },
-      {
-        source: "Anthropic's API reference, which no longer has the field",
-        fix: 'takesTemperature',
-        breaks: (body) => 'temperature' in body,
-        error: 'temperature: Extra inputs are not permitted',
+        source: `${BEDROCK}, which lists web search as not supported`,
+        breaks: ({ tools = [] }) => tools.some(({ name }) => name === 'web_search'),
+        error: 'Bedrock has no web search.',
       },
     ],
+    tooLong: () => ({ message: 'Input is too long for requested model.' }),
+  },
+  vertex: {
+    provider: 'vertex',
+    models: ['claude-sonnet-5-5', 'claude-opus-5-5'],
+    wires: [onVertex(boundAnthropic)],
+    rules: cloudRules('platform.claude.com/docs/en/build-with-claude/claude-on-vertex-ai'),
     tooLong: (window, sent) => anthropic.error(`prompt is too long: ${sent} tokens > ${window} maximum`),
   },
   openrouter: {

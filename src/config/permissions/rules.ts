@@ -37,8 +37,8 @@ const PATH_TOOLS: Record<string, string> = {
   NotebookEdit: 'Edit',
 };
 const OTHER_TOOLS = ['Bash', 'WebFetch', 'Agent', 'Skill'];
-/** Plank has nothing like these tools, so a rule against one holds already. */
-const ABSENT_TOOLS = /^(WebSearch|PowerShell|Cd|Artifact|AskUserQuestion|Monitor|LSP|Cron\w+)$/;
+/** A rule for one of these holds for the whole tool. Apart from its web search, Plank has nothing like them. */
+const WHOLE_TOOLS = /^(WebSearch|PowerShell|Cd|Artifact|AskUserQuestion|Monitor|LSP|Cron\w+)$/;
 const PARAMETER =
   /^(command|file_path|path|url|timeout|description|model|isolation|dangerouslyDisableSandbox)\s*:(?!\*$)/;
 
@@ -79,7 +79,7 @@ function parseRule(text: string): Pick<Rule, 'tool' | 'specifier'> | string {
   const specifier = inside?.trim().replace(/^\*$/, '') || undefined;
   const pathTool = Object.hasOwn(PATH_TOOLS, tool) ? PATH_TOOLS[tool] : undefined;
   const isKnown = pathTool !== undefined || OTHER_TOOLS.includes(tool);
-  if (ABSENT_TOOLS.test(tool)) return { tool };
+  if (WHOLE_TOOLS.test(tool)) return { tool };
   if (!isKnown && !/^mcp__|\*/.test(tool)) return `Plank has no tool that matches ${tool}`;
   if (specifier === undefined) return { tool };
   if (!isKnown || PARAMETER.test(specifier)) return "Plank does not match on a call's parameters";

@@ -1,6 +1,6 @@
 import { dollars } from '../../config/money.ts';
 import { fact, type Hint, hint, operation, option } from '../../errors.ts';
-import { estimateRequest } from '../../models/tokens.ts';
+import { estimateRequest, SEARCH } from '../../models/tokens.ts';
 import type { Model, ModelRequest, Reply } from '../../models/types.ts';
 import { LimitReached } from '../base/endings.ts';
 import { isLocal } from '../base/events.ts';
@@ -71,8 +71,9 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
       const cost = lastCost.get(model.id) ?? left;
       return { output: left > 0 && cost <= left ? wanted : 0, cost };
     }
-    const costOf = (output: number): number =>
-      model.costOf?.({ input: estimateRequest(request) * scale, cached: 0, output }) ?? 0;
+    const input = estimateRequest(request) * scale + (request.search ? SEARCH.tokens : 0);
+    const searches = request.search ? SEARCH.most : 0;
+    const costOf = (output: number): number => model.costOf?.({ input, cached: 0, output, searches }) ?? 0;
     const [least, most] = [costOf(0), costOf(wanted)];
     if (most === 0 || most <= left) return { output: wanted, cost: most };
     return { output: Math.floor((wanted * (left - least)) / (most - least)), cost: left };
@@ -93,12 +94,15 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
       }
       const reason = [hint`Another step could pass ${limit.name}.`, limit.next];
       if (lastCost.get(model.id) === null)
-        budget.reached ??= hint`The cost of ${model.id} is unknown, so Plank cannot keep to ${limit.name}.`;
+        budget.reached ??= [
+          hint`The cost of ${model.id} is unknown, so Plank cannot keep to ${limit.name}.`,
+          'Give its price in the engine.prices setting.',
+        ];
       if (output < Math.min(LEAST_OUTPUT, wanted)) budget.reached ??= reason;
       if (budget.reached) throw new LimitReached('cost', budget.reached);
 
       const count = (reply: Reply): Reply => {
-        scale = Math.max(1, reply.usage.input / estimateRequest(request));
+        if (!request.search) scale = Math.max(1, reply.usage.input / estimateRequest(request));
         budget.spent += reply.usage.cost ?? 0;
         if (!model.costOf) lastCost.set(model.id, reply.usage.cost ?? null);
         if (reply.usage.cost === undefined)

@@ -11,7 +11,7 @@ import { AnswerRestorer } from './filtered.ts';
 import { steer } from './steering.ts';
 import { asResult, parseInput, runTool, subjectOf } from './tools/call.ts';
 import type { ToolResult } from './tools/tool.ts';
-import type { Call, RunningTurn, Turn } from './turn.ts';
+import type { Call, PlainCall, RunningTurn, Turn } from './turn.ts';
 
 /** Estimates err high by about this much, which must not cost a turn a step that it can afford. */
 const ESTIMATE_EXCESS = 4 / 3;
@@ -162,19 +162,45 @@ async function runCalls(turn: RunningTurn, calls: readonly ToolCall[], cutOff = 
 /** Runs one call through every part, and reports it. */
 export async function runCall(turn: RunningTurn, given: ToolCall, cutOff = false): Promise<ToolResult> {
   const { id, name } = given;
-  let started = false;
+  let state = 'waiting' as 'waiting' | 'started' | 'replaced';
   const start = (input: Call['input']): void => {
-    started = true;
+    state = 'started';
     turn.emit({ type: 'tool.started', id, name, subject: subjectOf(input), input });
   };
   const result = await asResult(turn, async () => {
     const call = understand(turn, given, cutOff);
+    for (const part of turn.parts) {
+      const others = part.expandCall && (await part.expandCall(call, turn));
+      if (!others) continue;
+      state = 'replaced';
+      return runInPlaceOf(turn, id, others);
+    }
     start(call.input);
     return through(turn, call, 0);
   });
-  if (!started) start({});
+  if (state === 'replaced') return result;
+  if (state === 'waiting') start({});
   turn.emit({ type: 'tool.finished', id, name, failed: result.failed === true, result: result.content });
   return result;
+}
+
+/** Runs the calls that stand for one. They report themselves, and their results make up its result. */
+async function runInPlaceOf(turn: RunningTurn, id: string, calls: readonly PlainCall[]): Promise<ToolResult> {
+  const results: string[] = [];
+  for (const [at, { name, input }] of calls.entries()) {
+    const { content, failed } = await runCall(turn, { id: `${id}.${at + 1}`, name, arguments: JSON.stringify(input) });
+    if (!failed) {
+      results.push(content);
+      continue;
+    }
+    const skipped = calls.slice(at + 1).map((call) => `${call.name} ${subjectOf(call.input)}`);
+    const done = results.length > 0 ? [`Done before that:\n${results.join('\n')}`] : [];
+    return {
+      content: [content, ...done, ...(skipped.length > 0 ? [`Not done: ${skipped.join(', ')}.`] : [])].join('\n'),
+      failed,
+    };
+  }
+  return { content: results.join('\n') };
 }
 
 function understand({ tools }: RunningTurn, call: ToolCall, cutOff: boolean): Call {

@@ -84,6 +84,8 @@ export interface Call extends ToolCall {
   input: Input;
 }
 
+export type PlainCall = Pick<Call, 'name' | 'input'>;
+
 /** One feature's share in a turn. `parts.ts` lists them; each is made for one turn, and called in that order. */
 export interface TurnPart {
   /** These must not depend on the mode or the prompt, or a request would not begin with the one before. */
@@ -104,6 +106,8 @@ export interface TurnPart {
   beforeArguments?(tool: string, turn: Turn): void;
   /** May change a reply in place, before it is added to the conversation. */
   amendReply?(reply: Reply, turn: Turn): void;
+  /** May give other calls that take this one's place. Each runs through every part, until one fails. */
+  expandCall?(call: Call, turn: Turn): Promise<PlainCall[] | undefined>;
   /**
    * May refuse a call, by throwing or by a failed result, or add to its result. `run` never rejects unless aborted.
    * Later parts and the tool see `view` in place of the turn.

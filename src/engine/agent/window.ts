@@ -1,4 +1,4 @@
-import { estimateMessage, estimateRequest } from '../../models/tokens.ts';
+import { estimateMessage, estimateRequest, RESERVED_OUTPUT } from '../../models/tokens.ts';
 import type { Message } from '../../models/types.ts';
 import type { WindowUse } from '../../store/format.ts';
 import type { Turn } from './turn.ts';
@@ -13,7 +13,7 @@ export function windowOf({ model, acting, system, tools, state }: Turn): WindowU
   const before = state.window?.model === id ? state.window : undefined;
   const learnt = before?.refused?.size === model.window ? before : undefined;
   const size = learnt?.size ?? model.window;
-  const reply = Math.min(maxOutput, size / (learnt ? 4 : 2));
+  const reply = Math.min(maxOutput, RESERVED_OUTPUT, size / (learnt ? 4 : 2));
   return {
     model: id,
     size,

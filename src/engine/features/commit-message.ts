@@ -13,6 +13,7 @@ import { shownPatches } from '../agent/shown-diff.ts';
 import { cutToBytes } from '../base/fit.ts';
 import { type MessageWriter, withoutControls } from '../plans/apply/message.ts';
 import { type Place, readTip } from '../plans/place.ts';
+import { sideSpending } from '../plans/usage/spent.ts';
 
 const SYSTEM = `Write the git commit message for the diff that you are given. Follow the style of the repository's recent \
 messages: their language, prefixes, tense and length. With none to follow, write a short imperative subject, and a body \
@@ -31,8 +32,9 @@ export interface WriterOptions {
 }
 
 /** Has a hosted model write a commit's message. If it cannot, the user is told, and the commit goes on without. */
-export function messageWriter({ model: options, chosen, budget, signal }: WriterOptions): MessageWriter {
+export function messageWriter({ model: options, chosen, signal, ...given }: WriterOptions): MessageWriter {
   return async (place, changes, { prompts, turns }) => {
+    const budget = given.budget ?? newBudget(undefined);
     const hasSeen = turns.some(({ record }) => record.model?.startsWith(`${options.provider}/`));
     if (options.provider === 'local' || !(chosen || hasSeen)) return { text: '' };
     const failed = (why: string): void => place.user.notice(`The commit's message holds the prompts. ${why}`);
@@ -45,7 +47,7 @@ export function messageWriter({ model: options, chosen, budget, signal }: Writer
       opened = await openModel(options, { ...place.user, notice() {} });
       if (opened.actions !== 'native') return { text: '' };
       const { budget: planBudget } = planConfig((await readTip(place)).state.config);
-      const model = withCostLimit(withFilter(opened, place.root), budget ?? newBudget(undefined), place, planBudget);
+      const model = withCostLimit(withFilter(opened, place.root), budget, place, planBudget);
       const content = await describe(
         place,
         changes,
@@ -57,10 +59,11 @@ export function messageWriter({ model: options, chosen, budget, signal }: Writer
         listen,
         AbortSignal.any([waiting.signal, ...(signal ? [signal] : [])]),
       );
+      sideSpending(place, budget.own)(model.id, usage);
       const text = finish === 'end' && message.calls.length === 0 ? unwrapped(message.content) : '';
       if (text) place.user.notice(`${model.id} wrote the commit's message (${describeCost(usage)}).`);
       else failed('The model gave no whole message.');
-      return { text, model: model.id, usage };
+      return { text, model: model.id };
     } catch (error) {
       signal?.throwIfAborted();
       const cause = waiting.signal.reason ?? error;

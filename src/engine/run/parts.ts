@@ -15,6 +15,7 @@ import { mcpPart } from '../features/extensions/mcp-part.ts';
 import { scopeOf, skillsPart, slashPart } from '../features/extensions/slash.ts';
 import { instructionsPart } from '../features/instructions.ts';
 import { nudgePart } from '../features/nudge.ts';
+import { patchPart } from '../features/patches/patch-part.ts';
 import { permissionsPart } from '../features/permissions.ts';
 import { planModePart } from '../features/plan-mode.ts';
 import { preloadPart } from '../features/preload.ts';
@@ -32,6 +33,7 @@ import { writtenCallsPart } from '../features/written-calls.ts';
 const PARTS: readonly MakePart[] = [
   worktreeStartPart,
   () => ({ tools: FILE_TOOLS }),
+  patchPart,
   permissionsPart,
   writtenCallsPart,
   instructionsPart,
@@ -56,6 +58,8 @@ const PARTS: readonly MakePart[] = [
   checkPart,
   (turn) => agentsPart(turn, PARTS),
   () => ({ tools: [visitPageTool()] }),
+  async (turn) =>
+    turn.settings['engine.webSearch'] ? (await import('../features/web-search.ts')).webSearchPart(turn) : undefined,
   () => slashPart,
   ({ place }) => skillsPart(scopeOf(place.root, place.user.notice)),
   ({ place: { root, user }, request, settings, signal }) =>

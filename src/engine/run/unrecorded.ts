@@ -9,6 +9,7 @@ import { readConversation } from '../plans/history/conversation.ts';
 import { findPlace, type Project } from '../plans/place.ts';
 import { newRecord, openDraft, outsidePlans } from '../plans/record.ts';
 import { runningTurn } from '../plans/recovery/recover.ts';
+import { sideSpending } from '../plans/usage/spent.ts';
 import { partsFor } from './parts.ts';
 import { summaryOf, type TurnHost, withModel } from './run.ts';
 
@@ -16,7 +17,14 @@ import { summaryOf, type TurnHost, withModel } from './run.ts';
 export async function runUnrecorded(setup: Omit<TurnSetup, 'record'>, ...more: MakePart[]): Promise<TurnFinished> {
   const { place, request } = setup;
   const record = await newRecord(place, request.kind, undefined, { summary: summaryOf(place, request) });
-  return runLifecycle(createTurn({ ...setup, record }), [...more, ...partsFor(request)]);
+  const turn = createTurn({ ...setup, record });
+  const { spend } = turn;
+  const note = sideSpending(place, turn.budget.own);
+  turn.spend = (usage) => {
+    spend(usage);
+    note(turn.model.id, usage);
+  };
+  return runLifecycle(turn, [...more, ...partsFor(request)]);
 }
 
 /** Runs a turn on the project as it is, outside any plan. */
@@ -53,10 +61,6 @@ function carryOn(conversation: Message[], { record: { messages, restart } }: Sto
 }
 
 function aside(model: Model): Model {
-  const { id, window, maxOutput, actions, steers, seesImages, costOf } = model;
-  return {
-    ...{ id, window, maxOutput, actions, steers, seesImages, costOf },
-    respond: (request, emit, signal) => model.respond({ ...request, aside: true }, emit, signal),
-    close: () => model.close(),
-  };
+  const respond: Model['respond'] = (request, emit, signal) => model.respond({ ...request, aside: true }, emit, signal);
+  return Object.create(model, { respond: { value: respond } });
 }

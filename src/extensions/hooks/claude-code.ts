@@ -13,6 +13,7 @@ const TOOLS: Record<string, { name: string; fields?: Record<string, string>; com
   search: { name: 'Grep', fields: { query: 'pattern' } },
   list: { name: 'Glob', fields: { glob: 'pattern' } },
   visit_page: { name: 'WebFetch' },
+  web_search: { name: 'WebSearch' },
   agent: { name: 'Agent', fields: { task: 'prompt', name: 'subagent_type' } },
   skill: { name: 'Skill', fields: { name: 'skill' } },
   remove: { name: 'Bash', command: 'rm -rf' },

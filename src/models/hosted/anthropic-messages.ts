@@ -11,6 +11,7 @@ import type {
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages/messages';
 import type { AssistantMessage, Image, ModelRequest, ToolMessage } from '../types.ts';
+import type { Quirks } from './providers.ts';
 
 const CACHE = { type: 'ephemeral' } as const;
 
@@ -26,11 +27,10 @@ type Side =
  * The system prompt, the tools and the conversation, with three cache marks at most: after the system prompt, which other
  * plans share; where the request before ended; and at the end.
  */
-export function toPrompt({
-  system,
-  tools,
-  messages,
-}: ModelRequest): Pick<MessageCreateParamsBase, 'system' | 'tools' | 'messages'> {
+export function toPrompt(
+  { system, tools, messages }: ModelRequest,
+  { streamsArguments }: Quirks,
+): Pick<MessageCreateParamsBase, 'system' | 'tools' | 'messages'> {
   const sides: Side[] = [];
   for (const message of messages) {
     const last = sides.at(-1);
@@ -51,6 +51,7 @@ export function toPrompt({
     name,
     description,
     input_schema: parameters as Tool.InputSchema,
+    ...(streamsArguments && { eager_input_streaming: true }),
   }));
   return {
     system: system.trim() ? [{ ...toText(system), cache_control: CACHE }] : undefined,

@@ -8,7 +8,7 @@ import type {
 import { PlankError } from '../../errors.ts';
 import type { AssistantMessage, Json } from '../types.ts';
 import type { BlockPlace } from './anthropic-messages.ts';
-import type { Collector, Say } from './attempt.ts';
+import { type Collector, listSources, type Say } from './attempt.ts';
 import type { Billed } from './prices.ts';
 
 const CUT_OFF: readonly StopReason[] = ['max_tokens', 'model_context_window_exceeded'];
@@ -69,6 +69,9 @@ export function collectEvents(modelId: string, say: Say): Collector<RawMessageSt
 function toMessage(partials: readonly PartialBlock[], modelId: string): AssistantMessage {
   const message: AssistantMessage = { role: 'assistant', content: '', calls: [] };
   const places: BlockPlace[] = [];
+  const found = partials.flatMap(({ block }) =>
+    block.type === 'web_search_tool_result' && Array.isArray(block.content) ? block.content : [],
+  );
   for (const { block, text } of partials) {
     if (block.type === 'text') {
       message.content += text;
@@ -83,6 +86,7 @@ function toMessage(partials: readonly PartialBlock[], modelId: string): Assistan
       if (block.signature) places.push({ type: 'thinking', thinking, signature: block.signature });
     } else if (block.type === 'redacted_thinking') places.push({ type: block.type, data: block.data });
   }
+  message.content += listSources(found);
   if (places.some(({ type }) => type.endsWith('thinking'))) message.opaque = { model: modelId, data: places as Json };
   return message;
 }
@@ -90,5 +94,7 @@ function toMessage(partials: readonly PartialBlock[], modelId: string): Assistan
 function toUsage(counts: Partial<MessageDeltaUsage>): Billed {
   const cached = counts.cache_read_input_tokens ?? 0;
   const written = counts.cache_creation_input_tokens ?? 0;
-  return { input: (counts.input_tokens ?? 0) + written + cached, cached, written, output: counts.output_tokens ?? 0 };
+  const input = (counts.input_tokens ?? 0) + written + cached;
+  const searches = counts.server_tool_use?.web_search_requests;
+  return { input, cached, written, output: counts.output_tokens ?? 0, searches };
 }

@@ -1,4 +1,4 @@
-import { BaseAnthropic } from '@anthropic-ai/sdk/client';
+import { BaseAnthropic, type ClientOptions } from '@anthropic-ai/sdk/client';
 import type { Stream } from '@anthropic-ai/sdk/core/streaming';
 import type { MessageCreateParamsStreaming, RawMessageStreamEvent } from '@anthropic-ai/sdk/resources/messages';
 import type { ModelInfo } from '@anthropic-ai/sdk/resources/models';
@@ -12,9 +12,11 @@ import { NO_TIMEOUT, type Wire } from './attempt.ts';
 import { customHeaders, type Endpoint, endpointOf, missingModel } from './endpoint.ts';
 import { statusError } from './failure.ts';
 import { hostedModel, PROBE_TIMEOUT_MS } from './model.ts';
-import { type Quirks, quirksOf } from './providers.ts';
+import { effortFor, type Quirks, quirksOf } from './providers.ts';
 
-const BUDGETS = { least: 1024, low: 2048, high: 12_000 };
+const BUDGETS = { least: 1024, low: 2048, medium: 12_000, high: 32_000, xhigh: 48_000, max: 64_000 };
+/** Without this, a model with a budget thinks only before its first call. */
+const THINKS_BETWEEN_CALLS = { 'anthropic-beta': 'interleaved-thinking-2025-05-14' };
 
 /** Anthropic's own service has dropped `temperature`. Other servers that speak its format take it. */
 type Body = MessageCreateParamsStreaming & { temperature?: number };
@@ -24,8 +26,8 @@ export async function openAnthropic(options: ModelOptions, user: User): Promise<
   const endpoint = endpointOf(options);
   const name = options.model;
   if (!name) throw missingModel(endpoint);
-  const client = connect(endpoint);
-  const info = await describe(client, name);
+  const client = await connect(endpoint);
+  const info = endpoint.region ? undefined : await describe(client, name);
   const id = `${endpoint.provider}/${name}`;
 
   const wire: Wire<RawMessageStreamEvent> = {
@@ -37,16 +39,24 @@ export async function openAnthropic(options: ModelOptions, user: User): Promise<
         model: name,
         max_tokens: cap,
         stream: true,
-        ...toPrompt(request),
+        ...toPrompt(request, quirks),
+        ...(request.search && quirks.search?.fields),
         ...thinking(options.think, quirks, cap),
         stop_sequences: stops?.length ? stops : undefined,
         temperature: request.temperature,
       };
-      return { path: '/v1/messages', body, collect: (say) => collectEvents(id, say) };
+      const headers = body.thinking?.type === 'enabled' && endpoint.official ? THINKS_BETWEEN_CALLS : undefined;
+      return { path: '/v1/messages', body, headers, collect: (say) => collectEvents(id, say) };
     },
-    send: ({ path, body }, signal, onBytes) =>
+    send: ({ path, body, headers }, signal, onBytes) =>
       client
-        .post<Stream<RawMessageStreamEvent>>(path, { signal, fetchOptions: { onBytes } as object, body, stream: true })
+        .post<Stream<RawMessageStreamEvent>>(path, {
+          signal,
+          fetchOptions: { onBytes } as object,
+          body,
+          headers,
+          stream: true,
+        })
         .withResponse(),
   };
   const told = { window: Number(info?.max_input_tokens), maxOutput: Number(info?.max_tokens) };
@@ -56,10 +66,13 @@ export async function openAnthropic(options: ModelOptions, user: User): Promise<
 /** What the server says of the kinds of thinking that a model accepts goes before the table. */
 function corrected(quirks: Quirks, info: ModelInfo | undefined): Quirks {
   const { adaptive, disabled, between_tools: between } = info?.capabilities?.thinking?.types ?? {};
+  const { effort } = info?.capabilities ?? {};
+  const efforts = quirks.efforts.filter((level) => effort?.[level]?.supported !== false);
   const isAdaptive = adaptive?.supported ?? quirks.thinking !== 'budget';
   const leastOfTheRest = between?.supported ? 'between_tools' : 'low';
   return {
     ...quirks,
+    ...(isAdaptive && efforts.length > 0 && { efforts }),
     ...(disabled && { thinkOff: disabled.supported ? 'disabled' : leastOfTheRest }),
     ...(isAdaptive !== (quirks.thinking !== 'budget') && { thinking: isAdaptive ? 'adaptive' : 'budget' }),
     ...(disabled?.supported === false && { thinking: 'unasked' }),
@@ -68,27 +81,22 @@ function corrected(quirks: Quirks, info: ModelInfo | undefined): Quirks {
 
 /** The client without its resource classes, which are most of the SDK. */
 class Client extends BaseAnthropic {
-  protected override makeStatusError = statusError as unknown as BaseAnthropic['makeStatusError'];
-
   /** A key comes from the flag or its variable, never from another program's profile on disk. */
   protected override _shouldResolveDefaultCredentials(): boolean {
     return false;
   }
 }
 
-function connect(endpoint: Endpoint): Client {
-  const { url, key, official } = endpoint;
+async function connect(endpoint: Endpoint): Promise<BaseAnthropic> {
+  const { url, key, official, provider, region } = endpoint;
   const custom = (): Record<string, string> => customHeaders('ANTHROPIC_CUSTOM_HEADERS');
-  return new Client({
-    baseURL: url.replace(/\/v1$/, ''),
-    apiKey: key ?? null,
-    authToken: null,
+  const common = {
     defaultHeaders: {
       // The SDK reads these from the process, whatever environment the library was given.
       ...Object.fromEntries(Object.keys(withEnvironment(process.env, custom)).map((name) => [name, null])),
       ...custom(),
       // It sends a bearer token, and many other servers look only at `x-api-key`.
-      ...(key ? !official && { 'x-api-key': key } : { authorization: null }),
+      ...(!region && (key ? !official && { 'x-api-key': key } : { authorization: null })),
     },
     fetch: (url, init) => fetchForSdk(url, { ...init, redirect: 'manual' }),
     maxRetries: 0,
@@ -96,11 +104,17 @@ function connect(endpoint: Endpoint): Client {
     streamIdleTimeout: null,
     openTelemetry: false,
     logLevel: 'off',
-  });
+  } satisfies ClientOptions;
+  const open = async (): Promise<BaseAnthropic> => {
+    if (provider === 'bedrock') return (await import('./bedrock.ts')).bedrockClient(endpoint, common);
+    if (provider === 'vertex') return (await import('./vertex.ts')).vertexClient(endpoint, common);
+    return new Client({ ...common, baseURL: url.replace(/\/v1$/, ''), apiKey: key ?? null, authToken: null });
+  };
+  return Object.assign(await open(), { makeStatusError: statusError });
 }
 
 /** `undefined` if the server does not say. If it is down, the request for a reply reports that. */
-function describe(client: Client, name: string): Promise<ModelInfo | undefined> {
+function describe(client: BaseAnthropic, name: string): Promise<ModelInfo | undefined> {
   const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
   return client.get<ModelInfo>(`/v1/models/${encodeURIComponent(name)}`, { signal }).catch(() => undefined);
 }
@@ -109,8 +123,9 @@ function describe(client: Client, name: string): Promise<ModelInfo | undefined> 
  * Newer models take an effort, and put their text between calls into thinking, which is empty unless a `display` is asked
  * for. Older ones take a budget, which must leave room for the answer.
  */
-function thinking(think: ModelOptions['think'], quirks: Quirks, cap: number): Partial<Body> {
+function thinking(chosen: ModelOptions['think'], quirks: Quirks, cap: number): Partial<Body> {
   const { thinkOff, takesEffort } = quirks;
+  const think = effortFor(chosen, quirks);
   const shown = { type: 'adaptive', display: 'summarized' } as const;
   if (!takesEffort) return {};
   if (think === undefined) return quirks.thinking === 'unasked' ? { thinking: shown } : {};

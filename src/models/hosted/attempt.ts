@@ -31,6 +31,7 @@ export interface Collector<Event> {
 export interface WireRequest<Event> {
   path: string;
   body: object;
+  headers?: Record<string, string>;
   collect(say: Say): Collector<Event>;
 }
 
@@ -86,6 +87,12 @@ export async function attempt<Event>(
   const result = collector.result() ?? (controller.signal.aborted ? stalled(endpoint, secs) : failure);
   if ('reason' in result) abort();
   return result;
+}
+
+/** The pages that a reply to a web search cites, each once, to follow its text. */
+export function listSources(cited: readonly { title?: string | null; url: string }[]): string {
+  const lines = new Map(cited.map(({ title, url }) => [url, title ? `- ${title}: ${url}` : `- ${url}`]));
+  return lines.size > 0 ? `\n\nSources:\n${[...lines.values()].join('\n')}` : '';
 }
 
 function requireStream(headers: HeaderReader, { host }: Endpoint): void {

@@ -1,3 +1,4 @@
+import type { ClientOptions } from '@anthropic-ai/sdk/client';
 import { environment, isLoopback } from '../../config/environment.ts';
 import { either, hint, operation, option, PlankError } from '../../errors.ts';
 import type { ModelOptions } from '../types.ts';
@@ -16,12 +17,18 @@ export interface Endpoint {
   onThisMachine: boolean;
   key: string | undefined;
   keyVariable: string;
+  /** A cloud's. */
+  region?: string;
 }
+
+/** What a cloud's client shares with Anthropic's own. */
+export type CloudOptions = Pick<ClientOptions, 'defaultHeaders' | 'fetch' | 'maxRetries' | 'timeout'>;
 
 export function endpointOf(options: ModelOptions): Endpoint {
   const provider = options.provider as HostedProvider;
   const named = PROVIDERS[provider];
-  const url = addressOf(provider, options.baseUrl);
+  const region = regionOf(named);
+  const url = addressOf(provider, options.baseUrl ?? (region && named.regions?.url(region)));
   const { host, hostname } = new URL(url);
   const official = named.hosts.test(host);
   const { keyVariable } = named;
@@ -39,7 +46,14 @@ export function endpointOf(options: ModelOptions): Endpoint {
   const owner = Object.values(PROVIDERS).find((row) => row.hosts.test(host) && row.quirks.api === named.quirks.api);
   const row = owner ?? COMPATIBLE[provider] ?? named;
   const onThisMachine = isLoopback(hostname) || hostname === '0.0.0.0';
-  return { provider, row, url, host, official, onThisMachine, key, keyVariable };
+  return { provider, row, url, host, official, onThisMachine, key, keyVariable, region };
+}
+
+function regionOf({ regions }: ProviderRow): string | undefined {
+  const variable = regions?.variables.find((name) => environment()[name]?.trim());
+  const region = variable ? environment()[variable]?.trim() : regions?.usual;
+  if (region === undefined || /^[a-z0-9-]+$/.test(region)) return region;
+  throw new PlankError('usage', `${variable} holds ${JSON.stringify(region)}, which is not the name of a region.`);
 }
 
 function addressOf(provider: HostedProvider, given: string | undefined): string {

@@ -67,6 +67,11 @@ export function stalled({ host }: Endpoint, secs: number): Failure {
 export function failureOf(error: unknown, endpoint: Endpoint): Failure {
   if (error instanceof PlankError) return { reason: error.message, next: error.hints.next, waitsMs: [] };
   const { status, headers, error: said } = error as SdkError;
+  const { signIn } = endpoint.row;
+  if (signIn && status === undefined && said === undefined && isAboutCredentials(error)) {
+    const reason = `There are no usable credentials for ${endpoint.provider}: ${quote(describeError(rootCause(error)), endpoint)}`;
+    return { reason, next: signIn, waitsMs: [] };
+  }
   if (status === undefined && said === undefined) return connectionFailure(rootCause(error), endpoint);
   const body = unwrap(said);
   const words = [body.message ?? body.detail ?? body, body.metadata?.raw]
@@ -127,12 +132,17 @@ function connectionFailure(cause: unknown, { host, onThisMachine }: Endpoint): F
   return { reason, next, waitsMs: [] };
 }
 
+function isAboutCredentials(error: unknown): boolean {
+  return error instanceof Error && (/credentials/i.test(error.name + error.message) || isAboutCredentials(error.cause));
+}
+
 function rootCause(error: unknown): unknown {
   const { cause } = error as SdkError;
   return cause && !errorCode(error) ? rootCause(cause) : error;
 }
 
-function adviceFor(status: number, { key, keyVariable, provider, official }: Endpoint): Hint | undefined {
+function adviceFor(status: number, { key, keyVariable, provider, official, row }: Endpoint): Hint | undefined {
+  if ((status === 401 || status === 403) && row.signIn && !key) return row.signIn;
   if (status === 401 || status === 403)
     return hint`${key ? 'Check the key in' : 'Give a key in'} ${keyVariable} or ${option('api-key')}.`;
   if (status !== 404 && status !== 405 && status >= 400) return undefined;

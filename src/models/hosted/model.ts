@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { User } from '../../config/user.ts';
 import { type Hint, hint, option, PlankError } from '../../errors.ts';
 import { profileFor } from '../profiles.ts';
-import { estimateMessage, estimateRequest, estimateTokens, RequestTooLong } from '../tokens.ts';
+import { estimateMessage, estimateRequest, estimateTokens, RESERVED_OUTPUT, RequestTooLong } from '../tokens.ts';
 import {
   type AssistantMessage,
   type Message,
@@ -17,10 +17,12 @@ import {
 } from '../types.ts';
 import { attempt, type Received, type Wire } from './attempt.ts';
 import { hasOpenWeights, listingOf } from './prices.ts';
-import type { Quirks } from './providers.ts';
+import { effortFor, type Quirks, USUAL_QUIRKS } from './providers.ts';
 
 const USUAL_WINDOW = 128_000;
-const USUAL_MAX_OUTPUT = 16_384;
+/** A reply may take a quarter of the window, but in a window this large it has room for a long thought. */
+const LARGE_WINDOW = 200_000;
+const LONG_OUTPUT = 64_000;
 /** A server has cut the prompt if it reports less than this share of the estimate, and this many tokens fewer. */
 const CUT = { share: 0.4, tokens: 2048 };
 
@@ -31,9 +33,14 @@ export type Limits = Pick<Model, 'window' | 'maxOutput'>;
 type Emit = (event: ModelEvent) => void;
 
 /** The user's word goes before what is `known`. */
-export function limitsFor(options: ModelOptions, known: Partial<Limits> = {}): Limits {
+export function limitsFor(
+  options: ModelOptions,
+  known: Partial<Limits> = {},
+  most = USUAL_QUIRKS.usualMaxOutput,
+): Limits {
   const window = options.ctx ?? (known.window || USUAL_WINDOW);
-  const usual = Math.min(USUAL_MAX_OUTPUT, known.maxOutput || Infinity, Math.floor(window / 4));
+  const share = Math.max(window / 4, window >= LARGE_WINDOW ? LONG_OUTPUT : 0);
+  const usual = Math.min(most, known.maxOutput || Infinity, Math.floor(share));
   return { window, maxOutput: options.maxOutput ?? usual };
 }
 
@@ -49,13 +56,18 @@ export function hostedModel<Event>(
 ): Model {
   const { endpoint } = wire;
   const id = `${endpoint.provider}/${name}`;
-  const listing = listingOf(endpoint, name);
+  const listing = listingOf(endpoint, name, options.prices);
   // A profile's limits are those of weights on a small machine.
   const profile = !listing.window && (endpoint.onThisMachine || hasOpenWeights(name)) ? profileFor(name) : undefined;
-  const limits = limitsFor(options, {
-    window: told.window || listing.window || profile?.window,
-    maxOutput: told.maxOutput || profile?.maxOutput,
-  });
+  const limits = limitsFor(
+    options,
+    {
+      window: told.window || listing.window || profile?.window || known.window,
+      maxOutput: told.maxOutput || profile?.maxOutput,
+    },
+    known.usualMaxOutput,
+  );
+  const maxInput = Math.min(known.maxInput ?? Infinity, listing.priceStep ?? Infinity);
   // A cap that is above a model's own is refused, so none is sent on a guess where the format can do without.
   const alwaysCaps = known.api === 'messages' || options.maxOutput !== undefined || profile !== undefined;
   let { maxOutput } = limits;
@@ -63,12 +75,19 @@ export function hostedModel<Event>(
   let warnedOfCut = false;
   for (const notice of ignoredOptions(name, options, quirks)) user.notice(notice);
 
+  function capOf(request: ModelRequest, by: Quirks): number {
+    const cap = Math.min(request.maxOutput ?? Infinity, maxOutput, options.maxOutput ?? by.usualMaxOutput);
+    if (cap <= RESERVED_OUTPUT) return cap;
+    // Some servers refuse a request that would not fit the window together with its longest reply.
+    return Math.min(cap, Math.max(RESERVED_OUTPUT, limits.window - estimateRequest(request)));
+  }
+
   function prepare(request: ModelRequest, by: Quirks): ReturnType<typeof replayable> {
     const written: ModelRequest = {
       ...request,
       messages: request.messages.map((message) => withShortIds(by.takesImages ? message : withoutImages(message), by)),
-      maxOutput: request.maxOutput || alwaysCaps ? Math.min(request.maxOutput ?? Infinity, maxOutput) : undefined,
-      temperature: by.takesTemperature ? (request.temperature ?? options.temperature) : undefined,
+      maxOutput: request.maxOutput || alwaysCaps ? capOf(request, by) : undefined,
+      temperature: takesTemperature(options, by) ? (request.temperature ?? options.temperature) : undefined,
       stop: by.takesStop ? request.stop : undefined,
     };
     return replayable(written, id, by.replays);
@@ -91,7 +110,9 @@ export function hostedModel<Event>(
         if (statedWindow) maxOutput = Math.min(maxOutput, Math.floor(statedWindow / 4));
         throw new RequestTooLong(reason, statedWindow);
       }
-      const fixed = fixes.map((fix) => ({ ...by, ...fix })).find((other) => bodyBy(other) !== bodyBy(by));
+      const fixed = fixes
+        .map((fix) => ({ ...by, ...fix }))
+        .find((other) => other.usualMaxOutput <= by.usualMaxOutput && bodyBy(other) !== bodyBy(by));
       const waitMs = fixed ? 0 : waitsMs[retries];
       if (waitMs === undefined) {
         throw new PlankError('failed', retries > 0 ? `${reason} Plank tried ${retries + 1} times.` : reason, { next });
@@ -125,7 +146,9 @@ export function hostedModel<Event>(
   return {
     id,
     ...limits,
-    maxInput: options.ctx ? undefined : known.maxInput,
+    maxInput: options.ctx || maxInput >= limits.window ? undefined : maxInput,
+    patches: known.patches,
+    searches: known.search !== undefined,
     actions: options.actions ?? profileFor(name)?.actions ?? 'native',
     steers: false,
     get seesImages() {
@@ -137,12 +160,25 @@ export function hostedModel<Event>(
   };
 }
 
-function ignoredOptions(name: string, { temperature, seed, think }: ModelOptions, quirks: Quirks): Hint[] {
-  const { takesTemperature, takesSeed, takesEffort, thinkOff, api } = quirks;
+function takesTemperature({ think }: ModelOptions, quirks: Quirks): boolean {
+  const thinks = (effortFor(think, quirks) ?? 'off') !== 'off';
+  return quirks.takesTemperature && (quirks.takesTemperatureWhileThinking || !thinks);
+}
+
+function ignoredOptions(name: string, options: ModelOptions, quirks: Quirks): Hint[] {
+  const { temperature, seed, think } = options;
+  const { takesSeed, takesEffort, thinkOff, api } = quirks;
+  const effort = effortFor(think, quirks);
   return [
     temperature !== undefined &&
-      !takesTemperature &&
-      hint`${name} takes no temperature, so ${option('temp')} has no effect.`,
+      !takesTemperature(options, quirks) &&
+      (quirks.takesTemperature
+        ? hint`${name} takes a temperature only with ${option('think')} off, so ${option('temp')} has no effect.`
+        : hint`${name} takes no temperature, so ${option('temp')} has no effect.`),
+    think &&
+      effort &&
+      effort !== think &&
+      hint`${name} has no ${option('think')} ${think}, so it thinks as with ${effort}.`,
     seed !== undefined &&
       (api !== 'chat' || !takesSeed) &&
       hint`${name} takes no seed, so ${option('seed')} has no effect.`,

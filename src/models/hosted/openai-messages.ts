@@ -4,8 +4,9 @@ import type {
   ChatCompletionContentPart,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
+import { sha256 } from '../../config/paths.ts';
 import type { AssistantMessage, Image, ModelOptions, ModelRequest, ToolSpec, UserMessage } from '../types.ts';
-import type { Fields, Quirks } from './providers.ts';
+import { effortFor, type Fields, type Quirks } from './providers.ts';
 
 const MAX_STOPS = 4;
 
@@ -32,13 +33,22 @@ export function chatBody(request: ModelRequest, { model, seed, think }: ModelOpt
     seed: quirks.takesSeed ? seed : undefined,
     stop: stop?.length ? stop.slice(0, MAX_STOPS) : undefined,
     ...(effort === 'disabled' ? { thinking: { type: effort } } : { reasoning_effort: effort }),
-    ...quirks.requestFields,
+    ...extraFields(request, quirks),
   };
 }
 
-export function effortOf(think: ModelOptions['think'], { takesEffort, thinkOff }: Quirks): string | undefined {
-  if (!takesEffort) return undefined;
-  return think === 'off' ? thinkOff : think;
+export function effortOf(think: ModelOptions['think'], quirks: Quirks): string | undefined {
+  const effort = effortFor(think, quirks);
+  return effort === 'off' ? quirks.thinkOff : effort;
+}
+
+/** What both of OpenAI's formats add. The cache's key comes from a request's start, which later steps and forks share. */
+export function extraFields({ system, messages, search }: ModelRequest, quirks: Quirks): Fields {
+  return {
+    ...(quirks.takesCacheKey && { prompt_cache_key: sha256(system + messages[0]?.content).slice(0, 32) }),
+    ...quirks.requestFields,
+    ...(search && quirks.search?.fields),
+  };
 }
 
 /** The conversation as chat messages. Neighbours on the user's side are joined, since many chat templates demand it. */

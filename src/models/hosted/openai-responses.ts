@@ -1,25 +1,26 @@
 /// <reference lib="es2024.string" />
 import type {
-  FunctionTool,
   Response,
   ResponseInputContent,
   ResponseInputItem,
   ResponseOutputItem,
   ResponseStreamEvent,
+  Tool,
 } from 'openai/resources/responses/responses';
-import { PlankError } from '../../errors.ts';
+import { PlankError, parseJson } from '../../errors.ts';
 import type {
   AssistantMessage,
   Json,
   Message,
   ModelOptions,
   ModelRequest,
+  ToolCall,
   ToolMessage,
   ToolSpec,
   UserMessage,
 } from '../types.ts';
-import type { Collector, Received, Say } from './attempt.ts';
-import { effortOf } from './openai-messages.ts';
+import { type Collector, listSources, type Received, type Say } from './attempt.ts';
+import { effortOf, extraFields } from './openai-messages.ts';
 import type { Quirks } from './providers.ts';
 
 const LEAST_OUTPUT = 16;
@@ -35,38 +36,50 @@ export function usedResponses({ messages }: ModelRequest): boolean {
 /** A request for the Responses API, of which the service stores nothing. */
 export function responsesBody(request: ModelRequest, { model, think }: ModelOptions, quirks: Quirks): object {
   const { system, messages, tools, maxOutput, temperature } = request;
-  const effort = effortOf(think, quirks);
+  const level = effortOf(think, quirks);
+  const effort = level === 'disabled' ? 'none' : level;
+  const summary = quirks.summarizes && effort !== 'none' ? 'auto' : undefined;
+  const freeform = new Set(tools.flatMap((tool) => (tool.freeform && quirks.takesFreeform ? tool.name : [])));
   return {
     model,
     instructions: system.toWellFormed() || undefined,
-    input: messages.flatMap(toInput),
-    tools: tools.map(toFunction),
+    input: toInput(messages, freeform),
+    tools: tools.map((tool) => toTool(tool, freeform)),
     stream: true,
     store: false,
     include: quirks.takesEffort ? ['reasoning.encrypted_content'] : undefined,
     max_output_tokens: maxOutput && Math.max(LEAST_OUTPUT, maxOutput),
     temperature,
-    reasoning: effort && { effort: effort === 'disabled' ? 'none' : effort },
-    ...quirks.requestFields,
+    reasoning: effort && { effort, summary },
+    ...extraFields(request, quirks),
   };
 }
 
-function toFunction({ name, description, parameters }: ToolSpec): FunctionTool {
+function toTool({ name, description, parameters }: ToolSpec, freeform: ReadonlySet<string>): Tool {
+  if (freeform.has(name)) return { type: 'custom', name, description };
   // A strict function may have no optional parameter.
   return { type: 'function', name, description, parameters, strict: false };
 }
 
-function toInput(message: Message): ResponseInputItem[] {
-  if (message.role === 'assistant') return toItems(message);
-  if (message.role === 'user') return [{ role: 'user', content: toContent(message) }];
-  return [{ type: 'function_call_output', call_id: message.callId, output: toContent(message) }];
+function toInput(messages: readonly Message[], freeform: ReadonlySet<string>): ResponseInputItem[] {
+  const customCalls = new Set<string>();
+  return messages.flatMap((message): ResponseInputItem[] => {
+    if (message.role === 'user') return [{ role: 'user', content: toContent(message) }];
+    if (message.role === 'tool') {
+      const type = customCalls.has(message.callId) ? 'custom_tool_call_output' : 'function_call_output';
+      return [{ type, call_id: message.callId, output: toContent(message) }];
+    }
+    const items = toItems(message, freeform);
+    for (const item of items) if (item.type === 'custom_tool_call') customCalls.add(item.call_id);
+    return items;
+  });
 }
 
 function outputOf({ opaque }: AssistantMessage): Opaque['output'] {
   return (opaque?.data as Opaque | undefined)?.output;
 }
 
-function toItems(message: AssistantMessage): ResponseInputItem[] {
+function toItems(message: AssistantMessage, freeform: ReadonlySet<string>): ResponseInputItem[] {
   const { content, calls } = message;
   const output = outputOf(message);
   const original = output && toMessage(output);
@@ -76,8 +89,14 @@ function toItems(message: AssistantMessage): ResponseInputItem[] {
   }
   return [
     ...(content ? [{ role: 'assistant' as const, content }] : []),
-    ...calls.map(({ id, ...call }) => ({ type: 'function_call' as const, call_id: id, ...call })),
+    ...calls.map((call) => toCallItem(call, freeform)),
   ];
+}
+
+function toCallItem({ id, ...call }: ToolCall, freeform: ReadonlySet<string>): ResponseInputItem {
+  if (!freeform.has(call.name)) return { type: 'function_call', call_id: id, ...call };
+  const input = String(parseJson<{ input?: unknown }>(call.arguments)?.input ?? '');
+  return { type: 'custom_tool_call', call_id: id, name: call.name, input };
 }
 
 function toContent({ content, images = [] }: UserMessage | ToolMessage): string | ResponseInputContent[] {
@@ -99,8 +118,10 @@ export function collectResponse(modelId: string, say: Say): Collector<ResponseSt
       if (event.type === 'response.output_text.delta' || event.type === 'response.refusal.delta') {
         say('text', event.delta);
       } else if (event.type === 'response.reasoning_summary_text.delta') say('reasoning', event.delta);
-      else if (event.type === 'response.output_item.added' && event.item.type === 'function_call') {
-        say('calling', event.item.name);
+      else if (event.type === 'response.reasoning_summary_part.added' && event.summary_index > 0)
+        say('reasoning', '\n\n');
+      else if (event.type === 'response.output_item.added') {
+        for (const { name } of callsIn(event.item)) say('calling', name);
       } else if (event.type === 'response.completed' || event.type === 'response.incomplete') {
         received = toReceived(event.response, modelId);
       } else if (event.type === 'error' || event.type === 'response.failed') {
@@ -125,6 +146,7 @@ function toReceived({ output, usage, incomplete_details: cut }: Response, modelI
       cached: usage.input_tokens_details?.cached_tokens ?? 0,
       written: usage.input_tokens_details?.cache_write_tokens ?? 0,
       output: usage.output_tokens,
+      searches: output.filter(({ type }) => type === 'web_search_call').length,
       cost: (usage as { cost?: number }).cost,
     },
   };
@@ -132,11 +154,19 @@ function toReceived({ output, usage, incomplete_details: cut }: Response, modelI
 
 function toMessage(output: readonly ResponseOutputItem[]): AssistantMessage {
   const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
+  const notes = parts.flatMap((part) => (part.type === 'output_text' && part.annotations) || []);
+  const sources = listSources(notes.filter((note) => note.type === 'url_citation'));
+  const summaries = output.flatMap((item) => (item.type === 'reasoning' && item.summary) || []);
   return {
     role: 'assistant',
-    content: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join(''),
-    calls: output.flatMap((item) =>
-      item.type === 'function_call' ? [{ id: item.call_id, name: item.name, arguments: item.arguments }] : [],
-    ),
+    content: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('') + sources,
+    calls: output.flatMap(callsIn),
+    ...(summaries.length > 0 && { reasoning: summaries.map(({ text }) => text).join('\n\n') }),
   };
+}
+
+function callsIn(item: ResponseOutputItem): ToolCall[] {
+  if (item.type === 'function_call') return [{ id: item.call_id, name: item.name, arguments: item.arguments }];
+  if (item.type !== 'custom_tool_call') return [];
+  return [{ id: item.call_id, name: item.name, arguments: JSON.stringify({ input: item.input }) }];
 }

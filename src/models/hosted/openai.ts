@@ -34,9 +34,8 @@ export async function openOpenAi(options: ModelOptions, user: User): Promise<Mod
   const wire: Wire<Event> = {
     endpoint,
     write(request, by) {
-      const takesResponses = options.api
-        ? options.api === 'responses'
-        : by.api === 'responses' || usedResponses(request);
+      const required = (request.search && by.search?.api) || options.api;
+      const takesResponses = required ? required === 'responses' : by.api === 'responses' || usedResponses(request);
       const body = (takesResponses ? responsesBody : chatBody)(request, { ...options, model: name }, by);
       return takesResponses
         ? { path: '/responses', body, collect: (say) => collectResponse(id, say) }

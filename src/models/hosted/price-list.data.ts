@@ -2,7 +2,14 @@
 // longer to load than a short command takes to run.
 import { type ConditionalPrice, type MatchLogic, waitForUpdate } from '@pydantic/genai-prices';
 
-const KEPT = ['input_mtok', 'cache_read_mtok', 'cache_write_mtok', 'output_mtok', 'requests_kcount'];
+const KEPT = [
+  'input_mtok',
+  'cache_read_mtok',
+  'cache_write_mtok',
+  'output_mtok',
+  'requests_kcount',
+  'web_searches_kcount',
+];
 
 export interface ListedModel {
   id: string;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { THINK_LEVELS } from '../../config/setting-keys.ts';
 import type { EngineRequest } from '../../models/local/engine.ts';
 import type { Message } from '../../models/types.ts';
 import { HttpError } from '../web/body.ts';
@@ -31,7 +32,7 @@ const PlankRequest = z.object({
   maxOutput: z.int().positive().optional(),
   temperature: temperature.optional(),
   seed: z.int().optional(),
-  think: z.enum(['off', 'low', 'high']).optional(),
+  think: z.enum(THINK_LEVELS).optional(),
   thinkingToolCalls: z.boolean().optional(),
   prefill: z.string().optional(),
   mustCall: z.array(z.string()).optional(),
@@ -106,8 +107,10 @@ const EFFORTS = new Map<unknown, EngineRequest['think']>([
   ['none', 'off'],
   ['minimal', 'low'],
   ['low', 'low'],
+  ['medium', 'medium'],
   ['high', 'high'],
-  ['xhigh', 'high'],
+  ['xhigh', 'xhigh'],
+  ['max', 'max'],
 ]);
 
 export const parsePlankRequest = (body: unknown): EngineRequest => parse(PlankRequest, body);

@@ -64,6 +64,17 @@ export function findMatches(text: string, old: string, replacement: string, all:
   return [];
 }
 
+/** The first line from `from` on at which the `wanted` lines stand whole, under the strictest comparison that finds them. */
+export function findLines(lines: readonly string[], wanted: readonly string[], from: number): number | undefined {
+  for (const tolerance of TOLERANCES) {
+    const framed = (some: readonly string[]): string => `\n${some.map(simplifier(tolerance)).join('\n')}\n`;
+    const haystack = framed(lines.slice(from));
+    const at = from < lines.length ? haystack.indexOf(framed(wanted)) : -1;
+    if (at >= 0) return from + haystack.slice(0, at).split('\n').length - 1;
+  }
+  return undefined;
+}
+
 function* candidates(lines: string[], { wanted, replacement, all }: Sought, tolerance: Tolerance): Generator<Match> {
   const simplify = simplifier(tolerance);
   const simple = lines.map((line) => simplify(withoutEnding(line)));

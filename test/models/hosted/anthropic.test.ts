@@ -58,7 +58,7 @@ test("asks for thinking in the way that the model takes, within the model's limi
     thinking: { type: 'adaptive' },
     output_config: { effort: 'high' },
   });
-  expect(server.requests[1].thinking).toEqual({ type: 'enabled', budget_tokens: 12_000 });
+  expect(server.requests[1].thinking).toEqual({ type: 'enabled', budget_tokens: 12_288 });
   expect(server.requests[2].thinking).toBeUndefined();
 });
 

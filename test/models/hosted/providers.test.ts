@@ -16,6 +16,9 @@ const answer = (text) => ({ reasoning: 'That is all.', text });
 const ANOTHER_SERVERS_ID = `chatcmpl-tool-${'0f'.repeat(32)}`;
 const SUMMARY = () => answer('A summary.');
 
+Object.assign(process.env, { ANTHROPIC_VERTEX_PROJECT_ID: 'dummy', PLANK_TRUST: '1' });
+delete process.env.CLOUD_ML_REGION;
+
 const TABLE = { ...PROVIDERS };
 afterEach(() => Object.assign(PROVIDERS, TABLE));
 
@@ -39,6 +42,7 @@ async function planOn(name, { without, window } = {}) {
   const script = (body) =>
     JSON.stringify((body.messages ?? body.input).at(-1)).includes('Write a summary') ? SUMMARY() : replies.shift();
   const plan = await startPlan(FILES, script, { server: { service, window } });
+  plan.project.write('.plank/settings.json', '{"engine.webSearch": true}');
   const model = (more) => ({
     provider,
     model: models[0],
@@ -79,7 +83,18 @@ async function scenario(name, options) {
   });
 
   await removeContext(plan.place(), ['notes.txt']);
-  await plan.tell('Go on.', [step(read('a.txt')), answer('Read.')]);
+  await plan.tell('Go on.', [step(read('a.txt')), answer('Read.')], { think: 'max', temperature: 0.2 });
+  const patch = '*** Begin Patch\n*** Add File: b.txt\n+patched\n*** End Patch';
+  const patching = last().includes('"apply_patch"')
+    ? ['apply_patch', { input: patch }]
+    : ['bash', { command: `apply_patch <<'EOF'\n${patch}\nEOF` }];
+  await plan.tell('Add b.txt.', [step(patching), answer('Added.')]);
+  expect(await plan.shows('b.txt')).toBe('patched\n');
+  if (last().includes('"web_search"')) {
+    const found = { text: 'Version 2 is out.', sources: [{ title: 'News', url: 'https://example.com/news' }] };
+    await plan.tell('What is new?', [step(['web_search', { query: 'news' }]), found, answer('Version 2.')]);
+    expect(last()).toContain('Version 2 is out.');
+  }
   plan.project.write('.plank/skills/release/SKILL.md', 'Prepare a release.');
   await plan.tell('And with a skill?', [step(read('a.txt')), answer('Yes.')]);
   await plan.tell('Are you sure?', [answer('Quite.')], { model: SERVICES[name].models[1] });
@@ -97,15 +112,16 @@ async function scenario(name, options) {
 }
 
 describe.each(Object.entries(SERVICES))('%s', (name, { rules, tooLong }) => {
-  test('takes tools, images, changes of context, compaction, a fork and a change of model, and has a price', async () => {
+  test('takes tools, patches, searches, images, changes of context, compaction, a fork and a change of model, and has a price', async () => {
     const { usage } = await scenario(name);
     if (name === 'ollama') expect(usage.cost).toBe(0);
     else expect(usage.cost).toBeGreaterThan(0);
   });
 
-  test.each(rules.filter(({ fix }) => fix))('refuses that scenario without the quirk $fix', async ({ fix, error }) => {
+  for (const { fix, error } of rules.filter(({ fix }) => fix)) {
+  test(`refuses that scenario without the quirk ${fix}`, async () => {
     await expect(scenario(name, { without: fix })).rejects.toThrow(error.message ?? error);
-  });
+  });}
 
   if (!tooLong) return;
   test('a request that is too long teaches Plank the window, and the turn goes on', async () => {

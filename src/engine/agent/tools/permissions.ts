@@ -38,7 +38,7 @@ export async function permitCall(name: string, input: Input, context: ToolContex
   const read = name === 'read' ? [String(input.path)] : name === 'move' ? [String(input.from)] : filesRead(commands);
   const ruleForReading = pathRules(workspace.root, 'Read', rules);
   const readRules = (await Promise.all(read.map((path) => spellingsOf(path, context)))).flat().map(ruleForReading);
-  const subject = line || [tool, input.path ?? input.url ?? input.name].filter(Boolean).join(' ');
+  const subject = line || [tool, input.path ?? input.url ?? input.query ?? input.name].filter(Boolean).join(' ');
   await obey(context, [rules.find(covers), ...readRules], subject);
 }
 

@@ -13,7 +13,7 @@ type ShowContext = FileContext & Partial<SeenContext>;
  * The whole text of a file with LF line endings, or `undefined` if it is no text file that the model may read. The file
  * then counts as seen, so leave `state` out of the context unless the model is sure to be shown the text.
  */
-async function fileText(context: ShowContext, given: string): Promise<string | undefined> {
+export async function fileText(context: ShowContext, given: string): Promise<string | undefined> {
   const { workspace, state } = context;
   try {
     const path = await reach(context, given, 'read');

@@ -2,7 +2,7 @@ import { estimateMessage } from '../../../models/tokens.ts';
 import type { Message, UserMessage } from '../../../models/types.ts';
 import type { ContextItem } from '../../../store/format.ts';
 import { blobId } from '../../../vfs/changeset.ts';
-import { callSubject } from '../../agent/tools/call.ts';
+import { callInput, callSubject } from '../../agent/tools/call.ts';
 import { showFile } from '../../agent/tools/show.ts';
 import type { Turn } from '../../agent/turn.ts';
 import { sizeOf } from '../../agent/window.ts';
@@ -53,9 +53,11 @@ export async function keepRecent(turn: Turn, kept: readonly Message[], tokens: n
 function pathsIn(messages: readonly Message[], tools: readonly string[]): string[] {
   return messages.flatMap((message) => {
     if (message.role === 'user') return message.path ?? [];
-    return message.role === 'assistant'
-      ? message.calls.filter(({ name }) => tools.includes(name)).map(callSubject)
-      : [];
+    return (message.role === 'assistant' ? message.calls : []).flatMap((call) => {
+      if (tools.includes(call.name)) return callSubject(call);
+      const patch = call.name === 'apply_patch' && tools.includes('edit') ? String(callInput(call).input) : '';
+      return patch.match(/(?<=^\*\*\* (?:Add File|Update File|Move to): ).+/gm) ?? [];
+    });
   });
 }
 

@@ -28,8 +28,8 @@ export function agentModel(usual: ModelOptions, agent: AgentDefinition | undefin
   }
   // What was given for one server, its key above all, means nothing to another.
   const isElsewhere = provider !== usual.provider || (baseUrl ?? usual.baseUrl) !== usual.baseUrl;
-  const { stallSecs, thinkingToolCalls } = usual;
-  const kept: ModelOptions = isElsewhere ? { provider, stallSecs, thinkingToolCalls } : usual;
+  const { stallSecs, thinkingToolCalls, prices } = usual;
+  const kept: ModelOptions = isElsewhere ? { provider, stallSecs, thinkingToolCalls, prices } : usual;
   const sameModel = model === undefined || model === kept.model ? kept : undefined;
   return {
     ...kept,

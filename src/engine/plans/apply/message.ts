@@ -7,8 +7,8 @@ import { askedOf, namePaths, oneLine } from '../record.ts';
 
 const LISTED = 20;
 
-/** A commit message, and what a model spent on it. */
-export type Written = Pick<TurnRecord, 'model' | 'usage'> & { text: string };
+/** A commit message, and the model that wrote it. */
+export type Written = Pick<TurnRecord, 'model'> & { text: string };
 
 /** What led to some changes, oldest first. */
 export interface Background {

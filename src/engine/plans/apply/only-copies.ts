@@ -2,11 +2,12 @@
 import { join } from 'node:path';
 import { parseJsonc } from '../../../config/jsonc.ts';
 import { AGREE } from '../../../config/user.ts';
-import { hint, operation, PlankError } from '../../../errors.ts';
+import { hint, operation, orUndefined, PlankError } from '../../../errors.ts';
 import { openRepository } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import { treeEntries } from '../../../git/objects.ts';
 import { git, runGit } from '../../../git/run.ts';
+import type { ToolCall } from '../../../models/types.ts';
 import { agentOf, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import {
@@ -19,6 +20,7 @@ import {
 } from '../../../vfs/changeset.ts';
 import { projectPath } from '../../../vfs/disk.ts';
 import { isDropped, linesOf, linesOfAll } from '../../../vfs/dropped.ts';
+import { parsePatch, patchIn } from '../../../vfs/edit/patch-format.ts';
 import type { Place } from '../place.ts';
 import { namePaths } from '../record.ts';
 import { byRepository } from './committed.ts';
@@ -84,7 +86,9 @@ function toolUse(root: string, { kind, messages, model }: TurnRecord): ToolUse {
   const done = new Set(
     messages.flatMap((message) => (message.role === 'tool' && !message.failed ? message.callId : [])),
   );
-  const calls = messages.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
+  const calls = messages.flatMap((message) =>
+    message.role === 'assistant' ? message.calls.flatMap(withoutPatch) : [],
+  );
   const lastCommand = calls.findLastIndex(({ name }) => RUNS_COMMANDS.includes(name));
   const named = new Map<string, Naming>();
   for (const [at, { id, name, arguments: json }] of calls.entries()) {
@@ -95,6 +99,18 @@ function toolUse(root: string, { kind, messages, model }: TurnRecord): ToolUse {
   }
   const ranCommand = lastCommand >= 0 || kind === 'subagent' || agentOf({ model }) !== undefined;
   return { named, ranCommand, removed: calls.some(({ name }) => name === 'remove') };
+}
+
+/** A patch as the calls that it stands for, as far as they name a file and the text that was written there. */
+function withoutPatch(call: ToolCall): ToolCall[] {
+  const found = patchIn(call.name, parseJsonc(call.arguments).value || {});
+  if (!found) return [call];
+  const calls = (orUndefined(() => parsePatch(found)) ?? []).map((file): ToolCall => {
+    const edited = file.kind === 'update' && !file.moveTo ? file.hunks.at(-1)?.new.join('\n') : undefined;
+    const content = file.kind === 'add' ? file.content : edited;
+    return { ...call, name: 'write', arguments: JSON.stringify({ path: file.path, content }) };
+  });
+  return found.rest ? [...calls, call] : calls;
 }
 
 async function onlyCopies(root: string, blobs: Blobs, suspects: Changeset, all: Changeset): Promise<string[]> {

@@ -1,5 +1,10 @@
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ifExists, parseJson } from '../../../errors.ts';
 import type { Usage } from '../../../models/types.ts';
 import { Outline } from '../../../store/outline.ts';
+import { planFile } from '../../../store/plans.ts';
 import { listRuns, readRun } from '../../../store/runs.ts';
 import { addUsage, NO_USAGE, pricedFor } from '../../base/events.ts';
 import { allTips, type Place, tipId } from '../place.ts';
@@ -12,7 +17,41 @@ export interface UsageReport {
   models: (Spent & { model: string })[];
 }
 
-/** What the turns of a branch spent, or all the plan's turns, rewound ones too. Each is counted once, unless `skipped`. */
+/** A reply that no turn records. Those of one command share an `id`. */
+interface SideReply {
+  id: string;
+  branch: string;
+  model: string;
+  usage: Usage;
+}
+
+function sideFile({ store, plan }: Place): string {
+  return join(store.dir, planFile(plan), 'side-replies.jsonl');
+}
+
+/** Gives a function that counts a reply against the plan although no turn records it. `own` learns its id. */
+export function sideSpending(place: Place, own: Set<string>): (model: string, usage: Usage) => void {
+  const id = randomUUID();
+  own.add(id);
+  return (model, usage) => {
+    if (!place.plan) return;
+    const reply: SideReply = { id, branch: place.branch, model, usage };
+    mkdirSync(dirname(sideFile(place)), { recursive: true });
+    // The line break comes first, so that a line which a crash cut short spoils no other.
+    appendFileSync(sideFile(place), `\n${JSON.stringify(reply)}`, { flush: true });
+  };
+}
+
+function sideReplies(place: Place): Map<string, SideReply> {
+  const replies = new Map<string, SideReply>();
+  for (const line of ifExists(() => readFileSync(sideFile(place), 'utf8'))?.split('\n') ?? []) {
+    const reply = parseJson<SideReply>(line);
+    if (reply) replies.set(reply.id, { ...reply, usage: addUsage(replies.get(reply.id)?.usage, reply.usage) });
+  }
+  return replies;
+}
+
+/** What a branch spent, or the whole plan, with rewound turns and side questions. Each is counted once, unless `skipped`. */
 export async function reportUsage(
   place: Place,
   wholePlan = false,
@@ -25,7 +64,9 @@ export async function reportUsage(
   });
   const models = new Map<string, Spent>();
   let total: Spent = { turns: 0, ...NO_USAGE };
-  for (const [id, line] of await new Outline(store, plan).reach(wholePlan ? allTips(place) : [tipId(place)])) {
+  const turns = await new Outline(store, plan).reach(wholePlan ? allTips(place) : [tipId(place)]);
+  const side = [...sideReplies(place)].filter(([, { branch }]) => wholePlan || branch === place.branch);
+  for (const [id, line] of [...turns, ...side]) {
     const { usage, model = 'unknown' } = line;
     if (!usage || skipped?.has(id)) continue;
     models.set(model, spend(models.get(model), pricedFor(model, usage)));

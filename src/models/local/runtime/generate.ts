@@ -21,7 +21,7 @@ export interface Run {
 }
 
 /** The share of the output limit that reasoning may take before it is closed for the model. */
-const THINKING_SHARE = { off: 0, low: 1 / 8, usual: 1 / 2, high: 7 / 8 };
+const THINKING_SHARE = { off: 0, low: 1 / 8, medium: 1 / 2, high: 7 / 8, xhigh: 7 / 8, max: 7 / 8 };
 
 /** Reads the part of a prompt that the state lacks, and writes the reply. The state must be a start of the prompt. */
 export async function generate(loaded: Loaded, prompt: Prompt, run: Run): Promise<Reply> {
@@ -59,7 +59,7 @@ export async function generate(loaded: Loaded, prompt: Prompt, run: Run): Promis
       output++;
       ended = isEnd || writing.isDone();
       unread = [token];
-      const isOverBudget = writing.isThinking() && output >= limit * THINKING_SHARE[request.think ?? 'usual'];
+      const isOverBudget = writing.isThinking() && output >= limit * THINKING_SHARE[request.think ?? 'medium'];
       if (isOverBudget && !ended) {
         const close = `\n${dialect.thought.close}\n\n`;
         writing.push(close);
