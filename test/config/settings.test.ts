@@ -10,7 +10,7 @@ const load = ({ root, notice }) => loadSettings(root, notice);
 
 test('with no files, the defaults hold and nothing is said', () => {
   const files = useFiles();
-  expect(load(files)).toMatchObject({ 'engine.stallSecs': 90, 'mcp.timeoutSecs': 30, 'ui.screensaver': 'never' });
+  expect(load(files)).toMatchObject({ 'engine.stallSecs': 300, 'mcp.timeoutSecs': 30, 'ui.screensaver': 'never' });
   expect(files.notices).toEqual([]);
   expect(settingsLine(files.root)).toBeUndefined();
 });
@@ -50,7 +50,7 @@ test.each([
   ['{"auto-apply": true, "mcp.timeoutSecs": 5}', /"auto-apply" is ignored: it is kept with the plan/],
 ])('%s loses only the wrong key', (text, reason) => {
   const files = useFiles({ '.plank/settings.json': text });
-  expect(load(files)).toMatchObject({ 'engine.stallSecs': 90, 'mcp.timeoutSecs': 5 });
+  expect(load(files)).toMatchObject({ 'engine.stallSecs': 300, 'mcp.timeoutSecs': 5 });
   expect(files.notices).toEqual([expect.stringMatching(reason)]);
   expect(files.notices[0]).not.toContain('sk-hidden');
 });
@@ -64,7 +64,7 @@ test.each(
   ].map(([text, reason]) => [reason, text]),
 )('a broken file gets one line: %s', (reason, text) => {
   const files = useFiles({ '.plank/settings.json': text });
-  expect(load(files)['engine.stallSecs']).toBe(90);
+  expect(load(files)['engine.stallSecs']).toBe(300);
   expect(files.notices).toEqual([`${files.path('.plank/settings.json')} is ignored: ${reason}.`]);
 });
 
@@ -76,7 +76,7 @@ test('a named pipe in place of the file is not opened', () => {
 });
 
 test('the start-up line names what the files change, and no more', () => {
-  const files = useFiles({ '~/settings.json': { engine: { threads: 3, backend: 'cpu', ctx: 65536, stallSecs: 90 } } });
+  const files = useFiles({ '~/settings.json': { engine: { threads: 3, backend: 'cpu', ctx: 65536, stallSecs: 300 } } });
   const lead = `settings in effect (${files.path('~/settings.json')}): `;
   expect(settingsLine(files.root)).toBe(`${lead}threads=3, backend=cpu, ctx=65536`);
   expect(settingsLine(files.root, ['engine.ctx'])).toBe(`${lead}threads=3, backend=cpu`);

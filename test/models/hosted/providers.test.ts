@@ -119,9 +119,10 @@ describe.each(Object.entries(SERVICES))('%s', (name, { rules, tooLong }) => {
   });
 
   for (const { fix, error } of rules.filter(({ fix }) => fix)) {
-  test(`refuses that scenario without the quirk ${fix}`, async () => {
-    await expect(scenario(name, { without: fix })).rejects.toThrow(error.message ?? error);
-  });}
+    test(`refuses that scenario without the quirk ${fix}`, async () => {
+      await expect(scenario(name, { without: fix })).rejects.toThrow(error.message ?? error);
+    });
+  }
 
   if (!tooLong) return;
   test('a request that is too long teaches Plank the window, and the turn goes on', async () => {
