@@ -2,7 +2,8 @@ import { PlankError } from '../../errors.ts';
 import { refusePlaceholders } from '../agent/tools/placeholders.ts';
 import { type Tool, toolSpec } from '../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
-import { LimitReached, pricedFor } from '../base/events.ts';
+import { LimitReached } from '../base/endings.ts';
+import { pricedFor } from '../base/events.ts';
 
 const SYSTEM =
   'Search the web for what you are asked. Report what you found, with exact names, versions and addresses.';
