@@ -10,6 +10,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { startModel } from '../test/support/model-server.js';
 import { BIN, cleanEnv, run, temporaryDir } from './support.js';
@@ -65,6 +66,9 @@ async function checkOut(dir, commit) {
   const git = (...args) => run(['git', ...args], { cwd: dir, env });
   await git('clone', '-q', '--shared', '--no-checkout', resolve(values.repository), root);
   await git('-C', root, 'checkout', '-q', '-b', 'task', commit);
+  // Git reads again each file that is as new as its index, and how many those are is chance.
+  await sleep(1100);
+  await git('-C', root, 'status');
   const tree = async () => {
     await git('-C', root, 'add', '-A');
     return (await git('-C', root, 'write-tree')).stdout.trim();
