@@ -3,12 +3,14 @@ import { symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { environment, userHome } from '../config/environment.ts';
 import type { ResourceLimits } from '../config/sandbox.ts';
+import { findRepository } from '../git/repository.ts';
 import type { Backend } from './confine/backend.ts';
 import { bind, bubblewrap, type HostView } from './confine/bubblewrap.ts';
 import { contains, realPaths } from './confine/paths.ts';
 import type { Reach } from './confine/reach.ts';
 import { seatbelt, seatbeltEnvironment } from './confine/seatbelt.ts';
 import { loadRecord, makeDirectory, removeTree, saveRecord } from './files.ts';
+import { configurationFiles } from './git/configuration.ts';
 import { agentDir } from './home/agent.ts';
 import { type HomeLayer, layerHome } from './home/layer.ts';
 import { type HomeCopy, standInHome } from './home/stand-in.ts';
@@ -115,7 +117,13 @@ export async function layOut(laying: Laying): Promise<Layout> {
   const env = { ...redirectPython(root, inside(root), dir, PYTHONPATH), PATH: PATH.split(':').map(inside).join(':') };
   if (backend.confiner === 'none') return { ...files, prefix: [], env, inside, pipesInside: laying.pipes, homeCopy };
   const own = realPaths([laying.mirrorDir(), temporary, tools(), laying.pipes, ...(homeCopy ? [homeCopy.dir] : [])]);
-  const hidden = laying.hidden.map((path) => join(root, path));
+  // Commands use copies of git's configuration and of the user's settings, and the real ones may hold secrets.
+  const { commonDir } = findRepository(root) ?? {};
+  const hidden = [
+    ...laying.hidden.map((path) => join(root, path)),
+    ...(commonDir ? configurationFiles(commonDir) : []),
+    ...[...settings.keys()].filter((path) => contains(reach.home ?? root, path)),
+  ];
   const java = seatbeltEnvironment(homeCopy?.dir ?? userHome(), environment().JAVA_TOOL_OPTIONS);
   return {
     ...files,

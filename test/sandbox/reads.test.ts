@@ -35,7 +35,7 @@ describeBackends('what commands can read', (backend) => {
     const other = join(dirname(project.root), 'other project');
     for (const name of ['data.csv', '.env']) writeHome({ home: other }, name, `${name}\n`);
     writeHome(project, '.ssh/id', 'x');
-    const { notes } = await run('cat "../other project/data.csv" ../missing ~/.ssh/id');
+    const { notes } = await run('cat "../other project/data.csv" "../other project/.env" ../missing ~/.ssh/id');
     expect(notes).toEqual([
       expect.stringContaining(`read: ${other}/data.csv. The user can allow it with --allow-read '${other}/data.csv'`),
     ]);

@@ -1,9 +1,10 @@
 // Tells whoever ran a command which of its failures the sandbox caused, and what would allow it.
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { plankHome } from '../../config/paths.ts';
 import { expandHome } from '../../config/sandbox.ts';
 import { WITHHELD } from '../../config/secrets.ts';
 import { hint, option } from '../../errors.ts';
+import { isNamedLikeSecret } from '../../vfs/hidden.ts';
 import { listed } from '../notes.ts';
 import type { Note, Outcome } from '../options.ts';
 import { quote } from '../process/command-line.ts';
@@ -100,13 +101,16 @@ function closedPathsIn(output: string, limits: Limits): string[] {
   return closedAmong(named, limits);
 }
 
-/** Those of these paths that the user could allow. A key store is never offered. */
+/** Those of these paths that the user could allow. A key store or a file of credentials is never offered. */
 function closedAmong(paths: readonly string[], { reach, places }: Limits): string[] {
   const absolute = paths.map((path) => resolve(places[0] ?? '/', expandHome(path)));
   const isWay = (path: string): boolean => [...places, reach.home ?? '/'].some((open) => innermost([path], open));
   return realPaths(absolute).filter(
     (path) =>
-      accessTo(reach, path) === 'unlisted' && !innermost([...places, '/dev', '/proc', '/run'], path) && !isWay(path),
+      accessTo(reach, path) === 'unlisted' &&
+      !isNamedLikeSecret(basename(path)) &&
+      !innermost([...places, '/dev', '/proc', '/run'], path) &&
+      !isWay(path),
   );
 }
 

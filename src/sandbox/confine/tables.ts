@@ -37,7 +37,7 @@ export const TOOLS: Table = {
     .pyenv .virtualenvs .local/lib .local/pipx .conda/envs .conda/pkgs .pixi/envs miniconda3 anaconda3 miniforge3
     .rustup .goenv sdk .sdkman/candidates .jdks .jenv .m2/repository .m2/wrapper .ivy2/cache .sbt/boot .konan
     .rbenv .rvm .gem/ruby .dotnet .nuget/packages .ghcup .cabal/packages .cabal/store .stack/programs .opam .elan
-    .hex/packages .mix .pub-cache/hosted .julia/packages .julia/artifacts .julia/juliaup .swiftly
+    .hex/packages .mix .pub-cache/hosted .julia/packages .julia/artifacts .julia/juliaup .swiftly flutter development/flutter
     .asdf .local/state/mise .nix-profile .agents/skills Android/Sdk Library/Android/sdk Library/pnpm Library/Python`,
   [DATA]: 'fnm mise pnpm pipx uv/python uv/tools virtualenvs hatch/env gem/ruby fonts',
   [CACHE]: CACHES,
@@ -52,7 +52,7 @@ export const TOOL_VARIABLES =
   words(`NVM_DIR FNM_DIR VOLTA_HOME PNPM_HOME COREPACK_HOME NODE_PATH PLAYWRIGHT_BROWSERS_PATH
   PYENV_ROOT PYTHONPATH PYTHONHOME PIP_CACHE_DIR PIP_FIND_LINKS PIP_CONSTRAINT UV_CACHE_DIR UV_PYTHON_INSTALL_DIR
   RUSTUP_HOME GOROOT GOMODCACHE GOCACHE JAVA_HOME MAVEN_HOME GRADLE_HOME CLASSPATH ANDROID_HOME ANDROID_SDK_ROOT
-  RBENV_ROOT GEM_HOME GEM_PATH DOTNET_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR PERL5LIB R_LIBS_USER VCPKG_ROOT
+  RBENV_ROOT GEM_HOME GEM_PATH DOTNET_ROOT ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR PERL5LIB R_LIBS_USER VCPKG_ROOT FLUTTER_ROOT
   LD_LIBRARY_PATH LIBRARY_PATH CPATH PKG_CONFIG_PATH CMAKE_PREFIX_PATH npm_config_cache npm_config_store_dir`);
 
 /** Tools' settings, which commands get as copies with no secrets. */

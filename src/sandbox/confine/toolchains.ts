@@ -71,7 +71,7 @@ export function findToolchains(root: string, { programs, startUp }: Wanted): Too
       const base = show(prefix, 1) && virtualEnvironmentBase(prefix);
       if (base) showProgram(base);
     }
-    if (isBin) for (const name of BESIDE_BIN) show(join(prefix, name));
+    if (isBin) for (const name of prefix === home ? ['lib'] : BESIDE_BIN) show(join(prefix, name));
     show(bin, 1);
   };
 

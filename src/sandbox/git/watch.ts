@@ -9,10 +9,11 @@ import type { Written } from '../options.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { pendingId } from '../sync/contents.ts';
 import { findNestedRepositories } from '../sync/project-index.ts';
+import { configurationFiles } from './configuration.ts';
 import { followHead } from './follow.ts';
 import { type SetAside, setAsideFile } from './set-aside.ts';
 import { type Git, type GitState, gitStamp, readGitState } from './state.ts';
-import { configurationFiles, skipHidden, withholdCredentials } from './withhold.ts';
+import { skipHidden, withholdCredentials } from './withhold.ts';
 
 const GIT_SECS = 30;
 const BEHIND = word([

@@ -7,7 +7,7 @@ import type { Repository } from '../../git/repository.ts';
 import { FILE } from '../../vfs/changeset.ts';
 import { namedByUser } from '../../vfs/hidden.ts';
 import { innermost } from '../confine/paths.ts';
-import { children, ifReadable, lstat, stamp } from '../files.ts';
+import { ifReadable, lstat, stamp } from '../files.ts';
 import { withoutGitSecrets } from '../home/settings.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { Tree } from '../sync/tree.ts';
@@ -20,20 +20,6 @@ function progressOf(sandbox: Sandbox): { stamps: Map<string, string>; skipped: S
   const progress = done.get(sandbox) ?? { stamps: new Map(), skipped: new Set() };
   done.set(sandbox, progress);
   return progress;
-}
-
-/** The configuration files of a repository, its linked worktrees and its submodules, whether or not they exist. */
-export function configurationFiles(gitDir: string): string[] {
-  const directoriesIn = (path: string): string[] =>
-    children(path).flatMap((entry) => (entry.isDirectory() ? join(path, entry.name) : []));
-  // A submodule's name may hold slashes.
-  const ofModule = (path: string): string[] =>
-    lstat(join(path, 'HEAD')) ? configurationFiles(path) : directoriesIn(path).flatMap(ofModule);
-  return [
-    join(gitDir, 'config'),
-    ...[gitDir, ...directoriesIn(join(gitDir, 'worktrees'))].map((path) => join(path, 'config.worktree')),
-    ...directoriesIn(join(gitDir, 'modules')).flatMap(ofModule),
-  ];
 }
 
 /** Empties the credentials in those of these configuration files that are new to the sandbox, or have changed. */
