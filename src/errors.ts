@@ -17,9 +17,12 @@ export function errorKindOf(exitCode: number): ErrorKind {
 /**
  * Text that may name operations and options, which each front end spells in its own terms. An array is a list of
  * sentences: a front end leaves out those that name something it does not offer.
+ *
+ * No hint is a symbol. That member makes the type checker refuse a hint in a plain template string, or beside `+`.
  */
 export type Hint =
   | string
+  | (symbol & { kind?: never })
   | readonly Hint[]
   | { kind: 'operation'; name: string; options: string[] }
   | { kind: 'option'; name: string }
@@ -64,7 +67,7 @@ export function fact(text: Hint): Hint {
 /** A hint in a front end's terms. It is empty if the front end offers nothing that the hint names. */
 export function word(text: Hint, terms: Terms = COMMAND_LINE): string {
   const spell = (part: Hint): string | undefined => {
-    if (typeof part === 'string') return part;
+    if (typeof part !== 'object') return String(part);
     if (!('kind' in part)) return part.map(spell).filter(Boolean).reduce(joinSentences, '');
     if (part.kind === 'operation') return terms.operation(part.name, part.options);
     if (part.kind === 'option') return terms.option(part.name);
