@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { type Interfaces, Parser } from '@oclif/core';
 import { findProject } from '../config/paths.ts';
 import type { User } from '../config/user.ts';
-import { openProject, type Place, type Project, requirePlace } from '../engine/project.ts';
+import { findPlace, openProject, type Place, type Project, requirePlace } from '../engine/project.ts';
 import { ifExists, PlankError } from '../errors.ts';
 import type { EditorHost } from '../server/acp/session.ts';
 import { type Paint, painter } from '../ui/text.ts';
@@ -12,6 +12,8 @@ import { terminalUser } from '../ui/user.ts';
 import { usageError } from './failure.ts';
 import { globalFlags, jsonFlag } from './flags.ts';
 import { currentHost } from './repl/host.ts';
+
+export * from './flags.ts';
 
 /** A command's static fields. They are its only declaration, which the build copies into oclif's manifest. */
 export interface Declaration {
@@ -28,7 +30,7 @@ export abstract class PlankCommand<T extends Declaration> {
   static description?: string;
   static usage?: string;
   static examples?: string[];
-  /** Unless it is strict, it takes any number of positional arguments. */
+  /** Unless it is strict, it takes more positional arguments than it declares. */
   static strict = true;
   static args: Declaration['args'] = {};
   static flags: Declaration['flags'] = jsonFlag;
@@ -41,7 +43,7 @@ export abstract class PlankCommand<T extends Declaration> {
   readonly editor?: EditorHost;
   flags!: Interfaces.InferredFlags<typeof globalFlags & T['flags']>;
   args!: Interfaces.InferredArgs<T['args']>;
-  /** Every positional argument, for a command that is not `strict`. */
+  /** Every positional argument, for a command that has a `wordsArg` or is not `strict`. */
   words!: string[];
   /** The working directory, after `--chdir`. */
   startDir!: string;
@@ -99,12 +101,7 @@ export abstract class PlankCommand<T extends Declaration> {
       return void Object.assign(this, { root, cwd, startDir: cwd, user });
     }
 
-    const {
-      chdir,
-      yes,
-      worktree: name,
-      'worktree-pr': pullRequest,
-    } = flags as Interfaces.InferredFlags<typeof globalFlags>;
+    const { chdir, yes, worktree: name, 'worktree-pr': pullRequest } = this.flags;
     this.cwd = resolve(chdir ?? '.');
     if (!ifExists(() => statSync(this.cwd))?.isDirectory()) {
       throw new PlankError('usage', `--chdir ${chdir} is not a directory.`);
@@ -135,6 +132,11 @@ export abstract class PlankCommand<T extends Declaration> {
     return requirePlace(await this.project());
   }
 
+  /** The branch to act on, if a plan is current. */
+  async findPlace(): Promise<Place | undefined> {
+    return findPlace(await this.project());
+  }
+
   /** The flags that made this command act elsewhere, which a command that it suggests needs too. Each follows a space. */
   get placeFlags(): string {
     const given = (['worktree', 'worktree-pr', 'plan', 'branch'] as const).filter(
@@ -152,7 +154,7 @@ export abstract class PlankCommand<T extends Declaration> {
   }
 
   /** Prints `data` with `--json`, and the rendered lines without. */
-  report(data: object, render: () => string | readonly string[]): void {
+  report(data: object, render: () => string | readonly string[] = () => []): void {
     if ((this.flags as { json?: boolean }).json) printJson(data);
     else this.print(render());
   }

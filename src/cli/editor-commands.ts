@@ -16,7 +16,8 @@ export async function editorCommands(): Promise<EditorCommand[]> {
       hint: argumentsOf(command),
       async run(text, mentioned, host) {
         const { default: declared } = await import(installedFile(`dist/commands/${command.id}.cjs`));
-        const argv = [...splitWords(text), ...(command.strict ? [] : mentioned)];
+        const takesPaths = !command.strict || Object.values(command.args).some(({ multiple }) => multiple);
+        const argv = [...splitWords(text), ...(takesPaths ? mentioned : [])];
         await declared.run(argv, { ...host, usage: `/${command.id} ${argumentsOf(command)}`.trim() });
       },
     }));

@@ -1,15 +1,20 @@
 import { Args, Flags, type Interfaces } from '@oclif/core';
 
 type CountFlag = Interfaces.OptionFlag<number | undefined>;
+/** What a flag that takes text may have, beside its summary and the name of its value. */
+type TextOptions = Pick<Interfaces.OptionFlag<string>, 'char' | 'helpGroup' | 'dependsOn' | 'exclusive'> & {
+  parse?(text: string): Promise<string>;
+};
+type SwitchFlag = Interfaces.BooleanFlag<boolean>;
 
 export const globalFlags = inGroup('GLOBAL', {
-  chdir: Flags.string({ char: 'C', summary: 'Act as if started in this directory', helpValue: '<dir>' }),
-  plan: Flags.string({ summary: 'Act on this plan, without making it current', helpValue: '<name>' }),
-  branch: Flags.string({ summary: 'Act on this branch, without making it current', helpValue: '<name>' }),
-  worktree: Flags.string({ summary: 'Act in this git worktree, which a prompt makes if need be', helpValue: '<name>' }),
+  chdir: textFlag('Act as if started in this directory', '<dir>', { char: 'C' }),
+  plan: textFlag('Act on this plan, without making it current', '<name>'),
+  branch: textFlag('Act on this branch, without making it current', '<name>'),
+  worktree: textFlag('Act in this git worktree, which a prompt makes if need be', '<name>'),
   'worktree-pr': countFlag('Act in a worktree of this pull request of origin', { exclusive: ['worktree'] }),
-  yes: Flags.boolean({ char: 'y', summary: 'Answer yes to every question' }),
-  'no-snapshots': Flags.boolean({ summary: 'When moving through history, take the project as it is' }),
+  yes: switchFlag('Answer yes to every question', { char: 'y' }),
+  'no-snapshots': switchFlag('When moving through history, take the project as it is'),
 });
 
 /** How many of the first words are global flags and their values. */
@@ -24,11 +29,9 @@ export function countGlobalFlags(words: readonly string[]): number {
   return count + countGlobalFlags(words.slice(count));
 }
 
-export const jsonFlag = { json: Flags.boolean({ summary: 'Print JSON' }) };
+export const jsonFlag = { json: switchFlag('Print JSON') };
 
-export const limitFlag = {
-  limit: countFlag('List at most this many', { char: 'n' }),
-};
+export const limitFlag = { limit: countFlag('List at most this many', { char: 'n' }) };
 
 /** Lists flags under one heading in the help. Those that have a heading keep it. */
 export function inGroup<T extends Record<string, { helpGroup?: string }>>(heading: string, flags: T): T {
@@ -36,7 +39,28 @@ export function inGroup<T extends Record<string, { helpGroup?: string }>>(headin
   return flags;
 }
 
-export function countFlag(summary: string, more: Partial<CountFlag> & { max?: number } = {}): CountFlag {
+export function switchFlag(summary: string, more: Partial<SwitchFlag> = {}): SwitchFlag {
+  return Flags.boolean({ summary, ...more });
+}
+
+export function textFlag(
+  summary: string,
+  helpValue: string,
+  more: TextOptions = {},
+): Interfaces.OptionFlag<string | undefined> {
+  return Flags.string({ summary, helpValue, ...more });
+}
+
+/** A flag that may be repeated, with one value each time. */
+export function listFlag(
+  summary: string,
+  helpValue: string,
+  more: TextOptions = {},
+): Interfaces.OptionFlag<string[] | undefined> {
+  return Flags.string({ summary, helpValue, ...more, multiple: true, multipleNonGreedy: true });
+}
+
+export function countFlag(summary: string, more: Partial<CountFlag> & { min?: number; max?: number } = {}): CountFlag {
   return Flags.integer({ summary, min: 1, helpValue: '<n>', ...more } as object);
 }
 
@@ -49,6 +73,9 @@ export function requiredArg(description: string): Interfaces.Arg<string> {
   return Args.string({ description, ignoreStdin: true, required: true });
 }
 
-export const setupFlag = {
-  setup: Flags.boolean({ summary: 'After applying, run the setup command in the project without asking' }),
-};
+/** Any number of words, which the command reads from `words`. */
+export function wordsArg(description: string, { required = false } = {}): Interfaces.Arg<string[] | undefined> {
+  return Args.string({ description, ignoreStdin: true, required, multiple: true });
+}
+
+export const setupFlag = { setup: switchFlag('After applying, run the setup command in the project without asking') };

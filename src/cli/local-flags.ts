@@ -4,7 +4,7 @@ import { SETTING_KEYS } from '../config/setting-keys.ts';
 import type { Settings } from '../config/settings.ts';
 import { localWithSettings } from '../models/open.ts';
 import type { LocalOptions } from '../models/types.ts';
-import { countFlag, inGroup } from './flags.ts';
+import { countFlag, inGroup, switchFlag, textFlag } from './flags.ts';
 
 /** A flag that takes a decimal number within bounds. */
 export const decimal = Flags.custom<number, { min: number; max: number }>({
@@ -22,9 +22,9 @@ export const localFlags = inGroup('LOCAL MODEL', {
   }),
   threads: countFlag('CPU threads; one for each free core', { max: 1024 }),
   power: countFlag('The share of the time to compute, in percent', { max: 100, helpValue: '<1..100>' }),
-  'no-daemon': Flags.boolean({ summary: 'Run the model in this process, and not in the resident engine' }),
-  'ssd-streaming': Flags.boolean({ summary: 'Page the weights from disk, for a model larger than memory' }),
-  mtp: Flags.string({ summary: 'A small model that guesses ahead for the main one', helpValue: '<draft.gguf>' }),
+  'no-daemon': switchFlag('Run the model in this process, and not in the resident engine'),
+  'ssd-streaming': switchFlag('Page the weights from disk, for a model larger than memory'),
+  mtp: textFlag('A small model that guesses ahead for the main one', '<draft.gguf>'),
   'mtp-draft': countFlag('The most tokens that it guesses at a time; 7 unless set', {
     max: 32,
     dependsOn: ['mtp'],

@@ -1,6 +1,7 @@
-import { Flags, type Interfaces } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
 import type { MessageOptions } from '../engine/changes.ts';
 import { PlankError } from '../errors.ts';
+import { textFlag } from './flags.ts';
 import { type ModelFlags, modelFlags, modelOptions } from './model-flags.ts';
 
 const { provider, model, 'base-url': baseUrl, 'api-key': apiKey, api } = modelFlags;
@@ -16,11 +17,7 @@ export const writerFlags = {
 
 /** The flags of a command that makes a git commit. */
 export const messageFlags = {
-  message: Flags.string({
-    char: 'm',
-    summary: "The commit's message; a hosted model writes one unless set",
-    helpValue: '<text>',
-  }),
+  message: textFlag("The commit's message; a hosted model writes one unless set", '<text>', { char: 'm' }),
   ...writerFlags,
 };
 

@@ -7,29 +7,22 @@ import { speaksMessages, withSettings } from '../models/open.ts';
 import type { ModelOptions } from '../models/types.ts';
 import { headerToken } from '../server/model/access.ts';
 import { typed } from '../ui/terms.ts';
-import { countFlag, inGroup } from './flags.ts';
+import { countFlag, inGroup, switchFlag, textFlag } from './flags.ts';
 import { decimal, localFlags, localOptions } from './local-flags.ts';
 
 /** The flags of every command that runs a model. */
 export const modelFlags = inGroup('MODEL', {
   provider: Flags.option({ options: PROVIDER_NAMES })({ summary: 'What runs the model; local unless set' }),
-  model: Flags.string({
-    char: 'm',
-    summary: 'The model; locally, a catalogue name, a .gguf file or an hf: address',
-    helpValue: '<name>',
-  }),
-  'base-url': Flags.string({ summary: "A hosted provider's address", helpValue: '<url>' }),
-  'api-key': Flags.string({
-    summary: "A hosted provider's key, in place of its variable, such as OPENAI_API_KEY",
-    helpValue: '<key>',
-  }),
+  model: textFlag('The model; locally, a catalogue name, a .gguf file or an hf: address', '<name>', { char: 'm' }),
+  'base-url': textFlag("A hosted provider's address", '<url>'),
+  'api-key': textFlag("A hosted provider's key, in place of its variable, such as OPENAI_API_KEY", '<key>'),
   api: Flags.option({ options: SETTING_KEYS['engine.api'].options })({
     summary: "Which of OpenAI's two APIs to speak; chosen for the model unless set",
   }),
-  ctx: Flags.integer({ summary: 'The context window, in tokens', min: 256, helpValue: '<tokens>' }),
+  ctx: countFlag('The context window, in tokens', { min: 256, helpValue: '<tokens>' }),
   'max-output': countFlag('The longest reply, in tokens', { helpValue: '<tokens>' }),
   temp: decimal({ summary: 'The sampling temperature', min: 0, max: 2, helpValue: '<0..2>' }),
-  seed: Flags.integer({ summary: 'The sampling seed', min: 0, max: 2 ** 32 - 2, helpValue: '<n>' }),
+  seed: countFlag('The sampling seed', { min: 0, max: 2 ** 32 - 2 }),
   think: Flags.option({ options: THINK_LEVELS })({
     summary: 'How much the model reasons before it answers; chosen for the model unless set',
   }),
@@ -37,9 +30,9 @@ export const modelFlags = inGroup('MODEL', {
     summary: 'Whether the model calls tools itself, or is asked one narrow question at a time',
   }),
   ...localFlags,
-  remote: Flags.string({ summary: 'Use the model of a plank serve at this address', helpValue: '<url>' }),
-  'remote-token': Flags.string({ summary: 'Its token, in place of PLANK_REMOTE_TOKEN', helpValue: '<token>' }),
-  insecure: Flags.boolean({ summary: 'Allow --remote over plain http to another machine' }),
+  remote: textFlag('Use the model of a plank serve at this address', '<url>'),
+  'remote-token': textFlag('Its token, in place of PLANK_REMOTE_TOKEN', '<token>'),
+  insecure: switchFlag('Allow --remote over plain http to another machine'),
 });
 
 export type ModelFlags = Partial<Interfaces.InferredFlags<typeof modelFlags>> & { chdir?: string };

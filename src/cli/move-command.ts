@@ -1,4 +1,3 @@
-import { Flags } from '@oclif/core';
 import { listChanges } from '../engine/changes.ts';
 import { type Combined, type Moved, noticeDeferred, type RevertOptions } from '../engine/history.ts';
 import { namePaths } from '../engine/project.ts';
@@ -7,24 +6,23 @@ import { moveData, renderChanges, renderMove } from '../ui/history.ts';
 import { typed } from '../ui/terms.ts';
 import { safeLine } from '../ui/text.ts';
 import { type Declaration, PlankCommand } from './command.ts';
-import { jsonFlag } from './flags.ts';
+import { jsonFlag, switchFlag, textFlag } from './flags.ts';
 
 /** For a move that writes the undoing of the applies that it crosses. */
 export const moveFlags = {
-  'skip-revert': Flags.boolean({ summary: 'Take the project as it is, whatever was applied in between' }),
+  'skip-revert': switchFlag('Take the project as it is, whatever was applied in between'),
   ...jsonFlag,
 };
 
 /** For a move that leaves that undoing pending. */
 export const branchingFlags = {
-  revert: Flags.boolean({
-    summary: 'Undo crossed applies in the project, instead of leaving that pending',
+  revert: switchFlag('Undo crossed applies in the project, instead of leaving that pending', {
     exclusive: ['skip-revert'],
   }),
   ...moveFlags,
 };
 
-export const nameFlag = { name: Flags.string({ summary: "The new branch's name", helpValue: '<name>' }) };
+export const nameFlag = { name: textFlag("The new branch's name", '<name>') };
 
 export function revertOptions(flags: object): RevertOptions {
   const { revert, 'skip-revert': skipRevert } = flags as { revert?: boolean; 'skip-revert'?: boolean };

@@ -2,12 +2,12 @@ import { createReadStream, fstatSync, mkdirSync, statSync, unwatchFile, watchFil
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
-import { Flags } from '@oclif/core';
 import { LIMITS, tooLarge } from '../config/limits.ts';
 import { plankHome } from '../config/paths.ts';
 import { decodeUserText, lostCharacters } from '../config/text.ts';
 import type { User } from '../config/user.ts';
 import { errorCode, PlankError } from '../errors.ts';
+import { switchFlag, textFlag } from './flags.ts';
 
 /** Polling also sees a file that an editor replaces, and works on every file system. */
 const POLL_MS = 150;
@@ -22,8 +22,8 @@ const UNREADABLE: Record<string, string> = {
 };
 
 export const promptFlags = {
-  file: Flags.string({ char: 'f', summary: 'Read the prompt from this file', helpValue: '<path>' }),
-  'no-stdin': Flags.boolean({ summary: 'Do not read standard input' }),
+  file: textFlag('Read the prompt from this file', '<path>', { char: 'f' }),
+  'no-stdin': switchFlag('Do not read standard input'),
 };
 
 export interface PromptSources {

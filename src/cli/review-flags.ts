@@ -1,11 +1,9 @@
-import { Flags } from '@oclif/core';
-import { countFlag } from './flags.ts';
+import { countFlag, switchFlag } from './flags.ts';
 import { modelFlags } from './model-flags.ts';
 import { sandboxFlags } from './sandbox-flags.ts';
 
 export const uiFlag = {
-  ui: Flags.boolean({
-    summary: 'Review in the browser: apply, reject, compare, and comment for the model',
+  ui: switchFlag('Review in the browser: apply, reject, compare, and comment for the model', {
     exclusive: ['stat', 'name-only', 'exit-code', 'json'],
   }),
 };

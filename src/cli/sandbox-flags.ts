@@ -1,42 +1,29 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Flags } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
 import { HOST_FORM, parseHost } from '../config/hosts.ts';
 import { expandHome } from '../config/sandbox.ts';
 import { PlankError } from '../errors.ts';
 import type { SandboxOptions } from '../sandbox/options.ts';
 import { typedCommand } from '../sandbox/process/command-line.ts';
 import { typed } from '../ui/terms.ts';
-import { inGroup, optionalArg } from './flags.ts';
+import { inGroup, listFlag, switchFlag, wordsArg } from './flags.ts';
 
 export const sandboxFlags = inGroup('SANDBOX', {
-  'allow-host': Flags.string({
-    summary: 'Let commands reach this host; *. stands for subdomains',
-    helpValue: '<host[:port]>',
-    multiple: true,
-    multipleNonGreedy: true,
+  'allow-host': listFlag('Let commands reach this host; *. stands for subdomains', '<host[:port]>', {
     async parse(text) {
       if (parseHost(text)) return text;
       throw new PlankError('usage', `It takes ${HOST_FORM}, not ${text}.`);
     },
   }),
-  'allow-read': Flags.string({
-    summary: 'Let commands read this file or directory outside the project',
-    helpValue: '<path>',
-    multiple: true,
-    multipleNonGreedy: true,
-  }),
-  network: Flags.boolean({ summary: "Let commands use this machine's whole network" }),
-  'no-sandbox': Flags.boolean({ summary: 'Run commands on a copy of the workspace, with nothing confining them' }),
+  'allow-read': listFlag('Let commands read this file or directory outside the project', '<path>'),
+  network: switchFlag("Let commands use this machine's whole network"),
+  'no-sandbox': switchFlag('Run commands on a copy of the workspace, with nothing confining them'),
 });
 
-export function sandboxOptions(flags: {
-  network?: boolean;
-  'allow-host'?: string[];
-  'allow-read'?: string[];
-  chdir?: string;
-  'no-sandbox'?: boolean;
-}): SandboxOptions {
+type SandboxFlags = Partial<Interfaces.InferredFlags<typeof sandboxFlags>> & { chdir?: string };
+
+export function sandboxOptions(flags: SandboxFlags): SandboxOptions {
   return {
     network: flags.network === true,
     allowHosts: flags['allow-host'],
@@ -45,7 +32,7 @@ export function sandboxOptions(flags: {
   };
 }
 
-export const commandArg = optionalArg('A program and its arguments, or one quoted line for the shell');
+export const commandArg = wordsArg('A program and its arguments, or one quoted line for the shell');
 
 /** The line that these words make. If there is none, this shows the `example` after the command `name`. */
 export function requireCommand(words: readonly string[], name: string, example = '-- npm test'): string {

@@ -3,7 +3,7 @@ import { expected, parseValue } from '../config/keys.ts';
 import { LIMITS } from '../config/limits.ts';
 import { PLAN_KEYS } from '../config/plan-config.ts';
 import type { TurnOptions } from '../engine/turns.ts';
-import { countFlag, setupFlag } from './flags.ts';
+import { countFlag, setupFlag, switchFlag, textFlag } from './flags.ts';
 import { modelFlags } from './model-flags.ts';
 import { sandboxFlags, sandboxOptions } from './sandbox-flags.ts';
 
@@ -19,29 +19,26 @@ export const turnFlags = {
       return Number(amount);
     },
   })({ summary: 'The most that the turn may cost, with its subagents and attempts', helpValue: '<dollars>' }),
-  json: Flags.boolean({ summary: 'Print one JSON event a line' }),
+  json: switchFlag('Print one JSON event a line'),
   ...modelFlags,
   ...sandboxFlags,
 };
 
 /** Those of a turn that may change files. A flag here needs one line in `workOptions`. */
 export const workFlags = {
-  apply: Flags.boolean({ char: 'a', summary: 'Apply what is pending when the turn finishes' }),
-  commit: Flags.boolean({ char: 'c', summary: 'With --apply, also commit it', dependsOn: ['apply'] }),
+  apply: switchFlag('Apply what is pending when the turn finishes', { char: 'a' }),
+  commit: switchFlag('With --apply, also commit it', { char: 'c', dependsOn: ['apply'] }),
   ...setupFlag,
-  stop: Flags.boolean({ char: 's', summary: 'End after one response' }),
-  check: Flags.string({
-    summary: 'A command that must pass; the model is handed its failures',
-    helpValue: '<command>',
-  }),
-  'check-dir': Flags.string({ summary: 'Where the check runs, if not in the working directory', helpValue: '<dir>' }),
+  stop: switchFlag('End after one response', { char: 's' }),
+  check: textFlag('A command that must pass; the model is handed its failures', '<command>'),
+  'check-dir': textFlag('Where the check runs, if not in the working directory', '<dir>'),
   ...turnFlags,
 };
 
 /** Those of `tell` and `continue` that keep edits out of the changeset for now. */
 export const holdFlags = {
-  'no-build': Flags.boolean({ summary: 'Only propose edits; plank build makes them pending', exclusive: ['apply'] }),
-  'plan-first': Flags.boolean({ summary: 'Change nothing until you approve a plan' }),
+  'no-build': switchFlag('Only propose edits; plank build makes them pending', { exclusive: ['apply'] }),
+  'plan-first': switchFlag('Change nothing until you approve a plan'),
 };
 
 export type WorkFlags = Partial<Interfaces.InferredFlags<typeof workFlags>>;
@@ -64,9 +61,9 @@ export function workOptions(flags: WorkFlags): TurnOptions {
 
 /** A command that takes this calls `runTurnOrJob`. */
 export const backgroundFlag = {
-  bg: Flags.boolean({ summary: 'Run it as a background job, and print its id' }),
+  bg: switchFlag('Run it as a background job, and print its id'),
 };
 
 export const newPlanFlag = {
-  new: Flags.boolean({ summary: 'Start a new plan for this prompt', exclusive: ['plan', 'branch'] }),
+  new: switchFlag('Start a new plan for this prompt', { exclusive: ['plan', 'branch'] }),
 };

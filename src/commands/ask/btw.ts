@@ -1,4 +1,4 @@
-import { optionalArg } from '../../cli/flags.ts';
+import { wordsArg } from '../../cli/command.ts';
 import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { turnFlags } from '../../cli/turn-flags.ts';
@@ -9,8 +9,7 @@ export default class Btw extends TurnCommand<typeof Btw> {
   static override traits = { aside: true };
   static override description = 'It works while a turn is running on the branch, and sees the steps finished so far.';
   static override examples = ['plank btw "why did you change the parser?"'];
-  static override strict = false;
-  static override args = { question: optionalArg('The question') };
+  static override args = { question: wordsArg('The question') };
   static override flags = { ...promptFlags, ...turnFlags };
 
   async run(): Promise<void> {

@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import { switchFlag } from '../../cli/command.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { backgroundFlag, workFlags } from '../../cli/turn-flags.ts';
 import { listChanges } from '../../engine/changes.ts';
@@ -17,8 +17,8 @@ export default class Build extends TurnCommand<typeof Build> {
     'no longer fits, or a check that fails.';
   static override examples = ['plank build --dry-run', 'plank build --apply --commit'];
   static override flags = {
-    'dry-run': Flags.boolean({ summary: 'Show the patch that a build would add', exclusive: ['apply', 'drop', 'bg'] }),
-    drop: Flags.boolean({ summary: 'Discard the proposed edits', exclusive: ['apply', 'bg'] }),
+    'dry-run': switchFlag('Show the patch that a build would add', { exclusive: ['apply', 'drop', 'bg'] }),
+    drop: switchFlag('Discard the proposed edits', { exclusive: ['apply', 'bg'] }),
     ...backgroundFlag,
     ...workFlags,
   };
@@ -33,12 +33,12 @@ export default class Build extends TurnCommand<typeof Build> {
     if (waiting.count === 0) this.user.notice(NOTHING);
     if (this.flags['dry-run']) return this.show(waiting, () => showPatch(waiting.changes, place.store.blobs));
     if (waiting.count > 0 || this.flags.apply) await this.runTurnOrJob(waiting.purpose);
-    else this.report(unrecorded({ status: 'done', exitCode: 0 }), () => []);
+    else this.report(unrecorded({ status: 'done', exitCode: 0 }));
   }
 
   private async show(waiting: Waiting, printPatch: () => Promise<void>): Promise<void> {
     const misfits = waiting.misfits.map(({ proposal, reason }) => ({ path: callSubject(proposal), reason }));
-    if (this.flags.json) return this.report({ changes: listChanges(waiting.changes), misfits }, () => []);
+    if (this.flags.json) return this.report({ changes: listChanges(waiting.changes), misfits });
     await printPatch();
     for (const { path, reason } of misfits) this.user.notice(`An edit to ${path} no longer fits: ${firstLine(reason)}`);
   }

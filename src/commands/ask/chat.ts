@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { optionalArg } from '../../cli/flags.ts';
+import { switchFlag, wordsArg } from '../../cli/command.ts';
 import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { newPlanFlag, turnFlags } from '../../cli/turn-flags.ts';
@@ -13,15 +12,11 @@ export default class Chat extends TurnCommand<typeof Chat> {
     'plank chat "where are prices rounded?"',
     'git diff | plank chat --no-save "review this"',
   ];
-  static override strict = false;
-  static override args = { prompt: optionalArg('The question') };
+  static override args = { prompt: wordsArg('The question') };
   static override flags = {
     ...promptFlags,
     ...newPlanFlag,
-    'no-save': Flags.boolean({
-      summary: 'Stand outside any plan, and record nothing',
-      exclusive: ['new', 'plan', 'branch'],
-    }),
+    'no-save': switchFlag('Stand outside any plan, and record nothing', { exclusive: ['new', 'plan', 'branch'] }),
     ...turnFlags,
   };
 

@@ -1,5 +1,4 @@
-import { printJson } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, printJson } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { commandArg, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
@@ -23,7 +22,7 @@ export default class Debug extends TurnCommand<typeof Debug> {
   static override strict = false;
   static override args = {
     tries: optionalArg("How often the model may try; the plan's auto-debug-tries unless given"),
-    command: commandArg,
+    command: optionalArg(commandArg.description ?? ''),
   };
   static override flags = flags;
 

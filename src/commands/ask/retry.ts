@@ -1,7 +1,6 @@
 import { relative } from 'node:path';
-import { Flags } from '@oclif/core';
 import { agentFlag } from '../../cli/agent-flag.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { switchFlag, wordsArg } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { branchingFlags, nameFlag, revertOptions } from '../../cli/move-command.ts';
 import { promptFlags, readNewPrompt, readPromptFile, watchSaves } from '../../cli/prompt-input.ts';
@@ -22,10 +21,9 @@ export default class Retry extends TurnCommand<typeof Retry> {
     'plank retry --watch --check "npm test"',
     'plank retry --provider openai --model gpt-5',
   ];
-  static override strict = false;
-  static override args = { n: optionalArg("The prompt's number, and after it any new prompt") };
+  static override args = { n: wordsArg("The prompt's number, and after it any new prompt") };
   static override flags = {
-    watch: Flags.boolean({ summary: 'Then retry whenever the prompt file is saved', exclusive: ['name', 'apply'] }),
+    watch: switchFlag('Then retry whenever the prompt file is saved', { exclusive: ['name', 'apply'] }),
     agent: agentFlag(),
     ...promptFlags,
     ...nameFlag,

@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
+import { PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { commandArg, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { runProgram } from '../../engine/shell.ts';
@@ -19,11 +18,10 @@ export default class Run extends PlankCommand<typeof Run> {
     'plank run -- aider src/cart.js',
     'plank run --agent codex -- ./my-codex-wrapper',
   ];
-  static override strict = false;
   static override args = { program: commandArg };
   static override flags = {
-    agent: Flags.string({ summary: 'Give the program what this agent gets', helpValue: '<name>' }),
-    clean: Flags.boolean({ summary: 'First forget what the agent has written in the home, in this project' }),
+    agent: textFlag('Give the program what this agent gets', '<name>'),
+    clean: switchFlag('First forget what the agent has written in the home, in this project'),
     ...sandboxFlags,
   };
 

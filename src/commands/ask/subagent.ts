@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { optionalArg } from '../../cli/flags.ts';
+import { textFlag, wordsArg } from '../../cli/command.ts';
 import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { backgroundFlag, newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
@@ -16,10 +15,9 @@ export default class Subagent extends TurnCommand<typeof Subagent> {
     'plank subagent "find every caller of parsePrice"',
     'plank subagent --name reviewer "review src/cart.js"',
   ];
-  static override strict = false;
-  static override args = { task: optionalArg('The task') };
+  static override args = { task: wordsArg('The task') };
   static override flags = {
-    name: Flags.string({ summary: 'The agent that agents/NAME.md defines', helpValue: '<name>' }),
+    name: textFlag('The agent that agents/NAME.md defines', '<name>'),
     ...promptFlags,
     ...newPlanFlag,
     ...backgroundFlag,

@@ -1,6 +1,5 @@
-import { Flags } from '@oclif/core';
 import { agentFlag } from '../../cli/agent-flag.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { countFlag, wordsArg } from '../../cli/command.ts';
 import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { backgroundFlag, holdFlags, newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
@@ -17,14 +16,11 @@ export default class Tell extends TurnCommand<typeof Tell> {
     'plank tell -f task.md --agent claude --agent codex --check "npm test"',
     'npm test 2>&1 | plank tell "fix these failures"',
   ];
-  static override strict = false;
-  static override args = { prompt: optionalArg('The task') };
+  static override args = { prompt: wordsArg('The task') };
   static override flags = {
-    attempts: Flags.integer({
-      summary: 'Try it on this many branches, and keep the smallest that passes current',
+    attempts: countFlag('Try it on this many branches, and keep the smallest that passes current', {
       min: 2,
       max: 16,
-      helpValue: '<n>',
       exclusive: ['stop', 'bg', 'no-build', 'plan-first'],
     }),
     agent: agentFlag({

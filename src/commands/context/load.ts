@@ -1,7 +1,5 @@
 import { isatty } from 'node:tty';
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { countFlag, jsonFlag, listFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
 import { readStdin } from '../../cli/prompt-input.ts';
 import { loadContext, USUAL_BUDGET } from '../../engine/context.ts';
 import { PlankError } from '../../errors.ts';
@@ -22,25 +20,16 @@ export default class Load extends PlankCommand<typeof Load> {
     'plank load --note "Prices are in cents"',
     'npm test 2>&1 | plank load',
   ];
-  static override strict = false;
-  static override args = { source: optionalArg('Files, globs, directories and web addresses') };
+  static override args = { source: wordsArg('Files, globs, directories and web addresses') };
   static override flags = {
-    recursive: Flags.boolean({ char: 'r', summary: 'Load the files under each directory', exclusive: ['tree', 'map'] }),
-    tree: Flags.boolean({ summary: "Load each directory's layout" }),
-    map: Flags.boolean({ summary: 'Load a map of the symbols in each directory' }),
-    budget: Flags.integer({
-      summary: `The most tokens that a map or a tree may take; ${USUAL_BUDGET} unless set`,
+    recursive: switchFlag('Load the files under each directory', { char: 'r', exclusive: ['tree', 'map'] }),
+    tree: switchFlag("Load each directory's layout"),
+    map: switchFlag('Load a map of the symbols in each directory'),
+    budget: countFlag(`The most tokens that a map or a tree may take; ${USUAL_BUDGET} unless set`, {
       min: 200,
       max: 1_000_000,
-      helpValue: '<n>',
     }),
-    note: Flags.string({
-      char: 'n',
-      summary: 'Load this text',
-      multiple: true,
-      multipleNonGreedy: true,
-      helpValue: '<text>',
-    }),
+    note: listFlag('Load this text', '<text>', { char: 'n' }),
     ...jsonFlag,
   };
 

@@ -1,6 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { listContext, tokensOf } from '../../engine/context.ts';
-import { findPlace } from '../../engine/project.ts';
 import { renderItems } from '../../ui/context.ts';
 import { typed } from '../../ui/terms.ts';
 
@@ -9,7 +8,7 @@ export default class Ls extends PlankCommand<typeof Ls> {
   static override traits = { runsBeside: true };
 
   async run(): Promise<void> {
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const items = place ? await listContext(place) : [];
     this.report({ items, tokens: tokensOf(items) }, () =>
       items.length > 0

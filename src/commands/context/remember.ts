@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
 import { remember } from '../../engine/settings.ts';
 import { safeLine } from '../../ui/text.ts';
 
@@ -8,10 +6,9 @@ export default class Remember extends PlankCommand<typeof Remember> {
   static override summary = 'Add a line to the memory that the model reads in every plan';
   static override description = "It goes into the project's .plank/MEMORY.md, which you can edit and commit.";
   static override examples = ['plank remember "Use pnpm, never npm"', 'plank remember --user "Answer in French"'];
-  static override strict = false;
-  static override args = { text: requiredArg('What to remember') };
+  static override args = { text: wordsArg('What to remember', { required: true }) };
   static override flags = {
-    user: Flags.boolean({ summary: 'Remember it for all your projects, in ~/.plank/MEMORY.md' }),
+    user: switchFlag('Remember it for all your projects, in ~/.plank/MEMORY.md'),
     ...jsonFlag,
   };
 

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { requiredArg } from '../../cli/flags.ts';
+import { PlankCommand, wordsArg } from '../../cli/command.ts';
 import { removeContext } from '../../engine/context.ts';
 import { describeItems } from '../../ui/context.ts';
 
@@ -7,8 +6,7 @@ export default class Rm extends PlankCommand<typeof Rm> {
   static override summary = 'Take items out of the loaded context';
   static override description = 'No file is deleted.';
   static override examples = ['plank rm src/cart.ts', 'plank rm 2 4-6', 'plank rm "test/**"'];
-  static override strict = false;
-  static override args = { item: requiredArg('Names, directories, globs, or numbers from plank ls') };
+  static override args = { item: wordsArg('Names, directories, globs, or numbers from plank ls', { required: true }) };
 
   async run(): Promise<void> {
     const removed = await removeContext(await this.place(), this.words);

@@ -1,6 +1,6 @@
 import { PlankCommand } from '../../cli/command.ts';
 import { countDone, runningTurn } from '../../engine/jobs.ts';
-import { findPlace, readTip } from '../../engine/project.ts';
+import { readTip } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';
 import { safeLine, table } from '../../ui/text.ts';
 
@@ -9,7 +9,7 @@ export default class Tasks extends PlankCommand<typeof Tasks> {
   static override traits = { runsBeside: true };
 
   async run(): Promise<void> {
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const running = place && (await runningTurn(place));
     const stored = place ? (running ?? (await readTip(place))).state.tasks : [];
     const tasks = stored.map((task, at) => ({ id: at + 1, ...task }));

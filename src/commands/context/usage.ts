@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { describeCost, dollars } from '../../config/money.ts';
 import { planConfig } from '../../config/plan-config.ts';
 import { readTip, reportUsage } from '../../engine/project.ts';
@@ -10,7 +8,7 @@ export default class Usage extends PlankCommand<typeof Usage> {
   static override summary = 'Show the tokens spent, the cache hits and the cost';
   static override traits = { runsBeside: true };
   static override flags = {
-    all: Flags.boolean({ summary: 'Count every turn of the plan, on any branch or rewound' }),
+    all: switchFlag('Count every turn of the plan, on any branch or rewound'),
     ...jsonFlag,
   };
 

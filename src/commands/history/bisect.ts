@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, textFlag } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { inspectTurn } from '../../engine/history.ts';
@@ -15,10 +13,9 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
     "The command runs in the sandbox on each turn's workspace; nothing moves and nothing is written. Exit code 125 skips a turn.";
   static override usage = 'bisect [flags] -- <command>';
   static override examples = ['plank bisect -- npm test', 'plank bisect --good 2 -- node --test test/cart.test.js'];
-  static override strict = false;
   static override args = { command: commandArg };
   static override flags = {
-    good: Flags.string({ summary: "A turn at which it passes; the plan's start unless set", helpValue: '<turn>' }),
+    good: textFlag("A turn at which it passes; the plan's start unless set", '<turn>'),
     ...sandboxFlags,
     ...jsonFlag,
   };

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { requiredArg } from '../../cli/flags.ts';
+import { PlankCommand, requiredArg } from '../../cli/command.ts';
 import { blameFile } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { page } from '../../ui/pager.ts';

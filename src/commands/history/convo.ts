@@ -1,7 +1,5 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { readExchanges } from '../../engine/history.ts';
-import { findPlace } from '../../engine/project.ts';
 import { renderExchange } from '../../ui/conversation.ts';
 
 export default class Convo extends PlankCommand<typeof Convo> {
@@ -11,7 +9,7 @@ export default class Convo extends PlankCommand<typeof Convo> {
   static override args = { range: optionalArg('Which prompts: 2, 2-4 or 3-') };
 
   async run(): Promise<void> {
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const exchanges = place ? await readExchanges(place, this.args.range) : [];
     const turns = exchanges.map(({ id, prompt, record: { kind, status, time, messages } }) => {
       return { id, prompt, kind, status, time, messages };

@@ -2,8 +2,7 @@ import { statSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';
 import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { currentHost } from '../../cli/repl/host.ts';
 import { findProject } from '../../config/paths.ts';
 import { findTurn, requirePlace, shortId, tipId } from '../../engine/project.ts';
@@ -25,12 +24,10 @@ export default class ExportTranscript extends PlankCommand<typeof ExportTranscri
   ];
   static override args = { dir: optionalArg('The project, if not the one around the working directory') };
   static override flags = {
-    branch: Flags.string({ summary: 'Export the path to this branch, checkpoint or turn', helpValue: '<turn>' }),
+    branch: textFlag('Export the path to this branch, checkpoint or turn', '<turn>'),
     format: Flags.option({ options: NAMES })({ summary: "html, unless --output's extension says otherwise" }),
-    output: Flags.string({ char: 'o', summary: 'The file to write, or its directory', helpValue: '<path>' }),
-    json: Flags.boolean({
-      summary: 'Print JSON: the turns as with --format jsonl, or with --output, the file written',
-    }),
+    output: textFlag('The file to write, or its directory', '<path>', { char: 'o' }),
+    json: switchFlag('Print JSON: the turns as with --format jsonl, or with --output, the file written'),
   };
 
   async run(): Promise<void> {
@@ -66,7 +63,7 @@ export default class ExportTranscript extends PlankCommand<typeof ExportTranscri
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, text);
     this.user.notice(`Wrote ${file}`);
-    this.report({ file, format, turn: tip }, () => []);
+    this.report({ file, format, turn: tip });
   }
 }
 

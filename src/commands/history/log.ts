@@ -1,6 +1,5 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, limitFlag } from '../../cli/flags.ts';
-import { findPlace, isPrompt, logEntry, readLog, shortId, withAgent } from '../../engine/project.ts';
+import { jsonFlag, limitFlag, PlankCommand } from '../../cli/command.ts';
+import { isPrompt, logEntry, readLog, shortId, withAgent } from '../../engine/project.ts';
 import { renderOutcome, renderTime } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';
 
@@ -15,7 +14,7 @@ export default class Log extends PlankCommand<typeof Log> {
 
   async run(): Promise<void> {
     const { paint } = this;
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const all = place ? await readLog(place) : [];
     const shown = all.slice(0, this.flags.limit);
     let prompt = all.filter(isPrompt).length;

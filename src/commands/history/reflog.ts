@@ -1,7 +1,6 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, limitFlag } from '../../cli/flags.ts';
+import { jsonFlag, limitFlag, PlankCommand } from '../../cli/command.ts';
 import { listMoves } from '../../engine/history.ts';
-import { findPlace, shortId } from '../../engine/project.ts';
+import { shortId } from '../../engine/project.ts';
 import { renderTime } from '../../ui/history.ts';
 import { table } from '../../ui/text.ts';
 
@@ -16,7 +15,7 @@ export default class Reflog extends PlankCommand<typeof Reflog> {
 
   async run(): Promise<void> {
     const { paint } = this;
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const moves = place ? listMoves(place).slice(0, this.flags.limit) : [];
     const at = ({ branch, turn }: { branch: string; turn: string }): string =>
       `${paint('yellow', shortId(turn))} ${branch}`;

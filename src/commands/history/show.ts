@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { describeChanges, diffStats } from '../../engine/changes.ts';
 import { inspectTurn } from '../../engine/history.ts';
 import { findTurn, tipId } from '../../engine/project.ts';
@@ -14,7 +12,7 @@ export default class Show extends PlankCommand<typeof Show> {
   static override description = 'For an apply, the changes are those that it wrote.';
   static override examples = ['plank show 2', 'plank show retry --stat'];
   static override args = { turn: optionalArg('The turn; the last if left out') };
-  static override flags = { stat: Flags.boolean({ summary: 'Count the changed lines of each file' }), ...jsonFlag };
+  static override flags = { stat: switchFlag('Count the changed lines of each file'), ...jsonFlag };
 
   async run(): Promise<void> {
     const { paint, flags, args } = this;
@@ -28,7 +26,7 @@ export default class Show extends PlankCommand<typeof Show> {
     if (flags.json) {
       const changes = await describeChanges(work, store.blobs, !flags.stat);
       const about = { id: turn.id, parent: turn.parent ?? null, kind, status, summary, time, model, usage, check };
-      return this.report({ ...about, prompt, answer, changes }, () => []);
+      return this.report({ ...about, prompt, answer, changes });
     }
     const said = answer.trim() ? ['', safe(answer.trim())] : [];
     const heading = [...renderTurnHeading(turn, prompt, paint), ...said, ...(work.size > 0 ? [''] : [])];

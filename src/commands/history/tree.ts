@@ -1,7 +1,6 @@
-import { Flags } from '@oclif/core';
+import { switchFlag } from '../../cli/command.ts';
 import { branchingFlags, MoveCommand } from '../../cli/move-command.ts';
 import { branchFacts, goTo, planTree } from '../../engine/history.ts';
-import { findPlace } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';
 import { renderTree } from '../../ui/tree.ts';
 import { isInteractive } from '../../ui/user.ts';
@@ -13,14 +12,14 @@ export default class Tree extends MoveCommand<typeof Tree> {
     'The current branch is starred, and its prompts are numbered as plank fork counts them. On a terminal, Enter moves to a turn and Escape changes nothing.';
   static override examples = ['plank tree', 'plank tree --all --print'];
   static override flags = {
-    all: Flags.boolean({ summary: 'Draw rewound turns too' }),
-    print: Flags.boolean({ summary: 'Only draw it, even on a terminal' }),
+    all: switchFlag('Draw rewound turns too'),
+    print: switchFlag('Only draw it, even on a terminal'),
     ...branchingFlags,
   };
 
   async run(): Promise<void> {
     const { all, print, json, yes } = this.flags;
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     if (!place)
       return this.report({ turns: [], branches: [] }, () => `No plan is current. Start one with ${typed('tell')}.`);
     const turns = await planTree(place, { all });

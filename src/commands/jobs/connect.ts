@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { follow } from '../../cli/follow.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { findJob, followJob, latestJob, stopJob } from '../../engine/jobs.ts';
@@ -16,7 +14,7 @@ export default class Connect extends PlankCommand<typeof Connect> {
     "With no name it is the latest running job, or else the latest. Ctrl-C leaves it running. The exit code is the job's.";
   static override examples = ['plank connect', 'plank connect fast-path --json'];
   static override args = { job: optionalArg("A job's id, or its branch") };
-  static override flags = { json: Flags.boolean({ summary: 'Print one JSON event a line' }) };
+  static override flags = { json: switchFlag('Print one JSON event a line') };
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { jobData, listJobs } from '../../engine/jobs.ts';
 import { renderJobs } from '../../ui/jobs.ts';
 import { typed } from '../../ui/terms.ts';
@@ -12,7 +10,7 @@ export default class Ps extends PlankCommand<typeof Ps> {
   static override traits = { runsBeside: true };
   static override description =
     `The latest comes first. Of the jobs that have ended, the last ${ENDED_SHOWN} are shown.`;
-  static override flags = { all: Flags.boolean({ summary: 'List every ended job that is kept' }), ...jsonFlag };
+  static override flags = { all: switchFlag('List every ended job that is kept'), ...jsonFlag };
 
   async run(): Promise<void> {
     const all = listJobs(await this.project());

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, textFlag, wordsArg } from '../../cli/command.ts';
 import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { findJob, runningJob, steerJob } from '../../engine/jobs.ts';
 
@@ -9,10 +7,9 @@ export default class Steer extends PlankCommand<typeof Steer> {
   static override traits = { runsBeside: true };
   static override description = 'With no --job it is the only running turn, or else the one on the current branch.';
   static override examples = ['plank steer "leave the tests alone"', 'plank steer --job fast-path "use a Map"'];
-  static override strict = false;
-  static override args = { prompt: optionalArg('What to say') };
+  static override args = { prompt: wordsArg('What to say') };
   static override flags = {
-    job: Flags.string({ summary: "A job's id, or its branch", helpValue: '<job>' }),
+    job: textFlag("A job's id, or its branch", '<job>'),
     ...promptFlags,
     ...jsonFlag,
   };

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
 import { findJob, type Job, jobData, runningJob, stopJob } from '../../engine/jobs.ts';
 import { type Project, runningJobs } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
@@ -12,11 +10,10 @@ export default class Stop extends PlankCommand<typeof Stop> {
   static override traits = { runsBeside: true };
   static override description = 'With no name it is the only running job, or else the one on the current branch.';
   static override examples = ['plank stop', 'plank stop fast-path', 'plank stop --all'];
-  static override strict = false;
-  static override args = { job: optionalArg("A job's id, or its branch") };
+  static override args = { job: wordsArg("A job's id, or its branch") };
   static override flags = {
-    all: Flags.boolean({ summary: 'End every running job' }),
-    force: Flags.boolean({ summary: 'Kill its process, if it has one of its own; finished steps are kept' }),
+    all: switchFlag('End every running job'),
+    force: switchFlag('Kill its process, if it has one of its own; finished steps are kept'),
     ...jsonFlag,
   };
 

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
 import { awaitJob, currentJobs, findJob, type Job, jobData, latestJob } from '../../engine/jobs.ts';
 import type { Project } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
@@ -12,10 +10,9 @@ export default class Wait extends PlankCommand<typeof Wait> {
   static override description =
     'With no name it is the latest job, even if that has ended. Of several jobs, the first code that is not 0 counts.';
   static override examples = ['plank wait', 'plank wait fast-path simple-path', 'plank wait --all'];
-  static override strict = false;
-  static override args = { job: optionalArg("A job's id, or its branch") };
+  static override args = { job: wordsArg("A job's id, or its branch") };
   static override flags = {
-    all: Flags.boolean({ summary: 'Wait for the latest job of every branch, unless later work has followed it' }),
+    all: switchFlag('Wait for the latest job of every branch, unless later work has followed it'),
     ...jsonFlag,
   };
 

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { PlankError } from '../../errors.ts';
 import { engineStatus, setPower } from '../../models/local/resident/client.ts';
 import { typed } from '../../ui/terms.ts';

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { localFlags } from '../../cli/local-flags.ts';
 import { modelFlags, modelOptions } from '../../cli/model-flags.ts';
 import { isLoopback } from '../../config/environment.ts';
@@ -27,17 +26,10 @@ export default class Serve extends PlankCommand<typeof Serve> {
       max: 65_535,
       helpValue: '<n>',
     }),
-    token: Flags.string({
-      summary: 'The token that clients must send, in place of PLANK_SERVE_TOKEN',
-      helpValue: '<token>',
-    }),
-    insecure: Flags.boolean({ summary: 'Listen beyond this machine with no token' }),
-    'tls-cert': Flags.string({
-      summary: 'Serve https with this certificate',
-      dependsOn: ['tls-key'],
-      helpValue: '<pem>',
-    }),
-    'tls-key': Flags.string({ summary: "The certificate's key", dependsOn: ['tls-cert'], helpValue: '<pem>' }),
+    token: textFlag('The token that clients must send, in place of PLANK_SERVE_TOKEN', '<token>'),
+    insecure: switchFlag('Listen beyond this machine with no token'),
+    'tls-cert': textFlag('Serve https with this certificate', '<pem>', { dependsOn: ['tls-key'] }),
+    'tls-key': textFlag("The certificate's key", '<pem>', { dependsOn: ['tls-cert'] }),
     ...jsonFlag,
     ...{ model, ctx, 'max-output': maxOutput, temp, seed, think, actions },
     ...localFlags,

@@ -1,6 +1,4 @@
-import { Args, Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { modelFlags, modelOptions } from '../../cli/model-flags.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { checkMachine, checkModel, checkStore } from '../../engine/maintenance.ts';
@@ -17,11 +15,9 @@ export default class Doctor extends PlankCommand<typeof Doctor> {
   static override description =
     'A damaged branch goes back to its last sound turn. The exit code is 1 if damage remains, or if the model fails its check.';
   static override examples = ['plank doctor', 'plank doctor --model gpt-5 --provider openai'];
-  static override args = {
-    name: Args.string({ description: 'With --model, a model other than the usual one', ignoreStdin: true }),
-  };
+  static override args = { name: optionalArg('With --model, a model other than the usual one') };
   static override flags = {
-    model: Flags.boolean({ summary: 'Check the model instead: have it make one tool call and read the result' }),
+    model: switchFlag('Check the model instead: have it make one tool call and read the result'),
     ...ABOUT_MODEL,
     ...jsonFlag,
   };

@@ -1,7 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { PlankCommand } from '../../cli/command.ts';
-import { countGlobalFlags, optionalArg } from '../../cli/flags.ts';
+import { countGlobalFlags, PlankCommand, wordsArg } from '../../cli/command.ts';
 import { PlankError } from '../../errors.ts';
 import { gitEnvironment } from '../../git/run.ts';
 import { typed } from '../../ui/terms.ts';
@@ -11,8 +10,7 @@ export default class Git extends PlankCommand<typeof Git> {
   static override description =
     "All that follows the first word, or a --, is git's. HEAD is the current branch's last turn.";
   static override examples = ['plank git log --oneline --graph --all', 'plank git diff HEAD:base HEAD:files'];
-  static override strict = false;
-  static override args = { args: optionalArg("git's own arguments") };
+  static override args = { args: wordsArg("git's own arguments") };
   static override flags = {};
 
   protected override async init(): Promise<void> {

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
 import { modelFlags, modelOptions } from '../../cli/model-flags.ts';
 import { plankVersion } from '../../config/paths.ts';
 import { loadSettings } from '../../config/settings.ts';
@@ -13,10 +11,9 @@ export default class Repro extends PlankCommand<typeof Repro> {
   static override description =
     'The file goes into ~/.plank/repro/. It holds no keys, but it does hold your code and prompts. The model is not asked, no hook runs, and nothing is recorded.';
   static override examples = ['plank repro', 'plank repro "Fix the rounding in src/cart.js"'];
-  static override strict = false;
-  static override args = { prompt: optionalArg('The prompt that you would give next') };
+  static override args = { prompt: wordsArg('The prompt that you would give next') };
   static override flags = {
-    chat: Flags.boolean({ summary: 'Take it as a prompt for chat, not for tell' }),
+    chat: switchFlag('Take it as a prompt for chat, not for tell'),
     ...jsonFlag,
     ...modelFlags,
   };

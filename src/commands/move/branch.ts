@@ -1,4 +1,4 @@
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/command.ts';
 import { branchingFlags, MoveCommand, nameFlag } from '../../cli/move-command.ts';
 import { branchAt } from '../../engine/history.ts';
 

@@ -1,4 +1,4 @@
-import { requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/command.ts';
 import { branchingFlags, MoveCommand } from '../../cli/move-command.ts';
 import { checkout } from '../../engine/history.ts';
 

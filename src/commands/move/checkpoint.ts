@@ -1,8 +1,6 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { deleteCheckpoint, markCheckpoint, summarizeCheckpoints } from '../../engine/history.ts';
-import { findPlace, shortId } from '../../engine/project.ts';
+import { shortId } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
 import { safeLine, table } from '../../ui/text.ts';
@@ -14,7 +12,7 @@ export default class Checkpoint extends PlankCommand<typeof Checkpoint> {
     name: optionalArg("The checkpoint's name; without one, they are listed"),
     turn: optionalArg('The turn; the last if left out'),
   };
-  static override flags = { delete: Flags.boolean({ summary: 'Remove the checkpoint' }), ...jsonFlag };
+  static override flags = { delete: switchFlag('Remove the checkpoint'), ...jsonFlag };
 
   async run(): Promise<void> {
     const { name, turn: at } = this.args;
@@ -29,7 +27,7 @@ export default class Checkpoint extends PlankCommand<typeof Checkpoint> {
   }
 
   private async list(): Promise<void> {
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const checkpoints = place ? await summarizeCheckpoints(place) : [];
     const rows = checkpoints.map(({ name, turn, summary }) => [
       name,

@@ -1,4 +1,4 @@
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/command.ts';
 import { MoveCommand } from '../../cli/move-command.ts';
 import { clone } from '../../engine/history.ts';
 

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { requiredArg } from '../../cli/flags.ts';
+import { PlankCommand, requiredArg } from '../../cli/command.ts';
 import { deleteBranch } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';

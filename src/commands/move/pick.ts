@@ -1,4 +1,4 @@
-import { requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/command.ts';
 import { CombineCommand } from '../../cli/move-command.ts';
 import { pickTurn } from '../../engine/history.ts';
 

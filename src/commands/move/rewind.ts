@@ -1,4 +1,4 @@
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg } from '../../cli/command.ts';
 import { MoveCommand, moveFlags } from '../../cli/move-command.ts';
 import { rewind } from '../../engine/history.ts';
 

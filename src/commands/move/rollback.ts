@@ -1,4 +1,4 @@
-import { requiredArg } from '../../cli/flags.ts';
+import { requiredArg } from '../../cli/command.ts';
 import { MoveCommand, moveFlags } from '../../cli/move-command.ts';
 import { BEFORE_ROLLBACK, rollback } from '../../engine/history.ts';
 

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { deletePlan, namedPlan } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { summarizePlans } from '../../engine/project.ts';
 import { renderPlans } from '../../ui/history.ts';
 
@@ -8,8 +6,8 @@ export default class Plans extends PlankCommand<typeof Plans> {
   static override summary = "List the project's plans, the latest first";
   static override traits = { runsBeside: true };
   static override flags = {
-    archived: Flags.boolean({ summary: 'List the archived plans instead' }),
-    all: Flags.boolean({ summary: 'List the archived plans too', exclusive: ['archived'] }),
+    archived: switchFlag('List the archived plans instead'),
+    all: switchFlag('List the archived plans too', { exclusive: ['archived'] }),
     ...jsonFlag,
   };
 

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { type Pulled, pull } from '../../engine/sharing.ts';
 import { EXIT_CODES } from '../../errors.ts';
 import { renderCarried } from '../../ui/history.ts';

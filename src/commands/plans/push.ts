@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { push } from '../../engine/sharing.ts';
 import { renderCarried } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg, requiredArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand, requiredArg } from '../../cli/command.ts';
 import { namedPlan, renamePlan } from '../../engine/history.ts';
 
 export default class Rename extends PlankCommand<typeof Rename> {

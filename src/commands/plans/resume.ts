@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { namePaths, type Project, readTip, summarizePlans, switchPlan } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderPlans } from '../../ui/history.ts';

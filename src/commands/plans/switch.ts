@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { requiredArg } from '../../cli/flags.ts';
+import { PlankCommand, requiredArg } from '../../cli/command.ts';
 import { switchPlan } from '../../engine/project.ts';
 
 export default class Switch extends PlankCommand<typeof Switch> {

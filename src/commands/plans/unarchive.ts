@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { namedPlan, unarchivePlan } from '../../engine/history.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';

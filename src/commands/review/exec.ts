@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { redact } from '../../config/filter.ts';
@@ -20,13 +18,10 @@ export default class Exec extends PlankCommand<typeof Exec> {
     'plank exec --keep --allow-host registry.example.com -- npm install left-pad',
     'plank exec --clean',
   ];
-  static override strict = false;
   static override args = { command: commandArg };
   static override flags = {
-    keep: Flags.boolean({ summary: 'Record what the command writes as a turn' }),
-    clean: Flags.boolean({
-      summary: 'First drop what commands on this branch have installed, built and written to the home',
-    }),
+    keep: switchFlag('Record what the command writes as a turn'),
+    clean: switchFlag('First drop what commands on this branch have installed, built and written to the home'),
     ...sandboxFlags,
     ...jsonFlag,
   };
@@ -41,12 +36,12 @@ export default class Exec extends PlankCommand<typeof Exec> {
         cleaned.length > 0 ? `Removed from the scratch layer: ${listed(cleaned)}.` : 'The scratch layer is empty.',
       );
     }
-    if (!command) return this.report({ cleaned }, () => []);
+    if (!command) return this.report({ cleaned });
 
     const options = { ...sandboxOptions(this.flags), keep, interactive: !json, summary: `Run ${redact(command)}` };
     const result = await interruptible((signal) => execOnWorkspace(project, command, { ...options, signal }));
     const { exitCode, stdout, stderr, written, kept, scratch } = result;
-    this.report({ exitCode, stdout, stderr, changes: written, kept, scratch, cleaned }, () => []);
+    this.report({ exitCode, stdout, stderr, changes: written, kept, scratch, cleaned });
     process.exitCode = exitCode;
   }
 }

@@ -10,7 +10,6 @@ export default class Preview extends PlankCommand<typeof Preview> {
     'The server runs in the sandbox, and its ports are forwarded to this machine. It sees each turn, rewind and save as it happens. It holds no lock, and what it writes is dropped.';
   static override usage = 'preview [flags] -- <command>';
   static override examples = ['plank preview --port 5173 -- npm run dev', 'plank preview -- python3 -m http.server'];
-  static override strict = false;
   static override args = { command: commandArg };
   static override flags = {
     port: Flags.integer({

@@ -1,5 +1,5 @@
 import { Flags } from '@oclif/core';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, switchFlag, textFlag } from '../../cli/command.ts';
 import { follow } from '../../cli/follow.ts';
 import { currentHost } from '../../cli/repl/host.ts';
 import { sandboxFlags } from '../../cli/sandbox-flags.ts';
@@ -28,15 +28,15 @@ export default class Review extends TurnCommand<typeof Review> {
     range: optionalArg('A git range, such as main..HEAD; the pending changes if there is none'),
   };
   static override flags = {
-    focus: Flags.string({ summary: 'What to look at above all', helpValue: '<text>' }),
-    'exit-code': Flags.boolean({ summary: 'Exit with 1 if there is a finding' }),
+    focus: textFlag('What to look at above all', '<text>'),
+    'exit-code': switchFlag('Exit with 1 if there is a finding'),
     severity: Flags.option({ options: SEVERITIES })({
       summary: 'With --exit-code, the least severity that counts; low unless set',
       dependsOn: ['exit-code'],
     }),
     ...turnFlags,
     ...sandboxFlags,
-    json: Flags.boolean({ summary: 'Print JSON' }),
+    json: switchFlag('Print JSON'),
   };
 
   async run(): Promise<void> {

@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
+import { PlankCommand, switchFlag } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
 import { execOnWorkspace } from '../../engine/shell.ts';
@@ -15,7 +14,7 @@ export default class Shell extends PlankCommand<typeof Shell> {
     'Your $SHELL runs in the sandbox, and the project stays as it is. When you leave it, Plank asks whether to keep what you changed as a turn.';
   static override examples = ['plank shell', 'plank shell --no-keep --network'];
   static override flags = {
-    keep: Flags.boolean({ summary: 'Keep or drop what you change, without being asked', allowNo: true }),
+    keep: switchFlag('Keep or drop what you change, without being asked', { allowNo: true }),
     ...sandboxFlags,
   };
 

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../cli/command.ts';
-import { optionalArg } from '../../cli/flags.ts';
+import { optionalArg, PlankCommand } from '../../cli/command.ts';
 import { findTurn, shortId } from '../../engine/project.ts';
 import { undoVerdict } from '../../engine/review-page.ts';
 import { safeLine } from '../../ui/text.ts';

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { valueText } from '../../config/keys.ts';
 import { settingsSchema } from '../../config/schema.ts';
 import { isSettingName } from '../../config/setting-keys.ts';
@@ -21,9 +19,9 @@ export default class Config extends PlankCommand<typeof Config> {
   ];
   static override args = { key: optionalArg('The key to show or set'), value: optionalArg('Its new value') };
   static override flags = {
-    user: Flags.boolean({ summary: 'Change it for all your projects, in ~/.plank/settings.json' }),
-    unset: Flags.boolean({ summary: 'Take the key out of the file' }),
-    schema: Flags.boolean({ summary: 'Print the JSON Schema of settings.json', exclusive: ['user', 'unset'] }),
+    user: switchFlag('Change it for all your projects, in ~/.plank/settings.json'),
+    unset: switchFlag('Take the key out of the file'),
+    schema: switchFlag('Print the JSON Schema of settings.json', { exclusive: ['user', 'unset'] }),
     ...jsonFlag,
   };
 

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { initProject } from '../../engine/settings.ts';
 import { typed } from '../../ui/terms.ts';
 
@@ -10,7 +8,7 @@ export default class Init extends PlankCommand<typeof Init> {
     "It holds the commands and the layout that the project's manifests and directories show. No model is run.";
   static override examples = ['plank init && plank diff'];
   static override flags = {
-    force: Flags.boolean({ summary: 'Write it even if there is an AGENTS.md or a CLAUDE.md' }),
+    force: switchFlag('Write it even if there is an AGENTS.md or a CLAUDE.md'),
     ...jsonFlag,
   };
 

@@ -1,6 +1,5 @@
-import { Flags } from '@oclif/core';
+import { jsonFlag, switchFlag } from '../../cli/command.ts';
 import { ConfigCommand } from '../../cli/config-command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
 
 export default class SetConfig extends ConfigCommand<typeof SetConfig> {
   static override summary = "Set one key of the plan's configuration";
@@ -13,7 +12,7 @@ export default class SetConfig extends ConfigCommand<typeof SetConfig> {
     'plank set-config --unset check',
   ];
   static override strict = false;
-  static override flags = { unset: Flags.boolean({ summary: 'Give the key its default again' }), ...jsonFlag };
+  static override flags = { unset: switchFlag('Give the key its default again'), ...jsonFlag };
 
   async run(): Promise<void> {
     const { forNewPlans, operands } = this.operands(this.flags.unset ? 1 : 2);

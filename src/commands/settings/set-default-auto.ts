@@ -1,5 +1,5 @@
+import { requiredArg } from '../../cli/command.ts';
 import { ConfigCommand } from '../../cli/config-command.ts';
-import { requiredArg } from '../../cli/flags.ts';
 
 export default class SetDefaultAuto extends ConfigCommand<typeof SetDefaultAuto> {
   static override summary = 'Choose how much new plans do without asking';

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../../cli/command.ts';
-import { requiredArg } from '../../../cli/flags.ts';
+import { PlankCommand, requiredArg } from '../../../cli/command.ts';
 import { findEntry, setPinned } from '../../../models/local/cache/entries.ts';
 
 export default class KvCachePin extends PlankCommand<typeof KvCachePin> {

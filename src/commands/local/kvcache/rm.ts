@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../../cli/flags.ts';
+import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../../cli/command.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { PlankError } from '../../../errors.ts';
 import { findEntry, listEntries, removeEntry, totalBytes } from '../../../models/local/cache/entries.ts';
@@ -9,7 +7,7 @@ import { plural } from '../../../ui/text.ts';
 export default class KvCacheRm extends PlankCommand<typeof KvCacheRm> {
   static override summary = 'Remove a saved state';
   static override args = { id: optionalArg('The start of its id') };
-  static override flags = { ...jsonFlag, all: Flags.boolean({ summary: 'Remove every state, pinned ones too' }) };
+  static override flags = { ...jsonFlag, all: switchFlag('Remove every state, pinned ones too') };
 
   async run(): Promise<void> {
     const { id } = this.args;

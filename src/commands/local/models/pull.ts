@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../../cli/flags.ts';
+import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../../cli/command.ts';
 import { sourceOf } from '../../../models/local/weights/address.ts';
 import { bestAvailable, ensureDownloaded } from '../../../models/local/weights/ensure.ts';
 import { safeLine } from '../../../ui/text.ts';
@@ -12,7 +10,7 @@ export default class ModelsPull extends PlankCommand<typeof ModelsPull> {
   };
   static override flags = {
     ...jsonFlag,
-    'ssd-streaming': Flags.boolean({ summary: 'Download it even if it is larger than memory' }),
+    'ssd-streaming': switchFlag('Download it even if it is larger than memory'),
   };
   static override examples = [
     'plank models pull qwen3.5-4b',

@@ -1,5 +1,4 @@
-import { PlankCommand } from '../../../cli/command.ts';
-import { requiredArg } from '../../../cli/flags.ts';
+import { PlankCommand, requiredArg } from '../../../cli/command.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { sourceOf } from '../../../models/local/weights/address.ts';
 import { removeModel } from '../../../models/local/weights/library.ts';

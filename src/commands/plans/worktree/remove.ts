@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../../cli/flags.ts';
+import { jsonFlag, PlankCommand, requiredArg, switchFlag } from '../../../cli/command.ts';
 import { removeWorktree, requireWorktree } from '../../../engine/worktrees.ts';
 
 export default class WorktreeRemove extends PlankCommand<typeof WorktreeRemove> {
@@ -9,7 +7,7 @@ export default class WorktreeRemove extends PlankCommand<typeof WorktreeRemove> 
     'It is refused if there are uncommitted files, pending changes or commits found nowhere else, or if git cannot tell.';
   static override examples = ['plank worktree remove fast-path'];
   static override args = { name: requiredArg("The worktree's name") };
-  static override flags = { force: Flags.boolean({ summary: 'Remove it even if work is lost' }), ...jsonFlag };
+  static override flags = { force: switchFlag('Remove it even if work is lost'), ...jsonFlag };
 
   async run(): Promise<void> {
     const worktree = await requireWorktree(this.root, this.args.name);

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../../cli/command.ts';
-import { jsonFlag } from '../../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../../cli/command.ts';
 import { mcpStatus, type ServerStatus } from '../../../engine/mcp.ts';
 import { plural, safeLine, table } from '../../../ui/text.ts';
 
@@ -11,7 +9,7 @@ export default class Mcp extends PlankCommand<typeof Mcp> {
   static override description =
     "Servers are listed in ~/.plank/.mcp.json and the project's .mcp.json. Each trusted one is started, and stopped again.";
   static override examples = ['plank mcp', 'plank mcp --tools'];
-  static override flags = { tools: Flags.boolean({ summary: "List each server's tools and prompts" }), ...jsonFlag };
+  static override flags = { tools: switchFlag("List each server's tools and prompts"), ...jsonFlag };
 
   async run(): Promise<void> {
     const servers = await mcpStatus(this.root, this.user.notice);

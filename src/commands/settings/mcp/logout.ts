@@ -1,13 +1,10 @@
-import { Args } from '@oclif/core';
-import { PlankCommand } from '../../../cli/command.ts';
+import { PlankCommand, requiredArg } from '../../../cli/command.ts';
 import { mcpLogout } from '../../../engine/mcp.ts';
 import { safeLine } from '../../../ui/text.ts';
 
 export default class McpLogout extends PlankCommand<typeof McpLogout> {
   static override summary = 'Forget the sign-in to a remote MCP server';
-  static override args = {
-    server: Args.string({ description: 'Its name in .mcp.json', required: true, ignoreStdin: true }),
-  };
+  static override args = { server: requiredArg('Its name in .mcp.json') };
   static override flags = {};
 
   async run(): Promise<void> {

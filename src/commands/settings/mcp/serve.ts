@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../../cli/command.ts';
+import { PlankCommand, switchFlag } from '../../../cli/command.ts';
 import { sandboxFlags, sandboxOptions } from '../../../cli/sandbox-flags.ts';
 import { plankVersion } from '../../../config/paths.ts';
 import { serveWorkspace } from '../../../server/mcp/serve.ts';
@@ -10,8 +9,8 @@ export default class McpServe extends PlankCommand<typeof McpServe> {
     'It speaks on standard input and output, and runs no model. The agent gets the file tools, bash, diff, status, log, fork and rewind. Each of its changes is a turn, and stays pending until you apply it.';
   static override examples = ['plank mcp serve', 'plank mcp serve --chdir ~/shop --new --allow-apply'];
   static override flags = {
-    'allow-apply': Flags.boolean({ summary: 'Let the agent write to the project, with apply and rewind' }),
-    new: Flags.boolean({ summary: 'Work in a new plan', exclusive: ['plan', 'branch'] }),
+    'allow-apply': switchFlag('Let the agent write to the project, with apply and rewind'),
+    new: switchFlag('Work in a new plan', { exclusive: ['plan', 'branch'] }),
     ...sandboxFlags,
   };
 
