@@ -1,21 +1,31 @@
 import { formatBytes } from '../config/bytes.ts';
 import type { User } from '../config/user.ts';
 import { setSetting } from '../engine/settings.ts';
+import { PlankError } from '../errors.ts';
 import { type HostedProvider, PROVIDERS } from '../models/hosted/providers.ts';
 import { allDownloaded } from '../models/local/weights/library.ts';
 import { suitableModels } from '../models/local/weights/memory.ts';
 import { askText, select } from '../ui/questions.ts';
+import { isInteractive } from '../ui/user.ts';
 
 const OTHER = 'another server';
 
-/** Asks which model to use, and saves that in the user's settings. Who has downloaded a model has chosen already. */
+/** A user who has downloaded a model has chosen already. */
 export async function chooseFirstModel(root: string, user: User): Promise<void> {
-  if (allDownloaded().length > 0) return;
-  const where = await select('No model is set. Which kind should Plank use?', [
-    { name: 'local', hint: 'runs on this machine, after one download' },
-    { name: 'hosted', hint: 'OpenAI, Anthropic and others, or a server of your own' },
-  ]);
-  const chosen = where === 'local' ? await askLocal() : await askHosted(user);
+  if (allDownloaded().length === 0) await chooseModel(root, user, true);
+}
+
+/** Asks which model to use, and saves that in the user's settings. If a turn follows, a missing key is asked for too. */
+export async function chooseModel(root: string, user: User, turnFollows = false): Promise<void> {
+  if (!isInteractive()) throw new PlankError('usage', 'Choosing a model needs a terminal.');
+  const where = await select(
+    turnFollows ? 'No model is set. Which kind should Plank use?' : 'Which kind of model should Plank use?',
+    [
+      { name: 'local', hint: 'runs on this machine, after one download' },
+      { name: 'hosted', hint: 'OpenAI, Anthropic and others, or a server of your own' },
+    ],
+  );
+  const chosen = where === 'local' ? await askLocal() : await askHosted(user, turnFollows);
   const [path] = Object.entries(chosen).map(([key, value]) => setSetting(root, 'user', `engine.${key}`, value));
   user.notice(`Saved in ${path}. Change it with plank config --user.`);
 }
@@ -30,7 +40,7 @@ async function askLocal(): Promise<Record<string, string>> {
   return { provider: 'local', model: await select('Which model?', choices) };
 }
 
-async function askHosted(user: User): Promise<Record<string, string>> {
+async function askHosted(user: User, asksForKey: boolean): Promise<Record<string, string>> {
   const named = Object.entries(PROVIDERS).map(([name, { keyVariable }]) => ({
     name: name as HostedProvider,
     hint: process.env[keyVariable] ? `${keyVariable} is set` : undefined,
@@ -49,7 +59,7 @@ async function askHosted(user: User): Promise<Record<string, string>> {
     }));
   const model = await askText("The model's name?", { problem: (text) => (text ? undefined : 'A name is needed.') });
   if (needsKey && choice !== OTHER && !process.env[keyVariable]) {
-    process.env[keyVariable] = await askText('Your key, for this run only?', { secret: true });
+    if (asksForKey) process.env[keyVariable] = await askText('Your key, for this run only?', { secret: true });
     user.notice(`Plank never saves a key. For later runs, set ${keyVariable} in your shell.`);
   }
   return { provider, model, ...(baseUrl && { baseUrl }) };

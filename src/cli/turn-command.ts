@@ -78,7 +78,8 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     const outsideAgent = this.takesAgent ? chooseAgent(flags, purpose.outsideAgent) : undefined;
     if (outsideAgent !== undefined && purpose.mode === 'chat')
       throw new PlankError('usage', `${outsideAgent} may change files, so it cannot take a chat prompt.`);
-    const added = { session: currentHost()?.session, model: modelOptions(flags, this.settings), outsideAgent };
+    const { session, mcpHost } = currentHost() ?? {};
+    const added = { session, mcpHost, model: modelOptions(flags, this.settings), outsideAgent };
     return Object.assign(workOptions(flags), purpose, added);
   }
 
@@ -90,7 +91,7 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     const request = this.request(purpose);
     const project = await this.project();
     const outcome = bg
-      ? await startJob(project, { ...request, session: undefined }, { settings, yes })
+      ? await startJob(project, { ...request, session: undefined, mcpHost: undefined }, { settings, yes })
       : await follow(
           { json, settings, project, user: project.user, canLeave: true },
           async ({ emit, signal, leave }) =>

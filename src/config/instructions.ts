@@ -2,10 +2,15 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { ifExists, orUndefined } from '../errors.ts';
 import { userHome } from './environment.ts';
+import { claudeHome } from './paths.ts';
+import { codexHome, personalPaths } from './personal.ts';
 import { configPlaces, type IsHidden, type Loaded, type Notice, readForModel, readUserFile } from './user-file.ts';
 
-/** Of these, a directory's first is read. */
-const MAIN_FILES = ['AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'];
+/** As in codex, the first of these that holds anything is read. */
+const CODEX_FILES = ['AGENTS.override.md', 'AGENTS.md'];
+const CLAUDE_FILES = ['CLAUDE.md', '.claude/CLAUDE.md'];
+/** A project's files that are not meant to be committed. */
+const PERSONAL_FILE = /(^|\/)(AGENTS\.override|CLAUDE\.local)\.md$/;
 const ROOT_FILES = ['.github/copilot-instructions.md', '.cursorrules'];
 /** Folders of rules. A rule without globs holds everywhere, unless its folder is `optional` and it does not say so. */
 const RULE_FOLDERS = [
@@ -25,6 +30,8 @@ export interface Instruction {
   text: string;
   /** It holds only for files that match one of these. */
   globs?: string[];
+  /** It is the user's own, so no turn stores its text. */
+  isPersonal?: boolean;
 }
 
 /**
@@ -36,6 +43,8 @@ export class InstructionReader {
   readonly #isHidden: IsHidden;
   readonly #notice: Notice;
   #read = new Set<string>();
+  /** The paths of the files in the user's own setup, by the names that they are shown under. */
+  readonly #personal = new Map<string, string>();
 
   constructor(root: string, isHidden: IsHidden, notice: Notice) {
     this.#root = root;
@@ -43,15 +52,15 @@ export class InstructionReader {
     this.#notice = notice;
   }
 
-  /** What a turn starts with: from the project's root down to `cwd`, so that the nearest come last, and then memory. */
+  /** What a turn starts with: the user's own, then those from the project's root down to `cwd`, so that the nearest come last, and then memory. */
   async opening(cwd: string): Promise<Instruction[]> {
     const here = relative(this.#root, realpathSync(cwd));
-    const instructions: Instruction[] = [];
+    const instructions = await this.#usersOwn();
     for (const directory of directoriesDownTo(here.split('/')[0] === '..' ? '' : here))
       instructions.push(...(await this.directory(directory)));
     const memory = configPlaces(this.#root, 'MEMORY.md').flatMap(({ source, path }) =>
       source === 'user'
-        ? this.#checked("the user's MEMORY.md", readUserFile(path))
+        ? this.#checked("the user's MEMORY.md", readUserFile(path)).map(asPersonal)
         : this.#file(relative(this.#root, path)),
     );
     const all = [...instructions, ...memory];
@@ -61,10 +70,11 @@ export class InstructionReader {
 
   /** The instructions and the rules that lie in one directory of the project. */
   async directory(directory: string): Promise<Instruction[]> {
-    const main = MAIN_FILES.reduce<Instruction[]>(
-      (found, name) => (found.length > 0 ? found : this.#file(join(directory, name))),
-      [],
-    );
+    const within = (name: string): string => join(directory, name);
+    const main = distinct([
+      ...this.#first(CODEX_FILES.map(within)),
+      ...CLAUDE_FILES.flatMap((name) => this.#file(within(name))),
+    ]);
     const found = [...main, ...(directory === '' ? ROOT_FILES : []).flatMap((name) => this.#file(name))];
     for (const { folder, ending, optional } of RULE_FOLDERS) {
       for (const name of filesUnder(this.#root, join(directory, folder)))
@@ -75,7 +85,40 @@ export class InstructionReader {
 
   /** Whether a file of the project still has something to tell the model. */
   holds(name: string): boolean {
-    return Boolean(readForModel(this.#root, join(this.#root, name), this.#isHidden).value?.trim());
+    return Boolean(this.#text(name).value?.trim());
+  }
+
+  /** The instructions and the rules that the user has given Claude Code and codex for every project. */
+  async #usersOwn(): Promise<Instruction[]> {
+    const [claudes, rules] = [join(claudeHome(), 'CLAUDE.md'), join(claudeHome(), 'rules')];
+    const codexs = CODEX_FILES.map((name) => join(codexHome(), name));
+    const existing = personalPaths(this.#root, [...codexs, claudes, rules]);
+    const named = (paths: string[]): string[] =>
+      paths.filter((path) => existing.includes(path)).map((path) => this.#personalName(path));
+    const found = [...this.#first(named(codexs)), ...this.#first(named([claudes]))];
+    for (const path of existing.includes(rules) ? filesUnder('/', rules) : [])
+      if (path.endsWith('.md')) found.push(...(await this.#rule('', this.#personalName(path), false)));
+    return distinct(found);
+  }
+
+  #personalName(path: string): string {
+    const name = path.startsWith(`${userHome()}/`) ? `~${path.slice(userHome().length)}` : path;
+    this.#personal.set(name, path);
+    return name;
+  }
+
+  #pathOf(name: string): string {
+    return this.#personal.get(name) ?? join(this.#root, name);
+  }
+
+  /** The user's own files may link to anything, as into a repository of dotfiles. */
+  #text(name: string): Loaded<string> {
+    const path = this.#pathOf(name);
+    return this.#personal.has(name) ? readUserFile(path) : readForModel(this.#root, path, this.#isHidden);
+  }
+
+  #first(names: readonly string[]): Instruction[] {
+    return names.reduce<Instruction[]>((found, name) => (found.length > 0 ? found : this.#file(name)), []);
   }
 
   async #rule(directory: string, name: string, optional: boolean): Promise<Instruction[]> {
@@ -85,11 +128,11 @@ export class InstructionReader {
     const text = rule.text.slice(head.length).trim();
     const globs = (await globsIn(fields)).map((glob) => join(directory, glob.includes('/') ? glob : `**/${glob}`));
     const isAlways = /^alwaysApply:\s*true/m.test(fields) || (globs.length === 0 && (!optional || !head));
-    if (isAlways) return this.#withImports({ name, text }, []);
+    if (isAlways) return this.#withImports({ ...rule, text }, []);
     if (globs.length > 0) {
       // This rule may never be due, so what it imports stays open to other files.
       const read = new Set(this.#read);
-      const instructions = this.#withImports({ name, text }, []);
+      const instructions = this.#withImports({ ...rule, text }, []);
       this.#read = read;
       return instructions.map((one) => ({ ...one, globs }));
     }
@@ -102,18 +145,20 @@ export class InstructionReader {
   }
 
   #load(name: string): Instruction[] {
-    const path = join(this.#root, name);
-    const found = this.#checked(name, readForModel(this.#root, path, this.#isHidden));
-    return found.filter(() => this.#read.size < this.#read.add(realpathSync(path)).size);
+    const found = this.#checked(name, this.#text(name));
+    const unread = found.filter(() => this.#read.size < this.#read.add(realpathSync(this.#pathOf(name))).size);
+    return this.#personal.has(name) || PERSONAL_FILE.test(name) ? unread.map(asPersonal) : unread;
   }
 
   /** A word such as `@types/node` names no file, and is no import. */
   #withImports(instruction: Instruction, importers: readonly string[]): Instruction[] {
     const chain = [...importers, instruction.name];
     const imports = [...instruction.text.replace(CODE, '').matchAll(IMPORT)].flatMap(([, given = '']) => {
-      const path = resolve(this.#root, dirname(instruction.name), given.replace(/^~(?=\/)/, userHome));
-      const name = relative(this.#root, path);
+      const path = resolve(dirname(this.#pathOf(instruction.name)), given.replace(/^~(?=\/)/, userHome));
       if (!orUndefined(() => statSync(path).isFile())) return [];
+      const inProject = relative(this.#root, path);
+      const isUsers = this.#personal.has(instruction.name) && inProject.split('/')[0] === '..';
+      const name = isUsers ? this.#personalName(path) : inProject;
       const problem =
         (name.split('/')[0] === '..' && 'it lies outside the project') ||
         (chain.includes(name) && `it loops (${[...chain, name].join(' > ')})`) ||
@@ -122,7 +167,7 @@ export class InstructionReader {
       this.#notice(`The import of ${given} in ${instruction.name} is ignored: ${problem}.`);
       return [];
     });
-    return [instruction, ...imports];
+    return [instruction, ...(instruction.isPersonal ? imports.map(asPersonal) : imports)];
   }
 
   #checked(name: string, { value, problem, warning }: Loaded<string>): Instruction[] {
@@ -130,6 +175,15 @@ export class InstructionReader {
     else if (warning) this.#notice(`${name} ${warning}.`);
     return value?.trim() && !value.includes('\0') ? [{ name, text: value.trim() }] : [];
   }
+}
+
+function asPersonal(instruction: Instruction): Instruction {
+  return { ...instruction, isPersonal: true };
+}
+
+/** Without the files that are copies of an earlier one. */
+function distinct(all: readonly Instruction[]): Instruction[] {
+  return all.filter((one, at) => one.globs || all.findIndex(({ text, globs }) => !globs && text === one.text) === at);
 }
 
 export function showInstructions(instructions: readonly Instruction[]): string {

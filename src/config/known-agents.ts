@@ -25,6 +25,12 @@ export interface OutsideAgent {
   sandboxAdvice?: string;
 }
 
+/** The variables that make a known agent use a cloud in place of its maker's own service. */
+export const CLOUD_SWITCHES: Record<string, Record<string, 'bedrock' | 'vertex'>> = {
+  claude: { CLAUDE_CODE_USE_BEDROCK: 'bedrock', CLAUDE_CODE_USE_VERTEX: 'vertex' },
+  gemini: { GOOGLE_GENAI_USE_VERTEXAI: 'vertex' },
+};
+
 const words = (text: string): string[] => text.trim().split(/\s+/);
 const orElse = (variable: string, usual: string): string => `\${${variable}:-${usual}}`;
 
@@ -50,7 +56,7 @@ export const KNOWN_AGENTS: Record<string, Partial<OutsideAgent>> = {
     promptArgs: ['--print', '--dangerously-skip-permissions', '--settings', '{"sandbox":{"enabled":false}}'],
     hosts: ['api.anthropic.com', ...CLAUDE],
     passEnv: words('ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN'),
-    addressEnv: ['ANTHROPIC_BASE_URL'],
+    addressEnv: words('ANTHROPIC_BASE_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL'),
     // Without the first, it will not skip its questions for root.
     setEnv: { IS_SANDBOX: '1', DISABLE_AUTOUPDATER: '1' },
     paths: [CLAUDE_HOME, '~/.claude.json', '~/.claude.json.backup'],

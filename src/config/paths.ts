@@ -9,6 +9,11 @@ export function plankHome(): string {
   return resolve(environment().PLANK_HOME || join(userHome(), '.plank'));
 }
 
+/** The user's own Claude Code setup. */
+export function claudeHome(): string {
+  return resolve(environment().CLAUDE_CONFIG_DIR || join(userHome(), '.claude'));
+}
+
 /** The stores of all projects. */
 export function stateHome(): string {
   return resolve(environment().XDG_STATE_HOME || join(userHome(), '.local', 'state'), 'plank');

@@ -126,6 +126,12 @@ export const SETTING_KEYS = {
     default: 'never',
     summary: 'The idle time before the screensaver starts',
   },
+  personalSetup: {
+    type: 'boolean',
+    default: true,
+    trusted: true,
+    summary: 'Use your own instructions, skills, commands, agents, hooks and servers from Claude Code and codex',
+  },
   'secrets.allow': {
     type: 'text',
     trusted: true,

@@ -2,7 +2,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { type Hint, hint, operation } from '../errors.ts';
 import { environment } from './environment.ts';
 import { parseJsonc, readJsonc } from './jsonc.ts';
-import { plankHome, projectStateDir, sha256 } from './paths.ts';
+import { claudeHome, plankHome, projectStateDir, sha256 } from './paths.ts';
 import { type ConfigPlace, configPlaces, readUserFile, unreadableGuard } from './user-file.ts';
 
 /** The record of what the user has trusted in a project: each file's path, and the digest of its text. */
@@ -38,7 +38,7 @@ export function hookPlaces(root: string): ConfigPlace[] {
 }
 
 export function isClaudeSettings(path: string): boolean {
-  return basename(dirname(path)) === '.claude';
+  return basename(dirname(path)) === '.claude' || dirname(path) === claudeHome();
 }
 
 /** The part of a file's text that names programs, and so is trusted. Claude Code keeps much else beside its hooks. */

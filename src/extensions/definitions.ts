@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject } from '../config/jsonc.ts';
+import { claudeHome } from '../config/paths.ts';
+import { personalPaths } from '../config/personal.ts';
 import {
   type ConfigPlace,
   configPlaces,
@@ -56,7 +58,12 @@ function definitionFiles(root: string, folder: Folder, notice: Notice): Definiti
     path: join(root, home, SHARED_FOLDERS[folder]),
     isShared: true,
   }));
-  return [user, ...shared, own].flatMap((place) => (place ? filesIn(place) : []));
+  const personal = personalPaths(root, [join(claudeHome(), SHARED_FOLDERS[folder])]).map((path) => ({
+    source: 'user' as const,
+    path,
+    isShared: true,
+  }));
+  return [...personal, user, ...shared, own].flatMap((place) => (place ? filesIn(place) : []));
 }
 
 /** Every sound definition in a folder, the user's first. Each of the others gets a notice. */
@@ -112,7 +119,8 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
 /** Fields that hold prose. People write `argument-hint: [a] [b]` and `description: Use when: …`, which YAML refuses. */
 const ONE_LINE_PROSE = /^(description|argument-hint):[ \t]+([^\s"'|>].*)\n(?![ \t]+\S)/gm;
 
-export async function parseMarkdown(text: string): Promise<Loaded<Markdown>> {
+export async function parseMarkdown(saved: string): Promise<Loaded<Markdown>> {
+  const text = saved.replace(/\r\n?/g, '\n');
   const match = FRONT_MATTER.exec(text);
   if (!match) return { value: { fields: {}, body: text.trim() } };
   const quote = (_: string, name: string, prose: string): string => `${name}: ${JSON.stringify(prose)}\n`;

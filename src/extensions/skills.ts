@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { PlankError } from '../errors.ts';
 import { type Definition, lastByName, readDefinitions, readPlace, type Scope } from './definitions.ts';
+import { fillCommand } from './templates.ts';
 
 const MAX_FILES = 50;
 const SKILL_DIR = /\$\{CLAUDE_SKILL_DIR\}/g;
@@ -13,14 +14,12 @@ export async function loadSkills(scope: Scope): Promise<Definition[]> {
 /** A skill's instructions for these arguments, and the names of the files that come with it. */
 export function expandSkill({ root }: Scope, skill: Definition, args: string): string {
   const folder = skill.source === 'project' ? relative(root, dirname(skill.path)) : dirname(skill.path);
-  const marked = skill.body.includes('$ARGUMENTS');
   const files = skillFiles(skill).slice(0, MAX_FILES).join(', ');
   return [
-    skill.body
-      .split('$ARGUMENTS')
-      .join(args)
-      .replaceAll(SKILL_DIR, () => folder),
-    marked ? '' : args,
+    fillCommand(
+      skill.body.replaceAll(SKILL_DIR, () => folder),
+      args,
+    ),
     files &&
       `The skill ${skill.name} has these files${skill.source === 'project' ? ` in ${folder}` : ''}, which the skill tool reads: ${files}`,
   ]

@@ -30,8 +30,8 @@ export function fillTemplate(template: Template, args: string): string {
   return [template.body.replace(HOLE, (_, hole: string) => values.get(hole) ?? ''), rest].filter(Boolean).join('\n\n');
 }
 
-/** A command in Claude Code's format. Its `$1` was once the first argument, and is the second where there is a `$0`. */
-function fillCommand(body: string, args: string): string {
+/** A command or a skill in Claude Code's format. Its `$1` was once the first argument, and is the second where there is a `$0`. */
+export function fillCommand(body: string, args: string): string {
   const words = (args.match(/"[^"]*"(?!\S)|'[^']*'(?!\S)|\S+/g) ?? []).map((word) =>
     word.replace(/^(["'])(.*)\1$/s, '$2'),
   );

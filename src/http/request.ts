@@ -26,9 +26,7 @@ export type Answer = IncomingMessage & { statusCode: number };
 export async function request(url: URL, options: RequestOptions = {}): Promise<Answer> {
   const isSecure = url.protocol === 'https:';
   const proxy = !options.direct && proxyFor(url.hostname, Number(url.port) || (isSecure ? 443 : 80), isSecure);
-  if (!proxy) return send(url, options);
-  const { HttpsProxyAgent } = await import('https-proxy-agent');
-  return send(url, options, new HttpsProxyAgent(proxy, { signal: options.signal }));
+  return send(url, options, proxy ? (await import('./proxy-agent.ts')).agentFor(proxy) : undefined);
 }
 
 async function send(url: URL, options: RequestOptions, agent?: Agent | false): Promise<Answer> {
@@ -36,7 +34,8 @@ async function send(url: URL, options: RequestOptions, agent?: Agent | false): P
   const start = url.protocol === 'https:' ? (await import('node:https')).request : plainRequest;
   return new Promise((resolve, reject) => {
     let answer: Answer | undefined;
-    const asking = start(url, { method, headers, signal, socketPath, agent, timeout: stallMs }, (response) => {
+    const settings = { method, headers, signal, socketPath, agent, timeout: stallMs, whileConnecting: signal };
+    const asking = start(url, settings, (response) => {
       answer = response as Answer;
       resolve(answer);
     });
@@ -47,7 +46,7 @@ async function send(url: URL, options: RequestOptions, agent?: Agent | false): P
     asking.on('error', (error: NodeJS.ErrnoException) => {
       // A server may close a kept connection just as it is used again, as llama.cpp's does. The request has not failed.
       const wasStale = asking.reusedSocket && !answer && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
-      if (wasStale) resolve(send(url, options, false));
+      if (wasStale) resolve(send(url, options, agent ?? false));
       else reject(error);
     });
     asking.end(body);

@@ -33,6 +33,8 @@ export interface UserMessage {
   role: 'user';
   kind: 'prompt' | 'file' | 'instructions' | 'notice' | 'failure' | 'summary';
   content: string;
+  /** What a turn stores in place of `content`, where that holds the user's personal instructions. */
+  stored?: string;
   /** The project file that a `file` message shows. */
   path?: string;
   /** The key of the other loaded item that it shows. */

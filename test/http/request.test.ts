@@ -48,6 +48,30 @@ test('a request goes through the proxy with its login, and a refusal is named as
   await expect(through('')).rejects.toThrow('the proxy answered 407');
 });
 
+test('requests share one tunnel, which the signal of an earlier request does not end', async () => {
+  const target = await serve((_, response) => response.end('ok'));
+  const proxy = await serve();
+  const tunnels = [];
+  proxy.server.on('connect', ({ url }, socket) => {
+    tunnels.push(socket);
+    if (url.startsWith('silent')) return;
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(target.port, '127.0.0.1')).pipe(socket);
+  });
+  const through = (host, signal) =>
+    withEnvironment({ HTTP_PROXY: proxy.url.href }, () =>
+      request(new URL(`http://${host}.invalid/`), { signal }).then(text),
+    );
+  const first = new AbortController();
+  await through('plank', first.signal);
+  await new Promise(setImmediate);
+  first.abort();
+  expect(await through('plank')).toBe('ok');
+  expect(tunnels).toHaveLength(1);
+  await expect(through('silent', AbortSignal.timeout(200))).rejects.toThrow('aborted');
+  for (const socket of tunnels) socket.destroy();
+});
+
 test('a redirect to another origin keeps the range, and does not carry the key', async () => {
   const target = await serve(({ headers }, response) => response.end(`${headers.authorization} ${headers.range}`));
   const first = await serve((_, response) => response.writeHead(302, { location: target.url.href }).end());

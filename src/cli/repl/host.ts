@@ -1,10 +1,12 @@
 import type { Interfaces } from '@oclif/core';
 import type { Emit } from '../../engine/project.ts';
+import type { HostAddress } from '../../extensions/mcp/session-host.ts';
 import type { Traits } from '../../ui/traits.ts';
 
 /** The REPL that this process runs a command for. */
 export interface Host {
   session: 'starts' | 'continues';
+  mcpHost?: HostAddress;
   /** Takes every event of a turn. */
   emit: Emit;
   /** Whether the REPL shows them. Otherwise this process has the terminal. */

@@ -35,13 +35,14 @@ function copyOutput(stream: NodeJS.WriteStream): void {
   };
 }
 
-async function run({ argv, flags, names, session, attached, mirrored }: CommandTask): Promise<void> {
+async function run({ argv, flags, names, session, mcpHost, attached, mirrored }: CommandTask): Promise<void> {
   const bin = installedFile('bin/run.js');
   state = 'running';
   process.argv = [process.execPath, bin, ...argv];
   useTerms(slashTerms(names));
   setHost({
     session,
+    mcpHost,
     emit,
     shows: !attached,
     sharedArguments: (command, given) => sharedArguments(flags, command, given),

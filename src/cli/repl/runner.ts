@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { installedFile } from '../../config/paths.ts';
 import { talkToChild } from '../../engine/project.ts';
 import { EXIT_CODES } from '../../errors.ts';
+import type { HostAddress } from '../../extensions/mcp/session-host.ts';
 import type { CommandInfo, Runner, RunOptions } from '../../ui/repl/state.ts';
 import type { Listed } from '../help.ts';
 import type { SharedFlags } from './shared-flags.ts';
@@ -11,6 +12,7 @@ export interface CommandTask extends RunOptions {
   flags: SharedFlags;
   names: string[];
   session: 'starts' | 'continues';
+  mcpHost?: HostAddress;
 }
 
 /**
@@ -19,7 +21,7 @@ export interface CommandTask extends RunOptions {
  */
 export function processRunner(
   commands: readonly Listed[],
-  { cwd, shared }: { cwd: string; shared: SharedFlags },
+  { cwd, shared, mcpHost }: { cwd: string; shared: SharedFlags; mcpHost?: HostAddress },
 ): Runner & { readonly hasRunTurn: boolean; close(): void } {
   const program = installedFile('dist/repl-command.js');
   // In a session of its own, it is out of reach of a Ctrl-C meant for another command, and of a closing terminal.
@@ -53,7 +55,7 @@ export function processRunner(
       const child = options.attached ? fork(program, { cwd }) : takeReady();
       for (const stream of [child.stdout, child.stderr]) stream?.setEncoding('utf8').on('data', listener.output);
       const session = continues ? 'continues' : 'starts';
-      const task: CommandTask = { argv: [...words], flags: shared, names, session, ...options };
+      const task: CommandTask = { argv: [...words], flags: shared, names, session, mcpHost, ...options };
       talkToChild(child, task, {
         ...listener,
         event(event) {

@@ -9,6 +9,7 @@ import { newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
 import { runSessionEndHooks } from '../../engine/extensions.ts';
 import { createPlan, findPlace } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
+import { hostServers } from '../../extensions/mcp/session-host.ts';
 import { runRepl } from '../../ui/repl/repl.ts';
 import { slashTerms, useTerms } from '../../ui/terms.ts';
 
@@ -57,7 +58,8 @@ export default class Repl extends TurnCommand<typeof Repl> {
     // Commands start in `cwd`, which may be in a worktree, so the files that flags name are given in full.
     const files = { model: flags.model && model, mtp: flags.mtp && resolve(this.startDir, flags.mtp) };
     const shared = { ...flags, ...files };
-    const runner = processRunner(config.commands, { cwd, shared });
+    const servers = await hostServers();
+    const runner = processRunner(config.commands, { cwd, shared, mcpHost: servers.address });
     useTerms(slashTerms(runner.names));
     await runRepl({
       runner,
@@ -67,7 +69,9 @@ export default class Repl extends TurnCommand<typeof Repl> {
       chooseModel: modelChooser(shared, { root, cwd }),
       version: `Plank ${config.version}`,
       control,
-    }).finally(runner.close);
+    })
+      .finally(runner.close)
+      .finally(servers.close);
     if (runner.hasRunTurn) await runSessionEndHooks({ root, user }, 'exit');
   }
 }

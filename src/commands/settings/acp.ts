@@ -1,3 +1,4 @@
+import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { editorCommands, editorTerms } from '../../cli/editor-commands.ts';
 import { interruptible } from '../../cli/interruptible.ts';
@@ -16,10 +17,16 @@ export default class Acp extends PlankCommand<typeof Acp> {
   static override description =
     'The editor starts this, and speaks on standard input and output. Each session is a plan, and its edits stay pending until /apply.';
   static override examples = ['plank acp', 'plank acp --provider anthropic --check "npm test"'];
-  static override flags = sessionFlags;
+  static override flags = {
+    'choose-model': Flags.boolean({
+      summary: 'Ask which model to use, save that, and exit; editors run this to set Plank up',
+    }),
+    ...sessionFlags,
+  };
 
   async run(): Promise<void> {
     const { flags, cwd, user, snapshots } = this;
+    if (flags['choose-model']) return (await import('../../cli/first-run.ts')).chooseModel(this.root, user);
     if (this.placeFlags) {
       throw new PlankError('usage', `plank acp does not take${this.placeFlags}.`, {
         next: "The editor chooses each session's directory and plan.",

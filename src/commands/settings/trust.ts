@@ -1,7 +1,7 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
-import { type GuardedFile, grantTrust, guardedFiles, revokeTrust } from '../../engine/settings.ts';
+import { type GuardedFile, grantTrust, guardedFiles, personalFiles, revokeTrust } from '../../engine/settings.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Trust extends PlankCommand<typeof Trust> {
@@ -11,19 +11,25 @@ export default class Trust extends PlankCommand<typeof Trust> {
   static override flags = {
     list: Flags.boolean({ summary: 'Show what the files would do, and change nothing' }),
     revoke: Flags.boolean({ summary: 'Take the trust back', exclusive: ['list'] }),
+    personal: Flags.boolean({ summary: "Act on the hooks and MCP servers of your own Claude Code, not the project's" }),
     ...jsonFlag,
   };
 
   async run(): Promise<void> {
+    const { list, revoke, personal } = this.flags;
+    const answer = revoke ? 'declined' : 'agreed';
+    const files = personal ? personalFiles(this.root, list ? undefined : answer) : await this.projectFiles();
+    const none = personal ? 'Your Claude Code has no hooks or MCP servers.' : 'Nothing in this project needs trust.';
+    this.report({ files }, () => (files.length > 0 ? files.flatMap((file) => this.describe(file)) : none));
+  }
+
+  private async projectFiles(): Promise<GuardedFile[]> {
     const { list, revoke } = this.flags;
     if (revoke) revokeTrust(this.root);
     const found = await guardedFiles(this.root, this.user.notice);
     const grants = !list && !revoke;
     if (grants) grantTrust(this.root, found);
-    const files = found.map((file) => ({ ...file, trusted: grants || file.trusted }));
-    this.report({ files }, () =>
-      files.length > 0 ? files.flatMap((file) => this.describe(file)) : 'Nothing in this project needs trust.',
-    );
+    return found.map((file) => ({ ...file, trusted: grants || file.trusted }));
   }
 
   private describe({ path, trusted, allows }: GuardedFile): string[] {

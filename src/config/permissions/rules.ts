@@ -1,9 +1,8 @@
 // The `deny` and `ask` rules of Claude Code's settings: code.claude.com/docs/en/permissions. They only restrict, so a
 // project's need no trust.
 import { join } from 'node:path';
-import { environment, userHome } from '../environment.ts';
 import { isObject, parseJsonc } from '../jsonc.ts';
-import { mainProject } from '../paths.ts';
+import { claudeHome, mainProject } from '../paths.ts';
 import { readUserFile, unreadableGuard } from '../user-file.ts';
 
 export interface Rule {
@@ -44,7 +43,7 @@ const PARAMETER =
 
 /** The rules of the user's settings, and of the project's shared and local ones. */
 export function loadPermissions(root: string): Permissions {
-  const own = environment().CLAUDE_CONFIG_DIR || join(userHome(), '.claude');
+  const own = claudeHome();
   const anchors = new Map([[join(own, 'settings.json'), own]]);
   for (const dir of [root, mainProject(root)]) {
     for (const name of ['settings.json', 'settings.local.json']) anchors.set(join(dir, '.claude', name), root);

@@ -11,6 +11,7 @@ import type { Place } from '../plans/place.ts';
 import type { Draft } from '../plans/record.ts';
 import { type Budget, newBudget, withCostLimit } from './budget.ts';
 import { withFilter } from './filtered.ts';
+import { withoutPersonalText, withPersonalText } from './personal-text.ts';
 import type { TurnRequest } from './request.ts';
 import { TurnShell } from './shell/run.ts';
 import type { RunningTurn } from './turn.ts';
@@ -47,6 +48,7 @@ export interface TurnSetup {
 export function createTurn({ place, draft, conversation, parentShell, ...setup }: TurnSetup): RunningTurn {
   const { record, emit, budget = newBudget(setup.request.maxCost) } = setup;
   const filter = filterFor(place.root);
+  for (const [at, message] of conversation.entries()) conversation[at] = withPersonalText(message);
   const filtered = withFilter(setup.model, place.root, conversation);
   const model = withCostLimit(filtered, budget, place, setup.request.outsideAgent ? undefined : draft.config.budget);
   const notice = (text: Hint): void => emit(noticeEvent(text));
@@ -92,15 +94,15 @@ export function createTurn({ place, draft, conversation, parentShell, ...setup }
       const messages = given.filter((message) => message !== undefined).map(filtered.admit);
       const withheld = filter.takeNotice();
       if (withheld) notice(withheld);
-      record.messages.push(...messages);
+      record.messages.push(...messages.map(withoutPersonalText));
       conversation.push(...messages);
     },
     moveTo(workspace) {
       Object.assign(turn, { workspace, before: new Map(workspace.changes) });
     },
     restart(fresh) {
-      record.restart = { at: record.messages.length, conversation: [...fresh] };
-      conversation.splice(0, conversation.length, ...record.restart.conversation);
+      record.restart = { at: record.messages.length, conversation: fresh.map(withoutPersonalText) };
+      conversation.splice(0, conversation.length, ...fresh);
     },
     spend(usage) {
       record.usage = addUsage(record.usage, usage);

@@ -1,5 +1,6 @@
 import type { AgentDefinition } from '../../extensions/agents.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
+import type { HostAddress } from '../../extensions/mcp/session-host.ts';
 import type { ModelOptions, UserMessage } from '../../models/types.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import type { Prompt } from '../../store/format.ts';
@@ -27,6 +28,8 @@ export interface TurnOptions {
   outsideAgent?: string;
   /** An editor's MCP servers, which start beside the configured ones. */
   mcpServers?: ServerConfig[];
+  /** The REPL's or the editor's session that keeps the MCP servers running. */
+  mcpHost?: HostAddress;
   /** The turn is one of a longer session, whose owner runs the `SessionEnd` hooks. */
   session?: 'starts' | 'continues';
 }

@@ -5,6 +5,7 @@ import { realPath } from '../../vfs/disk.ts';
 import { between } from '../../vfs/lay-over.ts';
 import { withinProject } from '../../vfs/paths.ts';
 import { filterFor } from '../../vfs/secrets/filter.ts';
+import { markerFor, withPersonalText } from '../agent/personal-text.ts';
 import { callInput } from '../agent/tools/call.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
@@ -25,14 +26,19 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
   let waiting: Instruction[] = [];
   let read = 0;
   const touched = new Set<string>();
-  const shown = (files: Instruction[]): string => filterFor(root).redact(showInstructions(files));
+  const messageOf = (files: Instruction[], start = ''): Message => {
+    const redact = (text: string): string => filterFor(root).redact(text);
+    const stored = files.map((file) => (file.isPersonal ? { ...file, text: markerFor(redact(file.text)) } : file));
+    return withPersonalText({ role: 'user', kind: 'instructions', content: start + redact(showInstructions(stored)) });
+  };
   return {
     async begin(turn) {
       waiting = await reader.opening(cwd);
       const known = turn.conversation.filter(isInstructions).findLast((message) => !addedName(message));
-      const content = shown(waiting.filter(({ globs }) => !globs)) || (known && WITHDRAWN);
+      const always = waiting.filter(({ globs }) => !globs);
+      const message = messageOf(always, always.length === 0 && known ? WITHDRAWN : '');
       waiting = waiting.filter(({ globs }) => globs);
-      if (content && content !== known?.content) turn.add({ role: 'user', kind: 'instructions', content });
+      if (message.content && message.content !== known?.content) turn.add(message);
       for (const name of instructionsInForce(turn.conversation).map(addedName)) {
         if (name && !reader.holds(name)) turn.add({ role: 'user', kind: 'instructions', content: withdrawal(name) });
       }
@@ -58,9 +64,9 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
         ({ globs }) => !globs || paths.some((path) => picomatch.isMatch(path, globs, { dot: true })),
       );
       waiting = waiting.filter((one) => !due.includes(one));
-      for (const content of due.map((one) => ADDED + shown([one]))) {
-        if (!instructionsInForce(turn.conversation).some((known) => known.content === content))
-          turn.add({ role: 'user', kind: 'instructions', content });
+      for (const message of due.map((one) => messageOf([one], ADDED))) {
+        if (!instructionsInForce(turn.conversation).some((known) => known.content === message.content))
+          turn.add(message);
       }
     },
   };

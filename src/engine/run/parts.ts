@@ -10,7 +10,7 @@ import { chatPart } from '../features/chat.ts';
 import { compactionPart } from '../features/compaction/compaction-part.ts';
 import { conflictsPart } from '../features/conflicts.ts';
 import { contextPart, loadedOnlyPart } from '../features/context/context-part.ts';
-import { hooksPart } from '../features/extensions/hooks-part.ts';
+import { hooksPart, personalPart, stopHooksPart } from '../features/extensions/hooks-part.ts';
 import { mcpPart } from '../features/extensions/mcp-part.ts';
 import { scopeOf, skillsPart, slashPart } from '../features/extensions/slash.ts';
 import { instructionsPart } from '../features/instructions.ts';
@@ -54,7 +54,9 @@ const PARTS: readonly MakePart[] = [
       : undefined,
   nudgePart,
   tasksPart,
+  personalPart,
   shellPart,
+  stopHooksPart,
   checkPart,
   (turn) => agentsPart(turn, PARTS),
   () => ({ tools: [visitPageTool()] }),
@@ -63,7 +65,14 @@ const PARTS: readonly MakePart[] = [
   () => slashPart,
   ({ place }) => skillsPart(scopeOf(place.root, place.user.notice)),
   ({ place: { root, user }, request, settings, signal }) =>
-    mcpPart({ root, given: request.mcpServers, notice: user.notice, timeoutSecs: settings['mcp.timeoutSecs'], signal }),
+    mcpPart({
+      root,
+      given: request.mcpServers,
+      host: request.mcpHost,
+      notice: user.notice,
+      timeoutSecs: settings['mcp.timeoutSecs'],
+      signal,
+    }),
   hooksPart,
   worktreePart,
   () => callLogPart,
@@ -77,6 +86,7 @@ const OUTSIDE_AGENT_PARTS: readonly MakePart[] = [
   async (turn) => (await import('../features/outside-agents/agent-part.ts')).outsideAgentPart(turn),
   permissionsPart,
   shellPart,
+  stopHooksPart,
   checkPart,
   () => slashPart,
   hooksPart,

@@ -1,8 +1,5 @@
 // A call as hooks that were written for Claude Code expect it: code.claude.com/docs/en/hooks.
-import { resolve } from 'node:path';
-import { userHome } from '../../config/environment.ts';
 import type { JsonObject } from '../../config/jsonc.ts';
-import { readUserFile } from '../../config/user-file.ts';
 
 /** Each tool's name there, and the names of its arguments. Claude Code removes and moves files with commands. */
 const TOOLS: Record<string, { name: string; fields?: Record<string, string>; command?: string }> = {
@@ -19,7 +16,6 @@ const TOOLS: Record<string, { name: string; fields?: Record<string, string>; com
   remove: { name: 'Bash', command: 'rm -rf' },
   move: { name: 'Bash', command: 'mv' },
 };
-const MOST_SCRIPTS = 8;
 
 export function claudeName(tool: string): string {
   return Object.hasOwn(TOOLS, tool) ? (TOOLS[tool]?.name ?? tool) : tool;
@@ -48,30 +44,4 @@ export function changedFields(tool: string, shown: JsonObject, updated: JsonObje
 
 export function shellWord(text: string): string {
   return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-/**
- * The `tool_name` that a hook is given. One that tests for `Bash` and one that tests for `bash` must both guard, so a
- * hook gets the spelling that its command or its script compares with, or else that of its matcher.
- */
-export function spellingFor(
-  hook: { command: string; matcher: string; isClaudes?: boolean },
-  tool: string,
-  root: string,
-): string {
-  const theirs = claudeName(tool);
-  if (hook.isClaudes || theirs === tool) return theirs;
-  const code = [hook.command, ...scriptsOf(hook.command, root)].join('\n').replace(/^\s*(#|\/\/).*/gm, '');
-  const compares = (name: string): boolean =>
-    new RegExp(`(["'|(^]|[=~] |^\\s*|\\bin )${name}(["'|)$\\\\]| \\]| \\|)`, 'm').test(code);
-  return compares(theirs) || (!compares(tool) && hook.matcher.includes(theirs)) ? theirs : tool;
-}
-
-function scriptsOf(command: string, root: string): string[] {
-  const expanded = command
-    .replace(/\$\{?(CLAUDE|PLANK)_PROJECT_DIR\}?/g, '.')
-    .replace(/\$\{?HOME\}?|~(?=\/)/g, () => userHome())
-    .replace(/["']/g, '');
-  const paths = expanded.split(/[\s;|&<>]+/).filter((word) => /\w[./]\w/.test(word));
-  return paths.slice(0, MOST_SCRIPTS).flatMap((path) => readUserFile(resolve(root, path)).value ?? []);
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { isObject, type JsonObject, parseJsonc } from '../../config/jsonc.ts';
+import { personalPrograms } from '../../config/personal.ts';
 import { hookPlaces, isClaudeSettings, isTrusted, programsIn, wasTrusted } from '../../config/trust.ts';
 import { type Notice, readGuard, readUserFile, unreadableGuard } from '../../config/user-file.ts';
 import { shellWord } from './claude-code.ts';
@@ -37,7 +38,7 @@ export interface Hook {
 
 /** The events whose hooks can refuse something. */
 const GUARD_EVENTS: readonly string[] = ['UserPromptSubmit', 'PreToolUse', 'PreApply'];
-const DEFAULT_TIMEOUT_SECS = 60;
+const DEFAULT_TIMEOUT_SECS = 600;
 const MAX_TIMEOUT_SECS = 86_400;
 
 /**
@@ -45,6 +46,11 @@ const MAX_TIMEOUT_SECS = 86_400;
  * cost a guard is refused.
  */
 export function loadHooks(root: string, notice: Notice): Hook[] {
+  const personal = personalPrograms(root, 'hooks').filter(({ state }) => state === 'agreed');
+  return [...personal.flatMap(({ path, text }) => parseHooks(path, text, notice)), ...placedHooks(root, notice)];
+}
+
+function placedHooks(root: string, notice: Notice): Hook[] {
   return hookPlaces(root).flatMap((place) => {
     const { value, problem } = readUserFile(place.path);
     const isOwn = place.source === 'user' || ((value ?? problem) !== undefined && wasTrusted(root, place));

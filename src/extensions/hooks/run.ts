@@ -21,6 +21,8 @@ export interface HookTrigger {
   fields?: JsonObject | ((root: string, hook: Hook) => JsonObject);
   /** Without one, matchers do not count. */
   subject?: Subject;
+  /** Variables beside the common ones. */
+  env?: Record<string, string>;
   /** The machine's own, unless given. */
   shell?: Shell;
 }
@@ -51,7 +53,10 @@ const ANSWER_FIELDS = [
 ];
 
 /** Runs the hooks for an event, in order, until one blocks it. Any other failure is shown to the user only. */
-export async function runHooks(scope: HookScope, { event, fields, subject, shell }: HookTrigger): Promise<HookOutcome> {
+export async function runHooks(
+  scope: HookScope,
+  { event, fields, subject, env, shell }: HookTrigger,
+): Promise<HookOutcome> {
   const { root, signal, plan = '' } = scope;
   // Hooks written for Claude Code fail without these, and a guard that fails lets everything through.
   const common = { hook_event_name: event, session_id: plan, transcript_path: '/dev/null', permission_mode: 'default' };
@@ -60,7 +65,7 @@ export async function runHooks(scope: HookScope, { event, fields, subject, shell
     if (hook.event !== event || !appliesTo(hook, subject)) continue;
     const brief: ShellRequest['brief'] = (cwd) => ({
       input: `${JSON.stringify({ ...common, cwd, ...(typeof fields === 'function' ? fields(cwd, hook) : fields) })}\n`,
-      env: { PLANK_PROJECT_DIR: cwd, CLAUDE_PROJECT_DIR: cwd },
+      env: { ...env, PLANK_PROJECT_DIR: cwd, CLAUDE_PROJECT_DIR: cwd },
     });
     const result = await (shell ?? hostShell(root))({ ...hook, brief, signal }).catch((error): ShellResult => {
       signal?.throwIfAborted();

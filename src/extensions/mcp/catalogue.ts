@@ -1,8 +1,7 @@
 import type { JsonObject } from '../../config/jsonc.ts';
 import { describeError, PlankError } from '../../errors.ts';
-import type { Connection } from './connection.ts';
 import type { McpResult } from './results.ts';
-import type { Server } from './start.ts';
+import type { Server, ServerConnection } from './start.ts';
 import { qualifiedName, type ServerTool } from './tools.ts';
 
 /** A tool under the name that the model knows it by. */
@@ -15,8 +14,11 @@ export interface McpTool extends ServerTool {
 
 type Offer = ServerTool & {
   primary: boolean;
-  send(connection: Connection, args: JsonObject, signal?: AbortSignal): Promise<McpResult>;
+  send(connection: ServerConnection, args: JsonObject, signal?: AbortSignal): Promise<McpResult>;
 };
+
+/** Without `primaryTools`, a larger server's tools are deferred. So are any beyond the total, as OpenAI takes at most 128. */
+const MOST_PRIMARY = { ofOneServer: 40, total: 100 };
 
 const textResult = (text: string): McpResult => ({ text, failed: false, images: [] });
 
@@ -43,7 +45,8 @@ const RESOURCE_TOOLS: readonly Offer[] = [
 export function catalogue(servers: readonly Server[]): McpTool[] {
   const tools = new Map<string, McpTool>();
   for (const server of servers) {
-    for (const { send, ...tool } of offersOf(server)) {
+    const room = MOST_PRIMARY.total - [...tools.values()].filter(({ primary }) => primary).length;
+    for (const { send, ...tool } of offersOf(server, Math.min(room, MOST_PRIMARY.ofOneServer))) {
       const name = qualifiedName(server.config.name, tool.name, tools);
       const call = async (args: JsonObject, signal?: AbortSignal): Promise<McpResult> => {
         const about = `the MCP server ${server.config.name}`;
@@ -59,11 +62,12 @@ export function catalogue(servers: readonly Server[]): McpTool[] {
   return [...tools.values()];
 }
 
-function offersOf({ config, listing }: Server): Offer[] {
+function offersOf({ config, listing }: Server, room: number): Offer[] {
+  const fits = (listing?.tools.length ?? 0) <= room;
   const own = (listing?.tools ?? []).map(
     (tool): Offer => ({
       ...tool,
-      primary: config.primaryTools?.includes(tool.name) ?? true,
+      primary: config.primaryTools?.includes(tool.name) ?? fits,
       send: (connection, args, signal) => connection.call(tool.name, args, signal),
     }),
   );

@@ -1,5 +1,7 @@
 import { setMaxListeners } from 'node:events';
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import {
   type CallToolResult,
   Client,
@@ -24,6 +26,7 @@ import { type Address, expandAddress, type ServerConfig } from './servers.ts';
 import { ProcessTransport } from './stdio.ts';
 import { type Listing, toServerPrompt, toServerTool } from './tools.ts';
 
+const MAX_INSTRUCTIONS = 4000;
 const MAX_PAGES = 1000;
 const PAGE = z.looseObject({ nextCursor: z.nullish(z.string()) });
 const GOODBYE_MS = 500;
@@ -59,7 +62,13 @@ export class Connection {
     const version = String(readJsonc(installedFile('package.json')).value?.version);
     this.#open = () => {
       const versionNegotiation = { mode: this.#isCurrent ? 'auto' : 'legacy' } as const;
-      const client = new Client({ name: 'plank', version }, { versionNegotiation, logger: QUIET });
+      const client = new Client(
+        { name: 'plank', version },
+        { versionNegotiation, capabilities: { roots: {} }, logger: QUIET },
+      );
+      client.setRequestHandler('roots/list', () => ({
+        roots: [{ uri: pathToFileURL(root).href, name: basename(root) }],
+      }));
       client.setNotificationHandler('notifications/tools/list_changed', () => {
         this.hasChanged = true;
       });
@@ -89,6 +98,7 @@ export class Connection {
         tools: lastByName(listed.flatMap((tool) => toServerTool(tool) ?? [])),
         prompts: lastByName(listedPrompts.flatMap((prompt) => toServerPrompt(prompt) ?? [])),
         hasResources: Boolean(resources),
+        instructions: this.#session.client.getInstructions()?.trim().slice(0, MAX_INSTRUCTIONS) || undefined,
       };
     });
   }

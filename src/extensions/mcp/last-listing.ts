@@ -11,7 +11,8 @@ export function lastListing(server: ServerConfig, root: string): Listing | undef
   const { value } = readJsonc(listingFile(server, root));
   if (value?.address !== addressDigest(server) || !Array.isArray(value.tools)) return undefined;
   const prompts = Array.isArray(value.prompts) ? value.prompts : [];
-  return { tools: value.tools, prompts, hasResources: value.hasResources === true };
+  const instructions = typeof value.instructions === 'string' ? value.instructions : undefined;
+  return { tools: value.tools, prompts, hasResources: value.hasResources === true, instructions };
 }
 
 export function keepListing(server: ServerConfig, root: string, listing: Listing): void {

@@ -1,5 +1,6 @@
 import { environment } from '../../config/environment.ts';
 import { isObject, type JsonObject, parseJsonc } from '../../config/jsonc.ts';
+import { personalPrograms } from '../../config/personal.ts';
 import { isStrings } from '../../config/sandbox.ts';
 import { isTrusted, mcpPlaces } from '../../config/trust.ts';
 import { type ConfigPlace, type Notice, readUserFile } from '../../config/user-file.ts';
@@ -30,7 +31,11 @@ export function loadServers(
   notice: Notice,
   given: readonly ServerConfig[] = [],
 ): { servers: ServerConfig[]; untrusted: ServerConfig[] } {
-  const servers = [...given];
+  const personal = personalPrograms(root, 'servers').filter(({ state }) => state === 'agreed');
+  const servers = [
+    ...given,
+    ...personal.flatMap(({ path, text }) => parseServers({ source: 'user', path }, text, notice)),
+  ];
   const untrusted: ServerConfig[] = [];
   for (const place of mcpPlaces(root)) {
     const { value: text, problem } = readUserFile(place.path);

@@ -5,13 +5,16 @@ import { keepListing, lastListing } from './last-listing.ts';
 import type { ServerConfig } from './servers.ts';
 import type { Listing } from './tools.ts';
 
+/** What a turn needs of a connection, whether this process holds it or a session's does. */
+export type ServerConnection = Omit<Connection, 'start'>;
+
 /** A server that failed may still have a `listing`: its last one, which keeps the prompt as it was. */
 export type Server = { config: ServerConfig } & (
-  | { state: 'ready'; listing: Listing; connection: Connection }
+  | { state: 'ready'; listing: Listing; connection: ServerConnection }
   | { state: 'failed'; listing?: Listing; reason: string }
 );
 
-interface StartOptions {
+export interface StartOptions {
   root: string;
   timeoutSecs: number;
   notice: Notice;
@@ -27,7 +30,7 @@ export async function stopServers(servers: readonly Server[]): Promise<void> {
   await Promise.all(servers.map((server) => server.state === 'ready' && server.connection.close()));
 }
 
-async function startServer(config: ServerConfig, options: StartOptions): Promise<Server> {
+export async function startServer(config: ServerConfig, options: StartOptions): Promise<Server> {
   const { root, timeoutSecs, notice, signal } = options;
   let connection: Connection | undefined;
   try {

@@ -22,6 +22,8 @@ export interface Listing {
   tools: ServerTool[];
   prompts: ServerPrompt[];
   hasResources: boolean;
+  /** What it wants the model to know about its use. */
+  instructions?: string;
 }
 
 const MAX_NAME = 64;

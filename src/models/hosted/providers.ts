@@ -76,6 +76,8 @@ export interface ProviderRow {
   prices: string;
   /** Where it says how large a model's window is. */
   windows: 'price-list' | 'models' | 'ollama';
+  /** Those that an editor's picker offers. */
+  mainModels?: string[];
   quirks: Partial<Quirks>;
   models: ModelRows;
 }
@@ -174,6 +176,7 @@ const OPENAI: Partial<Quirks> = {
   takesCacheKey: true,
   search: { api: 'responses', fields: { tools: [{ type: 'web_search' }], max_tool_calls: SEARCH.most } },
 };
+const CLAUDE_MODELS = ['claude-opus-5-5', 'claude-sonnet-5-5'];
 const MESSAGES: Partial<Quirks> = { api: 'messages', thinkOff: 'disabled', replays: 'bound' };
 const ANTHROPIC: Partial<Quirks> = {
   ...MESSAGES,
@@ -192,6 +195,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     keyVariable: 'OPENAI_API_KEY',
     needsKey: true,
     prices: 'openai',
+    mainModels: ['gpt-6.1-sol', 'gpt-6-astra', 'gpt-6-luna', 'gpt-5.6-terra'],
     windows: 'price-list',
     quirks: OPENAI,
     models: [...GPT, ...GPT_BY_RESPONSES],
@@ -202,6 +206,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     keyVariable: 'ANTHROPIC_API_KEY',
     needsKey: true,
     prices: 'anthropic',
+    mainModels: CLAUDE_MODELS,
     windows: 'models',
     quirks: ANTHROPIC,
     models: CLAUDE_BY_MESSAGES,
@@ -217,6 +222,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     keyVariable: 'AWS_BEARER_TOKEN_BEDROCK',
     needsKey: false,
     prices: 'aws',
+    mainModels: CLAUDE_MODELS.map((name) => `global.anthropic.${name}`),
     windows: 'price-list',
     quirks: { ...ANTHROPIC, search: undefined },
     models: CLAUDE_BY_MESSAGES,
@@ -236,6 +242,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     keyVariable: 'CLOUDSDK_AUTH_ACCESS_TOKEN',
     needsKey: false,
     prices: 'google',
+    mainModels: CLAUDE_MODELS,
     windows: 'price-list',
     quirks: ANTHROPIC,
     models: CLAUDE_BY_MESSAGES,
@@ -274,6 +281,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     keyVariable: 'GEMINI_API_KEY',
     needsKey: true,
     prices: 'google',
+    mainModels: ['gemini-3.1-pro-preview', 'gemini-3.8-flash'],
     windows: 'price-list',
     quirks: {
       takesSeed: false,
@@ -287,6 +295,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     keyVariable: 'DEEPSEEK_API_KEY',
     needsKey: true,
     prices: 'deepseek',
+    mainModels: ['deepseek-v4-pro', 'deepseek-flash'],
     windows: 'price-list',
     quirks: { thinkOff: 'disabled', efforts: ['low', 'high', 'max'], replyFields: { reasoning_content: '' } },
     models: [[/^deepseek-v4-pro/, { takesImages: false }]],

@@ -22,6 +22,8 @@ const YES_OR_NO: PermissionOption[] = [
   { optionId: 'no', name: 'No', kind: 'reject_once' },
 ];
 
+const ALWAYS: PermissionOption = { optionId: 'always', name: 'Yes, always in this session', kind: 'allow_always' };
+
 export function textContent(text: string): ToolCallContent {
   return { type: 'content', content: { type: 'text', text } };
 }
@@ -37,6 +39,8 @@ export class Editor {
   readonly #sessionId: string;
   readonly #showsNotices: boolean;
   readonly wording: Wording;
+  /** The questions that the user has agreed to for the whole session, word for word. */
+  readonly #always = new Set<Question>();
   /** An editor joins neighbouring chunks of a message, so a new paragraph needs a blank line before it. */
   #message: 'none' | 'open' | 'ended' = 'none';
 
@@ -114,15 +118,19 @@ export class Editor {
   /** A question that is dismissed counts as refused. */
   async #ask(question: Question, signal: AbortSignal, next?: Hint): Promise<boolean> {
     signal.throwIfAborted();
+    if (this.#always.has(question)) return true;
+    const options = typeof question === 'string' ? YES_OR_NO.toSpliced(1, 0, ALWAYS) : YES_OR_NO;
     const toolCall = { toolCallId: randomUUID(), status: 'pending' as const, ...this.#describe(question) };
     this.update({ sessionUpdate: 'tool_call', ...toolCall });
-    const params: RequestPermissionRequest = { sessionId: this.#sessionId, toolCall, options: YES_OR_NO };
+    const params: RequestPermissionRequest = { sessionId: this.#sessionId, toolCall, options };
     let agreed = false;
     try {
       const cancellation = { cancellationSignal: signal, stopWaitingOnCancel: true };
       const { outcome } = await this.#client.request('session/request_permission', params, cancellation);
       signal.throwIfAborted();
-      agreed = outcome.outcome === 'selected' && outcome.optionId === 'yes';
+      const chosen = outcome.outcome === 'selected' ? outcome.optionId : 'no';
+      if (chosen === 'always') this.#always.add(question);
+      agreed = chosen === 'yes' || chosen === 'always';
       return agreed;
     } catch (error) {
       signal.throwIfAborted();

@@ -4,6 +4,7 @@ import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import {
   type AgentContext,
+  type AuthMethod,
   agent,
   DEFAULT_MAX_MESSAGE_BYTES,
   type InitializeResponse,
@@ -17,9 +18,11 @@ import {
 import { tooLarge } from '../../config/limits.ts';
 import { logError } from '../../config/logs.ts';
 import { findProject } from '../../config/paths.ts';
+import { loadSettings } from '../../config/settings.ts';
 import { openProject, summarizePlans } from '../../engine/project.ts';
 import { sessionOf } from '../../engine/sessions.ts';
 import { describeError, ifExists, PlankError } from '../../errors.ts';
+import { openModel } from '../../models/open.ts';
 import { Editor, type Wording } from './editor.ts';
 import { Session, type SessionOptions } from './session.ts';
 
@@ -30,6 +33,19 @@ const CAPABILITIES: InitializeResponse['agentCapabilities'] = {
   promptCapabilities: { image: true, embeddedContext: true },
   mcpCapabilities: { http: true },
   sessionCapabilities: { list: {}, resume: {}, close: {} },
+};
+
+const CHOOSE_MODEL: AuthMethod = {
+  type: 'terminal',
+  id: 'choose-model',
+  name: 'Choose a model',
+  description: 'Pick a local or a hosted model, in a terminal',
+  args: ['--choose-model'],
+};
+const CHECK_MODEL: AuthMethod = {
+  id: 'environment',
+  name: 'Use the configured model',
+  description: "Plank stores no key: a hosted model's comes from the environment, as in ANTHROPIC_API_KEY",
 };
 
 export interface AcpOptions extends SessionOptions {
@@ -98,8 +114,20 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
     .onRequest('initialize', ({ params }) => {
       showsNotices = Boolean(params.clientCapabilities?.session?.notices);
       const agentInfo = { name: 'plank', title: 'Plank', version };
-      return { protocolVersion: PROTOCOL_VERSION, agentInfo, agentCapabilities: CAPABILITIES, authMethods: [] };
+      const { auth, _meta: extra } = params.clientCapabilities ?? {};
+      const authMethods = auth?.terminal || extra?.['terminal-auth'] ? [CHOOSE_MODEL, CHECK_MODEL] : [CHECK_MODEL];
+      return { protocolVersion: PROTOCOL_VERSION, agentInfo, agentCapabilities: CAPABILITIES, authMethods };
     })
+    .onRequest(
+      'authenticate',
+      answering(async ({ params: { methodId } }) => {
+        if (methodId !== CHECK_MODEL.id) throw new PlankError('usage', `There is no method named ${methodId}.`);
+        const { model } = options.request(loadSettings(findProject(options.cwd), user.notice));
+        // Opening a hosted model finds a missing key or name, and costs nothing. A local one needs neither.
+        if (model.provider !== 'local') await (await openModel(model, user)).close();
+        return {};
+      }),
+    )
     .onRequest(
       'session/new',
       answering(({ client, params }) => {
@@ -139,8 +167,7 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
       'session/set_config_option',
       answering(({ params }) => {
         const session = find(params.sessionId);
-        if (params.configId !== 'mode') throw new PlankError('usage', `There is no option named ${params.configId}.`);
-        session.setMode(params.value);
+        session.setOption(params.configId, params.value);
         return { configOptions: session.modes.configOptions };
       }),
     )

@@ -25,12 +25,14 @@ import {
 } from '../../engine/project.ts';
 import { createSessionPlan, findSessionPlan } from '../../engine/sessions.ts';
 import { errorOf, type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
-import { type Hint, PlankError, word } from '../../errors.ts';
+import { type Hint, orUndefined, PlankError, word } from '../../errors.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
+import { hostServers, type ServerHost } from '../../extensions/mcp/session-host.ts';
 import type { ModelOptions } from '../../models/types.ts';
 import { counted } from '../../render/text.ts';
 import { diffsOf, versionsOf } from './diffs.ts';
 import type { Editor } from './editor.ts';
+import { type ModelChoice, modelPickers, pick, withChoice } from './models.ts';
 import { loadMentions, readPrompt } from './prompt.ts';
 import { replay, TurnUpdates, taskList } from './updates.ts';
 
@@ -87,6 +89,8 @@ export class Session {
   readonly #options: SessionOptions;
   #servers: readonly McpServer[] = [];
   #mode: Mode = 'tell';
+  #choice: ModelChoice = {};
+  #serverHost?: Promise<ServerHost>;
   #hasPlan = false;
   #hasRunTurn = false;
   readonly #enqueue = slots(1);
@@ -113,8 +117,19 @@ export class Session {
       modes: { currentModeId: this.#mode, availableModes: [...MODES] },
       configOptions: [
         { id: 'mode', name: 'Mode', category: 'mode', type: 'select', currentValue: this.#mode, options },
+        // Settings that cannot be used are reported by the next prompt.
+        ...(orUndefined(() => modelPickers(this.#usualModel(), this.#choice)) ?? []),
       ],
     };
+  }
+
+  #usualModel(): ModelOptions {
+    return this.#options.request(loadSettings(this.root, () => {})).model;
+  }
+
+  setOption(id: string, value: unknown): void {
+    if (id === 'mode') this.setMode(value);
+    else this.#choice = pick(this.#usualModel(), this.#choice, id, value);
   }
 
   setMode(id: unknown): void {
@@ -175,6 +190,7 @@ export class Session {
   async close(): Promise<void> {
     this.cancel();
     await this.#enqueue(async () => {});
+    await (await this.#serverHost)?.close();
     if (this.#hasRunTurn) await runSessionEndHooks({ root: this.root, user: this.#options.user }, 'exit');
   }
 
@@ -264,7 +280,11 @@ export class Session {
       this.#said.add(word(text));
     };
     const settings = loadSettings(this.root, noticeOnce);
-    const request = Object.assign(this.#options.request(settings), purpose, {
+    const usual = this.#options.request(settings);
+    this.#serverHost ??= hostServers();
+    const request = Object.assign(usual, purpose, {
+      model: withChoice(usual.model, this.#choice),
+      mcpHost: (await this.#serverHost).address,
       session: this.#hasRunTurn ? ('continues' as const) : ('starts' as const),
       mcpServers: this.#serverConfigs(noticeOnce),
     });

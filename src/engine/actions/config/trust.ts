@@ -3,6 +3,7 @@ import { relative } from 'node:path';
 import { parseJsonc, readJsonc } from '../../../config/jsonc.ts';
 import { valueText } from '../../../config/keys.ts';
 import { sha256 } from '../../../config/paths.ts';
+import { personalPrograms } from '../../../config/personal.ts';
 import { saveFile } from '../../../config/save.ts';
 import { isSettingName, settingKey } from '../../../config/setting-keys.ts';
 import { flatten } from '../../../config/settings.ts';
@@ -12,6 +13,7 @@ import { guardedFields } from '../../../extensions/agents.ts';
 import { readDefinitions } from '../../../extensions/definitions.ts';
 import { parseHooks } from '../../../extensions/hooks/load.ts';
 import { describeAddress, parseServers, type ServerConfig } from '../../../extensions/mcp/servers.ts';
+import { describeProgram, recordAnswer } from '../../features/extensions/personal.ts';
 import { scopeOf } from '../../features/extensions/slash.ts';
 
 /** A project's file that needs trust. */
@@ -66,6 +68,18 @@ export function grantTrust(root: string, files: readonly Pick<GuardedFile, 'path
     `${JSON.stringify({ ...readJsonc(trustRecord(root)).value, ...granted }, null, 2)}\n`,
     0o600,
   );
+}
+
+/** The hooks and MCP servers of the user's own Claude Code. With an `answer`, they may or may not run from now on. */
+export function personalFiles(root: string, answer?: 'agreed' | 'declined'): GuardedFile[] {
+  const programs = [...personalPrograms(root, 'hooks'), ...personalPrograms(root, 'servers')];
+  if (answer) recordAnswer(programs, answer);
+  return programs.map((program) => ({
+    path: program.key,
+    digest: sha256(program.text),
+    trusted: (answer ?? program.state) === 'agreed',
+    allows: describeProgram(program),
+  }));
 }
 
 export function revokeTrust(root: string): void {

@@ -44,6 +44,8 @@ export class TurnShell {
   readonly #said = new Set<string>();
   /** Whether the scratch layer of each project root has been offered the output of `setup`. */
   readonly #filled = new Set<string>();
+  /** What the session's hooks have exported. */
+  #added: Record<string, string> = {};
   #hasAgent = false;
   /** The shell whose writes become pending, and the one for chat and plan mode, whose writes are dropped. */
   #keeping: Shell | undefined;
@@ -62,6 +64,7 @@ export class TurnShell {
     this.signal = signal;
     this.#options = sandbox;
     this.#parent = parent;
+    if (parent) this.#added = parent.#added;
   }
 
   /** The messages of the commits that commands made, oldest first. */
@@ -96,6 +99,11 @@ export class TurnShell {
     return loadCommandSettings(root, isConfined, (text) => this.#say(text));
   }
 
+  /** Gives commands more variables, unless a shell is open already. The `env` setting goes before them. */
+  addVariables(variables: Record<string, string>): void {
+    this.#added = { ...this.#added, ...variables };
+  }
+
   /** What a shell takes from its branch, its user and the settings. */
   shellOptions(root: string): ShellOptions {
     const { env: variables, services, setup } = this.settings();
@@ -109,7 +117,7 @@ export class TurnShell {
     return {
       ...this.#options,
       scratchDir: dir,
-      variables,
+      variables: { ...this.#added, ...variables },
       services,
       beforeStart,
       notice: (text) => this.#say(text),

@@ -1,6 +1,7 @@
 import { estimateMessage } from '../../../models/tokens.ts';
 import type { Message } from '../../../models/types.ts';
 import { copyState } from '../../../store/format.ts';
+import { withPersonalText } from '../../agent/personal-text.ts';
 import { readConversation } from '../../plans/history/conversation.ts';
 import { type Place, readTip } from '../../plans/place.ts';
 import { keyOf, latestShown } from './items.ts';
@@ -28,7 +29,7 @@ export interface WindowReport {
 export async function reportWindow(place: Place | undefined): Promise<WindowReport> {
   const tip = place && (await readTip(place));
   const state = tip?.state ?? copyState();
-  const conversation = place && tip ? await readConversation(place, tip.id) : [];
+  const conversation = place && tip ? (await readConversation(place, tip.id)).map(withPersonalText) : [];
   const { size = null, limit = null, fixed = 0, scale = 1 } = state.window ?? {};
   const none = { instructions: 0, files: 0, summary: 0, prompts: 0, replies: 0, results: 0, notices: 0, unsent: 0 };
   const parts = { system: Math.round(fixed * scale), ...none };

@@ -4,6 +4,7 @@ import { loadAgentFiles } from '../../../extensions/agents.ts';
 import type { Definition } from '../../../extensions/definitions.ts';
 import { slashCommands } from '../../../extensions/slash.ts';
 import { estimateTokens } from '../../../models/tokens.ts';
+import { withPersonalText } from '../../agent/personal-text.ts';
 import { readConversation } from '../../plans/history/conversation.ts';
 import { findPlace, type Project, tipId } from '../../plans/place.ts';
 import { scopeOf } from '../extensions/slash.ts';
@@ -28,11 +29,12 @@ export async function listTeamFiles(project: Project): Promise<TeamFile[]> {
   const place = findPlace(project);
   const conversation = place ? await readConversation(place, tipId(place)) : [];
   const reader = new InstructionReader(root, scope.isHidden, user.notice);
-  const added = instructionsInForce(conversation).flatMap((message): TeamFile[] => {
+  const atStart = await reader.opening(cwd);
+  const added = instructionsInForce(conversation.map(withPersonalText)).flatMap((message): TeamFile[] => {
     const path = addedName(message);
     return path && reader.holds(path) ? [{ kind: 'instructions', path, tokens: estimateTokens(message.content) }] : [];
   });
-  const opening = (await reader.opening(cwd))
+  const opening = atStart
     .filter(({ name }) => !added.some(({ path }) => path === name))
     .map(
       ({ name: path, text, globs }): TeamFile =>

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../../config/jsonc.ts';
-import { plankHome } from '../../../config/paths.ts';
+import { claudeHome, plankHome } from '../../../config/paths.ts';
 import { word } from '../../../errors.ts';
-import { changedFields, claudeName, spellingFor, withClaudeFields } from '../../../extensions/hooks/claude-code.ts';
+import { changedFields, claudeName, withClaudeFields } from '../../../extensions/hooks/claude-code.ts';
 import type { Hook } from '../../../extensions/hooks/load.ts';
 import type { Subject } from '../../../extensions/hooks/matcher.ts';
 import { type HookScope, runHooks } from '../../../extensions/hooks/run.ts';
@@ -39,7 +39,7 @@ export async function withCallHooks(
     return { ...withClaudeFields(name, input), ...(filePath !== undefined && { file_path: filePath }) };
   };
   const fields = (root: string, hook: Hook) => ({
-    tool_name: spellingFor(hook, name, scope.root),
+    tool_name: hook.isClaudes ? claudeName(name) : name,
     tool_input: shown(root),
     tool_use_id: call.id,
   });
@@ -93,13 +93,16 @@ export async function subjectOf(name: string, input: Input, workspace: Workspace
 }
 
 /** Runs hooks in the sandbox, and adds the paths that they made pending to `written`. */
-function workspaceShell({ context: { shell, workspace }, keep }: HookedCall, written: Set<string>): Shell {
+export function workspaceShell(
+  { context: { shell, workspace }, keep }: Pick<HookedCall, 'context' | 'keep'>,
+  written: Set<string>,
+): Shell {
   return async ({ command, brief, timeoutSecs, signal }) => {
     const result = await shell.runApart(workspace, command, {
       keep,
       brief,
       services: undefined,
-      readable: [join(plankHome(), 'hooks')],
+      readable: [join(plankHome(), 'hooks'), join(claudeHome(), 'hooks')],
       signal,
       timeoutMs: timeoutSecs * 1000,
     });

@@ -1,13 +1,45 @@
+import { personalPrograms } from '../../../config/personal.ts';
 import { loadHooks } from '../../../extensions/hooks/load.ts';
 import { type HookOutcome, type HookTrigger, runHooks } from '../../../extensions/hooks/run.ts';
 import type { TurnRequest } from '../../agent/request.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
 import { blocked, confirmChangedGuards, runSessionEndHooks } from '../../plans/hooks.ts';
-import { withCallHooks } from './call-hooks.ts';
+import { holdsEdits } from '../builds/builds-part.ts';
+import { withCallHooks, workspaceShell } from './call-hooks.ts';
 
 type Run = (turn: Turn, trigger: HookTrigger) => Promise<HookOutcome>;
 
-/** The hooks that run within a turn. A subagent's turn and a side question are no part of the session. */
+/** Offers the hooks and MCP servers of the user's own Claude Code, before the parts that would start them. */
+export async function personalPart({ place: { root, user }, request }: Turn): Promise<undefined> {
+  if (request.dryRun || !isInSession(request)) return;
+  const programs = [...personalPrograms(root, 'hooks'), ...personalPrograms(root, 'servers')];
+  const open = programs.filter(({ state }) => state !== 'agreed' && state !== 'declined');
+  if (open.length > 0) await (await import('./personal.ts')).offerPrograms(user, open);
+}
+
+/** The `Stop` hooks judge the pending work, and may format it, so they come before the check. */
+export function stopHooksPart({ place: { root, user, plan }, request }: Turn): TurnPart | undefined {
+  if (request.aside || request.dryRun) return undefined;
+  const event = isInSession(request) ? 'Stop' : 'SubagentStop';
+  let continued = false;
+  return {
+    async finish(turn) {
+      const { workspace, state, record, signal } = turn;
+      const scope = { root, hooks: loadHooks(root, () => {}), notice: user.notice, signal, plan };
+      const fields = { stop_hook_active: continued, last_assistant_message: record.answer };
+      const keep = request.mode === 'tell' && !state.planMode && !holdsEdits(turn);
+      const isAsOnDisk = workspace.changes.size === 0 && workspace.root === root;
+      const shell = isAsOnDisk ? undefined : workspaceShell({ context: turn, keep }, new Set());
+      const { objection, stopReason } = await runHooks(scope, { event, fields, shell });
+      if (objection === undefined || stopReason) return undefined;
+      if (continued) return void user.notice(`A ${event} hook still objects: ${objection}`);
+      continued = true;
+      return { role: 'user', kind: 'failure', content: `A hook says that you are not done:\n${objection}` };
+    },
+  };
+}
+
+/** The other hooks that run within a turn. A subagent's turn and a side question are no part of the session. */
 export async function hooksPart({
   place: { root, user, plan },
   request: { dryRun },
@@ -17,9 +49,13 @@ export async function hooksPart({
   if (!dryRun) await confirmChangedGuards({ root, user }, ['UserPromptSubmit', 'PreToolUse']);
   if (hooks.length === 0 || dryRun) return undefined;
   const run: Run = ({ signal }, trigger) => runHooks({ root, hooks, notice, signal, plan }, trigger);
-  let continued = false;
   return {
-    begin: (turn) => addContext(run, turn),
+    begin: (turn) =>
+      addContext(
+        run,
+        turn,
+        hooks.some(({ event }) => event === 'SessionStart'),
+      ),
     beforeSteering: (text, turn) => submitPrompt(run, turn, text),
 
     async aroundCall({ id, name, input, tool }, turn, perform) {
@@ -28,17 +64,6 @@ export async function hooksPart({
       const { request, state, signal } = turn;
       const keep = request.mode === 'tell' && !state.planMode;
       return withCallHooks({ root, hooks, notice, signal, plan }, { id, name, input, context: turn, keep }, perform);
-    },
-
-    async finish(turn) {
-      if (turn.request.aside) return undefined;
-      const event = isInSession(turn.request) ? 'Stop' : 'SubagentStop';
-      const fields = { stop_hook_active: continued, last_assistant_message: turn.record.answer };
-      const { objection, stopReason } = await run(turn, { event, fields });
-      if (objection === undefined || stopReason) return undefined;
-      if (continued) return void notice(`A ${event} hook still objects: ${objection}`);
-      continued = true;
-      return { role: 'user', kind: 'failure', content: `A hook says that you are not done:\n${objection}` };
     },
 
     async close({ place, request, record }) {
@@ -51,12 +76,16 @@ function isInSession({ kind, aside }: TurnRequest): boolean {
   return kind !== 'subagent' && !aside;
 }
 
-async function addContext(run: Run, turn: Turn): Promise<void> {
+async function addContext(run: Run, turn: Turn, hasStartHook: boolean): Promise<void> {
   const { session, prompt, kind } = turn.request;
   if (kind === 'subagent') return;
-  if (session !== 'continues' && isInSession(turn.request)) {
+  const variables = hasStartHook ? await import('./session-variables.ts') : undefined;
+  if (session === 'continues' || !isInSession(turn.request)) variables?.restoreVariables(turn);
+  else if (variables) {
     const source = turn.conversation.some(({ role }) => role === 'assistant') ? 'resume' : 'startup';
-    const { context = '' } = await run(turn, { event: 'SessionStart', fields: { source }, subject: { name: source } });
+    const { context = '' } = await variables.collectingVariables(turn, (env) =>
+      run(turn, { event: 'SessionStart', fields: { source }, subject: { name: source }, env }),
+    );
     const isNew = !turn.conversation.some(({ content }) => content === asContext(context));
     if (context && isNew) turn.add({ role: 'user', kind: 'notice', content: asContext(context) });
   }

@@ -3,6 +3,7 @@ import type { Notice } from '../../../config/user-file.ts';
 import { describeError, PlankError } from '../../../errors.ts';
 import { catalogue, type McpTool } from '../../../extensions/mcp/catalogue.ts';
 import { loadServers, type ServerConfig } from '../../../extensions/mcp/servers.ts';
+import type { HostAddress } from '../../../extensions/mcp/session-host.ts';
 import type { Server } from '../../../extensions/mcp/start.ts';
 import { promptName } from '../../../extensions/mcp/tools.ts';
 import { parseSlashLine } from '../../../extensions/slash.ts';
@@ -19,21 +20,29 @@ const MAX_LINE = 100;
 export async function mcpPart(options: {
   root: string;
   given?: readonly ServerConfig[];
+  /** The session that keeps them running between turns. */
+  host?: HostAddress;
   timeoutSecs: number;
   notice: Notice;
   signal?: AbortSignal;
 }): Promise<TurnPart> {
-  const { root, notice, signal } = options;
+  const { root, host, notice, signal } = options;
   const configs = loadServers(root, notice, options.given).servers;
   if (configs.length === 0) return {};
-  const { startServers, stopServers } = await import('../../../extensions/mcp/start.ts');
-  const servers = await startServers(configs, options);
+  const joined =
+    host && (await (await import('../../../extensions/mcp/session-client.ts')).joinServers(host, configs, options));
+  const own = joined ? undefined : await import('../../../extensions/mcp/start.ts');
+  const servers = joined ?? (await own?.startServers(configs, options)) ?? [];
   for (const server of servers) {
     if (server.state === 'ready' || signal?.aborted) continue;
     const outcome = server.listing ? 'Its tools stay listed, and a call to one will fail.' : 'It is left out.';
     notice(`The MCP server ${server.config.name} did not start: ${server.reason}. ${outcome}`);
   }
+  const instructions = servers.flatMap(({ config, listing }) =>
+    listing?.instructions ? `The MCP server ${config.name} says of its tools:\n${listing.instructions}` : [],
+  );
   const part: TurnPart = {
+    system: instructions.join('\n\n') || undefined,
     tools: mcpTools(catalogue(servers)),
     rewritePrompt: (text) => expandPrompt(servers, text, signal),
     async beforeStep() {
@@ -43,7 +52,7 @@ export async function mcpPart(options: {
         part.tools = mcpTools(catalogue(servers));
       }
     },
-    close: () => stopServers(servers),
+    close: async () => own?.stopServers(servers),
   };
   return part;
 }

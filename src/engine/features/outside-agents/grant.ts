@@ -15,6 +15,7 @@ import { outermost } from '../../../sandbox/layers/scratch.ts';
 import type { Grant } from '../../../sandbox/options.ts';
 import { realPath } from '../../../vfs/disk.ts';
 import type { Project } from '../../plans/place.ts';
+import { cloudNeeds } from './clouds.ts';
 
 const ADDRESS_SETTING = /(?:base[_-]?url|api[_-]base)["']?\s*[:=]\s*["']?(https?:\/\/[^\s"',]+)/gi;
 const KEY_SETTING = /(?:env_key|apiKey)["']?\s*[:=]\s*["'](?:\{env:)?(\w+)/g;
@@ -66,12 +67,21 @@ export function grantFor(agent: NamedAgent): Grant {
   const named = (pattern: RegExp): string[] =>
     [...settings.replace(COMMENT, '').matchAll(pattern)].map(([, value = '']) => value);
   const addresses = [...agent.addressEnv.flatMap((name) => environment()[name] || []), ...named(ADDRESS_SETTING)];
-  const variables = [...agent.passEnv, ...agent.addressEnv, ...named(KEY_SETTING)];
+  const clouds = cloudNeeds(agent.name, settings.replace(COMMENT, ''));
+  const variables = [
+    ...agent.passEnv,
+    ...clouds.flatMap(({ passEnv }) => passEnv),
+    ...agent.addressEnv,
+    ...named(KEY_SETTING),
+  ];
   return {
     agent: agent.name,
-    hosts: [...new Set([...addresses.flatMap(hostOf), ...agent.hosts])],
+    hosts: [...new Set([...addresses.flatMap(hostOf), ...agent.hosts, ...clouds.flatMap(({ hosts }) => hosts)])],
     passEnv: [...new Set(variables)].filter((name) => environment()[name]),
-    paths: ownPaths(agent),
+    paths: [
+      ...ownPaths(agent),
+      ...clouds.flatMap(({ paths }) => paths).filter((path) => isAbsolute(path) && existsSync(path)),
+    ],
     logins: agent.logins.map(expandPath),
     ignore: agent.ignore,
   };

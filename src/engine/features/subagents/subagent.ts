@@ -74,6 +74,7 @@ function requestFor({ request, settings, state }: Turn, { agent, prompt }: Assig
     maxSteps,
     sandbox,
     mcpServers: request.mcpServers,
+    mcpHost: request.mcpHost,
     prompt,
     instructions,
     isolate: isIsolated ? stem : undefined,
