@@ -60,7 +60,7 @@ test('each event of a turn and an apply has its effect', async () => {
     UserPromptSubmit: on(`${note}; echo The ticket is 42.`),
     PostToolUse: on('tr a-z A-Z < a.txt > b; mv b a.txt; echo Shouted. >&2; exit 2', 'write'),
     PostToolUseFailure: on('echo Look in docs. >&2; exit 2'),
-    Stop: on(`${note}; echo Add a test. >&2; exit 2`),
+    Stop: on(`grep -o '"stop_hook_active":[a-z]*' >&2; echo Add a test. >&2; exit 2`),
     SessionEnd: on(note),
     PreApply: on(`${note}; [ -e allowed ] || { echo Frozen >&2; exit 2; }`),
     PostApply: on(note),
@@ -71,13 +71,16 @@ test('each event of a turn and an apply has its effect', async () => {
     script,
     TRUSTED,
   );
-  expect(await project.plank('tell', 'Go')).toContain('Really done.');
+  expect(await project.run(['tell', 'Go'])).toMatchObject({
+    stdout: expect.stringContaining('Really done.'),
+    stderr: expect.stringContaining('still objects: "stop_hook_active":true'),
+  });
   expect(JSON.stringify(model.requests[0])).toMatch(/It is Tuesday.*The ticket is 42/);
   expect(results(model)).toEqual([
     expect.stringMatching(/changed a\.txt.*Shouted/s),
     expect.stringContaining('Look in docs.'),
   ]);
-  expect(model.requests[2].messages.at(-1).content).toContain('Add a test.');
+  expect(model.requests[2].messages.at(-1).content).toContain('"stop_hook_active":false\nAdd a test.');
 
   expect(await project.run(['apply'])).toMatchObject({ code: 1, stderr: expect.stringContaining('Frozen') });
   expect(project.exists('a.txt')).toBe(false);
@@ -93,8 +96,6 @@ test('each event of a turn and an apply has its effect', async () => {
   ).toMatchObject([
     { hook_event_name: 'SessionStart', source: 'startup', cwd: project.root },
     { hook_event_name: 'UserPromptSubmit', prompt: 'Go' },
-    { hook_event_name: 'Stop', stop_hook_active: false },
-    { hook_event_name: 'Stop', stop_hook_active: true },
     { hook_event_name: 'SessionEnd', reason: 'done' },
     { hook_event_name: 'PreApply', paths: ['a.txt'] },
     { hook_event_name: 'PreApply' },

@@ -9,13 +9,13 @@ const read = async ({ root, path, notice }, cwd = '.') =>
 test('instructions run from the root down to the working directory, then memory', async () => {
   const files = useFiles({
     'AGENTS.md': 'one',
-    'CLAUDE.md': 'shadowed',
+    'CLAUDE.md': 'beside',
     'a/CLAUDE.md': 'two',
     'a/b/AGENTS.md': 'below',
     '~/MEMORY.md': 'three',
     '.plank/MEMORY.md': 'four',
   });
-  expect((await read(files, 'a')).match(/^\w+$/gm)).toEqual(['one', 'two', 'three', 'four']);
+  expect((await read(files, 'a')).match(/^\w+$/gm)).toEqual(['one', 'beside', 'two', 'three', 'four']);
 });
 
 test('with no files there is nothing', async () => {

@@ -54,8 +54,10 @@ test.each([
     call('remove', { path: 'a.txt' }),
   ],
   ['a hook with a condition', '', { command: decides('deny'), if: 'Edit(*.txt)' }, WRITE],
-])('%s blocks the call', async (_, matcher, hook, reply) => {
+])('%s blocks the call', async (name, matcher, hook, reply) => {
   const plan = await trusted({ PreToolUse: on(matcher, hook) }, [reply, 'Done.'], {
+    // The file's location decides how a tool's name is spelled.
+    ...(/for (Bash|Edit)/.test(name) && { file: '.claude/settings.json' }),
     'edit.cjs': script(
       `call.tool_name === 'Edit' && call.tool_input.new_string === 'KEY' && call.tool_input.file_path`,
     ),

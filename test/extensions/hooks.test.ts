@@ -50,7 +50,7 @@ test('a wrong entry is named, and the others load', () => {
   const files = useFiles({
     '~/hooks.json': { Nope: [], Stop: [{ hooks: [{ type: 'prompt' }, { command: 'true' }] }] },
   });
-  expect(loadHooks(files.root, files.notice)).toMatchObject([{ event: 'Stop', timeoutSecs: 60 }]);
+  expect(loadHooks(files.root, files.notice)).toMatchObject([{ event: 'Stop', timeoutSecs: 600 }]);
   expect(files.notices).toEqual([expect.stringContaining('"Nope" is ignored'), expect.stringContaining('"type"')]);
 });
 

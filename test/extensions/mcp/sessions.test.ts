@@ -1,4 +1,7 @@
+import { once } from 'node:events';
 import * as fs from 'node:fs';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { startEditor } from '../../support/editor.ts';
 import { everything, isRunning, listedTool, scriptedServer } from '../../support/mcp.ts';
@@ -68,4 +71,20 @@ test("a server's instructions reach the model, it is given the project as its ro
   expect(new Set(names.flatMap((name) => /^mcp__(\w+?)__/.exec(name)?.[1] ?? []))).toEqual(new Set(['a', 'x', 'y']));
   expect(names.length).toBeLessThanOrEqual(128);
   expect(lastResult(model)).toContain(`file://${project.root}`);
+});
+
+test("an HTTP server is reached through the user's proxy, with no warning", async () => {
+  const { port } = new URL((await everything.http()).url);
+  const proxy = createServer().listen(0, '127.0.0.1');
+  proxy.on('connect', (_, socket) => {
+    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(port, '127.0.0.1').on('error', () => {})).pipe(socket);
+  });
+  await once(proxy, 'listening');
+  const { project } = await projectWithModel({}, [], {
+    env: { HTTP_PROXY: `http://127.0.0.1:${proxy.address().port}` },
+  });
+  useServers(project, { far: { type: 'http', url: 'http://mcp.invalid/mcp' } });
+  const ran = await project.run(['mcp']).finally(() => proxy.close());
+  expect(ran).toMatchObject({ code: 0, stdout: expect.stringMatching(/far.*ready/), stderr: '' });
 });

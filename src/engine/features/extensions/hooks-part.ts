@@ -14,7 +14,9 @@ export async function personalPart({ place: { root, user }, request }: Turn): Pr
   if (request.dryRun || !isInSession(request)) return;
   const programs = [...personalPrograms(root, 'hooks'), ...personalPrograms(root, 'servers')];
   const open = programs.filter(({ state }) => state !== 'agreed' && state !== 'declined');
-  if (open.length > 0) await (await import('./personal.ts')).offerPrograms(user, open);
+  // Attempts run side by side, and each would put the same question.
+  const asked = request.attempt ? { ...user, askInPerson: undefined } : user;
+  if (open.length > 0) await (await import('./personal.ts')).offerPrograms(asked, open);
 }
 
 /** The `Stop` hooks judge the pending work, and may format it, so they come before the check. */
