@@ -7,6 +7,15 @@ export const WITHHELD = 'plank-withheld';
 /** The git filters of git-crypt, transcrypt, git-agecrypt, sops, strongbox and their like. */
 export const ENCRYPTING_FILTER = /crypt|cipher|sops|gpg|vault|secret|strongbox|\bage\b/i;
 
+/**
+ * The placeholder for a value that is an address, with the same scheme. An app that chooses its database by the scheme
+ * then fails to connect, and does not choose another.
+ */
+export function withheldAddress(value: string): string | undefined {
+  const scheme = /^(jdbc:)?[a-z][a-z\d+]{1,30}:\/\//.exec(value)?.[0];
+  return scheme && `${scheme}${WITHHELD}/${WITHHELD}`;
+}
+
 const SECRET_NAME =
   /(KEY|SECRET|_PAT|_PWD|_PASS|^SSHPASS|_AUTH|_AUTH_CONFIG|_AUTHORIZATION|_JWT|_COOKIE|_WEBHOOK(_URL)?)$|(^|_)(API_?KEYS?|PRIVATE_KEY|\w*TOKEN|SECRETS?|\w*PASSW(OR)?D|PASSPHRASE|CREDENTIALS?)(_|$)/i;
 

@@ -182,7 +182,9 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     const by = writerOf(opening);
     const found = findOutput(contents, parent?.contents.tree);
     const output = by === 'check' ? reusableOutput(contents, found) : found;
-    const roots = [...new Set(output.flatMap(({ root, kind }) => (kind === 'removed' ? [] : root)))].sort();
+    const roots = [
+      ...new Set(output.flatMap(({ root, path, kind }) => (kind === 'removed' || isCachePath(path) ? [] : root))),
+    ].sort();
     const { bavail, bsize } = statfsSync(opening.shellDir);
     if (bavail * bsize < LEAST_FREE_BYTES) {
       options.notice?.("The disk that holds Plank's state is full, so what commands installed or built was not kept.");

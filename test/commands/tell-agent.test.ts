@@ -38,7 +38,7 @@ describeConfined('tell --agent', () => {
     const project = setUp({}, { OPENAI_API_KEY: 'dummy-key-123' });
     project.writeHome('.codex/auth.json', { tokens: { refresh_token: 'r1' } });
     const task = 'echo x > ~/.codex/new; echo built > ~/tool; echo $OPENAI_API_KEY; echo wrong > a.txt';
-    const check = '[ -z "$OPENAI_API_KEY" ] && [ ! -e ~/.codex ] && [ -e ~/tool ] && grep mended a.txt';
+    const check = '[ -z "$OPENAI_API_KEY" ] && [ ! -e ~/.codex ] && [ ! -e ~/tool ] && grep mended a.txt';
     const told = await tell(project, task, '--check', check, '--apply', '--json');
     const events = told.stdout
       .trim()

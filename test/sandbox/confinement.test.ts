@@ -100,6 +100,7 @@ describeBackends('confinement', (backend) => {
       { ok: true, detail: expect.stringContaining('copy-on-write') },
       { ok: true, detail: expect.stringMatching(/of memory and 8,192 processes, by .* of disk/) },
       { ok: true, detail: 'filtered by seccomp' },
+      { ok: true, name: 'scratch layers' },
     ]);
   });
 });
@@ -119,6 +120,7 @@ describe('with nothing to confine a command', () => {
     });
     expect(await checkSandbox(project.root)).toMatchObject([
       { ok: false, next: expect.stringContaining('bubblewrap') },
+      { ok: true, name: 'scratch layers' },
     ]);
   });
 

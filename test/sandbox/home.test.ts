@@ -66,9 +66,10 @@ describeBackends('the home', (backend) => {
   test('names a variable that was withheld, and passEnv lets it through', async () => {
     const sandbox = createSandbox(backend, { '.npmrc': `//packages.example/:_authToken=\${NPM_TOKEN}\n` });
     const { project } = sandbox;
-    Object.assign(project.env, { DATABASE_URL: 'postgres://me:hidden@db/x', NPM_TOKEN: 'hidden' });
-    const { notes } = await sandbox.run('set -u; echo $DATABASE_URL');
-    expect(notes).toEqual([expect.stringMatching(/DATABASE_URL.*"passEnv"/)]);
+    Object.assign(project.env, { DATABASE_URL: 'postgres://me:hidden@db/x', NPM_TOKEN: 'hidden', APP_KEY: 'hidden' });
+    const { notes } = await sandbox.run('set -u; echo $APP_KEY');
+    expect(notes).toEqual([expect.stringMatching(/APP_KEY.*"passEnv"/)]);
+    expect(await sandbox.sh('echo $DATABASE_URL')).toBe('postgres://plank-withheld/plank-withheld\n');
     expect(await sandbox.sh('echo $NPM_TOKEN')).toBe('withheld\n');
     project.write('.plank/sandbox.json', '{"passEnv": ["NPM_TOKEN"]}');
     writeHome(project, '.plank/sandbox.json', { passEnv: ['DATABASE_URL'] });

@@ -97,7 +97,7 @@ describeBackends("a command's writes", (backend) => {
     const read = '. ./.env; echo $DEBUG $DATABASE_URL $PEM $PORT $REGION; grep -c "hunter\\|c2Vj" .env; true';
     await withShell(
       async ({ sh, run }) => {
-        expect(await sh(read)).toBe('true plank-withheld plank-withheld 3000 test\n0\n');
+        expect(await sh(read)).toBe('true postgres://plank-withheld/plank-withheld plank-withheld 3000 test\n0\n');
         project.write('.env', 'LATER=x9Kq2m\n');
         const { output, notes } = await run('grep LATER .env; false');
         expect(output).toBe('LATER=plank-withheld\n');
@@ -108,6 +108,11 @@ describeBackends("a command's writes", (backend) => {
       { variables: { REGION: 'test' } },
     );
     expect(changes()).toEqual([]);
+  });
+
+  test("a hidden .npmrc keeps the project's registry, without its token", async () => {
+    const { sh } = createSandbox(backend, { '.npmrc': 'registry=https://packages.example/\n_authToken=hidden\n' });
+    expect(await sh('cat .npmrc')).toBe('registry=https://packages.example/\n');
   });
 
   test('a move that includes a file over the limit is not made in part', async () => {

@@ -4,7 +4,6 @@ import { existsSync, linkSync, renameSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifExists, ifPossible } from '../../errors.ts';
 import { children, loadRecord, makeDirectory, removeTree, saveRecord } from '../../sandbox/files.ts';
-import { isCachePath } from '../../sandbox/layers/caches.ts';
 import { forgetScratch, sweepLayers } from '../../sandbox/layers/free.ts';
 import { SCRATCH_RECORD, Scratch } from '../../sandbox/layers/scratch.ts';
 import { listed } from '../../sandbox/notes.ts';
@@ -75,10 +74,11 @@ export function scratchDir(site: Site): string {
 
 /** A plan takes over what was built before there was one, so that nothing is installed twice. */
 function takeOverPlain(site: Site, turn: string): void {
-  const plain = plainScratchDir(site.root);
-  if (!existsSync(plain) || existsSync(planDir(site))) return;
+  const plain = { ...site, plan: undefined };
+  if (children(planDir(plain)).length === 0 || existsSync(planDir(site))) return;
   makeDirectory(dirname(turnDir(site, turn)));
-  ifExists(() => renameSync(plain, turnDir(site, turn)));
+  ifExists(() => renameSync(plainScratchDir(site.root), turnDir(site, turn)));
+  ifExists(() => renameSync(cleanDir(plain), cleanDir(site)));
 }
 
 /** A record is only ever replaced, so a hard link is a copy. */
@@ -109,7 +109,7 @@ export function saveScratchAtTip(site: Site): void {
 
 /** The ignored paths that a branch's commands wrote, apart from caches. They are never applied. */
 export function scratchPaths(site: Site): string[] {
-  return new Scratch(savedScratchDir(site), site.root).listRoots().filter((path) => !isCachePath(path));
+  return new Scratch(savedScratchDir(site), site.root).listRoots();
 }
 
 export function describeScratch(paths: readonly string[]): string {

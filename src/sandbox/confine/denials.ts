@@ -66,7 +66,7 @@ export function denialNotes({ output, exitCode }: Outcome, limits: Limits, said:
   if (named.length > 0) notes.push(`Hidden from commands: ${listed(named)}. The user decides that in .plankignore.`);
   if (output.includes(WITHHELD))
     notes.push(
-      `${WITHHELD} stands for a value that is hidden from commands. The user can give one for the sandbox in the "env" setting.`,
+      `${WITHHELD} stands for a value that is hidden from commands. The user can give one for the sandbox in the "env" setting, or let a variable through with "passEnv".`,
     );
   const wanted = withheld.filter((name) => output.includes(name));
   if (wanted.length > 0)

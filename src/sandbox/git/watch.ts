@@ -58,6 +58,7 @@ export class GitWatch {
     const repositories = this.#repositories.map(({ repository }) => repository);
     this.#configuration ??= repositories.flatMap(({ commonDir }) => configurationFiles(commonDir));
     withholdCredentials(sandbox, this.#configuration);
+    if (repositories[0]) excludeStandIns(sandbox, repositories[0]);
     await skipHidden(sandbox, repositories, (repository) => gitIn(sandbox, repository));
   }
 

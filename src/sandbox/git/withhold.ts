@@ -48,6 +48,23 @@ export function withholdCredentials(sandbox: Sandbox, files: readonly string[]):
   }
 }
 
+/** Has git ignore the stand-ins for hidden files, so that `git add -A` commits no placeholder. */
+export function excludeStandIns({ contents, supervisor, layout, limits }: Sandbox, { workTree, commonDir }: Repository): void {
+  const place = innermost(limits.places, commonDir);
+  if (contents.standIns.size === 0 || !place) return;
+  const rules = [...contents.standIns.keys()].map((path) => `/${relative(workTree, join(contents.root, path)).replace(/[\\*?[ ]/g, '\\$&')}`);
+  const tree = new Tree(supervisor.outside(layout.inside(place)));
+  try {
+    const path = relative(place, join(commonDir, 'info/exclude'));
+    const old = (tree.stat(path)?.isFile() && tree.read(path)?.bytes) || Buffer.alloc(0);
+    const missing = rules.filter((rule) => !old.includes(`\n${rule}\n`));
+    const bytes = Buffer.concat([old, Buffer.from(`\n${missing.join('\n')}\n`)]);
+    if (missing.length > 0) tree.write(path, { bytes, mode: FILE, mtimeMs: Date.now() });
+  } finally {
+    tree.close();
+  }
+}
+
 /** Tells git not to look for the tracked files among the hidden ones, which it would take for deleted, and print. */
 export async function skipHidden(
   sandbox: Sandbox,

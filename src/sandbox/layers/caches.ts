@@ -1,6 +1,8 @@
 // What tools keep only to be faster. A cache is never news to the user, and some are safe for a check to reuse.
+
 import { join } from 'node:path';
 import { children, lstat, removeTree } from '../files.ts';
+import { listInLayers } from './pool.ts';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
@@ -28,6 +30,13 @@ const PROJECT_CACHES = new Set(
 /** Whether a path of the project is a cache, or lies in one. */
 export function isCachePath(path: string): boolean {
   return path.endsWith('.tsbuildinfo') || path.split('/').some((name) => PROJECT_CACHES.has(name));
+}
+
+/** Whether `layers` hold nothing but caches at a path, as where Python has only compiled some of a virtual environment. */
+export function holdsOnlyCaches(layers: readonly string[], path: string): boolean {
+  if (isCachePath(path)) return true;
+  const entries = listInLayers(layers, path);
+  return entries.length > 0 && entries.every(({ name }) => holdsOnlyCaches(layers, `${path}/${name}`));
 }
 
 /** Python uses a compiled file only while its source is there, with the same size and time. */

@@ -5,6 +5,7 @@ import { userHome } from '../../config/environment.ts';
 import { statOnDisk } from '../../vfs/disk.ts';
 import { ancestors } from '../../vfs/paths.ts';
 import { children, loadRecord, lstat, removeTree, saveRecord, stamp } from '../files.ts';
+import { holdsOnlyCaches } from './caches.ts';
 import { type Layer, layerWith, linkLayers, listInLayers, makeLayer, poolDir, type Writer } from './pool.ts';
 
 /** How many entries of an ignored directory, nearest first, are watched for the user's changes. */
@@ -209,9 +210,9 @@ export class Scratch {
     return layerWith(this.files, path) !== undefined;
   }
 
-  /** The ignored paths that it holds. They are never applied. */
+  /** The ignored paths at which it holds more than caches. They are never applied. */
   listRoots(): string[] {
-    return [...this.roots.keys()].filter((root) => this.holds(root)).sort();
+    return [...this.roots.keys()].filter((root) => this.holds(root) && !holdsOnlyCaches(this.files, root)).sort();
   }
 
   /** Notes how the project's copies of these roots stand now, and forgets the roots that have nothing left. */

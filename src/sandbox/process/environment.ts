@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isSecretVariable, withoutLogins } from '../../config/secrets.ts';
+import { isSecretVariable, withheldAddress, withoutLogins } from '../../config/secrets.ts';
 import { readUserText } from '../../config/text.ts';
 import { gitEnvironment } from '../../git/run.ts';
 import { ifReadable } from '../files.ts';
@@ -39,7 +39,10 @@ export function commandEnvironment(
   }
   if (withheld.length > 0) {
     const settings = EXPAND_VARIABLES.map((name) => ifReadable(() => readUserText(join(root, name)))).join();
-    for (const name of withheld) if (settings.includes(`\${${name}}`)) variables[name] = 'withheld';
+    for (const name of withheld) {
+      const placeholder = settings.includes(`\${${name}}`) ? 'withheld' : withheldAddress(all[name] ?? '');
+      if (placeholder) variables[name] = placeholder;
+    }
   }
   if (interactive) return { variables: { ...variables, ...gitSettings(all, []) }, withheld };
   // Nobody could close an editor. `true` accepts the text as it is, and a command can still name another for git.

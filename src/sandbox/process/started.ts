@@ -1,7 +1,6 @@
 // A command that a shell has started, and its result.
 
 import { denialNotes } from '../confine/denials.ts';
-import { isCachePath } from '../layers/caches.ts';
 import type { Command, Effects, Note, Outcome, RunResult } from '../options.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Running } from './supervisor.ts';
@@ -47,7 +46,7 @@ export function resultOf(
     ...outcome,
     written: [...new Map(all.flatMap(({ written }) => written.map((one) => [one.path, one] as const))).values()],
     kept: all.some(({ kept }) => kept),
-    scratch: [...new Set(all.flatMap(({ scratch }) => scratch))].filter((path) => !isCachePath(path)),
+    scratch: [...new Set(all.flatMap(({ scratch }) => scratch))],
     notes: [...said, ...denialNotes(outcome, sandbox.limits, said), ...all.flatMap(({ notes }) => notes)],
   };
 }

@@ -6,6 +6,7 @@ import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
 import { isSafePath } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { CLOCK_TICK_MS, childPath, children, ifReadable, lstat, stamp } from '../files.ts';
+import { holdsOnlyCaches } from '../layers/caches.ts';
 import { listInLayers, statInLayers } from '../layers/pool.ts';
 import { isUnderAny } from '../layers/scratch.ts';
 import { type Contents, DELETED, UNREAD } from './contents.ts';
@@ -20,7 +21,7 @@ export interface Scan {
   files: string[];
   deleted: string[];
   directories: string[];
-  /** The ignored paths whose top was written to. */
+  /** The ignored paths whose top was written to, apart from caches. */
   output: string[];
   hidden: string[];
 }
@@ -118,7 +119,7 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
       if (!stat) copies.delete(path);
     } else if (!stat || !(stat.isFile() || stat.isSymbolicLink())) found.deleted.push(path);
   }
-  return { ...found, output: [...new Set(found.output)].sort() };
+  return { ...found, output: [...new Set(found.output)].filter((path) => !holdsOnlyCaches([top], path)).sort() };
 }
 
 function namesOnDisk(layers: readonly string[], directory: string): string[] {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type { CommandSettings } from '../../../config/settings.ts';
 import { ifPossible } from '../../../errors.ts';
 import { removeTree, saveRecord } from '../../../sandbox/files.ts';
-import { CARGO_MARK, isBytecodePath, isCachePath } from '../../../sandbox/layers/caches.ts';
+import { CARGO_MARK, isBytecodePath } from '../../../sandbox/layers/caches.ts';
 import { copyDownloads } from '../../../sandbox/layers/leftovers.ts';
 import type { Layer } from '../../../sandbox/layers/pool.ts';
 import { Scratch } from '../../../sandbox/layers/scratch.ts';
@@ -91,7 +91,7 @@ export async function runClean(
 export async function fillFromSetup(shell: CleanShell, workspace: Workspace, dir: string): Promise<boolean> {
   const { root } = workspace;
   const setup = await setupOf(shell, workspace);
-  if (!setup || !new Scratch(dir, root).listRoots().every(isCachePath)) return false;
+  if (!setup || new Scratch(dir, root).listRoots().length > 0) return false;
   const isInstalled = ['node_modules', ...VENVS].some((path) => statOnDisk(root, path));
   if (setup.packages && !setup.changesManifest && isInstalled) return false;
   const output = await setupOutput(shell, workspaceWith(workspace, workspace.changes), setup, {});

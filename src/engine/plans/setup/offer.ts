@@ -6,7 +6,6 @@ import { environment } from '../../../config/environment.ts';
 import { loadSettings } from '../../../config/settings.ts';
 import { askedInPerson, type User } from '../../../config/user.ts';
 import { hint, option, PlankError } from '../../../errors.ts';
-import { isCachePath } from '../../../sandbox/layers/caches.ts';
 import { shellProgram } from '../../../sandbox/process/command-line.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
 import { statOnDisk } from '../../../vfs/disk.ts';
@@ -38,7 +37,7 @@ export async function setupAfter(
 
 function isDue(place: Place, setup: Setup, changes: Changeset): boolean {
   const [run] = listSetupRuns(place, setup);
-  const isLacking = run?.output.some((path) => !isCachePath(path) && !statOnDisk(place.root, path));
+  const isLacking = run?.output.some((path) => !statOnDisk(place.root, path));
   if (setup.changesManifest || setup.isMissing || isLacking) return true;
   const unread = new Set(run?.unread);
   return !setup.packages && [...changes].some(([path, { base, file }]) => !base || !file || !unread.has(path));

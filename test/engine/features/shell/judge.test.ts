@@ -31,10 +31,11 @@ describeConfined('a check from a clean start', () => {
 
   test('runs once, whether it passes or fails, where only caches were left', async () => {
     const { tell, runs } = await shellProject(FILES);
-    const caches = 'mkdir -p src/__pycache__ ~/.npm/_logs; touch src/__pycache__/a.pyc ~/.npm/_logs/1 src/b';
+    const caches =
+      'mkdir -p {src,node_modules/m}/__pycache__ ~/.npm/_logs; touch {src,node_modules/m}/__pycache__/a.pyc ~/.npm/_logs/1 src/b';
     const passing = await tell(caches, '--check', `${COUNT}; ${caches}`, '--apply');
     expect(passing).toMatchObject({ exitCode: 0, notices: '' });
-    expect(passing.output).not.toContain('pycache');
+    expect(passing.output).not.toContain('Ignored');
     expect(runs()).toBe(1);
     expect((await tell(caches, '--check', `${COUNT}; false`)).check).toMatchObject({ passed: false, tries: 2 });
     expect(runs()).toBe(3);
