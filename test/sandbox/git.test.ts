@@ -137,9 +137,9 @@ describeBackends('git in a shell', (backend) => {
   test('a tracked .env file is no secret, unless .plankignore names it', async () => {
     const sandbox = createSandbox(backend, { '.env.test': 'A=1\n' }, { git: true });
     sandbox.project.write('.env', 'KEY=1\n');
-    expect(await sandbox.sh('cat .env.test; git status --short -uno')).toBe('A=1\n');
+    expect(await sandbox.sh('cat .env.test; git status --short')).toBe('A=1\n');
     sandbox.project.write('.plankignore', '.env.test\n');
-    expect((await sandbox.run('cat .env.test')).exitCode).toBe(1);
+    expect(await sandbox.sh('tail -1 .env.test; git status --short -uno')).toBe('A=plank-withheld\n');
   });
 
   test('git mv of a directory works, or the note gives the command that does', async () => {

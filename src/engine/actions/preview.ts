@@ -29,10 +29,8 @@ export async function preview(
   command: Command,
   { ports, signal, ...sandbox }: PreviewOptions,
 ): Promise<number> {
-  const [{ Shell }, { listeningPorts, PortForwards, SaveWatcher }] = await Promise.all([
-    import('../../sandbox/shell.ts'),
-    import('../../sandbox/network/preview.ts'),
-  ]);
+  const { Shell } = await import('../../sandbox/shell.ts');
+  const { listeningPorts, PortForwards, SaveWatcher } = await import('../../sandbox/network/preview.ts');
   const { root, cwd, user } = project;
   const tipNow = (): string | undefined => {
     const place = findPlace(project);

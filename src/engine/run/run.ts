@@ -116,10 +116,8 @@ async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Prom
   const isInterrupted = signal.aborted && !(signal.reason instanceof PlankError);
   const isWhole = exitCode === 0 && !isInterrupted && (status === 'done' || request.stop) && !isUnchecked;
   if (!isWanted || !isWhole) return {};
-  const [{ applyUnattended }, { AfterApplyError }] = await Promise.all([
-    import('../plans/apply/unattended.ts'),
-    import('../plans/apply/apply.ts'),
-  ]);
+  const { applyUnattended } = await import('../plans/apply/unattended.ts');
+  const { AfterApplyError } = await import('../plans/apply/apply.ts');
   const gitWarning = await turn.shell.gitWarning(turn.workspace);
   const writer = messageWriter({ model: request.model, chosen: !request.outsideAgent, budget: turn.budget, signal });
   try {

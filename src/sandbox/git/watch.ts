@@ -13,7 +13,7 @@ import { configurationFiles } from './configuration.ts';
 import { followHead } from './follow.ts';
 import { type SetAside, setAsideFile } from './set-aside.ts';
 import { type Git, type GitState, gitStamp, readGitState } from './state.ts';
-import { skipHidden, withholdCredentials } from './withhold.ts';
+import { excludeStandIns, skipHidden, withholdCredentials } from './withhold.ts';
 
 const GIT_SECS = 30;
 const BEHIND = word([

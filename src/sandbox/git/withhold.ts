@@ -49,10 +49,15 @@ export function withholdCredentials(sandbox: Sandbox, files: readonly string[]):
 }
 
 /** Has git ignore the stand-ins for hidden files, so that `git add -A` commits no placeholder. */
-export function excludeStandIns({ contents, supervisor, layout, limits }: Sandbox, { workTree, commonDir }: Repository): void {
+export function excludeStandIns(
+  { contents, supervisor, layout, limits }: Sandbox,
+  { workTree, commonDir }: Repository,
+): void {
   const place = innermost(limits.places, commonDir);
   if (contents.standIns.size === 0 || !place) return;
-  const rules = [...contents.standIns.keys()].map((path) => `/${relative(workTree, join(contents.root, path)).replace(/[\\*?[ ]/g, '\\$&')}`);
+  const rules = [...contents.standIns.keys()].map(
+    (path) => `/${relative(workTree, join(contents.root, path)).replace(/[\\*?[ ]/g, '\\$&')}`,
+  );
   const tree = new Tree(supervisor.outside(layout.inside(place)));
   try {
     const path = relative(place, join(commonDir, 'info/exclude'));

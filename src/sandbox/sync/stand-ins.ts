@@ -64,5 +64,8 @@ function standInFor(text: string, variables: Readonly<Record<string, string>>, h
 /** The registries and the switches of a `.npmrc`. A long word in an address may be a token. */
 function plainNpmSettings(text: string): string {
   const plain = /^\s*((@[\w.-]+:)?registry\s*=\s*https?:\/\/(?!.*\w{20})[^\s@?]+|[a-z-]+\s*=\s*(true|false))\s*$/;
-  return withoutLogins(text).split('\n').flatMap((line) => (plain.test(line) ? `${line}\n` : [])).join('');
+  return withoutLogins(text)
+    .split('\n')
+    .flatMap((line) => (plain.test(line) ? `${line}\n` : []))
+    .join('');
 }

@@ -44,10 +44,8 @@ export async function rerunCheck(
     if (now?.command !== command || now.dir !== dir) {
       throw new PlankError('conflict', 'The check has changed since it was shown, so it was not run.');
     }
-    const [{ judge }, { withShell }] = await Promise.all([
-      import('../../features/shell/judge.ts'),
-      import('../../agent/shell/run.ts'),
-    ]);
+    const { judge } = await import('../../features/shell/judge.ts');
+    const { withShell } = await import('../../agent/shell/run.ts');
     const { result, facts, checked } = await withShell(held, options, (shell) =>
       judge(shell, draft.workspace, command, { ...options, cwd: dir }),
     );

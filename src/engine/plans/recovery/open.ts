@@ -12,10 +12,8 @@ export async function openProject(invocation: Invocation): Promise<Project> {
     return await openAndSettle(invocation);
   } catch (error) {
     if (!['ENOSPC', 'EDQUOT'].includes(errorCode(error) ?? '')) throw error;
-    const [{ freeSandbox }, { sandboxPath }] = await Promise.all([
-      import('../../../sandbox/layers/free.ts'),
-      import('../../../sandbox/places.ts'),
-    ]);
+    const { freeSandbox } = await import('../../../sandbox/layers/free.ts');
+    const { sandboxPath } = await import('../../../sandbox/places.ts');
     freeSandbox(sandboxPath(invocation.root));
     const project = await openAndSettle(invocation);
     invocation.user.notice('The disk was full, so what commands had installed and built has been freed.');
