@@ -65,13 +65,13 @@ describeBackends('what commands can read', (backend) => {
     writeProgram(project, 'apps/tool-1.2/bin/tool', `cat ${home}/apps/tool-1.2/conf/word`);
     for (const path of ['apps/tool-1.2/LICENSE', 'apps/tool-1.2/conf/word']) writeHome(project, path, 'tool ');
     writeProgram(project, 'dotfiles/script', 'echo script');
-    writeProgram(project, '.manager/shims/shim', `exec ${home}/.manager/versions/1/real`);
-    writeProgram(project, '.manager/versions/1/real', 'echo shim');
+    writeProgram(project, '.my tools,#1/shims/shim', `exec '${home}/.my tools,#1/versions/1/real'`);
+    writeProgram(project, '.my tools,#1/versions/1/real', 'echo shim');
     for (const path of ['dotfiles/notes', '.local/share/app/login', 'apps/other']) writeHome(project, path, 'x');
     link(join(home, 'apps/tool-1.2'), join(home, 'apps/current'));
     link('../../apps/current/bin/tool', join(home, '.local/bin/tool'));
     link(join(home, 'dotfiles/script'), join(home, '.local/bin/script'));
-    project.env.PATH = `${home}/.local/bin:${home}/.manager/shims:${home}:${project.env.PATH}`;
+    project.env.PATH = `${home}/.local/bin:${home}/.my tools,#1/shims:${home}:${project.env.PATH}`;
     expect(await sh('tool; script; shim; cd; ls dotfiles apps .local/share')).toBe(
       'tool script\nshim\n.local/share:\n\napps:\ncurrent\ntool-1.2\n\ndotfiles:\nscript\n',
     );

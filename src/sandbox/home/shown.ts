@@ -1,6 +1,6 @@
 // What a sandbox is shown of the user's home: the readable paths, copies of settings files, and otherwise an empty place.
 import { symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { realPath, statOnDisk } from '../../vfs/disk.ts';
 import { ancestors } from '../../vfs/paths.ts';
@@ -10,6 +10,7 @@ import { ifReadable, lstat, makeDirectory } from '../files.ts';
 import { maskLayer, type Overlay } from '../layers/overlay.ts';
 import { outermost } from '../layers/scratch.ts';
 import type { Grant } from '../options.ts';
+import { remember } from '../sync/ignored.ts';
 import { Tree } from '../sync/tree.ts';
 import { settingsFiles } from './settings.ts';
 
@@ -50,7 +51,10 @@ export function showHome({ home, reach, settings, grant, hasKeys, dir, deletion 
   const inHome = (path: string): string[] => (path !== home && contains(home, path) ? [relative(home, path)] : []);
   const own = grant?.paths.map(realPath) ?? [];
   const isOpen = (path: string): boolean => [reach.writable, reach.readable, own].some((some) => some.includes(path));
-  const real = (paths: readonly string[]): string[] => paths.flatMap((path) => ifReadable(() => realPath(path)) ?? []);
+  // Most of these paths are missing, and share a few directories. `reach` has the real paths of those that exist.
+  const realDirectory = remember((directory) => ifReadable(() => realPath(directory)) ?? directory);
+  const real = (paths: readonly string[]): string[] =>
+    paths.map((path) => join(realDirectory(dirname(path)), basename(path)));
   const keys = [...reach.private, ...real(keyStores())].filter((path) => !isOpen(path));
   const secrets = [...new Set([...keys, ...real(settingsFiles()), ...settings.keys()])].filter((path) => !isOpen(path));
 

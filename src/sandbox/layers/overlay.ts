@@ -68,7 +68,7 @@ export function mountOverlays(
     return `mounts/${name}`;
   };
   const overlay = (name: string, lower: string[], more = ''): string =>
-    mount(name, 'overlay', `userxattr,index=off,xino=off,lowerdir=${lower.toReversed().join(':')}${more}`);
+    mount(name, 'overlay', `nosuid,nodev,userxattr,index=off,xino=off,lowerdir=${lower.toReversed().join(':')}${more}`);
   const mounts = overlays.map(({ at, layers: [lowest = at, ...others], upper }, index) => {
     // The kernel refuses a layer that lies inside another, as Plank's state does in the home, but not inside an overlay.
     const base = others.some((layer) => contains(lowest, layer))
