@@ -12,8 +12,8 @@ const HOUR_MS = 60 * 60 * 1000;
 export const UNUSED_DAYS = 14;
 /** All projects' layers together may take this much, or this share of the disk if that is less. */
 const [MOST_BYTES, MOST_SHARE] = [20e9, 0.1];
-/** What a project's sandbox directory holds that is not simply freed: an agent's logins and sessions, and small records. */
-const KEPT_DIRECTORIES = ['agents', 'layers', 'mirrors', 'runs', 'scratch'];
+/** The directories in a project's sandbox directory that are in use. Any other is removed. */
+const KEPT_DIRECTORIES = ['agents', 'fifos', 'layers', 'mirrors', 'runs', 'scratch', 'trial'];
 
 interface Listing {
   file: string;

@@ -44,7 +44,8 @@ export async function buildView(
   if (keepsOutput)
     scratch.discard([...changes.keys()].filter((path) => statInLayers(scratch.files, path)?.isDirectory() === false));
 
-  if (!keepsOutput) scratch.save();
+  // A layer that no saved record lists may be freed at any moment.
+  scratch.save();
   const { files, isTakenBack } = await filesToLay(workspace, scratch);
   // What setup has deleted or made does not depend on the work that was pending when it ran.
   if (isTakenBack && role !== 'check') scratch.takeBack();
