@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { PlankError } from '../../../errors.ts';
+import { describeError, PlankError } from '../../../errors.ts';
 import type { ToolCall } from '../../../models/types.ts';
 import { copyState, type Proposal, type State } from '../../../store/format.ts';
 import { type Changeset, FILE, LINK, loadVersion, type Version } from '../../../vfs/changeset.ts';
@@ -32,7 +32,7 @@ export async function replay(context: ToolContext, run: (call: ToolCall) => Prom
     for (const proposal of state.proposals.filter(({ name }) => editingTool(name))) {
       state.seen = copyState({ seen: proposal.seen }).seen;
       const { failed, content } = await run(proposal);
-      if (failed) misfits.push({ proposal, reason: content.replace(/^Tool error: /, '') });
+      if (failed) misfits.push({ proposal, reason: content });
     }
   } finally {
     state.seen = believed;
@@ -45,12 +45,20 @@ export async function preview(context: ToolContext): Promise<{ workspace: Worksp
   const { root, blobs } = context.workspace;
   const workspace = await openWorkspace(root, blobs, context.workspace.pending());
   const trial = { ...context, workspace, emit: () => {} };
-  const misfits = await replay(trial, (call) =>
-    asResult(trial, () => {
-      const tool = editingTool(call.name) as Tool;
-      return runTool(tool, parseInput(tool.spec, call.arguments), trial);
-    }),
-  );
+  const misfits = await replay(trial, async (call) => {
+    // The user reads why an edit does not fit, so it is not worded as it is for a model.
+    let reason: string | undefined;
+    const tool = editingTool(call.name) as Tool;
+    const result = await asResult(trial, async () => {
+      try {
+        return await runTool(tool, parseInput(tool.spec, call.arguments), trial);
+      } catch (error) {
+        reason = describeError(error);
+        throw error;
+      }
+    });
+    return { ...result, content: reason ?? result.content };
+  });
   return { workspace, misfits };
 }
 
