@@ -5,7 +5,8 @@ import { type AttemptsHost, runAttempts, type Tried, type TurnRequest } from '..
 import type { Usage } from '../models/types.ts';
 import { describeProgress, renderAttempts } from '../ui/attempts.ts';
 import { currentTerms, typed } from '../ui/terms.ts';
-import { painter, plural, safe, safeLine } from '../ui/text.ts';
+import { painter, safe, safeLine } from '../ui/text.ts';
+import { describeApplied } from '../ui/turn-report.ts';
 import { openTaskList } from '../ui/user.ts';
 import { printJson } from './command.ts';
 import { turnInterrupts } from './interruptible.ts';
@@ -84,9 +85,6 @@ function report({ attempts, best, applied, finished }: Tried): void {
   process.stdout.write(`${[...answer, ...renderAttempts(attempts, best, painter(process.stdout))].join('\n')}\n`);
   if (!attempts[0]?.agent) process.stderr.write(`All attempts together: ${describeCost(spentOn(attempts))}.\n`);
   if (!best) return;
-  const committed = applied?.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
-  const next = applied
-    ? `Applied ${plural(applied.paths.length, 'file')}${committed}.`
-    : `Next: ${typed('diff')}, ${typed('apply')}`;
+  const next = applied ? describeApplied(applied) : `Next: ${typed('diff')}, ${typed('apply')}`;
   process.stderr.write(`The smallest that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`);
 }

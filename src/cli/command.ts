@@ -1,10 +1,9 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Interfaces, Parser } from '@oclif/core';
-import { findProject } from '../config/paths.ts';
+import { findProject, isDirectory } from '../config/paths.ts';
 import type { User } from '../config/user.ts';
 import { findPlace, openProject, type Place, type Project, requirePlace } from '../engine/project.ts';
-import { ifExists, PlankError } from '../errors.ts';
+import { PlankError } from '../errors.ts';
 import type { EditorHost } from '../server/acp/session.ts';
 import { type Paint, painter } from '../ui/text.ts';
 import type { Traits } from '../ui/traits.ts';
@@ -103,7 +102,7 @@ export abstract class PlankCommand<T extends Declaration> {
 
     const { chdir, yes, worktree: name, 'worktree-pr': pullRequest } = this.flags;
     this.cwd = resolve(chdir ?? '.');
-    if (!ifExists(() => statSync(this.cwd))?.isDirectory()) {
+    if (!isDirectory(this.cwd)) {
       throw new PlankError('usage', `--chdir ${chdir} is not a directory.`);
     }
     this.startDir = this.cwd;

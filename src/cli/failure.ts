@@ -1,27 +1,18 @@
-import { describeError, EXIT_CODES, errorCode, PlankError } from '../errors.ts';
-import { currentTerms } from '../ui/terms.ts';
+import { EXIT_CODES, errorCode, PlankError } from '../errors.ts';
+import { describeFailure } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
 
-/** Tells the user why a command failed, and gives its exit code. Only a bug prints a stack. */
+/** Tells the user why a command failed, and gives its exit code. */
 export async function reportFailure(error: unknown, argv: readonly string[]): Promise<number> {
-  // The log loads the filter for secrets, which a command that succeeds does not need.
-  const { logError } = await import('../config/logs.ts');
-  const say = (text: string): void => void process.stderr.write(`plank: ${safe(text)}\n`);
-  if (error instanceof PlankError) {
-    if (error.cause !== undefined) logError(`plank ${argv[0]} failed`, error);
-    say(describeError(error, currentTerms()));
-    return EXIT_CODES[error.kind];
-  }
   if (error instanceof Error && 'oclif' in error) {
     if (errorCode(error) === 'EEXIT') return (error.oclif as { exit: number }).exit;
     return reportFailure(usageError(error, argv), argv);
   }
-  logError(`plank ${argv[0]} failed`, error);
-  const isSystemError = error instanceof Error && 'syscall' in error;
-  say(
-    isSystemError ? describeError(error) : `This is a bug in Plank.\n${error instanceof Error ? error.stack : error}`,
-  );
-  return EXIT_CODES.failed;
+  // The log loads the filter for secrets, which a command that succeeds does not need.
+  if (!(error instanceof PlankError) || error.cause !== undefined)
+    (await import('../config/logs.ts')).logError(`plank ${argv[0]} failed`, error);
+  process.stderr.write(`plank: ${safe(describeFailure(error))}\n`);
+  return EXIT_CODES[error instanceof PlankError ? error.kind : 'failed'];
 }
 
 /** oclif's wordings, and plainer ones. */

@@ -1,4 +1,5 @@
-import { createReadStream, fstatSync, mkdirSync, statSync, unwatchFile, watchFile, writeFileSync } from 'node:fs';
+import { EventEmitter, once } from 'node:events';
+import { createReadStream, fstatSync, mkdirSync, statSync, watchFile, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
@@ -7,6 +8,7 @@ import { plankHome } from '../config/paths.ts';
 import { decodeUserText, lostCharacters } from '../config/text.ts';
 import type { User } from '../config/user.ts';
 import { errorCode, PlankError } from '../errors.ts';
+import { readUpTo } from '../http/body.ts';
 import { switchFlag, textFlag } from './flags.ts';
 
 /** Polling also sees a file that an editor replaces, and works on every file system. */
@@ -116,68 +118,43 @@ export async function readStdin(
 }
 
 /** Waits for a pipe's first byte or its end. An `optional` pipe that stays silent is closed instead. */
-function hearsFrom(pipe: Readable, user: User, optional: boolean): Promise<boolean> {
+async function hearsFrom(pipe: Readable, user: User, optional: boolean): Promise<boolean> {
   const limit = optional ? ` for up to ${GIVE_UP_AFTER_MS / 1000} s. Pass --no-stdin to skip it, or - to wait on` : '';
-  return new Promise((resolve) => {
-    const notice = setTimeout(() => user.notice(`Waiting for standard input${limit}.`), NOTICE_AFTER_MS);
-    const deadline = optional ? setTimeout(giveUp, GIVE_UP_AFTER_MS) : undefined;
-    pipe.once('readable', heard);
-
-    function heard(): void {
-      clearTimeout(notice);
-      clearTimeout(deadline);
-      resolve(true);
-    }
-    function giveUp(): void {
-      user.notice('Standard input stayed silent. Going on without it.');
-      pipe.off('readable', heard).destroy();
-      resolve(false);
-    }
-  });
+  const notice = setTimeout(() => user.notice(`Waiting for standard input${limit}.`), NOTICE_AFTER_MS);
+  const signal = optional ? AbortSignal.timeout(GIVE_UP_AFTER_MS) : undefined;
+  try {
+    await once(pipe, 'readable', { signal });
+    return true;
+  } catch (error) {
+    if (!signal?.aborted) throw error;
+    user.notice('Standard input stayed silent. Going on without it.');
+    pipe.destroy();
+    return false;
+  } finally {
+    clearTimeout(notice);
+  }
 }
 
 async function readText(stream: Readable, name: string, user: User, used = 0): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = used;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > LIMITS.promptBytes) {
-      throw tooLarge('The prompt', LIMITS.promptBytes, 'Send less, or name a file for the model to search.');
-    }
-    chunks.push(chunk);
-  }
-  const bytes = Buffer.concat(chunks);
+  const bytes = await readUpTo(stream, LIMITS.promptBytes - used);
+  if (!bytes) throw tooLarge('The prompt', LIMITS.promptBytes, 'Send less, or name a file for the model to search.');
   const text = decodeUserText(bytes);
   if (text.includes('\0')) throw new PlankError('usage', `${name} is binary, and a prompt must be text.`);
   if (lostCharacters(bytes, text)) user.notice(`${name} is not all UTF-8, so some characters were lost.`);
   return text;
 }
 
-export interface Saves {
-  /** Waits until the file has been saved since the last call, and gives whether it was; `signal` ends the wait. */
-  next(signal: AbortSignal): Promise<boolean>;
-  close(): void;
-}
-
-export function watchSaves(path: string): Saves {
+/** Watches a file until `unwatchFile`. The function waits for a save since its last call, or else for `signal`. */
+export function watchSaves(path: string): (signal: AbortSignal) => Promise<boolean> {
+  const saves = new EventEmitter();
   let isSaved = false;
-  let wake = (): void => {};
   watchFile(path, { interval: POLL_MS }, ({ nlink }) => {
-    if (nlink === 0) return;
-    isSaved = true;
-    wake();
+    isSaved ||= nlink > 0;
+    if (isSaved) saves.emit('saved');
   });
-  return {
-    async next(signal) {
-      if (!isSaved) {
-        await new Promise<void>((resolve) => {
-          wake = resolve;
-          signal.addEventListener('abort', () => resolve(), { once: true });
-        });
-      }
-      isSaved = false;
-      return !signal.aborted;
-    },
-    close: () => unwatchFile(path),
+  return async (signal) => {
+    if (!isSaved) await once(saves, 'saved', { signal }).catch(() => {});
+    isSaved = false;
+    return !signal.aborted;
   };
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { ifExists } from '../errors.ts';
 import { environment, userHome } from './environment.ts';
@@ -38,6 +38,10 @@ export function findProject(cwd: string): string {
     return existsSync(join(dir, '.git')) || (marker !== undefined && !homes.includes(marker));
   };
   return findUp(start, isRoot) ?? start;
+}
+
+export function isDirectory(path: string): boolean {
+  return ifExists(() => statSync(path))?.isDirectory() === true;
 }
 
 /** Where a project keeps its worktrees. */

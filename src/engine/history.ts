@@ -1,13 +1,7 @@
 // Reading a plan's history, and moving through it.
 export { callSubject } from './agent/tools/call.ts';
 export { blameFile } from './plans/history/blame.ts';
-export {
-  BEFORE_ROLLBACK,
-  deleteCheckpoint,
-  markCheckpoint,
-  rollback,
-  summarizeCheckpoints,
-} from './plans/history/checkpoints.ts';
+export * from './plans/history/checkpoints.ts';
 export { type Combined, mergeBranch, pickTurn } from './plans/history/combine.ts';
 export { inspectTurn } from './plans/history/compare.ts';
 export { type Exchange, readConversation, readExchanges } from './plans/history/conversation.ts';

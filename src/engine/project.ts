@@ -6,18 +6,7 @@ export type { ChangeKind, Changeset } from '../vfs/changeset.ts';
 export type { DiffSize, FileStat } from '../vfs/patch.ts';
 export { runningJobs } from './actions/jobs/list.ts';
 export { steererOf } from './actions/jobs/steer.ts';
-export {
-  addUsage,
-  type Emit,
-  endedWell,
-  inTerms,
-  STOP,
-  type TurnEvent,
-  type TurnFinished,
-  type TurnStarted,
-  unrecorded,
-  type WorktreeLeft,
-} from './base/events.ts';
+export * from './base/events.ts';
 export { type ChildListener, talkToChild, talkToParent } from './base/ipc.ts';
 export { createPlan, ensurePlace } from './plans/create.ts';
 export { findTurn, isCount, logEntry, namesOf, readLog, shortId } from './plans/history/names.ts';
@@ -25,5 +14,5 @@ export { type PlanSummary, summarizeBranches, summarizePlans, switchPlan } from 
 export { findPlace, type Invocation, type Place, type Project, readTip, requirePlace, tipId } from './plans/place.ts';
 export { namePaths } from './plans/record.ts';
 export { openProject } from './plans/recovery/open.ts';
-export { changesAt, readStatus, type Status } from './plans/status.ts';
+export { readStatus, type Status } from './plans/status.ts';
 export { reportUsage, type Spent, type UsageReport } from './plans/usage/spent.ts';

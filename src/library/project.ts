@@ -1,38 +1,49 @@
-import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Environment, environment, withEnvironment } from '../config/environment.ts';
-import { findProject } from '../config/paths.ts';
+import { findProject, isDirectory } from '../config/paths.ts';
 import { PROVIDER_NAMES } from '../config/setting-keys.ts';
 import { loadSettings } from '../config/settings.ts';
 import { questionText, type User } from '../config/user.ts';
 import { applyPending, describeChanges, listChanges, readDiff, rejectPending } from '../engine/changes.ts';
 import { fork, type Moved, rewind } from '../engine/history.ts';
-import {
-  createPlan,
-  findPlace,
-  type Invocation,
-  inTerms,
-  type Project as Opened,
-  openProject as open,
-  type Place,
-  readStatus,
-  requirePlace,
-  summarizePlans,
-  type TurnEvent,
-  type TurnFinished,
-  tipId,
-} from '../engine/project.ts';
+import type { Invocation, Place, TurnEvent, TurnFinished } from '../engine/project.ts';
+import * as engine from '../engine/project.ts';
 import { execOnWorkspace } from '../engine/shell.ts';
 import { prompted, runTurn } from '../engine/turns.ts';
-import { fact, ifExists, PlankError, word } from '../errors.ts';
+import { fact, PlankError, type Terms, word } from '../errors.ts';
 import { withSettings } from '../models/open.ts';
-import { LIBRARY, libraryError } from './terms.ts';
 import type { Head, ModelChoice, Project, ProjectOptions, TellOptions } from './types.ts';
+
+/** A program has options in place of flags, and no commands. */
+const OPTIONS: Record<string, string> = {
+  provider: 'model.provider',
+  model: 'model.name',
+  'base-url': 'model.baseUrl',
+  'api-key': 'model.apiKey',
+  ctx: 'model.ctx',
+  'max-output': 'model.maxOutput',
+  temp: 'model.temperature',
+  think: 'model.think',
+  'max-steps': 'maxSteps',
+  'max-tokens': 'maxTokens',
+  check: 'check',
+  commit: 'commit',
+  keep: 'keep',
+  network: 'network',
+};
+
+const LIBRARY: Terms = { operation: () => undefined, option: (name) => OPTIONS[name] };
+
+function libraryError(error: unknown): unknown {
+  if (!(error instanceof PlankError)) return error;
+  const { message, next = '' } = error.hints;
+  const options = { next: word(next, LIBRARY), cause: libraryError(error.cause) };
+  return new PlankError(error.kind, word(fact(message), LIBRARY), options);
+}
 
 /** Opens the project around a directory. Nothing stays open between calls, so there is nothing to close. */
 export async function openProject(directory: string, options: ProjectOptions = {}): Promise<Project> {
-  if (!ifExists(() => statSync(directory))?.isDirectory())
-    throw new PlankError('usage', `${directory} is not a directory.`);
+  if (!isDirectory(directory)) throw new PlankError('usage', `${directory} is not a directory.`);
   if (!PROVIDER_NAMES.includes(options.model?.provider ?? 'local'))
     throw new PlankError('usage', `model.provider must be one of ${PROVIDER_NAMES.join(', ')}.`);
   const home = options.home && resolve(options.home);
@@ -59,13 +70,13 @@ function userOf({ confirm, onNotice }: ProjectOptions): User {
 }
 
 function projectAt(invocation: Invocation, env: Environment, model: ModelChoice): Project {
-  const act = <T>(work: (project: Opened) => Promise<T>): Promise<T> =>
-    withEnvironment(env, () => open(invocation).then(work)).catch((error: unknown) => {
+  const act = <T>(work: (project: engine.Project) => Promise<T>): Promise<T> =>
+    withEnvironment(env, () => engine.openProject(invocation).then(work)).catch((error: unknown) => {
       throw libraryError(error);
     });
   const move = (go: (place: Place) => Promise<Moved>): Promise<Head> =>
     act(async (project) => {
-      const place = requirePlace(project);
+      const place = engine.requirePlace(project);
       return headOf({ ...place, branch: (await go(place)).move.to.branch });
     });
 
@@ -73,10 +84,15 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
     root: invocation.root,
     at: (where) => projectAt({ ...invocation, asked: { ...(!where.plan && invocation.asked), ...where } }, env, model),
     plans: async () =>
-      (await act(summarizePlans)).map(({ name, branch, current, archived }) => ({ name, branch, current, archived })),
-    newPlan: (name) => act(async (project) => headOf(await createPlan(project, { name }))),
+      (await act(engine.summarizePlans)).map(({ name, branch, current, archived }) => ({
+        name,
+        branch,
+        current,
+        archived,
+      })),
+    newPlan: (name) => act(async (project) => headOf(await engine.createPlan(project, { name }))),
     async status() {
-      const { plan, branch, turn, changes, conflicts } = (await act(readStatus)).status;
+      const { plan, branch, turn, changes, conflicts } = (await act(engine.readStatus)).status;
       return { plan, branch, turn, changes, conflicts };
     },
     tell: (prompt, options = {}) => act((project) => ask(project, model, 'tell', prompt, options)),
@@ -90,25 +106,21 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
       act(async (project) => {
         const summary = [command].flat().join(' ');
         if (summary.trim() === '') throw new PlankError('usage', 'There is no command to run.');
-        const { exitCode, stdout, stderr, written } = await execOnWorkspace(project, command, {
-          keep,
-          network,
-          signal,
-          summary,
-        });
+        const options = { keep, network, signal, summary };
+        const { exitCode, stdout, stderr, written } = await execOnWorkspace(project, command, options);
         return { exitCode, stdout, stderr, written };
       }),
     edit: (summary, work) =>
       act(async (project) => (await import('../engine/codemods.ts')).editThroughFs(project, summary, work)),
     apply: ({ paths, commit } = {}) =>
       act(async (project) => {
-        const place = paths?.length === 0 ? undefined : findPlace(project);
+        const place = paths?.length === 0 ? undefined : engine.findPlace(project);
         const applied = place && (await applyPending(place, { paths, commit }));
         return { changes: applied ? listChanges(applied.changes) : [], commit: applied?.commit };
       }),
     reject: ({ paths } = {}) =>
       act(async (project) => {
-        const place = paths?.length === 0 ? undefined : findPlace(project);
+        const place = paths?.length === 0 ? undefined : engine.findPlace(project);
         return place ? (await rejectPending(place, { paths })).paths : [];
       }),
     fork: ({ prompt, name } = {}) => move((place) => fork(place, prompt, { name })),
@@ -117,11 +129,11 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
 }
 
 function headOf(place: Place): Head {
-  return { plan: place.plan, branch: place.branch, turn: tipId(place) };
+  return { plan: place.plan, branch: place.branch, turn: engine.tipId(place) };
 }
 
 async function ask(
-  project: Opened,
+  project: engine.Project,
   { name, ...chosen }: ModelChoice,
   mode: 'tell' | 'chat',
   text: string,
@@ -139,7 +151,7 @@ async function ask(
   const failed = new AbortController();
   const emit = (event: TurnEvent): void => {
     try {
-      if (!failed.signal.aborted) onEvent?.(inTerms(event, LIBRARY));
+      if (!failed.signal.aborted) onEvent?.(engine.inTerms(event, LIBRARY));
     } catch (error) {
       failed.abort(error);
     }
@@ -148,5 +160,5 @@ async function ask(
   either.throwIfAborted();
   const finished = await runTurn(project, request, { settings, signal: either, emit });
   failed.signal.throwIfAborted();
-  return inTerms(finished, LIBRARY);
+  return engine.inTerms(finished, LIBRARY);
 }

@@ -60,13 +60,11 @@ export function plainView(settings: Settings): Emit {
     if (event.type === 'step.started' || event.type === 'retry') reasoning = '';
     if (event.type === 'reasoning') reasoning += event.text;
     if (event.type === 'step.finished') reply = event.text;
-    if (event.type === 'reading' && Date.now() - readingAt > READING_EVERY_MS) {
+    if ((event.type === 'reading' || event.type === 'search') && Date.now() - readingAt > READING_EVERY_MS) {
       readingAt = Date.now();
-      say(paint('dim', `Reading the prompt: ${event.done} of ${event.total} tokens`));
-    }
-    if (event.type === 'search' && Date.now() - readingAt > READING_EVERY_MS) {
-      readingAt = Date.now();
-      say(paint('dim', describeSearch(event)));
+      const text =
+        event.type === 'search' ? describeSearch(event) : `Reading the prompt: ${event.done} of ${event.total} tokens`;
+      say(paint('dim', text));
     }
     if (event.type === 'output' && event.text) {
       // Some tools are set to colour their output wherever it goes.

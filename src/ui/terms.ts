@@ -1,5 +1,5 @@
 // How this process names operations and options. The REPL and editors have slash commands.
-import { COMMAND_LINE, fact, type Hint, operation, type Terms, word } from '../errors.ts';
+import { COMMAND_LINE, describeError, fact, type Hint, operation, PlankError, type Terms, word } from '../errors.ts';
 
 let current = COMMAND_LINE;
 
@@ -29,4 +29,10 @@ export function worded(text: Hint): string {
 /** What the user types for an operation, such as `plank diff` or `/diff`. */
 export function typed(name: string): string {
   return worded(operation(name));
+}
+
+/** What the user is told of a failure. Only a bug shows a stack. */
+export function describeFailure(error: unknown): string {
+  const isExpected = error instanceof PlankError || (error instanceof Error && 'syscall' in error);
+  return isExpected ? describeError(error, current) : `This is a bug in Plank.\n${(error as Error)?.stack ?? error}`;
 }

@@ -68,10 +68,7 @@ export class TurnReport {
   }
 
   #next({ changes, status }: TurnFinished): string[] {
-    if (this.#applied) {
-      const { paths, commit } = this.#applied;
-      return [`Applied ${plural(paths.length, 'file')}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`];
-    }
+    if (this.#applied) return [describeApplied(this.#applied)];
     const review = changes.length > 0 && this.#started?.kind !== 'chat';
     const next = [
       ...(review ? [typed('diff'), typed('apply')] : []),
@@ -80,6 +77,10 @@ export class TurnReport {
     const pending = review ? `${plural(changes.length, 'file')} pending. ` : '';
     return next.length > 0 ? [`${pending}Next: ${next.map((command) => this.#paint('bold', command)).join(', ')}`] : [];
   }
+}
+
+export function describeApplied({ paths, commit }: { paths: string[]; commit?: string }): string {
+  return `Applied ${plural(paths.length, 'file')}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`;
 }
 
 /** What goes before a call that a subagent made. */

@@ -1,3 +1,4 @@
+import { unwatchFile } from 'node:fs';
 import { relative } from 'node:path';
 import { agentFlag } from '../../cli/agent-flag.ts';
 import { switchFlag, wordsArg } from '../../cli/command.ts';
@@ -58,10 +59,10 @@ export default class Retry extends TurnCommand<typeof Retry> {
   private async watch(start: Place, earlier: EarlierPrompt, prompt: Prompt): Promise<void> {
     const { file } = prompt;
     if (!file) throw new PlankError('usage', 'This prompt came from no file.', { next: 'Name one with --file.' });
-    const saves = watchSaves(file);
+    const nextSave = watchSaves(file);
     const saved = (signal: AbortSignal): Promise<boolean> => {
       this.user.notice(`Watching ${relative(this.cwd, file)}. Save it to retry; Ctrl-C ends this.`);
-      return saves.next(signal);
+      return nextSave(signal);
     };
     try {
       await this.retry(start, earlier, await this.reread(prompt));
@@ -75,7 +76,7 @@ export default class Retry extends TurnCommand<typeof Retry> {
         }
       }
     } finally {
-      saves.close();
+      unwatchFile(file);
     }
   }
 }

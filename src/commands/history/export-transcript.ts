@@ -4,7 +4,7 @@ import { dirname, extname, join, resolve } from 'node:path';
 import { Flags } from '@oclif/core';
 import { optionalArg, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { currentHost } from '../../cli/repl/host.ts';
-import { findProject } from '../../config/paths.ts';
+import { findProject, isDirectory } from '../../config/paths.ts';
 import { findTurn, requirePlace, shortId, tipId } from '../../engine/project.ts';
 import { exportTranscript, FORMATS, type Format } from '../../engine/sharing.ts';
 import { ifExists, PlankError } from '../../errors.ts';
@@ -83,10 +83,6 @@ async function wouldLoseWork(file: string): Promise<boolean> {
   const handle = await open(file);
   const { buffer, bytesRead } = await handle.read().finally(() => handle.close());
   return !NAMES.some((name) => FORMATS[name].start.test(buffer.toString('utf8', 0, bytesRead)));
-}
-
-function isDirectory(path: string): boolean {
-  return ifExists(() => statSync(path))?.isDirectory() === true;
 }
 
 async function* madeSafe(pieces: AsyncIterable<string>): AsyncIterable<string> {

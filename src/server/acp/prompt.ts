@@ -1,9 +1,11 @@
 // What an editor sends as a prompt: text, mentions of files, selections and images.
+
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { LIMITS, tooLarge } from '../../config/limits.ts';
+import { isDirectory } from '../../config/paths.ts';
 import { decodeFile } from '../../engine/changes.ts';
 import { loadContext, requireVisible } from '../../engine/context.ts';
 import type { Project, Prompt } from '../../engine/project.ts';
@@ -75,7 +77,7 @@ export function readPrompt(project: Project, blocks: readonly ContentBlock[]): E
 
 /** Loads what a prompt mentions, from the workspace and so with its pending changes. Of a directory, only the layout. */
 export async function loadMentions(project: Project, { paths, copies }: EditorPrompt): Promise<void> {
-  const directories = paths.filter((path) => ifExists(() => statSync(path))?.isDirectory());
+  const directories = paths.filter(isDirectory);
   const words = paths.filter((path) => !directories.includes(path));
   if (words.length + copies.length > 0) await loadContext(project, { words, copies });
   if (directories.length > 0) await loadContext(project, { words: directories, views: ['tree'] });

@@ -27,32 +27,34 @@ import { PlankError } from '../../errors.ts';
 const LOG_TURNS = 20;
 const TURN = 'turn is an id from log, a branch or a checkpoint; without it, the turn before the last.';
 
-export function servedTools({ allowApply }: McpSessionOptions): ServedTool[] {
-  return [...WORKSPACE_TOOLS, diff, status, log, fork, rewind(allowApply), ...(allowApply ? [apply] : [])];
+/** A tool for one of Plank's operations. All that it `takes` is optional. */
+interface Operation extends Omit<ServedTool, 'spec'> {
+  description: string;
+  takes?: Parameters<typeof toolSpec>[3];
 }
 
-const diff: ServedTool = {
-  spec: toolSpec(
-    'diff',
-    'Show the pending changes as a git patch: all, or those at or under path.',
-    {},
-    { path: 'string', start_line: 'integer' },
-  ),
+/** Without the right to apply, `rewind` leaves the undoing of an apply pending too. */
+export function servedTools({ allowApply }: McpSessionOptions): ServedTool[] {
+  const writing = allowApply && { rewind: { ...rewind, effect: 'applies' as const }, apply };
+  const own = Object.entries<Operation>({ diff, status, log, fork, rewind, ...writing }).map(
+    ([name, { description, takes, ...tool }]) => ({ ...tool, spec: toolSpec(name, description, {}, takes) }),
+  );
+  return [...WORKSPACE_TOOLS, ...own];
+}
+
+const diff: Operation = {
+  description: 'Show the pending changes as a git patch: all, or those at or under path.',
+  takes: { path: 'string', start_line: 'integer' },
   effect: 'reads',
   async run(input, session) {
     const { place } = await session.open();
-    return (
-      (place && (await patchForAgent({ ...place, cwd: place.root }, pathsOf(input), input))) || 'Nothing is pending.'
-    );
+    const patch = place && (await patchForAgent({ ...place, cwd: place.root }, pathsOf(input), input));
+    return patch || 'Nothing is pending.';
   },
 };
 
-const status: ServedTool = {
-  spec: toolSpec(
-    'status',
-    'Show the plan, its branch and turn, the pending paths, and any conflicts with the project.',
-    {},
-  ),
+const status: Operation = {
+  description: 'Show the plan, its branch and turn, the pending paths, and any conflicts with the project.',
   effect: 'reads',
   async run(_, session) {
     const { project, place } = await session.open();
@@ -61,13 +63,9 @@ const status: ServedTool = {
   },
 };
 
-const log: ServedTool = {
-  spec: toolSpec(
-    'log',
-    `List the branch's last turns (${LOG_TURNS}, unless count is given), newest first. Each change is a turn.`,
-    {},
-    { count: 'integer' },
-  ),
+const log: Operation = {
+  description: `List the branch's last turns (${LOG_TURNS}, unless count is given), newest first. Each change is a turn.`,
+  takes: { count: 'integer' },
   effect: 'reads',
   async run({ count }, session) {
     const { place } = await session.open();
@@ -76,13 +74,9 @@ const log: ServedTool = {
   },
 };
 
-const fork: ServedTool = {
-  spec: toolSpec(
-    'fork',
-    `Start a branch at a turn and move there, to try another way. The old branch is kept. ${TURN}`,
-    {},
-    { turn: 'string', name: 'string' },
-  ),
+const fork: Operation = {
+  description: `Start a branch at a turn and move there, to try another way. The old branch is kept. ${TURN}`,
+  takes: { turn: 'string', name: 'string' },
   effect: 'edits',
   async run({ turn, name }, session) {
     const place = await session.place();
@@ -91,32 +85,21 @@ const fork: ServedTool = {
   },
 };
 
-/** Without the right to apply, the undoing of an apply is left pending too. */
-function rewind(allowApply: boolean): ServedTool {
-  return {
-    spec: toolSpec(
-      'rewind',
-      `Take this branch back to a turn, undoing the changes after it. ${TURN}`,
-      {},
-      { turn: 'string' },
-    ),
-    effect: allowApply ? 'applies' : 'edits',
-    async run(input, session) {
-      const place = await session.place();
-      const turn = await findTarget(place, input.turn);
-      const applies = allowApply ? 'own' : 'pending';
-      return arrive(session, await moveHead(place, { command: 'rewind', turn, branch: place.branch, applies }));
-    },
-  };
-}
+const rewind: Operation = {
+  description: `Take this branch back to a turn, undoing the changes after it. ${TURN}`,
+  takes: { turn: 'string' },
+  effect: 'edits',
+  async run(input, session) {
+    const place = await session.place();
+    const turn = await findTarget(place, input.turn);
+    const applies = session.options.allowApply ? 'own' : 'pending';
+    return arrive(session, await moveHead(place, { command: 'rewind', turn, branch: place.branch, applies }));
+  },
+};
 
-const apply: ServedTool = {
-  spec: toolSpec(
-    'apply',
-    "Write the pending changes to the user's project: all, or those at or under path.",
-    {},
-    { path: 'string' },
-  ),
+const apply: Operation = {
+  description: "Write the pending changes to the user's project: all, or those at or under path.",
+  takes: { path: 'string' },
   effect: 'applies',
   async run(input, session) {
     const place = await session.place();

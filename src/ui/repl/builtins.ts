@@ -1,7 +1,5 @@
-import { type Hint, PlankError } from '../../errors.ts';
+import { PlankError } from '../../errors.ts';
 import { newProgress, reportTo } from '../stream/progress.ts';
-import { noticeLines } from '../stream/transcript.ts';
-import { worded } from '../terms.ts';
 import { safe } from '../text.ts';
 import { tellOrChat } from './prompting.ts';
 import { runCommand } from './running.ts';
@@ -33,8 +31,7 @@ export const BUILTINS: readonly Builtin[] = [
     summary: 'Show the model, or use another for the rest of this session',
     redirects: () => true,
     async run(repl, rest) {
-      const { options, screen, paint, questions } = repl;
-      const notice = (text: Hint): void => screen.print(noticeLines(worded(text), paint));
+      const { options, screen, notice, questions } = repl;
       if (rest !== '') {
         const user = { notice, confirm: questions.ask, progress: reportTo(newProgress()) };
         const { name, window } = await options.chooseModel(splitWords(rest), user);

@@ -47,7 +47,9 @@ export function actionFor(repl: Repl, { text, remote }: Entry): Action {
       isCommand: false,
       run: async () => {
         await refuseSlip(repl, text);
-        await sendPrompt(repl, repl.mode, await withSlash(repl, text, name));
+        // A turn expands a skill or a template only after `/`.
+        const isBackslashed = text.startsWith('\\') && (await isSkill(repl, name));
+        await sendPrompt(repl, repl.mode, isBackslashed ? `/${text.slice(1)}` : text);
       },
     };
   }
@@ -63,11 +65,6 @@ export function actionFor(repl: Repl, { text, remote }: Entry): Action {
   };
   const local = needsTerminal?.onlyBare && rest !== '' ? undefined : needsTerminal?.why;
   return { isCommand: true, local, redirects: movesTo !== undefined, run };
-}
-
-/** A turn expands a skill or a template only after `/`. */
-async function withSlash(repl: Repl, text: string, name: string): Promise<string> {
-  return text.startsWith('\\') && (await isSkill(repl, name)) ? `/${text.slice(1)}` : text;
 }
 
 async function isSkill({ project }: Repl, name: string): Promise<boolean> {

@@ -1,7 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
+import { isDirectory } from '../../config/paths.ts';
 import { ensurePlace } from '../../engine/project.ts';
-import { noticeLines } from '../stream/transcript.ts';
 import { runCommand } from './running.ts';
 import type { Repl } from './state.ts';
 import { mentionedPaths, splitWords } from './words.ts';
@@ -18,12 +18,12 @@ export async function sendPrompt(repl: Repl, mode: Repl['mode'], text: string): 
   const loaded = await load(repl, paths, cwd);
   if (alone) return;
   if (loaded) await runCommand(repl, [mode, '--', text]);
-  else repl.screen.print(noticeLines('The prompt was not sent. Up recalls it.', repl.paint));
+  else repl.notice('The prompt was not sent. Up recalls it.');
 }
 
 /** Of a directory, only the layout is loaded. */
 async function load(repl: Repl, paths: readonly string[], cwd: string): Promise<boolean> {
-  const directories = paths.filter((path) => statSync(resolve(cwd, path), { throwIfNoEntry: false })?.isDirectory());
+  const directories = paths.filter((path) => isDirectory(resolve(cwd, path)));
   const files = paths.filter((path) => !directories.includes(path));
   const run = async (flags: string[], names: string[]): Promise<boolean> =>
     names.length === 0 || (await runCommand(repl, ['load', ...flags, '--', ...names])) === 0;

@@ -1,14 +1,13 @@
 import { PlankError } from '../../errors.ts';
 import type { Command } from '../../server/remote/protocol.ts';
 import { type RemoteControl, startRemoteControl } from '../../server/remote/serve.ts';
-import { noticeLines } from '../stream/transcript.ts';
 import { withoutTokens } from './layout.ts';
 import type { Repl } from './state.ts';
 import { dropQueue } from './steering.ts';
 
 /** `/rc`, `/rc ask` and `/rc off`. */
 export async function setRemoteControl(repl: Repl, how: string): Promise<void> {
-  const { screen, paint } = repl;
+  const { screen, paint, notice } = repl;
   if (!['', 'on', 'ask', 'off'].includes(how)) throw new PlankError('usage', '/rc takes ask, off, or nothing.');
   if (how === 'off') {
     const { remote } = repl;
@@ -17,7 +16,6 @@ export async function setRemoteControl(repl: Repl, how: string): Promise<void> {
     await remote?.close('Remote control was turned off in the terminal.');
     return screen.print([{ text: 'Remote control is off.' }]);
   }
-  const notice = (text: string): void => screen.print(noticeLines(text, paint));
   const controlled = {
     recent: () => screen.recentLines().map(withoutTokens),
     notice,

@@ -1,10 +1,9 @@
 import { matchesKey } from '@earendil-works/pi-tui';
 import type { Project } from '../../engine/project.ts';
-import { describeError, PlankError } from '../../errors.ts';
 import { BLANK, type Line } from '../stream/lines.ts';
 import { newQuestions } from '../stream/question.ts';
 import { noticeLines } from '../stream/transcript.ts';
-import { currentTerms, worded } from '../terms.ts';
+import { describeFailure, worded } from '../terms.ts';
 import { painter, plural, safe, safeLine } from '../text.ts';
 import { divertUser } from '../user.ts';
 import { playExit, screensaver } from './animations.ts';
@@ -30,7 +29,7 @@ export async function runRepl(options: ReplOptions): Promise<void> {
   // In a terminal that is lent, these keys are meant for the program that has it.
   const interrupt = (): void => void (screen.covered || cancel(repl));
   process.on('SIGINT', interrupt).on('SIGQUIT', interrupt);
-  const restoreUser = divertUser({ notice: (text) => screen.print(noticeLines(text, paint)) });
+  const restoreUser = divertUser({ notice: repl.notice });
   try {
     const hint = paint('dim', 'Type a task, or /help. Nothing reaches your files until /apply.');
     screen.print([{ text: `${paint('bold', options.version)}  ${safeLine(project.cwd)}` }, { text: hint, indent: '' }]);
@@ -82,6 +81,7 @@ function assemble(options: ReplOptions, project: Project, wake: () => void): Rep
     }),
     questions: newQuestions(paint, screen.print, () => [screen.endScene(), screen.redraw()]),
     queue: [],
+    notice: (text) => screen.print(noticeLines(worded(text), paint)),
     submit(given) {
       const queued = /^[/\\]queue\s+(\S.*)/s.exec(given.text)?.[1];
       if (queued) return repl.submit({ ...given, text: queued, waits: true });
@@ -132,7 +132,7 @@ function checkQueued(repl: Repl, entry: Entry, waits?: boolean): Promise<void> {
 function readSettings(repl: Repl): void {
   repl.settings = repl.options.settings((given) => {
     const text = worded(given);
-    if (!repl.said.has(text)) repl.screen.print(noticeLines(text, repl.paint));
+    if (!repl.said.has(text)) repl.notice(text);
     repl.said.add(text);
   });
 }
@@ -149,9 +149,7 @@ async function reporting(repl: Repl, work: () => Promise<void>): Promise<void> {
   try {
     await work();
   } catch (error) {
-    const isBug = error instanceof Error && !(error instanceof PlankError || 'syscall' in error);
-    const text = isBug ? `This is a bug in Plank.\n${error.stack}` : describeError(error, currentTerms());
-    repl.screen.print(noticeLines(text, repl.paint));
+    repl.notice(describeFailure(error));
   }
 }
 

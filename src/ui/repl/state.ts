@@ -59,6 +59,7 @@ export interface Repl {
   readonly prompt: Prompt;
   readonly questions: Questions;
   readonly queue: Entry[];
+  notice: User['notice'];
   /** Acts on a line at once, or queues it. Gives the reason if it is refused. */
   submit(entry: Entry): string | undefined;
   settings: Settings;

@@ -1,5 +1,4 @@
 import { steererOf, type TurnEvent } from '../../engine/project.ts';
-import { noticeLines } from '../stream/transcript.ts';
 import { plural } from '../text.ts';
 import type { Entry, Repl } from './state.ts';
 import { mentionsImage } from './words.ts';
@@ -35,6 +34,5 @@ export function dropQueue(repl: Repl, some: (entry: Entry) => boolean = () => tr
   const all = repl.queue.splice(0);
   repl.queue.push(...all.filter((entry) => !isDropped(entry)));
   const dropped = all.length - repl.queue.length;
-  if (dropped === 0) return;
-  repl.screen.print(noticeLines(`Dropped ${plural(dropped, 'queued line')}. Up recalls what you typed.`, repl.paint));
+  if (dropped > 0) repl.notice(`Dropped ${plural(dropped, 'queued line')}. Up recalls what you typed.`);
 }

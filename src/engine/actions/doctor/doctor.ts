@@ -30,18 +30,11 @@ export async function checkMachine(root: string): Promise<Finding[]> {
   const settings = loadSettings(root, (detail) => problems.push({ name: 'settings', ok: false, detail }));
   const provider = settings['engine.provider'] ?? 'local';
   const hosted = { name: 'model', ok: true, detail: `${provider}, ${settings['engine.model'] ?? 'with no model set'}` };
-  const gitFound = await git(root, ['--version']).then(
-    (version): Finding => ({ name: 'git', ok: true, detail: version.replace('git version ', '') }),
-    (): Finding => ({
-      name: 'git',
-      ok: false,
-      detail: 'not found',
-      next: 'Install it to commit, push, pull and use worktrees.',
-    }),
-  );
+  const version = await git(root, ['--version']).catch(() => undefined);
+  const next = version ? undefined : 'Install it to commit, push, pull and use worktrees.';
   return [
     { name: 'node', ok: true, detail: process.versions.node },
-    gitFound,
+    { name: 'git', ok: Boolean(version), detail: version?.replace('git version ', '') ?? 'not found', next },
     ...problems,
     ...(await checkSandbox(root)),
     ...(provider === 'local' ? await checkLocalEngine() : [hosted]),
@@ -57,8 +50,13 @@ export async function checkStore(project: Project): Promise<Finding[]> {
   if (!readCurrent(store)) await publish(store, { reason: 'doctor', refs: [], current: null });
   const findings: Finding[] = [];
   for (const plan of plans) {
-    for (const branch of listBranches(store, plan).keys())
-      findings.push(...(await checkBranch({ ...project, plan, branch })));
+    for (const branch of listBranches(store, plan).keys()) {
+      const name = `${plan}/${branch}`;
+      const found = await healBranch({ ...project, plan, branch }).catch((error) => [
+        { ok: false, detail: describeError(error) },
+      ]);
+      findings.push(...found.map((finding) => ({ name, ...finding })));
+    }
   }
   if (findings.length > 0) {
     // Stock git refuses to pack a store that holds a corrupt object, or whose log still names a damaged turn.
@@ -71,35 +69,6 @@ export async function checkStore(project: Project): Promise<Finding[]> {
   ];
 }
 
-async function checkBranch(place: Place): Promise<Finding[]> {
-  const name = `${place.plan}/${place.branch}`;
-  try {
-    const { restored, problem, left = '', backTo } = await healBranch(place);
-    const found: Finding[] =
-      restored.length > 0 ? [{ name, ok: true, detail: `restored ${namePaths(restored)} from the project` }] : [];
-    if (!problem) return found;
-    if (!backTo)
-      return [
-        {
-          name,
-          ok: false,
-          detail: `${problem}, and no earlier turn is sound`,
-          next: 'Delete the plan, or pull it again.',
-        },
-      ];
-    const isReadable = await readTurn(place.store, left).then(Boolean, () => false);
-    const next = isReadable
-      ? hint`The damaged turn's other files can still be read: ${operation('git')} show ${shortId(left)}:files/<path>`
-      : undefined;
-    return [
-      ...found,
-      { name, ok: true, detail: `${problem}; went back to the last sound turn, ${shortId(backTo)}`, next },
-    ];
-  } catch (error) {
-    return [{ name, ok: false, detail: describeError(error) }];
-  }
-}
-
 /** The stores whose projects are no longer where they were. */
 function movedProjects(): Finding[] {
   const projects = join(stateHome(), 'projects');
@@ -107,30 +76,14 @@ function movedProjects(): Finding[] {
   const moved = stores.flatMap((dir): Finding[] => {
     const root = ifExists(() => readFileSync(join(dir, 'description'), 'utf8'))?.trimEnd();
     if (!root || existsSync(root)) return [];
-    return [
-      {
-        name: 'old store',
-        ok: true,
-        detail: `of ${root}, which is gone`,
-        next: hint`If it moved here: ${operation('pull')} ${dir}`,
-      },
-    ];
+    const next = hint`If it moved here: ${operation('pull')} ${dir}`;
+    return [{ name: 'old store', ok: true, detail: `of ${root}, which is gone`, next }];
   });
   return moved.slice(0, MOVED_LISTED);
 }
 
-export interface BranchHealth {
-  /** The files whose stored content was damaged, and was found again in the project. */
-  restored: string[];
-  /** What is wrong with the tip that the branch had. */
-  problem?: string;
-  /** The damaged tip, and the sound turn that the branch was taken back to, if there is one. */
-  left?: string;
-  backTo?: string;
-}
-
 /** Checks a branch. If its tip cannot be used, this takes it back to the last turn that can. The project is not touched. */
-async function healBranch(place: Place): Promise<BranchHealth> {
+async function healBranch(place: Place): Promise<Omit<Finding, 'name'>[]> {
   const { store, plan, branch } = place;
   const restored = new Set<string>();
   const left = tipId(place);
@@ -145,7 +98,19 @@ async function healBranch(place: Place): Promise<BranchHealth> {
     break;
   }
   await store.objects.flush();
-  return { restored: [...restored], ...(problem && { problem, left, backTo }) };
+
+  const found =
+    restored.size > 0 ? [{ ok: true, detail: `restored ${namePaths([...restored])} from the project` }] : [];
+  if (!problem) return found;
+  if (!backTo)
+    return [
+      { ok: false, detail: `${problem}, and no earlier turn is sound`, next: 'Delete the plan, or pull it again.' },
+    ];
+  const isReadable = await readTurn(store, left).then(Boolean, () => false);
+  const next = isReadable
+    ? hint`The damaged turn's other files can still be read: ${operation('git')} show ${shortId(left)}:files/<path>`
+    : undefined;
+  return [...found, { ok: true, detail: `${problem}; went back to the last sound turn, ${shortId(backTo)}`, next }];
 }
 
 /** A turn can be used if its own files, and the conversation that leads to it, can be read. */
