@@ -3,9 +3,17 @@
 export { type Blobs, type Change, EXECUTABLE, FILE, LINK, listChanges, sortedChanges } from '../vfs/changeset.ts';
 export { decodeFile } from '../vfs/file-text.ts';
 export { describeChanges, diffStats, formatPatch } from '../vfs/patch.ts';
-export { type Comparison, findComparison, isRange, readDiff } from './actions/review/changes.ts';
+export {
+  type Comparison,
+  findComparison,
+  isRange,
+  pendingCommits,
+  readCommitByCommit,
+  readDiff,
+} from './actions/review/changes.ts';
 export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';
 export { rejectPending } from './plans/apply/reject.ts';
 export { unapply } from './plans/apply/unapply.ts';
+export type { CommitDiff } from './plans/commits.ts';
 export { agentsBehind } from './plans/history/agents-behind.ts';

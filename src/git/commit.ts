@@ -1,22 +1,17 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { either, type Hint, hint, operation, option, PlankError } from '../errors.ts';
+import { commitTree, diffTrees, gitIn, readCommits } from './history.ts';
+import { hooksAmong } from './hooks.ts';
 import { type IndexEntry, inTemporaryDir } from './objects.ts';
+import type { OpenRepository } from './repository.ts';
 import { git, runGit, splitRecords } from './run.ts';
 
 const BY_HAND = either('Commit the changes yourself', hint`run ${operation('unapply')}`);
 /** What `git commit` would conclude, by the file that marks it. */
 const UNFINISHED = { MERGE_HEAD: 'merge', CHERRY_PICK_HEAD: 'cherry-pick', REVERT_HEAD: 'revert' };
 
-/** The user's repository, seen from a project that may be one of its subdirectories. */
-export interface Repository {
-  top: string;
-  gitDir: string;
-  /** The project's path from `top`, ending in a slash, or empty. */
-  prefix: string;
-  /** Absent on a branch that has no commit yet. */
-  head: string | undefined;
-}
+export type Repository = OpenRepository;
 
 /** New entries by their paths from the repository's top; `undefined` removes one. */
 export type IndexUpdate = ReadonlyMap<string, IndexEntry | undefined>;
@@ -41,14 +36,20 @@ export async function requireReadyToCommit(repository: Repository): Promise<void
   for (const [marker, operation] of Object.entries(UNFINISHED)) {
     if (existsSync(join(gitDir, marker))) throw refusal(`a git ${operation} is in progress`, 'Finish or abort it');
   }
-  if (existsSync(join(gitDir, 'index.lock'))) {
-    throw refusal(`another git process holds ${join(gitDir, 'index.lock')}`, 'Wait for it to end');
-  }
+  requireUnlockedIndex(repository);
   const [unmerged] = await Promise.all([
     git(top, ['ls-files', '--unmerged']),
     requireIdentity(repository, hint`leave out ${option('commit')}`),
   ]);
   if (unmerged) throw refusal('git has unmerged files', 'Settle them');
+}
+
+export function requireUnlockedIndex({ gitDir }: Repository): void {
+  const lock = join(gitDir, 'index.lock');
+  if (existsSync(lock))
+    throw new PlankError('failed', `Cannot commit: another git process holds ${lock}.`, {
+      next: 'Wait for it to end.',
+    });
 }
 
 export async function requireIdentity({ top }: Repository, orElse: Hint): Promise<void> {
@@ -89,6 +90,8 @@ export function commitOntoHead(
     }
     await git(top, head ? ['read-tree', '--reset', '-i', head] : ['read-tree', '--empty'], { env });
     await updateIndex(repository, update, env);
+    const apart = { ...repository, env };
+    const users = (await hooksAmong(repository, 'pre-commit')).length > 0 ? await findUncommitted(apart) : undefined;
     if ((await openRepository(top)).head !== head) throw headMoved();
     const { code, stdout, stderr } = await runGit(top, ['commit', '-q', '-F', '-'], { env, input: message, started });
 
@@ -105,8 +108,42 @@ export function commitOntoHead(
       await git(top, ['update-ref', '-m', 'plank: take back a commit on the wrong parent', 'HEAD', parent.id, last.id]);
       throw headMoved();
     }
-    return last.id;
+    return users ? withoutUncommitted(apart, last.id, users) : last.id;
   });
+}
+
+/** The tree that is about to be committed, and the files that hold something of the user's beyond it. */
+interface Uncommitted {
+  tree: string;
+  paths: Set<string>;
+}
+
+async function findUncommitted(repository: Repository): Promise<Uncommitted> {
+  const listing = await gitIn(repository, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']);
+  return { tree: await gitIn(repository, ['write-tree']), paths: new Set(splitRecords(listing)) };
+}
+
+/** Replaces a commit into which a hook has staged the user's own edits with one that lacks them. */
+async function withoutUncommitted(repository: Repository, id: string, { tree, paths }: Uncommitted): Promise<string> {
+  const taken = (await diffTrees(repository, tree, id)).filter(({ path }) => paths.has(path));
+  const [commit] = taken.length > 0 ? await readCommits(repository, [id]) : [];
+  if (!commit) return id;
+  await gitIn(repository, ['read-tree', id]);
+  await updateIndex(
+    { ...repository, head: id },
+    new Map(taken.map(({ path, before }) => [path, before])),
+    repository.env ?? {},
+  );
+  const amended = await commitTree(repository, { ...commit, tree: await gitIn(repository, ['write-tree']) });
+  await gitIn(repository, [
+    'update-ref',
+    '-m',
+    'plank: leave out uncommitted edits that a hook staged',
+    'HEAD',
+    amended,
+    id,
+  ]);
+  return amended;
 }
 
 function headMoved(): PlankError {

@@ -16,8 +16,12 @@ export interface IndexEntry extends GitEntry {
 }
 
 /** The files of a commit that lie under `dir`, by their paths from there. */
-export async function treeEntries(dir: string, commit: string | undefined): Promise<Map<string, GitEntry>> {
-  const listing = commit ? await git(dir, ['ls-tree', '-r', '-z', commit]) : '';
+export async function treeEntries(
+  dir: string,
+  commit: string | undefined,
+  env?: NodeJS.ProcessEnv,
+): Promise<Map<string, GitEntry>> {
+  const listing = commit ? await git(dir, ['ls-tree', '-r', '-z', commit], { env }) : '';
   return parseEntries(listing, ([mode = '', , oid = '']) => ({ mode, oid }));
 }
 
@@ -41,11 +45,15 @@ function parseEntries<T>(listing: string, parse: (fields: string[]) => T): Map<s
 }
 
 /** The contents of blobs, read by one process. */
-export async function readBlobs(dir: string, oids: readonly string[]): Promise<Map<string, Buffer>> {
+export async function readBlobs(
+  dir: string,
+  oids: readonly string[],
+  env?: NodeJS.ProcessEnv,
+): Promise<Map<string, Buffer>> {
   const contents = new Map<string, Buffer>();
   if (oids.length === 0) return contents;
   const wanted = [...new Set(oids)];
-  const output = await gitBytes(dir, ['cat-file', '--batch=%(objectsize)'], { input: `${wanted.join('\n')}\n` });
+  const output = await gitBytes(dir, ['cat-file', '--batch=%(objectsize)'], { env, input: `${wanted.join('\n')}\n` });
   let at = 0;
   for (const oid of wanted) {
     const start = output.indexOf('\n', at) + 1;
@@ -59,13 +67,13 @@ export async function readBlobs(dir: string, oids: readonly string[]): Promise<M
 }
 
 /** Stores bytes as they are, by one process, and gives their ids in order. */
-export async function writeBlobs(dir: string, contents: readonly Buffer[]): Promise<string[]> {
+export async function writeBlobs(dir: string, contents: readonly Buffer[], env?: NodeJS.ProcessEnv): Promise<string[]> {
   if (contents.length === 0) return [];
   return inTemporaryDir(async (scratch) => {
     for (const [index, bytes] of contents.entries())
       atPath(scratch, () => writeFileSync(join(scratch, String(index)), bytes));
     const input = contents.map((_, index) => `${join(scratch, String(index))}\n`).join('');
-    return (await git(dir, ['hash-object', '-w', '--no-filters', '--stdin-paths'], { input })).split('\n');
+    return (await git(dir, ['hash-object', '-w', '--no-filters', '--stdin-paths'], { env, input })).split('\n');
   });
 }
 
@@ -73,7 +81,7 @@ export async function writeBlobs(dir: string, contents: readonly Buffer[]): Prom
 export type Cleaner = (path: string, bytes: Buffer, stored: Buffer | undefined) => Promise<Buffer>;
 
 /** A cleaner for these paths. It starts git only for content that a filter or a line-ending rule could change. */
-export async function cleanerFor(dir: string, paths: readonly string[]): Promise<Cleaner> {
+export async function cleanerFor(dir: string, paths: readonly string[], env?: NodeJS.ProcessEnv): Promise<Cleaner> {
   const names = ['filter', 'ident', 'working-tree-encoding', 'text'];
   const input = paths.map((path) => `${path}\0`).join('');
   const records = splitRecords(await git(dir, ['check-attr', '-z', '--stdin', ...names], { input }));
@@ -89,8 +97,14 @@ export async function cleanerFor(dir: string, paths: readonly string[]): Promise
     const mayLoseCr = bytes.includes('\r\n') && (alwaysText.has(path) || !stored?.includes('\r\n'));
     if (!mayLoseCr && !filtered.has(path)) return bytes;
     const hash = ['-c', 'core.safecrlf=false', 'hash-object', '-w', '--stdin', `--path=${path}`];
-    return gitBytes(dir, ['cat-file', 'blob', await git(dir, hash, { input: bytes })]);
+    return gitBytes(dir, ['cat-file', 'blob', await git(dir, hash, { env, input: bytes })], { env });
   };
+}
+
+/** Turns what git stores for a path into what a checkout would write. */
+export async function smudge(dir: string, path: string, bytes: Buffer, env?: NodeJS.ProcessEnv): Promise<Buffer> {
+  const [oid = ''] = await writeBlobs(dir, [bytes], env);
+  return gitBytes(dir, ['cat-file', '--filters', `--path=${path}`, oid], { env });
 }
 
 export async function inTemporaryDir<T>(work: (dir: string) => Promise<T>): Promise<T> {

@@ -32,3 +32,28 @@ export function findRepository(directory: string): Repository | undefined {
       : undefined;
   });
 }
+
+/** The user's repository as git describes it, seen from a project that may be one of its subdirectories. */
+export interface OpenRepository {
+  top: string;
+  gitDir: string;
+  /** The project's path from `top`, ending in a slash, or empty. */
+  prefix: string;
+  /** Absent on a branch that has no commit yet. */
+  head: string | undefined;
+  /** Sends git to objects or an index that are not the repository's own. */
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A move of the user's git branch that commands have made in a sandbox. */
+export interface PendingCommits {
+  /** The user's HEAD at the time, unless it had no commit yet. */
+  base?: string;
+  tip: string;
+  /** The blobs that hold the new objects, as git packs. Each may build on those before it. */
+  packs: string[];
+  /** The id of the user's merge, rebase or cherry-pick, if this ends one. */
+  concludes?: string;
+  /** Set once the files have been applied without the commits. A commit of the user's then takes their place. */
+  written?: boolean;
+}

@@ -7,3 +7,14 @@ export function fenced(text: string, language = ''): string {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** What the patch of a pending merge, or of a rebased or amended commit, is compared with. */
+export function commitRemark(kind: string, files: number): string | undefined {
+  if (kind === 'merge')
+    return files > 0 ? "A merge. It differs from git's own merge like this:" : 'A merge, exactly as git makes it.';
+  if (kind === 'copy')
+    return files > 0
+      ? 'Rewritten. It differs from the original, as git replays it, like this:'
+      : 'Rewritten, with the same changes as the original.';
+  return undefined;
+}

@@ -29,7 +29,7 @@ import { listed } from './notes.ts';
 import { type Effects, noEffects, type ShellOptions } from './options.ts';
 import { Pipes } from './process/pipes.ts';
 import { Supervisor } from './process/supervisor.ts';
-import { collect } from './sync/collect.ts';
+import { collect, type FindSparse } from './sync/collect.ts';
 import { type Contents, type Copy, DELETED, pendingId, UNREAD } from './sync/contents.ts';
 import { ignoreParser } from './sync/ignored.ts';
 import { findHidden, indexProject, type ProjectIndex } from './sync/project-index.ts';
@@ -56,7 +56,7 @@ export interface Sandbox {
   /** Settles when its services are ready. */
   services?: Promise<void>;
   /** Finds what commands have written since this was last called, and makes it pending if the shell keeps writes. */
-  collect(workspace: Workspace): Promise<Effects>;
+  collect(workspace: Workspace, findSparse?: FindSparse): Promise<Effects>;
   /** Shows it the user's saves, whatever else has changed around it. `wake` names saved files to tell watchers of. */
   showSaves(workspace: Workspace, wake?: readonly string[]): Promise<void>;
   /** Ends its processes, keeps what outlasts it, and gives the ignored paths that it wrote. */
@@ -158,10 +158,10 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
   };
 
   const namedStrays = new Set<string>();
-  async function collectWrites(workspace: Workspace): Promise<Effects> {
+  async function collectWrites(workspace: Workspace, findSparse?: FindSparse): Promise<Effects> {
     if (options.isPreview) return noEffects();
     const collectedMs = await nextFileSystemTime(opening.shellDir);
-    const effects = await collect(contents, workspace, options.keep);
+    const effects = await collect(contents, workspace, options.keep, findSparse);
     contents.freshMs = collectedMs;
     const strays = (layout.home?.strayWrites() ?? []).filter((path) => !namedStrays.has(path));
     for (const path of strays) namedStrays.add(path);

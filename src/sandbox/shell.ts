@@ -152,11 +152,15 @@ export class Shell {
       const ending = await ended;
       const unread = findUnread?.();
       const isGitChanged = sandbox.supervisor.isAlive && this.git?.hasChanged(sandbox) === true;
-      if (isGitChanged && this.#options.keep) await this.git?.read(sandbox);
-      if (isGitChanged && only !== undefined)
+      const { commits } = workspace;
+      if (isGitChanged) await this.git?.read(sandbox, workspace);
+      if (isGitChanged && only !== undefined && !this.#options.keep)
         this.#note('Writes to .git are dropped: commits, branches and stashes do not last past the command.');
+      // Git cannot be asked once the sandbox has ended.
+      if (only !== undefined) await this.git?.findSparse(sandbox);
 
       const effects = await (only === undefined ? this.#collect(workspace) : this.#rest(workspace));
+      if (workspace.commits !== commits) await this.#settleCommits(workspace, commits, effects);
       const written = [...followed, effects].flatMap((one) => (one.kept ? one.written : []));
       if (isGitChanged || this.git?.isBehind) this.git?.record(workspace, written);
       if (only !== undefined && this.git?.warning) this.#note(this.git.warning);
@@ -218,7 +222,7 @@ export class Shell {
     limits.hidden = contents.showsHidden ? [] : findHidden(index, contents.isHidden);
     showStandIns(contents, limits.hidden, this.#options.variables);
     await this.git?.withhold(sandbox);
-    await this.git?.follow(sandbox);
+    await this.git?.follow(sandbox, workspace);
     return sandbox;
   }
 
@@ -275,7 +279,7 @@ export class Shell {
   checkGit(workspace: Workspace): Promise<void> {
     return this.#inOrder(async () => {
       const sandbox = this.#sandbox;
-      if (sandbox?.supervisor.isAlive && this.#options.keep) await this.git?.read(sandbox, true);
+      if (sandbox?.supervisor.isAlive) await this.git?.read(sandbox, workspace, true);
       this.git?.record(workspace);
     });
   }
@@ -398,7 +402,16 @@ export class Shell {
 
   async #collect(workspace: Workspace): Promise<Effects> {
     this.#hadRules ||= hasPendingRules(workspace);
-    return this.#sandbox?.collect(workspace) ?? noEffects();
+    const sandbox = this.#sandbox;
+    return sandbox?.collect(workspace, async () => this.git?.findSparse(sandbox)) ?? noEffects();
+  }
+
+  /** A command's commits are kept if its files are. Where it wrote none, `keep` is asked about the commits alone. */
+  async #settleCommits(workspace: Workspace, earlier: Workspace['commits'], effects: Effects): Promise<void> {
+    const { keep } = this.#options;
+    if (effects.written.length === 0) effects.kept = typeof keep === 'function' ? await keep([]) : true;
+    if (!effects.kept) workspace.commits = earlier;
+    else this.#note(this.git?.summary ?? 'No commits are pending now.');
   }
 
   /** Does nothing while git is left in the middle of something, since the rules may then be another commit's. */

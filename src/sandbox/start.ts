@@ -104,8 +104,8 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
     backend.confiner === 'seatbelt' ? mkdtempSync('/private/tmp/plank-') : makeDirectory(join(lasting.dir, 'tmp'));
   const bridge = await openAccess(confinement, options, note);
   const gitLaidFor = JSON.stringify([backend.kind, backend.confiner, confinement.gitPlaces]);
-  const readHead = async (): Promise<ProjectHead | undefined> =>
-    lasting.git || !options.keep ? undefined : projectHead(root);
+  const isRestart = gitLaidFor === lasting.gitLaidFor;
+  const readHead = async (): Promise<ProjectHead | undefined> => (isRestart ? undefined : projectHead(root));
   // A mirror copies git as it is now, and an overlay shows it as it is at the start.
   const copiedHead = backend.kind === 'mirror' ? await readHead() : undefined;
   const closeBridge = (error: unknown): never => {
@@ -134,7 +134,7 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
     temporary: lasting.temporary,
     dir: join(lasting.dir, String(++lasting.count)),
     parent: backend.kind === 'mirror' || parent?.layout.overlay ? parent : undefined,
-    isRestart: gitLaidFor === lasting.gitLaidFor,
+    isRestart,
     mirrorDir: () => {
       lasting.mirror ??= claimMirror(sandboxDir(root));
       return lasting.mirror.dir;
@@ -145,7 +145,7 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
     const head = copiedHead ?? (await readHead());
     const sandbox = await laidOut.start().catch(closeBridge);
     lasting.gitLaidFor = gitLaidFor;
-    lasting.git ??= new GitWatch(sandbox, options.scratchDir, head);
+    if (!isRestart) lasting.git = new GitWatch(sandbox, options, head, note);
     for (const text of sandbox.notes) note(text);
     const strays = parent?.layout.home?.strayWrites() ?? [];
     if (strays.length > 0)

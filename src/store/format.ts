@@ -113,8 +113,8 @@ export interface TurnRecord {
   checked?: string;
   /** The hosts that its commands reached. `*` stands for the whole network. */
   hosts?: string[];
-  /** The messages of the commits that the model made in the sandbox, oldest first. */
-  commits?: string[];
+  /** On an apply that landed pending commits, how it moved the project's git branch. A merge or a rewrite `reshapes` it. */
+  landed?: { branch?: string; from?: string; to: string; reshapes?: boolean };
   /** The project's git HEAD. */
   head?: { branch?: string; commit?: string };
   /** On an apply, the commit of each repository inside the project that it wrote to, by directory; '' for none yet. */
@@ -198,6 +198,7 @@ export interface UnsavedTurn {
   changes: Changeset;
   conflicts: readonly Conflict[];
   elsewhere?: Pending['elsewhere'];
+  commits?: Pending['commits'];
   /** What this turn wrote to the project. */
   applied?: Changeset;
 }

@@ -1,5 +1,6 @@
 import { LIMITS } from '../config/limits.ts';
 import { PlankError } from '../errors.ts';
+import type { PendingCommits } from '../git/repository.ts';
 import {
   type Change,
   type Changeset,
@@ -10,7 +11,7 @@ import {
   LINK,
   type Pending,
 } from '../vfs/changeset.ts';
-import { ancestors, isSafePath } from '../vfs/paths.ts';
+import { ancestors, isStorablePath } from '../vfs/paths.ts';
 import { copyState, type State, type StoredTurn, type TurnRecord, type UnsavedTurn } from './format.ts';
 import { DamageError } from './objects.ts';
 import { readOverrides } from './pulled.ts';
@@ -21,7 +22,8 @@ import { readTree, TREE, type TreeEntry, walkTree, writeTree } from './trees.ts'
 type Permissions = Record<string, number>;
 /** `state.json` has only the labels of a conflict's sides. Their versions are in the tree. */
 type NamedConflict = Omit<Conflict, 'sides'> & { labels?: string[] };
-type StateFile = State & Pick<Pending, 'elsewhere'> & { conflicts?: NamedConflict[] };
+type StateFile = State &
+  Pick<Pending, 'elsewhere'> & { conflicts?: NamedConflict[]; commits?: Omit<PendingCommits, 'packs'> };
 type Sides = readonly [base: string, file: string];
 
 const PENDING: Sides = ['base', 'files'];
@@ -64,8 +66,15 @@ export async function writeTurn({ objects }: Store, turn: UnsavedTurn): Promise<
     labels: sides?.map(({ label }) => label),
   }));
   for (const [name, oid] of Object.entries(state.documents)) entries.push([`documents/${name}`, { mode: FILE, oid }]);
+  const { packs = [], ...move } = turn.commits ?? {};
+  for (const [at, oid] of packs.entries()) entries.push([`commits/${at}.pack`, { mode: FILE, oid }]);
   await addJson('turn.json', { ...record, ...(Object.keys(permissions).length > 0 && { permissions }) });
-  await addJson('state.json', { ...state, conflicts: named, elsewhere: elsewhere?.length ? elsewhere : undefined });
+  await addJson('state.json', {
+    ...state,
+    conflicts: named,
+    elsewhere: elsewhere?.length ? elsewhere : undefined,
+    commits: turn.commits && move,
+  });
   return objects.write('commit', commitText(await writeTree(objects, entries), turn));
 }
 
@@ -92,7 +101,7 @@ export async function readHeader(store: Store, id: string): Promise<TurnHeader> 
 
 export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
   const { header, top, permissions } = await readTop(store, id);
-  const { conflicts = [], elsewhere, ...state } = await readJson<StateFile>(store, top, 'state.json');
+  const { conflicts = [], elsewhere, commits, ...state } = await readJson<StateFile>(store, top, 'state.json');
   const changes = await readSides(store, top, PENDING, (path) => permissions[path]);
   const under = async (name: string, sides: Sides): Promise<Changeset | undefined> => {
     const tree = top.get(name);
@@ -108,7 +117,14 @@ export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
     conflicts: withSides(conflicts, versions),
     elsewhere,
     applied,
+    ...(commits && { commits: { ...commits, packs: await readPacks(store, top) } }),
   };
+}
+
+async function readPacks({ objects }: Store, top: Tree): Promise<string[]> {
+  const directory = top.get('commits');
+  const entries = directory ? await readTree(objects, directory.oid) : new Map<string, TreeEntry>();
+  return Array.from({ length: entries.size }, (_, at) => entries.get(`${at}.pack`)?.oid ?? '');
 }
 
 function withSides(conflicts: NamedConflict[], versions: Changeset | undefined): Conflict[] {
@@ -161,7 +177,7 @@ async function readSides(
     const directory = tree.get(name);
     if (!directory) throw new DamageError(`a turn's ${name}/`, 'is missing');
     for await (const [path, { mode, oid }] of walkTree(objects, directory.oid)) {
-      if (!isSafePath(path)) throw new PlankError('failed', `write path escapes workspace: ${path}`);
+      if (!isStorablePath(path)) throw new PlankError('failed', `write path escapes workspace: ${path}`);
       if (mode !== FILE && mode !== EXECUTABLE && mode !== LINK) throw new DamageError(path, `has the mode ${mode}`);
       const bitsOf = (at: string): number => (permissionsOf(`${name}/${at}`) ?? 0) & 0o777;
       const entry: Entry = { mode, oid, ...(bitsOf(path) && { permissions: bitsOf(path) }) };

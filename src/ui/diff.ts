@@ -1,5 +1,6 @@
-import { type Blobs, formatPatch, sortedChanges } from '../engine/changes.ts';
+import { type Blobs, type CommitDiff, formatPatch, sortedChanges } from '../engine/changes.ts';
 import type { Changeset, FileStat } from '../engine/project.ts';
+import { commitRemark } from '../render/text.ts';
 import { type Paint, painter, plural, safeLine, width } from './text.ts';
 
 const BAR_WIDTH = 30;
@@ -11,13 +12,42 @@ const PATH_WIDTH = 50;
  */
 export async function showPatch(changes: Changeset, blobs: Blobs, heading: readonly string[] = []): Promise<void> {
   if (changes.size + heading.length === 0) return;
+  await showPatches([{ heading, changes }], blobs);
+}
+
+/** Several patches, in one pager. */
+export async function showPatches(
+  patches: readonly { heading: readonly string[]; changes: Changeset }[],
+  blobs: Blobs,
+): Promise<void> {
   const { page } = await import('./pager.ts');
   async function* chunks(): AsyncIterable<string | Buffer> {
-    if (heading.length > 0) yield `${heading.join('\n')}\n`;
-    if (process.stdout.isTTY) yield* highlightedPatch(changes, blobs, painter(process.stdout));
-    else yield* formatPatch(changes, blobs);
+    for (const { heading, changes } of patches) {
+      if (heading.length > 0) yield `${heading.join('\n')}\n`;
+      if (process.stdout.isTTY) yield* highlightedPatch(changes, blobs, painter(process.stdout));
+      else yield* formatPatch(changes, blobs);
+    }
   }
   await page(chunks());
+}
+
+/** The lines above a pending commit's patch. */
+export function renderCommit(diff: CommitDiff, paint: Paint): string[] {
+  const { id, author, message } = diff;
+  if (!id) return [paint('yellow', 'Not in any commit'), ''];
+  const body = message
+    .trimEnd()
+    .split('\n')
+    .map((line) => `    ${safeLine(line)}`.trimEnd());
+  const remark = commitRemark(diff.kind, diff.changes.size);
+  return [
+    paint('yellow', `commit ${id}`),
+    `Author: ${safeLine(author ?? '')}`,
+    '',
+    ...body,
+    '',
+    ...(remark ? [remark] : []),
+  ];
 }
 
 /** A line for each file and one for the total, as `git diff --stat` prints them. */

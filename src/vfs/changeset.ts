@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { PendingCommits } from '../git/repository.ts';
 
 export const FILE = '100644';
 export const EXECUTABLE = '100755';
@@ -67,6 +68,7 @@ export interface Pending {
   conflicts: readonly Conflict[];
   /** The changes that are kept as they were made on a git branch, while the project is on another. */
   elsewhere?: readonly { path: string; gitBranch: string }[];
+  commits?: PendingCommits;
 }
 
 /** Where the contents of entries are kept. */

@@ -21,6 +21,7 @@ type Incoming = StoredConflict & { change: Change };
 /** The project as it is now, seen through what a turn left pending. */
 export async function openWorkspace(root: string, blobs: Blobs, pending: Pending): Promise<Workspace> {
   const workspace = new Workspace(root, blobs);
+  workspace.commits = pending.commits;
   await layOver(workspace, pending);
   return workspace;
 }

@@ -4,8 +4,16 @@ import { isAbsolute, relative, resolve } from 'node:path';
 const GIT_DIRECTORY = /^(\.git|git~1)[. ]*(:.*)?$/i;
 const INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
-/** Whether a changeset may hold this path: relative, in normal form, and under no `.git`. */
+/** The directories in which git and jj keep a repository. */
+export const REPOSITORY_DIRECTORIES = ['.git', '.jj'];
+
+/** Whether a change may be made at this path: relative, in normal form, and under no `.git` or `.jj`. */
 export function isSafePath(path: string): boolean {
+  return isStorablePath(path) && !/(^|\/)\.jj(\/|$)/i.test(path.replace(INVISIBLE, ''));
+}
+
+/** Whether a stored turn may hold this path. Format 1 allowed `.jj`. */
+export function isStorablePath(path: string): boolean {
   const unsafe = (part: string): boolean => part === '' || part === '.' || part === '..';
   const namesGit = (part: string): boolean => GIT_DIRECTORY.test(part.replace(INVISIBLE, ''));
   return !path.includes('\0') && !path.split('/').some(unsafe) && !path.split(/[/\\]/).some(namesGit);

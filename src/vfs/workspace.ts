@@ -2,6 +2,7 @@ import { type Dirent, readdirSync, type Stats } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { LIMITS, tooLarge } from '../config/limits.ts';
 import { ifExists, PlankError } from '../errors.ts';
+import type { PendingCommits } from '../git/repository.ts';
 import {
   type Blobs,
   type Change,
@@ -60,6 +61,9 @@ export class Workspace {
   /** The git branch that the project was on when a turn's changes were laid over it. */
   gitBranch?: string;
 
+  /** What commands have done to the git branch. The files of these commits are among the changes, like any others. */
+  commits?: PendingCommits;
+
   constructor(root: string, blobs: Blobs) {
     this.root = root;
     this.blobs = blobs;
@@ -89,7 +93,8 @@ export class Workspace {
       if (marked || this.#conflicts.has(path)) conflicts.push({ path, marked, ...(sides && { sides }) });
     }
     const elsewhere = [...this.#elsewhere].map(([path, { gitBranch }]) => ({ path, gitBranch }));
-    return { changes, conflicts, ...(elsewhere.length > 0 && { elsewhere }) };
+    const { commits } = this;
+    return { changes, conflicts, ...(elsewhere.length > 0 && { elsewhere }), ...(commits && { commits }) };
   }
 
   /**

@@ -6,7 +6,7 @@ import { type Applied, applyPending, listChanges } from '../../engine/changes.ts
 import { findPlace, namePaths } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderChanges } from '../../ui/history.ts';
-import { plural } from '../../ui/text.ts';
+import { plural, safeLine } from '../../ui/text.ts';
 
 export default class Apply extends PlankCommand<typeof Apply> {
   static override summary = 'Write the pending changes to the project, all or nothing';
@@ -22,7 +22,11 @@ export default class Apply extends PlankCommand<typeof Apply> {
   static override strict = false;
   static override args = { paths: optionalArg('Files or directories; all that is pending if there are none') };
   static override flags = {
-    commit: Flags.boolean({ char: 'c', summary: "Also commit the plan's changes, and only those", allowNo: true }),
+    commit: Flags.boolean({
+      char: 'c',
+      summary: "Also land the pending commits, and commit the plan's other changes",
+      allowNo: true,
+    }),
     markers: Flags.boolean({ summary: 'Write conflict markers instead of refusing' }),
     patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
     ...setupFlag,
@@ -44,14 +48,22 @@ export default class Apply extends PlankCommand<typeof Apply> {
       : nothing;
     const changes = listChanges(applied.changes);
     const committed = applied.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
+    const moved =
+      applied.commit &&
+      applied.landed &&
+      `Git is now at ${applied.commit.slice(0, 8)}. That ${safeLine(applied.landed)}`;
+    const none = applied.commit
+      ? `Committed ${applied.commit.slice(0, 8)}.`
+      : patch
+        ? 'Nothing was applied.'
+        : 'There is nothing to apply.';
+    const files = [
+      `Applied ${plural(changes.length, 'file')}${moved ? '' : committed}:`,
+      ...renderChanges(changes, this.paint),
+    ];
     this.report(
       { turn: applied.turn?.id ?? null, changes, conflicts: applied.marked, commit: applied.commit ?? null },
-      () =>
-        changes.length > 0
-          ? [`Applied ${plural(changes.length, 'file')}${committed}:`, ...renderChanges(changes, this.paint)]
-          : patch
-            ? 'Nothing was applied.'
-            : 'There is nothing to apply.',
+      () => (changes.length > 0 ? [...files, ...(moved ? [moved] : [])] : moved || none),
     );
     if (applied.marked.length > 0) this.user.notice(`Settle the conflict markers in ${namePaths(applied.marked, 10)}.`);
   }

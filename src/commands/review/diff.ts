@@ -2,10 +2,19 @@ import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
 import { jsonFlag } from '../../cli/flags.ts';
 import { pageFlags, uiFlag } from '../../cli/review-flags.ts';
-import { agentsBehind, describeChanges, diffStats, isRange, listChanges, readDiff } from '../../engine/changes.ts';
-import { type Changeset, findPlace, namePaths, type Place } from '../../engine/project.ts';
+import {
+  agentsBehind,
+  describeChanges,
+  diffStats,
+  isRange,
+  listChanges,
+  pendingCommits,
+  readCommitByCommit,
+  readDiff,
+} from '../../engine/changes.ts';
+import { type Changeset, findPlace, namePaths, type Place, type Project } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
-import { renderStat, showPatch } from '../../ui/diff.ts';
+import { renderCommit, renderStat, showPatch, showPatches } from '../../ui/diff.ts';
 import { typed } from '../../ui/terms.ts';
 import { plural, safeLine } from '../../ui/text.ts';
 
@@ -22,6 +31,10 @@ export default class Diff extends PlankCommand<typeof Diff> {
   static override flags = {
     stat: Flags.boolean({ summary: 'Count the changed lines of each file', exclusive: ['name-only'] }),
     'name-only': Flags.boolean({ summary: 'List the changed files' }),
+    commits: Flags.boolean({
+      summary: 'Go commit by commit, without what a merge or a rebase only brought along',
+      exclusive: ['name-only', 'ui'],
+    }),
     'exit-code': Flags.boolean({ summary: 'Exit with 1 if anything differs' }),
     ...jsonFlag,
     ...uiFlag,
@@ -38,6 +51,9 @@ export default class Diff extends PlankCommand<typeof Diff> {
     const paths = words.slice(range ? 1 : 0);
 
     const project = await this.project();
+    if (flags.commits && range)
+      throw new PlankError('usage', '--commits is for the pending changes, and takes no range.');
+    if (flags.commits) return this.showCommits(project, paths);
     const { changes, conflicts } = await readDiff(project, range, paths);
     const place = findPlace(project);
     const agents = place && !range && !flags.json ? await agentsBehind(place, changes) : [];
@@ -45,10 +61,36 @@ export default class Diff extends PlankCommand<typeof Diff> {
     if (!editor) await this.show(project, changes, conflicts);
     else if (changes.size > 0)
       await editor.showChanges(`${plural(changes.size, 'file')} ${range ? `changed in ${range}` : 'pending'}`, changes);
+    const commits = place && !range && !flags.json ? await pendingCommits(place) : undefined;
+    if (commits) {
+      const mixed = commits.required ? ' These files include what that brings along.' : '';
+      this.user.notice(`The plan ${commits.summary}.${mixed} See each commit with ${typed('diff')} --commits.`);
+    }
     if (conflicts.length > 0) this.user.notice(`In conflict: ${namePaths(conflicts)}. Run ${typed('resolve')}.`);
     const nothing = `Nothing ${range ? 'differs' : 'is pending'}${paths.length > 0 ? ` at ${namePaths(paths)}` : ''}.`;
-    if (changes.size === 0 && (editor || process.stdout.isTTY)) this.print(safeLine(nothing));
+    if (changes.size === 0 && !commits && (editor || process.stdout.isTTY)) this.print(safeLine(nothing));
     if (flags['exit-code'] && changes.size > 0) process.exitCode = 1;
+  }
+
+  async showCommits(project: Project, paths: string[]): Promise<void> {
+    const { json, stat, 'exit-code': exitCode } = this.flags;
+    const { blobs } = project.store;
+    const diffs = await readCommitByCommit(project, paths);
+    if (exitCode && diffs.length > 0) process.exitCode = 1;
+    if (json) {
+      const commits = diffs.map(async (diff) => ({
+        ...diff,
+        changes: await describeChanges(diff.changes, blobs, !stat),
+      }));
+      return this.report({ commits: await Promise.all(commits) }, () => []);
+    }
+    const patches = diffs.map((diff, at) => ({
+      ...diff,
+      heading: [...(at > 0 ? [''] : []), ...renderCommit(diff, this.paint)],
+    }));
+    if (!stat) return showPatches(patches, blobs);
+    for (const { heading, changes } of patches)
+      this.print([...heading, ...renderStat(await diffStats(changes, blobs), this.paint)]);
   }
 
   async show({ store: { blobs } }: Pick<Place, 'store'>, changes: Changeset, conflicts: string[]): Promise<void> {

@@ -7,29 +7,31 @@ import { renderChanges } from '../../ui/history.ts';
 import { plural, safeLine } from '../../ui/text.ts';
 
 export default class ExportBranch extends PlankCommand<typeof ExportBranch> {
-  static override summary = 'Commit the pending changes to a new git branch, on top of HEAD';
+  static override summary = 'Put the pending commits and changes on a new git branch';
   static override description =
     'Your files, the index and the current git branch stay as they are, and the changes stay pending. The exit code ' +
     'is 3 if they cannot be parted from your uncommitted ones.';
   static override examples = [
     'plank export-branch fix-totals',
+    'plank export-branch add-taxes --onto fix-totals',
     'plank export-branch fix-totals --force -m "Fix totals"',
   ];
   static override args = { name: requiredArg('A name for it in git') };
   static override flags = {
     force: Flags.boolean({ summary: 'Move the git branch if it exists' }),
+    onto: Flags.string({ summary: 'Build on this git branch or commit, in place of HEAD', helpValue: '<branch>' }),
     ...messageFlags,
     ...jsonFlag,
   };
 
   async run(): Promise<void> {
-    const options = { force: this.flags.force, ...messageOptions(this) };
+    const options = { force: this.flags.force, onto: this.flags.onto, ...messageOptions(this) };
     const exported = await exportBranch(await this.place(), this.args.name, options);
-    const { branch, commit, replaced, message, changes } = exported;
+    const { branch, replaced, commits, changes } = exported;
     const moved = replaced ? `, which was at ${replaced.slice(0, 8)}` : '';
     this.report(exported, () => [
       `Committed ${plural(changes.length, 'file')} to the git branch ${safeLine(branch)}${moved}:`,
-      `${this.paint('yellow', commit.slice(0, 8))} ${safeLine(message.split('\n', 1)[0] ?? '')}`,
+      ...commits.map(({ id, subject }) => `${this.paint('yellow', id.slice(0, 8))} ${safeLine(subject)}`),
       ...renderChanges(changes, this.paint),
     ]);
   }

@@ -16,24 +16,34 @@ export default class Reject extends PlankCommand<typeof Reject> {
   static override args = { paths: optionalArg('Files or directories') };
   static override flags = {
     all: Flags.boolean({ summary: 'Drop all that is pending' }),
+    commits: Flags.boolean({
+      summary: 'Drop the pending git commits, and keep their files pending',
+      exclusive: ['all', 'patch'],
+    }),
     patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
     ...jsonFlag,
   };
 
   async run(): Promise<void> {
-    const { all, patch, yes } = this.flags;
-    if (all && this.words.length > 0) throw new PlankError('usage', 'Give either paths or --all.');
+    const { all, commits, patch, yes } = this.flags;
+    if ((all || commits) && this.words.length > 0)
+      throw new PlankError('usage', `Give either paths or --${all ? 'all' : 'commits'}.`);
     const place = await this.place();
-    if (!all && !patch && this.words.length === 0) {
-      const { length } = (await readStatus(place)).status.changes;
-      const question = `Reject all that is pending (${plural(length, 'file')})?`;
-      if (length > 0 && !(await this.user.confirm(question, 'Name the paths, or pass --all or --yes.'))) return;
+    if (!all && !commits && !patch && this.words.length === 0) {
+      const { changes, commits: inGit } = (await readStatus(place)).status;
+      const question = `Reject all that is pending (${plural(changes.length, 'file')}${inGit ? ', and the commits' : ''})?`;
+      if (
+        (changes.length > 0 || inGit) &&
+        !(await this.user.confirm(question, 'Name the paths, or pass --all or --yes.'))
+      )
+        return;
     }
     const keep = patch ? (await import('../../ui/hunks.ts')).hunksToKeep(place.store.blobs, yes) : undefined;
-    const { turn, paths } = await rejectPending(place, { paths: this.words, keep });
+    const { turn, paths, commits: hadCommits } = await rejectPending(place, { paths: this.words, keep, commits });
+    const rejected = [...(hadCommits ? ['the commits'] : []), ...paths];
     this.report({ turn: turn?.id ?? null, paths }, () =>
       turn
-        ? `Rejected ${safeLine(namePaths(paths, 10))}. To take that back: ${typed('undo-verdict')} ${turn.id.slice(0, 8)}`
+        ? `Rejected ${safeLine(namePaths(rejected, 10))}. To take that back: ${typed('undo-verdict')} ${turn.id.slice(0, 8)}`
         : patch
           ? 'Nothing was rejected.'
           : 'There is nothing to reject.',

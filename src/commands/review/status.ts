@@ -28,7 +28,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
   }
 
   private describe(status: Status, { id, record, state }: StoredTurn): string[] {
-    const { plan, branch, changes, check, renamed = [], unreadable = [], elsewhere = [] } = status;
+    const { plan, branch, changes, check, commits, renamed = [], unreadable = [], elsewhere = [] } = status;
     const conflicts = status.conflicts.filter((path) => !unreadable.includes(path));
     const { paint } = this;
     const outcome = renderOutcome({ status: record.status }, paint);
@@ -51,15 +51,25 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
         safeLine(`Already so here, and still pending on the git branch ${gitBranch}: ${namePaths(paths, 10)}`),
       );
     }
+    if (commits) {
+      lines.push(`${paint(commits.rewrites ? 'yellow' : 'bold', 'In git')}, the plan ${safeLine(commits.summary)}`);
+      for (const { id, subject } of commits.list)
+        lines.push(`  ${paint('yellow', id.slice(0, 8))} ${safeLine(subject)}`);
+      if (commits.obstacle) lines.push(`${paint('red', 'The commits cannot land')}: ${safeLine(commits.obstacle)}`);
+    }
+    const there = this.placeFlags;
+    const toLand = commits?.obstacle
+      ? `${typed('reject')} --commits${there}`
+      : commits && `${typed('diff')} --commits${there}, ${typed('apply')} --commit${there}`;
+    if (changes.length === 0 && toLand) return [...lines, `Next: ${toLand}`];
     if (changes.length === 0) return [...lines, `Nothing is pending${elsewhere.length > 0 ? ' here' : ''}.`];
     lines.push(`${plural(changes.length, 'file')} pending:`);
     const marked = conflicts.map((path) => `  ${paint('red', 'conflict')}  ${safeLine(path)}`);
     marked.push(...unreadable.map((path) => `  ${paint('red', 'cannot be read')}  ${safeLine(path)}`));
-    const there = this.placeFlags;
     const next =
       conflicts.length > 0
         ? `${typed('resolve')}${there}, or ${typed('apply')} --markers${there}`
-        : `${typed('diff')}${there}, ${typed('apply')}${there}`;
+        : (toLand ?? `${typed('diff')}${there}, ${typed('apply')}${there}`);
     return [...lines, ...renderChanges(changes, paint), ...marked, `Next: ${next}`];
   }
 }

@@ -7,10 +7,14 @@ export default class Unapply extends PlankCommand<typeof Unapply> {
   static override summary = 'Take the last apply out of the project, and make it pending again';
 
   async run(): Promise<void> {
-    const { turn, written } = await unapply(await this.place());
+    const { turn, written, movedBack } = await unapply(await this.place());
     const paths = [...written.keys()].sort();
-    this.report({ turn: turn.id, paths }, () =>
-      paths.length > 0 ? `Pending again: ${safeLine(namePaths(paths, 10))}` : 'The project no longer held that apply.',
-    );
+    const pending = [...(movedBack ? ['the commits'] : []), ...paths];
+    this.report({ turn: turn.id, paths, ...(movedBack && { head: movedBack.from ?? null }) }, () => [
+      ...(movedBack ? [`The git branch is back at ${movedBack.from?.slice(0, 8) ?? 'no commit'}.`] : []),
+      pending.length > 0
+        ? `Pending again: ${safeLine(namePaths(pending, 10))}`
+        : 'The project no longer held that apply.',
+    ]);
   }
 }

@@ -172,7 +172,7 @@ async function adopt(
   if (place.asked.branch === undefined) await checkout(place, branch);
   if (!request.apply && !planConfig((await readTip(there)).state.config)['auto-apply']) return undefined;
   const { changes, commit } = await applyUnattended(there, { commit: request.commit, setup: request.setup, writer });
-  return changes.size > 0 ? { paths: [...changes.keys()].sort(), commit } : undefined;
+  return changes.size > 0 || commit ? { paths: [...changes.keys()].sort(), commit } : undefined;
 }
 
 function oneQuestionAtATime(user: User): User {

@@ -57,6 +57,7 @@ export async function execOnWorkspace(project: Project, command: Command, option
   const started = await createPlan(project, { about: options.summary });
   await recordTurn(started, 'exec', async (draft) => {
     await layOver(draft.workspace, workspace.pending());
+    draft.workspace.commits = workspace.commits;
     return describeTurn(result, options);
   });
   return result;
@@ -64,7 +65,7 @@ export async function execOnWorkspace(project: Project, command: Command, option
 
 function describeTurn({ written, ending, hosts }: Executed, { summary }: ExecOptions): RecordFields {
   // The command itself may hold a secret, so the model learns only what changed.
-  const content = `The user changed the workspace: ${describeWritten(written)}.`;
+  const content = `The user changed the workspace: ${describeWritten(written) || 'the commits'}.`;
   const status = ending === 'aborted' ? 'interrupted' : 'done';
   return { summary, status, ...(hosts.length > 0 && { hosts }), messages: [{ role: 'user', kind: 'notice', content }] };
 }
@@ -80,7 +81,7 @@ async function runForUser(
   const ask = async (written: readonly Written[]): Promise<boolean> =>
     options.signal?.aborted ||
     user.confirm(
-      `Keep as pending: ${describeWritten(written)}?`,
+      `Keep as pending: ${describeWritten(written) || 'the commits'}?`,
       hint`Pass ${option('keep')} or ${option('no-keep')}.`,
     );
   const known = scratchPaths(site);
@@ -93,7 +94,7 @@ async function runForUser(
   for (const note of notes) user.notice(note);
   const fresh = result.scratch.filter((path) => !known.includes(path));
   if (fresh.length > 0) user.notice(describeScratch(fresh));
-  if (kept) user.notice(`Now pending: ${describeWritten(written)}.`);
+  if (kept && written.length > 0) user.notice(`Now pending: ${describeWritten(written)}.`);
   else if (written.length > 0)
     user.notice([`Dropped: ${describeWritten(written)}.`, keep ? '' : hint`${option('keep')} makes writes pending.`]);
   return result;

@@ -1,13 +1,22 @@
 import { hint, operation, PlankError } from '../../errors.ts';
-import { checkBranch, commitToBranch } from '../../git/branch.ts';
-import { openRepository, requireIdentity } from '../../git/commit.ts';
+import { checkBranch, setBranch, treeWith } from '../../git/branch.ts';
+import { openRepository, type Repository, requireIdentity } from '../../git/commit.ts';
 import { projectHead } from '../../git/head.ts';
-import { filterChanges, listChanges } from '../../vfs/changeset.ts';
+import { commitTree, diffTrees, isAncestor, readCommits, replay, revList } from '../../git/history.ts';
+import { type BranchMove, describeMove, lineOf, summarize, withPendingCommits } from '../../git/pending.ts';
+import { runGit } from '../../git/run.ts';
+import { filterChanges, type listChanges } from '../../vfs/changeset.ts';
 import { entriesOntoHead } from '../plans/apply/commit.ts';
+import { guardCommits, refuseLostLfsFiles } from '../plans/apply/commit-guards.ts';
+import { bringIn, finishCommits, MESSAGE_UNUSED, refuseObstacle, withRemainder } from '../plans/apply/land.ts';
 import { commitMessage, type MessageOptions } from '../plans/apply/message.ts';
+import { remainderOf } from '../plans/apply/remainder.ts';
+import { permitApply } from '../plans/permissions.ts';
 import type { Place } from '../plans/place.ts';
-import { holdBranch, namePaths, openDraft } from '../plans/record.ts';
+import { type Draft, holdBranch, namePaths, openDraft } from '../plans/record.ts';
 import { noticeGitBranch } from '../plans/status.ts';
+
+const SET_IDENTITY = 'set GIT_AUTHOR_* and GIT_COMMITTER_*';
 
 export interface ExportedBranch {
   /** The git branch. */
@@ -16,44 +25,141 @@ export interface ExportedBranch {
   parent: string | null;
   /** Where `--force` moved it from. */
   replaced: string | null;
+  /** The last commit's. */
   message: string;
+  commits: { id: string; subject: string }[];
   changes: ReturnType<typeof listChanges>;
 }
 
-/** Commits the pending changes to a git branch of their own, on top of HEAD. They stay pending. */
-export function exportBranch(
-  target: Place,
-  name: string,
-  { force = false, ...wording }: MessageOptions & { force?: boolean } = {},
-): Promise<ExportedBranch> {
+export interface ExportOptions extends MessageOptions {
+  force?: boolean;
+  /** The git branch or commit to build on, in place of HEAD. */
+  onto?: string;
+}
+
+/** Puts the pending commits, and one more for the other changes, on a git branch of their own. All stays pending. */
+export function exportBranch(target: Place, name: string, options: ExportOptions = {}): Promise<ExportedBranch> {
   return holdBranch(target, 'export-branch', async (place) => {
     const { root, store, user } = place;
     if (!(await projectHead(root)))
       throw new PlankError('failed', 'There is no git repository to make a branch in.', { next: 'Run git init.' });
     const repository = await openRepository(root);
-    const replaced = (await checkBranch(repository, name, force)) ?? null;
-    const { tip, workspace, state } = await openDraft(place);
-    const { changes, conflicts } = workspace;
+    const replaced = (await checkBranch(repository, name, options.force ?? false)) ?? null;
+    const onto = options.onto === undefined ? undefined : await findCommit(repository, options.onto);
+    const draft = await openDraft(place);
+    const { conflicts, commits } = draft.workspace;
     if (conflicts.length > 0) {
       throw new PlankError('conflict', `The plan is in conflict at ${namePaths(conflicts)}. No branch was made.`, {
         next: hint`Run ${operation('resolve')}.`,
       });
     }
-    if (state.proposals.length > 0)
+    if (draft.state.proposals.length > 0)
       user.notice(['Proposed edits are left out.', hint`Run ${operation('build')} to make them pending.`]);
-    if (changes.size === 0) throw new PlankError('failed', 'Nothing is pending, so no branch was made.');
-    await requireIdentity(repository, 'set GIT_AUTHOR_* and GIT_COMMITTER_*');
-    await noticeGitBranch(place, tip);
 
-    const entries = await entriesOntoHead(repository, store.blobs, changes, 'reject that file');
-    if (entries.size === 0)
-      throw new PlankError('failed', 'No branch was made: git ignores these changes, or HEAD has them already.');
-    const exported = filterChanges(changes, (path) => entries.has(repository.prefix + path));
-    const left = [...changes.keys()].filter((path) => !exported.has(path));
-    if (left.length > 0)
-      user.notice(`Git ignores the change to ${namePaths(left)}, or HEAD has it, so it is left out.`);
-    const { text: message } = await commitMessage(place, tip, exported, wording);
-    const commit = await commitToBranch(repository, entries, { name, message, force });
-    return { branch: name, commit, parent: repository.head ?? null, replaced, message, changes: listChanges(exported) };
+    const publish = async (pending: BranchMove | undefined): Promise<ExportedBranch> => {
+      const built = await (pending
+        ? commitRemainder(place, draft, pending, options)
+        : commitFiles(place, draft, repository, options));
+      const move = onto ? await moveOnto(built, onto, options.onto ?? '') : built;
+      const users = await bringIn(move.repository, move.tip);
+      // No commit hook runs, since a hook would judge the working files and not these trees.
+      const commit = await finishCommits(users, move);
+      await setBranch(users, name, commit, options.force ?? false);
+      const made = await readCommits(
+        users,
+        await revList(users, '--topo-order', '--reverse', commit, move.from && `^${move.from}`),
+      );
+      const changes = (await diffTrees(users, move.from, commit)).map(({ path, before, after }) => ({
+        path: path.startsWith(users.prefix) ? path.slice(users.prefix.length) : path,
+        change: before ? (after ? ('modified' as const) : ('deleted' as const)) : ('added' as const),
+      }));
+      const list = made.map(({ id, subject }) => ({ id, subject }));
+      return {
+        branch: name,
+        commit,
+        parent: move.from ?? null,
+        replaced,
+        message: made.at(-1)?.message ?? '',
+        commits: list,
+        changes,
+      };
+    };
+    return commits ? withPendingCommits(root, store.blobs, commits, publish) : publish(undefined);
   });
+}
+
+async function findCommit({ top }: Repository, name: string): Promise<string> {
+  const { code, stdout } = await runGit(top, [
+    'rev-parse',
+    '--quiet',
+    '--verify',
+    '--end-of-options',
+    `${name}^{commit}`,
+  ]);
+  if (code !== 0) throw new PlankError('usage', `Git has no branch or commit named ${name}.`);
+  return stdout.toString().trim();
+}
+
+async function commitFiles(
+  place: Place,
+  { tip, workspace }: Draft,
+  repository: Repository,
+  wording: MessageOptions,
+): Promise<BranchMove> {
+  const { changes } = workspace;
+  const { head, prefix } = repository;
+  if (changes.size === 0) throw new PlankError('failed', 'Nothing is pending, so no branch was made.');
+  await requireIdentity(repository, SET_IDENTITY);
+  await noticeGitBranch(place, tip);
+
+  const entries = await entriesOntoHead(repository, place.store.blobs, changes, 'reject that file');
+  if (entries.size === 0)
+    throw new PlankError('failed', 'No branch was made: git ignores these changes, or HEAD has them already.');
+  const exported = filterChanges(changes, (path) => entries.has(prefix + path));
+  const left = [...changes.keys()].filter((path) => !exported.has(path));
+  if (left.length > 0)
+    place.user.notice(`Git ignores the change to ${namePaths(left)}, or HEAD has it, so it is left out.`);
+  const { text: message } = await commitMessage(place, tip, exported, wording);
+  const tree = await treeWith(repository, head, entries);
+  const id = await commitTree(repository, { tree, parents: head ? [head] : [], message }, false);
+  return { repository, from: head, tip: id, own: await readCommits(repository, [id]), incoming: 0, dropped: [] };
+}
+
+async function commitRemainder(
+  place: Place,
+  { tip, workspace }: Draft,
+  move: BranchMove,
+  wording: MessageOptions,
+): Promise<BranchMove> {
+  refuseObstacle(move);
+  await permitApply(place, await guardCommits(place, move));
+  await noticeGitBranch(place, tip);
+  const remainder = await remainderOf(move, place.store.blobs, workspace.changes, 'reject that file');
+  await refuseLostLfsFiles(move);
+  if (!remainder && wording.message !== undefined) place.user.notice(MESSAGE_UNUSED);
+  if (!remainder) return move;
+  await requireIdentity(move.repository, SET_IDENTITY);
+  return withRemainder(move, remainder, (await commitMessage(place, tip, remainder.changes, wording)).text);
+}
+
+async function moveOnto(move: BranchMove, onto: string, name: string): Promise<BranchMove> {
+  const { repository, from, tip, own } = move;
+  if (await isAncestor(repository, onto, tip)) {
+    // After a rebase or a merge, the commits already build on it. Otherwise HEAD's own commits must not come along.
+    if (onto === from || !(await isAncestor(repository, onto, from))) return { ...move, from: onto };
+  }
+  const line = await lineOf(repository, from, tip);
+  if (!line?.every(({ id }) => own.some((commit) => commit.id === id)))
+    throw new PlankError(
+      'usage',
+      `The plan ${summarize(move)}. That cannot be moved onto ${name}, so no branch was made.`,
+    );
+  const replayed = await replay(repository, line, onto);
+  if ('conflicts' in replayed)
+    throw new PlankError(
+      'conflict',
+      `The changes conflict with ${name}, in ${namePaths(replayed.conflicts)}. No branch was made.`,
+    );
+  if (replayed.tip === onto) throw new PlankError('failed', `No branch was made: ${name} has these changes already.`);
+  return describeMove(repository, onto, replayed.tip);
 }

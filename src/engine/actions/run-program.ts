@@ -79,7 +79,7 @@ export async function runProgram(project: Project, words: readonly string[], opt
     // The program has the screen, so what there is to say waits for its end.
     const notices: Hint[] = [];
     const shell = new TurnShell({ ...held, user: { ...user, notice: (text) => notices.push(text) } }, sandbox);
-    const turns = new TurnSeries(held, { ...draft, shell, name, summary, signal });
+    const turns = new TurnSeries(held, { ...draft, name, summary, signal });
     try {
       await turns.begin(tip);
       const opened = await shell.open(root, false, { grant, interactive: true, program: command[0] });

@@ -77,7 +77,6 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
     (error: unknown) => (error instanceof LimitReached && turn.stopped) || endingAfter(error, turn.signal),
   );
   await keepUnanswered(turn);
-  if (turn.shell.commits.length > 0) record.commits = turn.shell.commits;
   if (turn.shell.hosts.size > 0) record.hosts = [...turn.shell.hosts].sort();
   Object.assign(record, { status: ending.status, reason: ending.reason });
   return {

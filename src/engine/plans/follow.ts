@@ -31,6 +31,8 @@ export async function followProject({ root, store }: Project, turn: StoredTurn):
   const visited = [before, await projectHead(root)].map(branchOf);
   keepElsewhere(workspace, pending, branchOf(turn.record.head), visited);
   workspace.gitBranch = visited[0];
+  const { commits } = turn;
+  workspace.commits = commits?.written && commits.base !== before?.commit ? undefined : commits;
   return { workspace, renamed };
 }
 

@@ -7,6 +7,7 @@ import { type ChangeKind, type Changeset, filterChanges, listChanges } from '../
 import { projectPath, realPath } from '../../vfs/disk.ts';
 import { ancestors, withinProject } from '../../vfs/paths.ts';
 import { isCheckOutdated } from './checked.ts';
+import type { CommitsStatus } from './commits.ts';
 import { findPlace, type Project } from './place.ts';
 import { openDraft } from './record.ts';
 import { savedScratchDir } from './scratch.ts';
@@ -26,6 +27,7 @@ export interface Status {
   unreadable?: string[];
   /** The changes that this git branch has already, and that stay pending for the one where they were made. */
   elsewhere?: { path: string; gitBranch: string }[];
+  commits?: CommitsStatus;
   /** Why what is pending may not be meant, such as a stash that a command left. */
   gitWarning?: string;
 }
@@ -46,6 +48,8 @@ export async function readStatus(project: Project): Promise<{ status: Status; ti
   if (renamed.size > 0) status.renamed = [...renamed].map(([to, from]) => ({ from, to }));
   if (unreadable.size > 0) status.unreadable = [...unreadable.keys()].sort();
   if (elsewhere?.length) status.elsewhere = elsewhere;
+  const commits = workspace.commits && (await (await import('./commits.ts')).readCommitsStatus(workspace));
+  if (commits) status.commits = commits;
   const gitWarning = earlierWarning(savedScratchDir(place), workspace);
   return { tip, status: { ...status, ...(gitWarning && { gitWarning }) } };
 }

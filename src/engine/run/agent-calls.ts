@@ -74,6 +74,7 @@ function workspaceTool(tool: Tool): ServedTool {
       return holdBranch(await session.place(), kind, async (place) => {
         const draft = await openDraft(place);
         const before = new Map(draft.workspace.changes);
+        const { commits } = draft.workspace;
         const recording = await startRecording(
           place,
           draft,
@@ -90,7 +91,7 @@ function workspaceTool(tool: Tool): ServedTool {
           });
           const paths = [...(await between(place.store.blobs, before, draft.workspace.changes)).keys()].sort();
           Object.assign(record, { summary: summary(namePaths(paths)), unnamed: unnamedBy(place.root, input, paths) });
-          if (paths.length > 0) await recording.commit();
+          if (paths.length > 0 || draft.workspace.commits !== commits) await recording.commit();
           return result;
         } finally {
           recording.close(signal.aborted ? endingAfter(signal.reason, signal) : { status: 'done', exitCode: 0 });

@@ -127,7 +127,7 @@ async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Prom
       gitWarning,
       writer,
     });
-    if (changes.size > 0) turn.emit({ type: 'applied', paths: [...changes.keys()].sort(), commit });
+    if (changes.size > 0 || commit) turn.emit({ type: 'applied', paths: [...changes.keys()].sort(), commit });
     return {};
   } catch (error) {
     if (error instanceof AfterApplyError) turn.emit({ type: 'applied', paths: error.paths, commit: error.commit });

@@ -4,14 +4,12 @@ import { listChanges } from '../../vfs/changeset.ts';
 import { between } from '../../vfs/lay-over.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { describeWritten } from '../agent/shell/report.ts';
-import type { TurnShell } from '../agent/shell/run.ts';
 import type { Ending } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import { type Draft, namePaths, oneLine } from '../plans/record.ts';
 import { type Recording, startRecording } from './recorder.ts';
 
 interface Run extends Draft {
-  shell: TurnShell;
   name: string;
   summary: string;
   signal: AbortSignal;
@@ -23,8 +21,7 @@ export class TurnSeries {
   readonly #place: Place;
   readonly #run: Run;
   readonly #stop = new AbortController();
-  #commits = '';
-  #open?: { before: Workspace['changes']; recording: Recording };
+  #open?: { before: Workspace['changes']; commits: Workspace['commits']; recording: Recording };
 
   constructor(place: Place, run: Run) {
     this.#place = place;
@@ -44,12 +41,12 @@ export class TurnSeries {
     const follow = (): void => this.#stop.abort(recording.signal.reason);
     if (recording.signal.aborted) follow();
     recording.signal.addEventListener('abort', follow);
-    this.#open = { before: new Map(workspace.changes), recording };
+    this.#open = { before: new Map(workspace.changes), commits: workspace.commits, recording };
   }
 
   /** Makes what has not settled yet outlast a crash. */
   async save(): Promise<void> {
-    if ((await this.#changes()).length > 0) await this.#open?.recording.save();
+    if ((await this.#changes()).length > 0 || this.#hasCommitted()) await this.#open?.recording.save();
   }
 
   async next(): Promise<void> {
@@ -57,22 +54,19 @@ export class TurnSeries {
     if (turn) await this.begin(turn);
   }
 
-  /** Records the turn under way, if it has changed a file or, after an earlier one, has something else to keep. */
+  /** Records the turn under way, if it has changed a file or the commits. */
   async end(ending: Ending): Promise<StoredTurn | undefined> {
     if (!this.#open) return undefined;
-    const { shell, name } = this.#run;
+    const { name } = this.#run;
     const { recording } = this.#open;
-    const [changes, { commits }] = [await this.#changes(), shell];
-    const hasCommitted = commits.join('\0') !== this.#commits;
+    const changes = await this.#changes();
     let turn: StoredTurn | undefined;
-    if (changes.length > 0 || (this.ids.length > 0 && hasCommitted)) {
+    if (changes.length > 0 || this.#hasCommitted()) {
       // The command itself may hold a secret, so a model learns only what changed.
       const content = `The user ran ${name}, which changed the workspace: ${describeWritten(changes)}.`;
       const paths = changes.map(({ path }) => path);
       Object.assign(recording.record, {
         ...(this.ids.length > 0 && { summary: oneLine(paths.length > 0 ? `Change ${namePaths(paths)}` : 'Commit') }),
-        // A commit may hold the work of earlier turns, so those that stand for all of it go together.
-        ...(hasCommitted && { commits }),
         messages: paths.length > 0 ? [{ role: 'user', kind: 'notice', content } as const] : [],
         status: ending.status,
         reason: ending.reason,
@@ -81,7 +75,6 @@ export class TurnSeries {
       });
       turn = await recording.commit();
       this.ids.push(turn.id);
-      this.#commits = commits.join('\0');
     }
     this.close(ending);
     return turn;
@@ -90,6 +83,10 @@ export class TurnSeries {
   close(ending?: Ending): void {
     this.#open?.recording.close(ending);
     this.#open = undefined;
+  }
+
+  #hasCommitted(): boolean {
+    return this.#open !== undefined && this.#open.commits !== this.#run.workspace.commits;
   }
 
   async #changes(): Promise<ReturnType<typeof listChanges>> {

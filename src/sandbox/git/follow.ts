@@ -1,27 +1,29 @@
-// Brings a commit or a checkout that the user makes meanwhile into git's private layer. The files reach the sandbox by
-// themselves, and over an older HEAD and index they would look like changes to discard.
-import type { ProjectHead } from '../../git/head.ts';
-import { runGit, splitRecords } from '../../git/run.ts';
-import { FOLLOWED, type Git, lines } from './state.ts';
+// Brings the pending commits, and a commit or a checkout that the user makes meanwhile, into git's private layer. The
+// files reach the sandbox by themselves, and over an older HEAD and index they would look like changes to discard.
 
-/** Moves the sandbox's HEAD and index from the user's old place to the new. Gives false if it has moved by itself. */
-export async function followHead(workTree: string, inside: Git, from: ProjectHead, to: ProjectHead): Promise<boolean> {
+import type { ProjectHead } from '../../git/head.ts';
+import { commandsToEnd, type Operation } from '../../git/operation.ts';
+import { splitRecords } from '../../git/run.ts';
+import { type Git, lines } from './state.ts';
+
+const FOLLOWED = 'plank: follow the project';
+const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.logAllRefUpdates=true'];
+
+/** Moves the sandbox's HEAD and index to another place, whose new objects are in `pack`. Gives false if it has moved by itself. */
+export async function followHead(inside: Git, pack: Buffer, from: ProjectHead, to: ProjectHead): Promise<boolean> {
   if (!to.commit) return true;
   // Through an overlay the new place may show already, in part.
   const [head] = await lines(inside, 'rev-parse', '--verify', '--quiet', 'HEAD');
   if (head !== undefined && head !== from.commit && head !== to.commit) return false;
 
-  const range = `${to.commit}\n${from.commit ? `^${from.commit}\n` : ''}`;
-  const pack = await runGit(workTree, ['pack-objects', '--revs', '--stdout', '--quiet'], { input: range });
-  if (pack.code !== 0 || (await inside(['index-pack', '--stdin'], pack.stdout)).length === 0) return false;
+  if ((await inside(['index-pack', '--stdin', '--fix-thin'], pack)).length === 0) return false;
 
-  const plain = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.logAllRefUpdates=true'];
   const [ref] = await lines(inside, 'symbolic-ref', '--quiet', 'HEAD');
   // A branch that a command has started here moves along, in place of the user's.
   const isOwn = ref !== undefined && ![from, to].some(({ branch }) => ref === `refs/heads/${branch}`);
-  if (to.branch && !isOwn) await inside([...plain, 'symbolic-ref', 'HEAD', `refs/heads/${to.branch}`]);
+  if (to.branch && !isOwn) await inside([...NO_HOOKS, 'symbolic-ref', 'HEAD', `refs/heads/${to.branch}`]);
   await inside([
-    ...plain,
+    ...NO_HOOKS,
     'update-ref',
     '-m',
     FOLLOWED,
@@ -37,7 +39,15 @@ export async function followHead(workTree: string, inside: Git, from: ProjectHea
   );
   if (paths.length > 0) {
     await inside(
-      ['--literal-pathspecs', ...plain, 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul', to.commit],
+      [
+        '--literal-pathspecs',
+        ...NO_HOOKS,
+        'reset',
+        '--quiet',
+        '--pathspec-from-file=-',
+        '--pathspec-file-nul',
+        to.commit,
+      ],
       paths,
     );
     const staged = new Set(
@@ -47,4 +57,12 @@ export async function followHead(workTree: string, inside: Git, from: ProjectHea
   }
   // A running program may already have committed on top of it.
   return (await lines(inside, 'merge-base', 'HEAD', to.commit))[0] === to.commit;
+}
+
+/** Puts the sandbox where it would be after the user's merge or rebase had ended at `tip`. */
+export async function endOperation(inside: Git, pack: Buffer, operation: Operation, tip: string): Promise<boolean> {
+  if ((await inside(['index-pack', '--stdin', '--fix-thin'], pack)).length === 0) return false;
+  const move = ['update-ref', '-m', FOLLOWED, operation.branch ? `refs/heads/${operation.branch}` : 'HEAD', tip];
+  for (const args of [move, ...commandsToEnd(operation), ['reset', '--quiet']]) await inside([...NO_HOOKS, ...args]);
+  return (await lines(inside, 'rev-parse', 'HEAD'))[0] === tip;
 }

@@ -1,22 +1,21 @@
-// Git's private layer ends with the turn. This finds what would be lost with it, or be mistaken for the model's work.
+// Of git's private layer, only the user's branch outlasts the turn. This finds where that is, and what else would be lost
+// or be mistaken for the model's work.
 
 import { writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { projectStateDir } from '../../config/paths.ts';
 import { hint, operation, word } from '../../errors.ts';
+import type { ProjectHead } from '../../git/head.ts';
+import { OPERATION_MARKERS, type OperationKind, operationIn } from '../../git/operation.ts';
 import type { Repository } from '../../git/repository.ts';
 import { runGit, splitRecords } from '../../git/run.ts';
 import { lstat, makeDirectory } from '../files.ts';
 import { quote } from '../process/command-line.ts';
 
 const REFLOG_ENTRIES = 1000;
-/** The reflog's message for a move that follows the user's. */
-export const FOLLOWED = 'plank: follow the project';
-const OBJECT_ID = /^[\da-f]+$/;
+const OBJECT_ID = /^[\da-f]{40,64}$/;
 const PLAIN_PATCH =
   '--patch --binary --no-color --no-ext-diff --no-textconv --no-relative --src-prefix=a/ --dst-prefix=b/'.split(' ');
-/** What builds on the commit before it. Any other move, such as a checkout or a reset, goes to an existing one. */
-const BUILDS_ON = /^(commit|merge|cherry-pick|revert|am|pull)\b(?!.*\((start|pick)\))/;
 
 /** Runs git in a repository's work tree, and gives its output, which is empty if it fails. */
 export type Git = (args: readonly string[], input?: Buffer) => Promise<Buffer>;
@@ -31,20 +30,39 @@ interface SavedPatch {
 export interface GitState {
   /** The work that commands left in git alone. */
   left: SavedPatch[];
-  /** The commit whose files the workspace holds, if that is not where the user stands or a commit made on top. */
+  /** The commit whose files the workspace holds, if that is not where the user's branch is in the sandbox. */
   elsewhere?: string;
-  /** The messages of the commits that commands made, oldest first. */
-  messages: string[];
+  /** A merge, a rebase or the like that commands have left half done. */
+  unfinished?: OperationKind;
+  /** Where the user's branch is in the sandbox. It is absent while the user's own operation is still under way there. */
+  tip?: string;
+  /** The id of the user's operation, if commands have ended it. */
+  concludes?: string;
+}
+
+export interface Viewpoint {
+  /** The user's branch, with the commit that the sandbox was last known to have for it. */
+  shown: ProjectHead;
+  /** Whether this repository's commits become pending. Those of a repository inside the project do not. */
+  keepsCommits: boolean;
+  /** What the sandbox's git is in the middle of. */
+  operation: OperationKind | undefined;
 }
 
 /** Changes when HEAD moves, or a stash, a branch or a worktree is made or dropped. `outside` names a path of the sandbox for Plank. */
-export function gitStamp({ gitDir, commonDir }: Repository, outside: (path: string) => string): string {
+export function gitStamp(
+  { gitDir, commonDir }: Repository,
+  branch: string | undefined,
+  outside: (path: string) => string,
+): string {
   const files = [
     `${gitDir}/HEAD`,
     `${gitDir}/logs/HEAD`,
     `${commonDir}/logs/refs/stash`,
     `${commonDir}/refs/heads`,
+    `${commonDir}/refs/heads/${branch ?? ''}`,
     `${commonDir}/worktrees`,
+    ...Object.keys(OPERATION_MARKERS).map((marker) => `${gitDir}/${marker}`),
     `${gitDir}/reftable/tables.list`,
   ];
   return files
@@ -54,7 +72,13 @@ export function gitStamp({ gitDir, commonDir }: Repository, outside: (path: stri
 }
 
 /** Compares a sandbox's version of a repository with the user's. Only the sandbox's own git may read the former. */
-export async function readGitState(root: string, { workTree }: Repository, inside: Git): Promise<GitState> {
+export async function readGitState(
+  root: string,
+  repository: Repository,
+  inside: Git,
+  viewpoint: Viewpoint,
+): Promise<GitState> {
+  const { workTree } = repository;
   const outside: Git = async (args) => (await runGit(workTree, args).catch(() => undefined))?.stdout ?? Buffer.alloc(0);
   const both = (...args: string[]): Promise<string[][]> =>
     Promise.all([inside, outside].map((git) => lines(git, ...args)));
@@ -74,35 +98,40 @@ export async function readGitState(root: string, { workTree }: Repository, insid
   for (const { branch, id, bytes } of await findSideBranches(inside, outside))
     left.push({ ...save(id, bytes), branch });
 
-  const [moves = [], usersMoves = []] = await both(...log, '--date=unix', '--format=%H %gd %gs', 'HEAD', '--');
-  const [[head] = [], [usersHead] = []] = await both('rev-parse', '--verify', '--quiet', 'HEAD');
-  const shared = moves.findIndex((move) => usersMoves.includes(move) || move.endsWith(FOLLOWED));
-  const start = moves[shared]?.split(' ')[0] ?? usersHead;
-  const own = new Set([start]);
-  const made: string[] = [];
-  let [at, last, rebased] = [start, start, start];
-  for (const move of moves.slice(0, shared === -1 ? undefined : shared).reverse()) {
-    const [, id = '', action = ''] = /^(\S+) \S+ ([^:]*)/.exec(move) ?? [];
-    if (action.endsWith('(start)')) rebased = at;
-    if (action.endsWith('(finish)') ? own.has(rebased) : BUILDS_ON.test(action) && own.has(at)) own.add(id);
-    if (action.startsWith('commit')) made.push(id);
-    if (own.has(id)) last = id;
-    at = id;
-  }
+  return { left, ...(await findBranch(repository, inside, outside, viewpoint)) };
+}
 
-  const kept =
-    made.length > 0 ? await lines(inside, 'rev-list', '--reverse', 'HEAD', ...(start ? [`^${start}`] : [])) : [];
-  const messages: string[] = [];
-  for (const id of kept.filter((one) => made.includes(one))) {
-    messages.push(String(await inside(['log', '-1', '--no-show-signature', '--format=%B', id])).trim());
-  }
-  if (!head || !last || own.has(head)) return { left, messages };
+async function findBranch(
+  { gitDir }: Repository,
+  inside: Git,
+  outside: Git,
+  { shown, keepsCommits, operation }: Viewpoint,
+): Promise<Omit<GitState, 'left'>> {
+  const idOf = async (git: Git, name: string): Promise<string | undefined> =>
+    (await lines(git, 'rev-parse', '--verify', '--quiet', `${name}^{commit}`)).find((id) => OBJECT_ID.test(id));
+  const [head, [ref]] = await Promise.all([idOf(inside, 'HEAD'), lines(inside, 'symbolic-ref', '--quiet', 'HEAD')]);
+  const users = operationIn(gitDir);
+  if (users && operation) return { unfinished: head === (await idOf(outside, 'HEAD')) ? undefined : operation };
+
+  const branch = users?.branch ?? shown.branch;
+  const own = branch && `refs/heads/${branch}`;
+  const concludes = users?.id;
+  if (keepsCommits && !operation && ref === own) return { tip: head, concludes };
+  const tip = (keepsCommits && own && (await idOf(inside, own))) || shown.commit;
+  if (operation || !head || head === tip) return { tip, unfinished: operation };
+  // New commits on a new branch count as the user's branch's, if they start from it.
+  const isNew =
+    !(await idOf(outside, head)) &&
+    (ref === undefined ||
+      ref === own ||
+      !(await lines(outside, 'for-each-ref', '--format=%(refname)', 'refs/heads')).includes(ref));
+  if (!tip || (isNew && (await lines(inside, 'merge-base', head, tip))[0] === tip)) return { tip: head, concludes };
   // After `reset --soft`, HEAD is elsewhere and the files are not.
   const differing = async (...commits: string[]): Promise<string[]> =>
     splitRecords(await inside(['diff', '--name-only', '--no-renames', '--no-relative', '-z', ...commits, '--']));
-  const changed = new Set(await differing(last));
-  const isElsewhere = (await differing(last, head)).some((path) => changed.has(path));
-  return { left, messages, elsewhere: isElsewhere ? head.slice(0, 7) : undefined };
+  const changed = new Set(await differing(tip));
+  const isElsewhere = (await differing(tip, head)).some((path) => changed.has(path));
+  return { tip, elsewhere: isElsewhere ? head.slice(0, 7) : undefined };
 }
 
 /** The branches with new commits whose changes are neither in HEAD's history nor in the files, each with its patch. */

@@ -18,14 +18,24 @@ const RACED = 'changed in the project while the command ran';
 /** Stands for the version that both writers started from, which is gone. Unlike both, it makes their changes conflict. */
 const UNKNOWN_BASE: Version = { bytes: Buffer.from('the version before both changes\n'), mode: FILE };
 
+/** Gives the files that a sparse checkout has taken out of the sandbox. They are not deleted. */
+export type FindSparse = () => Promise<ReadonlySet<string> | undefined>;
+
 /**
  * Finds what the sandbox has written since it was last asked, and makes that pending if `keep` says so. What is not
  * kept is taken back by the next `update`.
  */
-export async function collect(contents: Contents, workspace: Workspace, keep: RunOptions['keep']): Promise<Effects> {
+export async function collect(
+  contents: Contents,
+  workspace: Workspace,
+  keep: RunOptions['keep'],
+  findSparse?: FindSparse,
+): Promise<Effects> {
   const { files, deleted, directories, output, hidden } = await scan(contents, workspace);
   const notes = hidden.length > 0 ? [`Hidden files are never kept or deleted: ${listed(hidden)}.`] : [];
-  const { written, isWhole } = findChanges(contents, workspace, new Set(deleted), files, notes);
+  const sparse = deleted.length > 0 ? await findSparse?.() : undefined;
+  const gone = new Set(deleted.filter((path) => !sparse?.has(path)));
+  const { written, isWhole } = findChanges(contents, workspace, gone, files, notes);
   const wanted = typeof keep === 'function' ? written.length > 0 && (await keep(written)) : keep === true;
   const kept = wanted && isWhole && hasRoom(workspace, written, notes);
   if (kept) {

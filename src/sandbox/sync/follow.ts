@@ -1,8 +1,10 @@
 // Follows a program that runs for long: its writes become pending as it goes, and it is shown what the user saves.
+
 import { readlinkSync } from 'node:fs';
 import { relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, ifPossible } from '../../errors.ts';
+import { REPOSITORY_DIRECTORIES } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { childPath, children, lstat, stamp } from '../files.ts';
 import type { GitWatch } from '../git/watch.ts';
@@ -72,11 +74,11 @@ export async function followFiles(
       await followed.showSaves(isScan ? undefined : saved);
       saves.follow(sandbox.contents.index);
     }
-    await git?.follow(sandbox);
+    await git?.follow(sandbox, workspace);
     const quiet = began - changedAt;
     if (unsettled.size === 0 || quiet < QUIET_MS || stampsOf(sandbox) !== seen) return;
     if (quiet < OPEN_FILE_MS && openForWriting(sandbox).some((path) => unsettled.has(path))) return;
-    await git?.read(sandbox);
+    await git?.read(sandbox, workspace);
     git?.record(
       workspace,
       all.flatMap(({ written }) => written),
@@ -102,7 +104,7 @@ function stampsOf({ contents: { top, outputs } }: Sandbox): string {
   const under = (directory: string): string[] =>
     children(`${top}/${directory}`).flatMap((entry) => {
       const path = childPath(directory, entry.name);
-      if (outputs.has(path) || entry.name === '.git') return [];
+      if (outputs.has(path) || REPOSITORY_DIRECTORIES.includes(entry.name)) return [];
       return entry.isDirectory() ? [path, ...under(path)] : `${path}:${stamp(lstat(`${top}/${path}`))}`;
     });
   return under('').join('\0');

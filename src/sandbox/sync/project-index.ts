@@ -2,11 +2,12 @@ import type { Dirent } from 'node:fs';
 import { join } from 'node:path';
 import { mainProject, WORKTREES } from '../../config/paths.ts';
 import { hiddenPatterns, hiddenRules, mayBeHidden } from '../../vfs/hidden.ts';
+import { REPOSITORY_DIRECTORIES } from '../../vfs/paths.ts';
 import { filterFor } from '../../vfs/secrets/filter.ts';
 import { childPath, children, loadRecord, lstat, saveRecord } from '../files.ts';
 import { sandboxDir } from '../places.ts';
 
-const INSTALLED = ['.git', 'node_modules', '__pycache__'];
+const INSTALLED = [...REPOSITORY_DIRECTORIES, 'node_modules', '__pycache__'];
 const MARKS_INSTALLED = ['CACHEDIR.TAG', 'pyvenv.cfg'];
 /** A directory that changed this recently could change again and keep its time. */
 const SETTLE_MS = 2000;
@@ -100,7 +101,10 @@ export function findNestedRepositories({ listings }: ProjectIndex): string[] {
 
 /** Whether a directory with this name and these entries holds installed packages or a cache. */
 export function isInstalled(name: string, entries: readonly Dirent[]): boolean {
-  return (name !== '.git' && INSTALLED.includes(name)) || entries.some((entry) => MARKS_INSTALLED.includes(entry.name));
+  return (
+    (!REPOSITORY_DIRECTORIES.includes(name) && INSTALLED.includes(name)) ||
+    entries.some((entry) => MARKS_INSTALLED.includes(entry.name))
+  );
 }
 
 function lister(root: string, patterns: string): (directory: string) => Pick<Listing, 'names' | 'hidden' | 'below'> {

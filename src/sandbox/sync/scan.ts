@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { decodeUserText } from '../../config/text.ts';
 import { findExcludes } from '../../git/excludes.ts';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
-import { isSafePath } from '../../vfs/paths.ts';
+import { isSafePath, REPOSITORY_DIRECTORIES } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { CLOCK_TICK_MS, childPath, children, ifReadable, lstat, stamp } from '../files.ts';
 import { holdsOnlyCaches } from '../layers/caches.ts';
@@ -78,7 +78,7 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
     const isDirectory = stat.isDirectory();
     const isGit = !isSafePath(path);
     if (isGit || contents.isHidden(isDirectory ? `${path}/` : path)) {
-      const isOwnLayer = path === '.git' && statOnDisk(root, path);
+      const isOwnLayer = REPOSITORY_DIRECTORIES.includes(path) && statOnDisk(root, path);
       if (!isFresh(stat) || isOwnLayer) return;
       copies.set(path, { id: UNREAD, unkept: true });
       if (!isGit) found.hidden.push(path);

@@ -107,7 +107,7 @@ const apply: Operation = {
       { ...place, cwd: place.root },
       { paths: pathsOf(input), byAgent: true },
     );
-    if (changes.size === 0) return 'Nothing is pending.';
+    if (changes.size === 0) return commit ? `Moved the git branch to ${shortId(commit)}.` : 'Nothing is pending.';
     return `Applied ${namePaths([...changes.keys()].sort(), 20)}${commit ? `, and committed as ${shortId(commit)}` : ''}.`;
   },
 };

@@ -2,9 +2,10 @@ import { PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
+import type { CommitDiff, CommitsStatus } from '../../plans/commits.ts';
 import { compareTurns } from '../../plans/history/compare.ts';
 import { findTurn } from '../../plans/history/names.ts';
-import { findPlace, type Place, type Project, requirePlace, tipId } from '../../plans/place.ts';
+import { findPlace, type Place, type Project, readTip, requirePlace, tipId } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
 import { runningTurn } from '../../plans/recovery/recover.ts';
 import { changesAt } from '../../plans/status.ts';
@@ -59,4 +60,24 @@ export async function readDiff(
   if (running) place.user.notice('A turn is running here. This is its work up to its last finished step.');
   const all = await changesToShow(place, range ? await findComparison(place, range) : undefined, running);
   return { ...all, changes: changesAt(place, all.changes, paths, { strict: false }) };
+}
+
+/** The pending work at or under `paths`, commit by commit. */
+export async function readCommitByCommit(project: Project, paths: readonly string[] = []): Promise<CommitDiff[]> {
+  const place = findPlace(project);
+  if (!place) return [];
+  const { workspace } = await openDraft(place, await runningTurn(place));
+  const diffs = await (await import('../../plans/commits.ts')).readCommitDiffs(workspace);
+  const narrowed = diffs.map((diff) => ({
+    ...diff,
+    changes: changesAt(place, diff.changes, paths, { strict: false }),
+  }));
+  return narrowed.filter(({ changes }) => paths.length === 0 || changes.size > 0);
+}
+
+export async function pendingCommits(place: Place): Promise<CommitsStatus | undefined> {
+  const tip = await readTip(place);
+  return (
+    tip.commits && (await import('../../plans/commits.ts')).readCommitsStatus((await openDraft(place, tip)).workspace)
+  );
 }

@@ -92,6 +92,7 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
       );
     }
     for (const path of paths) delete state.seen[path];
+    if (!verdict.commits) workspace.commits ??= before.commits;
     state.undoing = [...new Set([...state.undoing, ...before.state.undoing.filter((path) => untouched.has(path))])];
     const content = `The user undid this: ${verdict.record.summary}. Read a file again before you edit it.`;
     return {

@@ -45,9 +45,10 @@ export interface CleanResult extends RunResult {
   failedSetup?: string;
 }
 
-/** The project with these changes, and with no ignored output of a turn. */
-export function workspaceWith({ root, blobs }: Workspace, changes: Changeset): Workspace {
+/** The project with these changes and the pending commits, and with no ignored output of a turn. */
+export function workspaceWith({ root, blobs, commits }: Workspace, changes: Changeset): Workspace {
   const copy = new Workspace(root, blobs);
+  copy.commits = commits;
   for (const [path, change] of changes) copy.set(path, change);
   return copy;
 }

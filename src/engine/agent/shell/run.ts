@@ -52,7 +52,6 @@ export class TurnShell {
   #dropping: Shell | undefined;
   /** What the shells that have ended, a subagent's included, did to git. */
   #warning: string | undefined;
-  #commits: string[] = [];
 
   /** A subagent's shell starts from what its `parent` has built and installed. */
   constructor(
@@ -65,11 +64,6 @@ export class TurnShell {
     this.#options = sandbox;
     this.#parent = parent;
     if (parent) this.#added = parent.#added;
-  }
-
-  /** The messages of the commits that commands made, oldest first. */
-  get commits(): string[] {
-    return this.#keeping?.git?.messages ?? this.#commits;
   }
 
   get hasBackground(): boolean {
@@ -128,7 +122,7 @@ export class TurnShell {
 
   /**
    * Runs one command in a sandbox of its own, with what this shell has built and installed. It sees none of this shell's
-   * processes, its `/tmp` or what it has done to git. Its writes are dropped unless `keep` makes them pending.
+   * processes or its `/tmp`. Its writes are dropped unless `keep` makes them pending.
    */
   async runApart(workspace: Workspace, command: Command, options: RunOptions): Promise<RunResult> {
     const [{ runCommand }, parent] = await Promise.all([loadShell(), this.#above(workspace.root)]);
@@ -216,8 +210,8 @@ export class TurnShell {
       () => shell.close(own),
       (error: unknown) => shell.close().then(() => Promise.reject(error)),
     );
-    const { warning, messages = [] } = shell.git ?? {};
-    this.#commits = messages;
+    const { warning, summary } = shell.git ?? {};
+    if (summary && !this.#parent) notes.push(summary);
     this.#warning ??= warning;
     if (this.#parent) this.#parent.#warning ??= warning;
     for (const note of [...notes, ...(warning ? [warning] : [])]) this.site.user.notice(note);

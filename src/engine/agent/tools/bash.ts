@@ -22,7 +22,7 @@ export const bash: Tool = {
   spec: toolSpec(
     'bash',
     "Run a command at the project's root. It sees pending edits, and its writes become pending. \
-Background processes, /tmp and git's state last for this turn; cd and variables do not. Each network host needs the user's permission.",
+Commits on the current git branch stay pending, as files do. Background processes, /tmp, stashes and other branches last for this turn; cd and variables do not. Each network host needs the user's permission.",
     { command: 'string' },
     { timeout_sec: 'integer', background: 'boolean' },
   ),

@@ -30,7 +30,7 @@ export async function ripgrepProject(context: FileContext, args: string[], direc
   const { root } = context.workspace;
   if (directory !== '' && !statOnDisk(root, directory)?.isDirectory()) return '';
   const withoutGit = ['--no-require-git', ...(directory === '' ? ['--no-ignore-parent'] : [])];
-  const rules = ['--hidden', '--glob=!.git', ...(existsSync(join(root, '.git')) ? [] : withoutGit)];
+  const rules = ['--hidden', '--glob=!.git', '--glob=!.jj', ...(existsSync(join(root, '.git')) ? [] : withoutGit)];
   return ripgrep(context, [...args, ...rules, '--null', '--', `./${directory}`]);
 }
 

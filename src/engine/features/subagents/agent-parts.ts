@@ -107,7 +107,7 @@ function agentTool(agents: readonly AgentDefinition[], maxParallel: number, part
       const agent = input.name ? findAgent(agents, String(input.name)) : undefined;
       const emit = labelled(turn.emit, `${agent?.name ?? 'agent'} ${++started}`);
       const workspace = await openWorkspace(turn.workspace.root, turn.workspace.blobs, turn.workspace.pending());
-      const start = new Map(workspace.changes);
+      const start = { changes: new Map(workspace.changes), commits: workspace.commits };
       const outcome = await run(turn, { prompt: { text }, agent, workspace, emit });
       await turn.earlierCalls;
       const report = reportOf(outcome, await mergeBack(turn.workspace, workspace, start));

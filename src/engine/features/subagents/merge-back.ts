@@ -1,4 +1,4 @@
-import { type Changeset, type Entry, sameEntry } from '../../../vfs/changeset.ts';
+import { type Entry, type Pending, sameEntry } from '../../../vfs/changeset.ts';
 import { between, layOver } from '../../../vfs/lay-over.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { namePaths } from '../../plans/record.ts';
@@ -7,12 +7,21 @@ import { namePaths } from '../../plans/record.ts';
  * Merges three ways what a subagent has changed in `theirs` since it showed `start`. Gives what the model must be told
  * of conflicts.
  */
-export async function mergeBack(ours: Workspace, theirs: Workspace, start: Changeset): Promise<string[]> {
-  const changes = await between(ours.blobs, start, theirs.changes);
+export async function mergeBack(
+  ours: Workspace,
+  theirs: Workspace,
+  start: Pick<Pending, 'changes' | 'commits'>,
+): Promise<string[]> {
+  const changes = await between(ours.blobs, start.changes, theirs.changes);
   const earlier = new Map(ours.changes);
   const conflicted = await layOver(ours, { changes }, { ours: 'plan', theirs: 'subagent' });
   const notes =
     conflicted.length > 0 ? [`They conflict with others in ${namePaths(conflicted, 20)}: settle that.`] : [];
+  if (ours.commits === start.commits) ours.commits = theirs.commits;
+  else if (theirs.commits !== start.commits)
+    notes.push(
+      "Others were committed meanwhile, so only the files of the subagent's commits are kept: commit them again.",
+    );
   for (const [path, { file }] of changes) {
     const replaced = earlier.get(path)?.file;
     if (conflicted.includes(path) && replaced && sameEntry(ours.changes.get(path)?.file, file)) {

@@ -41,6 +41,7 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
   let place: Place | undefined = options.plan ? requirePlace({ ...project, asked: { plan: options.plan } }) : undefined;
   const workspace = place ? await openWorkspace(root, blobs, await readTip(place)) : new Workspace(root, blobs);
   let saved: Changeset = new Map(workspace.changes);
+  let savedCommits = workspace.commits;
   let applied: string[] = [];
   const inOrder = slots(1);
   turn.moveTo(workspace);
@@ -48,17 +49,24 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
 
   async function record(input: Input): Promise<void> {
     const now = new Map(workspace.changes);
-    if (sameChanges(saved, now)) return;
+    const { commits } = workspace;
+    if (sameChanges(saved, now) && commits === savedCommits) return;
     const changes = await between(blobs, saved, now);
     place ??= await createPlan(project, { about: turn.record.summary });
     turn.state.worktree = { name, plan: place.plan };
     await recordTurn(place, 'edit', async (draft) => {
       const conflicts = workspace.conflicts.map((path) => ({ path, marked: true }));
       await layOver(draft.workspace, { changes, conflicts });
+      draft.workspace.commits = commits;
       const paths = [...changes.keys()].sort();
-      return { summary: `Change ${namePaths(paths)}`, model: turn.model.id, unnamed: unnamedBy(root, input, paths) };
+      return {
+        summary: `Change ${namePaths(paths) || 'the commits'}`,
+        model: turn.model.id,
+        unnamed: unnamedBy(root, input, paths),
+      };
     });
     saved = now;
+    savedCommits = commits;
   }
 
   function save(input: Input = {}): Promise<void> {

@@ -1,8 +1,11 @@
 import { either, explain, explained, type Hint, hint, operation, PlankError } from '../../../errors.ts';
+import { operationKindIn } from '../../../git/operation.ts';
+import type { BranchMove } from '../../../git/pending.ts';
+import { findRepository } from '../../../git/repository.ts';
 import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { StoredTurn } from '../../../store/format.ts';
-import { type Changeset, filterChanges, sameEntry } from '../../../vfs/changeset.ts';
+import { type Changeset, filterChanges, sameChanges, sameEntry } from '../../../vfs/changeset.ts';
 import { between, openWorkspace } from '../../../vfs/lay-over.ts';
 import { hasMarkers, type Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
@@ -42,6 +45,8 @@ export interface Applied {
   /** The files that now hold conflict markers. */
   marked: string[];
   commit?: string;
+  /** What the pending commits did to the git branch, such as "rebases topic onto main: 3 commits". */
+  landed?: string;
 }
 
 /** An apply that was written and recorded, and whose commit or setup then failed. */
@@ -64,83 +69,127 @@ function commitProblem(cause: unknown): Hint {
 /** Writes pending changes to the project, all or nothing, and records that as a turn. */
 export function applyPending(target: Place, options: ApplyOptions = {}): Promise<Applied> {
   return holdBranch(target, 'apply', async (place) => {
-    const { root, store } = place;
     const draft = await openDraft(place);
-    const { tip, workspace, state, config } = draft;
-    const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
-    const unreadable = [...workspace.unreadable].find(([path]) => named.has(path));
-    if (unreadable) {
-      throw new PlankError('failed', `Nothing was written. ${unreadable[1]}`, { next: 'Or name the other files.' });
-    }
-    requireInside(root, named);
-    const marked = workspace.conflicts.filter((path) => named.has(path));
-    const shown = filterChanges(workspace.changes, (path) => named.has(path));
-    if (!options.choose) await refuseConflicts(workspace, marked, options.markers);
-    const changes = (await options.choose?.(shown)) ?? shown;
-    const written = marked.filter((path) => changes.has(path));
-    await refuseConflicts(workspace, written, options.markers);
-    if (state.proposals.length > 0)
-      place.user.notice(['Proposed edits are not applied.', hint`Run ${operation('build')} to make them pending.`]);
-    const setup = await setupAfter(place, workspace, changes, options.setup);
-    if (changes.size === 0) {
-      if (setup && options.setup) await offerSetup(root, place.user, setup, true);
-      return { changes, marked: [] };
-    }
-
-    if (changes.size < workspace.changes.size) await requireSelfContained(workspace, changes);
-
-    await refusePlaceholders(place, changes);
-    const committer = (options.commit ?? config['auto-commit']) ? await import('./commit.ts') : undefined;
-    if (committer && written.length > 0) throw new PlankError('usage', 'Conflict markers cannot be committed.');
-    await committer?.checkCanCommit(root, store.blobs, changes);
-    await noticeGitBranch(place, tip);
-    const undoing = new Set(state.undoing);
-    const forward = [...changes.keys()].filter((path) => !undoing.has(path));
-    await permitApply(place, forward, options.approve !== undefined);
-    if (options.approve) await options.approve(draft, changes);
-    else {
-      const warnings = [earlierWarning(savedScratchDir(place), workspace), await agentSettingsWarning(place, changes)];
-      for (const warning of warnings) if (warning) place.user.notice(warning);
-    }
-    await confirmUndoing(
-      place,
-      filterChanges(changes, (path) => undoing.has(path)),
-    );
-    const paths = [...changes.keys()].sort();
-    const { text: message, ...spent } = committer
-      ? await (await import('./message.ts')).commitMessage(place, tip, changes, options)
-      : { text: '' };
-    await runPreApplyHooks(place, paths);
-    const isTaken = (path: string): boolean => changes.has(path) || (!options.choose && named.has(path));
-    const output = scratchPaths(place);
-    const turn = await recordApply(place, draft, changes, isTaken, spent);
-    await writeProject(place, changes, advance(place, turn));
-    // The apply is done, so none of these may fail it.
-    if (turn.changes.size === 0) await freeBranchScratch(place, turn.id);
-    if (!setup && output.length > 0)
-      place.user.notice(
-        `Ignored output is never applied: ${listed(output)}. Build it again in the project if you need it.`,
-      );
-    // Hooks and the commit may need what setup installs, but its failure must not keep them from running.
-    const failedSetup =
-      setup &&
-      (await offerSetup(root, place.user, setup, options.setup).then(
-        () => undefined,
-        (cause: unknown) => ({ cause }),
-      ));
-    await runPostApplyHooks(place, paths).catch((error: unknown) => {
-      place.user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
+    const { commits } = draft.workspace;
+    if (!commits) return applyDraft(place, draft, options);
+    const { withPendingCommits } = await import('../../../git/pending.ts');
+    return withPendingCommits(place.root, place.store.blobs, commits, (move) => {
+      if (!move) draft.workspace.commits = undefined;
+      return applyDraft(place, draft, options, move);
     });
-    const commit = await committer?.commitChanges(place, changes, message).catch((cause: unknown) => {
-      throw new AfterApplyError(paths, commitProblem(cause), { cause });
-    });
-    if (failedSetup)
-      throw new AfterApplyError(paths, hint`the project is not set up. ${explain(failedSetup.cause)}`, {
-        ...failedSetup,
-        commit,
-      });
-    return { turn, changes, marked: written, ...(commit && { commit }) };
   });
+}
+
+async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, move?: BranchMove): Promise<Applied> {
+  const { root, store } = place;
+  const { tip, workspace, state, config } = draft;
+  const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
+  const unreadable = [...workspace.unreadable].find(([path]) => named.has(path));
+  if (unreadable) {
+    throw new PlankError('failed', `Nothing was written. ${unreadable[1]}`, { next: 'Or name the other files.' });
+  }
+  requireInside(root, named);
+  const marked = workspace.conflicts.filter((path) => named.has(path));
+  const shown = filterChanges(workspace.changes, (path) => named.has(path));
+  if (!options.choose) await refuseConflicts(workspace, marked, options.markers);
+  const changes = (await options.choose?.(shown)) ?? shown;
+  const written = marked.filter((path) => changes.has(path));
+  await refuseConflicts(workspace, written, options.markers);
+  if (state.proposals.length > 0)
+    place.user.notice(['Proposed edits are not applied.', hint`Run ${operation('build')} to make them pending.`]);
+  const setup = await setupAfter(place, workspace, changes, options.setup);
+  const wantsCommit = options.commit ?? config['auto-commit'];
+  const isWhole = sameChanges(changes, workspace.changes);
+  const lander = move && (await import('./land.ts'));
+  const lands = move && lander?.isToLand(place, move, { wantsCommit, isAsked: options.commit === true, isWhole });
+  if (changes.size === 0 && !lands) {
+    if (setup && options.setup) await offerSetup(root, place.user, setup, true);
+    const isOffered = options.commit && !options.choose && workspace.changes.size === 0;
+    return {
+      changes,
+      marked: [],
+      ...(isOffered && (await (await import('./applied.ts')).commitApplied(place, tip, options))),
+    };
+  }
+
+  if (changes.size < workspace.changes.size) await requireSelfContained(workspace, changes);
+
+  await refusePlaceholders(root, store.blobs, changes);
+  const committer = wantsCommit && !move ? await import('./commit.ts') : undefined;
+  if ((committer || lands) && written.length > 0)
+    throw new PlankError('usage', 'Conflict markers cannot be committed.');
+  await committer?.checkCanCommit(root, store.blobs, changes);
+  const landing = lands ? await lander?.planLanding(place, move, changes) : undefined;
+  await noticeGitBranch(place, tip);
+  const undoing = new Set(state.undoing);
+  const forward = [...changes.keys()].filter((path) => !undoing.has(path));
+  // What a merge or a rebase only brings along is not the plan's edit.
+  const edited = new Set([...forward.filter((path) => !landing?.carried.has(path)), ...(landing?.paths ?? [])]);
+  await permitApply(place, [...edited], options.approve !== undefined);
+  if (options.approve) await options.approve(draft, changes);
+  else await warnBeforeApply(place, workspace, changes);
+  await confirmUndoing(
+    place,
+    filterChanges(changes, (path) => undoing.has(path)),
+  );
+  if (landing) await lander?.confirmRewrite(place, landing.move);
+  const paths = [...changes.keys()].sort();
+  const toDescribe = committer ? changes : landing?.remainder?.changes;
+  const { text: message, ...spent } = toDescribe
+    ? await (await import('./message.ts')).commitMessage(place, tip, toDescribe, options)
+    : { text: '' };
+  if (lander && landing && !toDescribe && options.message !== undefined) place.user.notice(lander.MESSAGE_UNUSED);
+  await runPreApplyHooks(place, paths);
+  const isTaken = (path: string): boolean => changes.has(path) || (!options.choose && named.has(path));
+  const output = scratchPaths(place);
+  if (workspace.commits && !lands && isWhole) workspace.commits = { ...workspace.commits, written: true };
+  let turn = await recordApply(place, draft, changes, isTaken, spent);
+  await writeProject(place, changes, advance(place, turn));
+  // The apply is done, so none of these may fail it.
+  if (turn.changes.size === 0) await freeBranchScratch(place, turn.id);
+  if (!setup && output.length > 0)
+    place.user.notice(
+      `Ignored output is never applied: ${listed(output)}. Build it again in the project if you need it.`,
+    );
+  // Hooks and the commit may need what setup installs, but its failure must not keep them from running.
+  const failedSetup =
+    setup &&
+    (await offerSetup(root, place.user, setup, options.setup).then(
+      () => undefined,
+      (cause: unknown) => ({ cause }),
+    ));
+  await runPostApplyHooks(place, paths).catch((error: unknown) => {
+    place.user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
+  });
+  if (landing && lander) {
+    turn = await lander.land(place, landing, turn, message).catch((cause: unknown) => {
+      throw new AfterApplyError(paths, lander.landingProblem(cause), { cause });
+    });
+  }
+  const commit =
+    turn.record.landed?.to ??
+    (await committer?.commitChanges(place, changes, message).catch((cause: unknown) => {
+      throw new AfterApplyError(paths, commitProblem(cause), { cause });
+    }));
+  if (failedSetup)
+    throw new AfterApplyError(paths, hint`the project is not set up. ${explain(failedSetup.cause)}`, {
+      ...failedSetup,
+      commit,
+    });
+  return { turn, changes, marked: written, ...(commit && { commit }), ...(landing && { landed: landing.summary }) };
+}
+
+/** Files from a later step of a merge or a rebase would keep the user's own from going on, so those are refused. */
+async function warnBeforeApply(place: Place, workspace: Workspace, changes: Changeset): Promise<void> {
+  const warning = earlierWarning(savedScratchDir(place), workspace);
+  const gitDir = warning && findRepository(place.root)?.gitDir;
+  const unfinished = gitDir && operationKindIn(gitDir);
+  if (unfinished) {
+    throw new PlankError('failed', `Nothing was written, so your ${unfinished} is as you left it. ${warning}`, {
+      next: hint`Run ${operation('undo')} to start again.`,
+    });
+  }
+  for (const text of [warning, await agentSettingsWarning(place, changes)]) if (text) place.user.notice(text);
 }
 
 async function refuseConflicts(workspace: Workspace, paths: string[], markers = false): Promise<void> {
@@ -184,8 +233,8 @@ async function recordApply(
   const rest = await between(place.store.blobs, applied, touched);
   const whole = (path: string): boolean =>
     applied.has(path) && sameEntry(applied.get(path)?.file, touched.get(path)?.file);
-  const { changes, conflicts, elsewhere } = workspace.pending();
-  const summary = `Apply ${namePaths([...applied.keys()].sort())}`;
+  const { changes, conflicts, elsewhere, commits } = workspace.pending();
+  const summary = `Apply ${namePaths([...applied.keys()].sort()) || 'the commits'}`;
   return saveTurn(place, {
     parent: tip.id,
     record: await newRecord(place, 'apply', tip, {
@@ -200,6 +249,7 @@ async function recordApply(
       whole(conflict.path) ? [] : applied.has(conflict.path) ? { ...conflict, sides: undefined } : conflict,
     ),
     elsewhere: elsewhere?.filter(({ path }) => !isTaken(path)),
+    commits,
     applied,
   });
 }

@@ -23,7 +23,7 @@ import { type GitChange, inGitForm, SUBMODULE } from './git-form.ts';
 import { COMMIT_JOURNAL, type CommitJournal } from './journal.ts';
 
 const LABELS = { ours: 'git', theirs: 'plan' };
-const LOCK = 'committing';
+export const COMMIT_LOCK = 'committing';
 const WITHOUT_COMMIT = hint`leave out ${option('commit')}`;
 
 type Where = Pick<Project, 'root' | 'store'>;
@@ -39,6 +39,14 @@ interface CommitPlan {
   restaged: Versions;
 }
 
+export class NothingToCommit extends PlankError {
+  constructor() {
+    super('failed', 'There is nothing to commit: git ignores these changes, or has them already.', {
+      next: hint`Leave out ${option('commit')}.`,
+    });
+  }
+}
+
 /** Refuses, with the reason, if `commitChanges` could not commit these changes alone. Only a hook can still stop it. */
 export async function checkCanCommit(root: string, blobs: Blobs, changes: Changeset): Promise<void> {
   await planCommit(root, blobs, changes);
@@ -51,7 +59,7 @@ export async function checkCanCommit(root: string, blobs: Blobs, changes: Change
  * The changes are staged first. So whatever cuts this short, the index never holds the reverse of the commit.
  */
 export function commitChanges({ root, store }: Where, changes: Changeset, message: string): Promise<string> {
-  return withLock(store.stateDir, LOCK, async () => {
+  return withLock(store.stateDir, COMMIT_LOCK, async () => {
     const { repository, index, committed, restaged } = await planCommit(root, store.blobs, changes);
     const [update, merged] = await Promise.all([
       writeEntries(repository, committed),
@@ -85,7 +93,7 @@ export function commitChanges({ root, store }: Where, changes: Changeset, messag
 
 /** Puts the index right after a commit that was cut short. One that is still being made is left to go on. */
 export async function settleCommit({ root, store, user }: Project): Promise<void> {
-  const attempt = await tryLock(store.stateDir, LOCK, LOCK);
+  const attempt = await tryLock(store.stateDir, COMMIT_LOCK, COMMIT_LOCK);
   if ('holder' in attempt) return;
   try {
     const journal = COMMIT_JOURNAL.read(store);
@@ -133,7 +141,7 @@ async function settleIndex({ root, store }: Where, journal: CommitJournal, commi
   return journal.entries.some(({ path }) => isChanged(path));
 }
 
-function withFlags(entry: GitEntry | undefined, { flags }: Partial<IndexEntry> = {}): IndexEntry | undefined {
+export function withFlags(entry: GitEntry | undefined, { flags }: Partial<IndexEntry> = {}): IndexEntry | undefined {
   return entry && { ...entry, ...(flags && { flags }) };
 }
 
@@ -146,11 +154,7 @@ async function planCommit(root: string, blobs: Blobs, changes: Changeset): Promi
     requireReadyToCommit(repository),
   ]);
   const plan = await mergeOntoGit(repository, blobs, changes, { head, index }, WITHOUT_COMMIT);
-  if (plan.committed.size === 0) {
-    throw new PlankError('failed', 'There is nothing to commit: git ignores these changes, or has them already.', {
-      next: hint`Leave out ${option('commit')}.`,
-    });
-  }
+  if (plan.committed.size === 0) throw new NothingToCommit();
   return plan;
 }
 
@@ -185,15 +189,15 @@ async function mergeOntoGit(
   for (const change of await inGitForm(repository, blobs, changes, { head, index })) {
     const { path, file, inHead, staged } = change;
     if (ignored.has(path) || (!file && !inHead)) continue;
-    const version = mergeOnto(inHead, change, orElse);
+    const version = await mergeOnto(inHead, change, orElse);
     if (sameVersion(version, inHead)) continue;
     plan.committed.set(path, version);
-    if (!sameVersion(staged, inHead)) plan.restaged.set(path, mergeOnto(staged, change, orElse));
+    if (!sameVersion(staged, inHead)) plan.restaged.set(path, await mergeOnto(staged, change, orElse));
   }
   return plan;
 }
 
-function requireOwnRepository(top: string, path: string, head: Map<string, GitEntry>, orElse: Hint): void {
+export function requireOwnRepository(top: string, path: string, head: Map<string, GitEntry>, orElse: Hint): void {
   const isNested = (dir: string): boolean => head.get(dir)?.mode === SUBMODULE || existsSync(join(top, dir, '.git'));
   const nested = ancestors(path).find(isNested);
   if (nested === undefined) return;
@@ -202,23 +206,35 @@ function requireOwnRepository(top: string, path: string, head: Map<string, GitEn
   });
 }
 
-function mergeOnto(
+export async function mergeOnto(
   ours: Version | undefined,
-  { path, base, file, inHead }: GitChange,
+  { path, base, file, inHead, filter }: GitChange,
   orElse: Hint,
-): Version | undefined {
+): Promise<Version | undefined> {
   const { version, conflicted } = mergeVersions({ base, ours, theirs: file }, LABELS);
   if (!conflicted) return version;
+  if (base && ours && file) {
+    // What git stores for such a file, such as an LFS pointer, has no lines to merge.
+    const merged = mergeVersions(
+      { base: await filter.smudge(base), ours: await filter.smudge(ours), theirs: await filter.smudge(file) },
+      LABELS,
+    );
+    if (!merged.conflicted && merged.version) return filter.clean(merged.version);
+  }
   const why = inHead ? 'uncommitted edits touch the same lines' : 'the file itself has never been committed';
   throw new PlankError('conflict', `Cannot commit only the plan's change to ${path}: ${why}.`, {
     next: either('Commit what the project holds first', orElse),
   });
 }
 
-async function writeEntries({ top }: Repository, versions: Versions): Promise<Map<string, GitEntry | undefined>> {
+export async function writeEntries(
+  { top, env }: Repository,
+  versions: Versions,
+): Promise<Map<string, GitEntry | undefined>> {
   const oids = await writeBlobs(
     top,
     [...versions.values()].map((version) => version?.bytes ?? Buffer.alloc(0)),
+    env,
   );
   return new Map(
     [...versions].map(([path, version], at) => [path, version && { mode: version.mode, oid: oids[at] ?? '' }]),

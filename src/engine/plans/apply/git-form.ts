@@ -1,5 +1,5 @@
 import type { Repository } from '../../../git/commit.ts';
-import { cleanerFor, type GitEntry, readBlobs } from '../../../git/objects.ts';
+import { cleanerFor, type GitEntry, readBlobs, smudge } from '../../../git/objects.ts';
 import {
   type Blobs,
   type Changeset,
@@ -19,11 +19,13 @@ export interface GitChange {
   file?: Version;
   inHead?: Version;
   staged?: Version;
+  /** Turns a version that git stores into a working file's, and back. */
+  filter: Record<'smudge' | 'clean', (version: Version) => Promise<Version>>;
 }
 
 /** The changes as git would store them, after its filters and line-ending rules, so that they compare with its own. */
 export async function inGitForm(
-  { top, prefix }: Repository,
+  { top, prefix, env }: Repository,
   blobs: Blobs,
   changes: Changeset,
   { head, index }: Record<'head' | 'index', Map<string, GitEntry>>,
@@ -32,7 +34,7 @@ export async function inGitForm(
   const oids = paths
     .flatMap((path) => [head.get(path), index.get(path)])
     .flatMap((entry) => (entry && entry.mode !== SUBMODULE ? [entry.oid] : []));
-  const [contents, clean] = await Promise.all([readBlobs(top, oids), cleanerFor(top, paths)]);
+  const [contents, clean] = await Promise.all([readBlobs(top, oids, env), cleanerFor(top, paths, env)]);
   const fromGit = (entry: GitEntry | undefined): Version | undefined => {
     const bytes = entry && contents.get(entry.oid);
     return bytes && { bytes, mode: entry.mode as Mode };
@@ -48,7 +50,11 @@ export async function inGitForm(
       return { mode: entry.mode, bytes: entry.mode === LINK ? bytes : await clean(path, bytes, inHead?.bytes) };
     };
     const [base, file] = await Promise.all([fromPlan(change.base), fromPlan(change.file)]);
-    converted.push({ path, base, file, inHead, staged: fromGit(index.get(path)) });
+    const filter: GitChange['filter'] = {
+      smudge: async (version) => ({ ...version, bytes: await smudge(top, path, version.bytes, env) }),
+      clean: async (version) => ({ ...version, bytes: await clean(path, version.bytes, inHead?.bytes) }),
+    };
+    converted.push({ path, base, file, inHead, staged: fromGit(index.get(path)), filter });
   }
   return converted;
 }

@@ -25,6 +25,19 @@ export interface CommitJournal {
   process?: string;
 }
 
+/** A move of the user's git branch, with the index's part in it, and how the store is to change once it is made. */
+export interface BranchJournal {
+  branch?: string;
+  /** HEAD before the move. Only in a rebase is that not `from`, the branch's own commit. */
+  head?: string;
+  from?: string;
+  to?: string;
+  /** The id of the user's operation that the move ends. */
+  concludes?: string;
+  entries: { path: string; before?: IndexEntry; after?: GitEntry }[];
+  publication: Publication;
+}
+
 interface JournalFile<T> {
   exists(store: Store): boolean;
   /** `undefined` if there is none, or none that can be read. */
@@ -43,4 +56,5 @@ function journalFile<T>(name: string): JournalFile<T> {
 }
 
 export const APPLY_JOURNAL = journalFile<ApplyJournal>('plank/apply.json');
+export const BRANCH_JOURNAL = journalFile<BranchJournal>('plank/branch.json');
 export const COMMIT_JOURNAL = journalFile<CommitJournal>('plank/commit.json');

@@ -15,8 +15,6 @@ export interface Background {
   /** The prompts, and the lines that steered their turns. */
   prompts: string[];
   turns: StoredTurn[];
-  /** The messages of the model's own commits, if those stand for all these turns. */
-  commits: string[];
 }
 
 /** Asks a model for a message. `text` is empty if it gave none. */
@@ -28,7 +26,7 @@ export interface MessageOptions {
   writer?: MessageWriter;
 }
 
-/** The user's message, or else that of the model's own commits, one that a model writes now, or the prompts. */
+/** The user's message, or else one that a model writes now, or the prompts. */
 export async function commitMessage(
   place: Place,
   tip: StoredTurn,
@@ -37,8 +35,6 @@ export async function commitMessage(
 ): Promise<Written> {
   if (message !== undefined) return { text: paragraphs([message]) };
   const background = await backgroundOf(place, tip, changes);
-  const isWhole = [...tip.changes.keys()].every((path) => changes.has(path));
-  if (isWhole && background.commits.length > 0) return { text: paragraphs(background.commits.map(withoutControls)) };
   const written = await writer?.(place, changes, background);
   return { ...written, text: paragraphs(written?.text ? [written.text] : fromPrompts(background.prompts, changes)) };
 }
@@ -78,26 +74,19 @@ export async function backgroundOf(place: Place, tip: StoredTurn, changes: Chang
   const pendingAt = (turn: StoredTurn): Changeset => filterChanges(turn.changes, (path) => open.has(path));
   // What was unapplied is followed back through its apply.
   let unapplied = 0;
-  /** Those of a turn that only committed what was pending, with no change since. */
-  let laterCommits: string[] | undefined;
-  let isUnchanged = true;
   for (let turn = tip; turn.parent && open.size > 0; ) {
     const { kind } = turn.record;
     const parent = await readTurn(place.store, turn.parent);
     const isAsked = kindIs(kind, 'modelEdits') && kind !== 'resolve';
     const hasChanged = (await between(place.store.blobs, pendingAt(parent), pendingAt(turn))).size > 0;
     if (isAsked && hasChanged) turns.unshift(turn);
-    isUnchanged &&= !hasChanged && parent.changes.size === turn.changes.size;
-    if (isUnchanged) laterCommits ??= turn.record.commits;
     unapplied = Math.max(0, unapplied + Number(kind === 'unapply') - Number(kind === 'apply'));
     if (unapplied === 0) for (const path of open) if (!parent.changes.has(path)) open.delete(path);
     turn = parent;
   }
   const prompts: string[] = [];
   for (const turn of turns) prompts.push(await askedOf(place, turn), ...steeringOf(turn.record));
-  const each = turns.map(({ record }) => record.commits ?? []);
-  const commits = laterCommits ?? (each.every((made) => made.length > 0) ? each.flat() : []);
-  return { prompts: [...new Set(prompts)], turns, commits: [...new Set(commits)] };
+  return { prompts: [...new Set(prompts)], turns };
 }
 
 function steeringOf({ messages }: TurnRecord): string[] {

@@ -1,7 +1,8 @@
-import { PlankError } from '../../../errors.ts';
+import { either, hint, operation, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { type Changeset, filterChanges, loadVersion, sameEntry } from '../../../vfs/changeset.ts';
 import { openWorkspace } from '../../../vfs/lay-over.ts';
+import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
 import { namePaths, recordTurn } from '../record.ts';
 import { changesAt } from '../status.ts';
@@ -9,6 +10,8 @@ import { changesAt } from '../status.ts';
 export interface RejectOptions {
   /** From the command line. With none, all that is pending. */
   paths?: readonly string[];
+  /** Drops the pending commits, and no file. */
+  commits?: boolean;
   /** Gives what is to stay pending of these changes. Each keeps its base, and may hold only some of its hunks. */
   keep?(changes: Changeset): Promise<Changeset>;
 }
@@ -17,16 +20,25 @@ export interface RejectOptions {
 export async function rejectPending(
   place: Place,
   options: RejectOptions = {},
-): Promise<{ turn?: StoredTurn; paths: string[] }> {
+): Promise<{ turn?: StoredTurn; paths: string[]; commits: boolean }> {
   let paths: string[] = [];
+  let commits = false;
   const turn = await recordTurn(place, 'reject', async ({ workspace, state }) => {
-    const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
+    const named: Changeset = options.commits
+      ? new Map()
+      : changesAt(place, workspace.pending().changes, options.paths ?? []);
     const shown = filterChanges(workspace.changes, (path) => named.has(path));
     const kept: Changeset = (await options.keep?.(shown)) ?? new Map();
     const isUntouched = (path: string): boolean =>
       kept.has(path) && sameEntry(kept.get(path)?.file, shown.get(path)?.file);
     paths = [...(options.keep ? shown : named).keys()].filter((path) => !isUntouched(path)).sort();
-    if (paths.length === 0) return undefined;
+    const isAll =
+      kept.size === 0 && paths.length === workspace.pending().changes.size && (paths.length > 0 || !options.keep);
+    commits =
+      workspace.commits !== undefined &&
+      (options.commits === true || isAll || (await holdAny(place, workspace, paths)));
+    if (commits) workspace.commits = undefined;
+    if (paths.length === 0 && !commits) return undefined;
 
     const conflicts = new Set(workspace.conflicts);
     for (const path of paths) {
@@ -45,8 +57,48 @@ export async function rejectPending(
     }
     state.undoing = state.undoing.filter((path) => workspace.changes.has(path));
     const what = kept.size > 0 ? 'some of the changes' : 'the changes';
-    const content = `The user rejected ${what} to ${namePaths(paths, 20)}. Read a file again before you edit it.`;
-    return { summary: `Reject ${namePaths(paths)}`, messages: [{ role: 'user', kind: 'notice', content }] };
+    const content = [
+      ...(paths.length > 0
+        ? [`The user rejected ${what} to ${namePaths(paths, 20)}. Read a file again before you edit it.`]
+        : []),
+      ...(commits ? ['The user dropped your git commits.'] : []),
+    ].join(' ');
+    return {
+      summary: `Reject ${namePaths(paths) || 'the commits'}`,
+      messages: [{ role: 'user', kind: 'notice', content }],
+    };
   });
-  return { turn, paths };
+  return { turn, paths, commits };
+}
+
+/** Whether the pending commits change any of these paths, and so would land what is rejected. A merge or a rewrite is refused. */
+async function holdAny(place: Place, { root, blobs, commits }: Workspace, paths: readonly string[]): Promise<boolean> {
+  if (!commits || paths.length === 0) return false;
+  const [{ needsCommits, summarize, withPendingCommits }, { diffTrees }, { decidedChanges }] = await Promise.all([
+    import('../../../git/pending.ts'),
+    import('../../../git/history.ts'),
+    import('./commit-guards.ts'),
+  ]);
+  return withPendingCommits(root, blobs, commits, async (move) => {
+    if (!move) return false;
+    const { repository, from, tip, dropped } = move;
+    const changed = new Set(
+      [...(await diffTrees(repository, from, tip)), ...(await decidedChanges(move))].map(({ path }) => path),
+    );
+    const held = paths.filter((path) => changed.has(repository.prefix + path));
+    if (held.length === 0) return false;
+    if (needsCommits(move) || dropped.length > 0) {
+      throw new PlankError(
+        'usage',
+        `The plan ${summarize(move)}. That changes ${namePaths(held)}, so nothing was rejected.`,
+        {
+          next: either('Ask the model for the change that you want', hint`run ${operation('reject', 'all')}`),
+        },
+      );
+    }
+    place.user.notice(
+      `The pending commits change ${namePaths(held)}, so they are dropped. Their other files stay pending.`,
+    );
+    return true;
+  });
 }

@@ -33,8 +33,10 @@ export async function confirmPulled(project: Project, applies: readonly string[]
  */
 export async function confirmUndoing(place: Place, written: Changeset, applies?: readonly string[]): Promise<void> {
   const { root, store, user } = place;
-  if (written.size === 0 || applies?.length === 0) return;
+  if (applies ? applies.length === 0 : written.size === 0) return;
   const turns: StoredTurn[] = await Promise.all((applies ?? []).map((id) => readTurn(store, id)));
+  for (const apply of turns.filter(({ record }) => record.landed))
+    await (await import('./land.ts')).refuseCrossing(place, apply);
   for (let id = applies ? undefined : applyAt(await readTip(place)); id; id = turns.at(-1)?.record.onApply) {
     turns.push(await readTurn(store, id));
   }

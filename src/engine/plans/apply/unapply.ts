@@ -1,5 +1,5 @@
 import { hint, operation, PlankError } from '../../../errors.ts';
-import { applyAt, type StoredTurn } from '../../../store/format.ts';
+import { applyAt, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { type Changeset, type Conflict, invert, sameEntry } from '../../../vfs/changeset.ts';
 import { between } from '../../../vfs/lay-over.ts';
@@ -11,7 +11,10 @@ import { confirmPulled, confirmUndoing, layOrRefuse } from './take-back.ts';
 import { writeProject } from './write.ts';
 
 /** Takes an apply, by default the last, out of the project and makes it pending again. The workspace looks as it did. */
-export function unapply(target: Place, id?: string): Promise<{ turn: StoredTurn; written: Changeset }> {
+export function unapply(
+  target: Place,
+  id?: string,
+): Promise<{ turn: StoredTurn; written: Changeset; movedBack?: TurnRecord['landed'] }> {
   return holdBranch(target, 'unapply', async (place) => {
     const { root, store } = place;
     const { tip, workspace, state } = await openDraft(place);
@@ -30,12 +33,18 @@ export function unapply(target: Place, id?: string): Promise<{ turn: StoredTurn;
       });
     }
     await confirmPulled(place, [applyId], written);
-    await confirmUndoing(place, written, [applyId]);
+    const lander = record.landed && (await import('./land.ts'));
+    const isLanded = await lander?.isStillLanded(place, apply);
+    if (!isLanded) await confirmUndoing(place, written, [applyId]);
+    // The branch goes back first, so that whatever cuts this short leaves the files applied and the commits pending.
+    const unlanded = isLanded ? await lander?.unland(place, tip, apply) : undefined;
+    if (lander && !isLanded) place.user.notice('The git branch has moved since that apply, so it stays where it is.');
+    const commits = unlanded?.commits ?? workspace.commits;
 
     // What is taken back is merged with the pending changes as they show here.
     for (const path of written.keys()) workspace.set(path, workspace.changes.get(path) ?? {});
     const { changes, conflicts, elsewhere } = workspace.pending();
-    const summary = `Unapply ${namePaths([...applied.keys()].sort())}`;
+    const summary = `Unapply ${namePaths([...applied.keys()].sort()) || 'the commits'}`;
     const reverse = { summary: `Undo: ${record.summary}`, undoes: applyId };
     const turn = await saveTurn(place, {
       parent: tip.id,
@@ -47,10 +56,11 @@ export function unapply(target: Place, id?: string): Promise<{ turn: StoredTurn;
       changes: await between(store.blobs, written, changes),
       conflicts: [...conflicts, ...(await markedAgain(place, apply, written))],
       elsewhere,
+      commits: commits && { ...commits, written: undefined },
       applied: written,
     });
-    await writeProject(place, written, advance(place, turn));
-    return { turn, written };
+    await writeProject(place, written, advance(place, { ...turn, parent: unlanded?.id ?? tip.id }));
+    return { turn, written, ...(unlanded && { movedBack: record.landed }) };
   });
 }
 

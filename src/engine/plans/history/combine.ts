@@ -27,6 +27,8 @@ interface Incoming {
   label: string;
   summary: string;
   changes: Changeset;
+  /** The turn that those changes start from. */
+  start: StoredTurn;
 }
 
 /** Brings what one turn changed onto the branch: all of it, or what lies at `paths`. */
@@ -42,7 +44,8 @@ export function pickTurn(target: Place, name: string, paths: readonly string[] =
       });
     }
     const summary = `Pick ${label}: ${source.record.summary}`;
-    return bringIn(place, { kind: 'pick', source, label, summary, changes: changesAt(place, work, paths) });
+    const start = await readTurn(place.store, source.parent ?? source.id);
+    return bringIn(place, { kind: 'pick', source, start, label, summary, changes: changesAt(place, work, paths) });
   });
 }
 
@@ -58,11 +61,11 @@ export function mergeBranch(target: Place, name: string): Promise<Combined> {
       const file = sides?.at(-1)?.file;
       if (sides && !changes.has(path)) changes.set(path, { base: file, file });
     }
-    return bringIn(place, { kind: 'merge', source, label: name, summary: `Merge ${name}`, changes });
+    return bringIn(place, { kind: 'merge', source, start: base, label: name, summary: `Merge ${name}`, changes });
   });
 }
 
-async function bringIn(place: Place, { kind, source, label, summary, changes }: Incoming): Promise<Combined> {
+async function bringIn(place: Place, { kind, source, start, label, summary, changes }: Incoming): Promise<Combined> {
   const { tip, workspace, state } = await openDraft(place);
   requireInside(place.root, changes);
   const unsettled = workspace.conflicts.filter((path) => changes.has(path));
@@ -75,7 +78,12 @@ async function bringIn(place: Place, { kind, source, label, summary, changes }: 
   await layOver(workspace, { changes, conflicts: source.conflicts }, { ours: place.branch, theirs: label });
   const conflicts = workspace.conflicts.filter((path) => changes.has(path));
   const brought = await between(place.store.blobs, before, workspace.changes);
-  if (brought.size + conflicts.length === 0) return { changes: brought, conflicts };
+  const hasCommits = source.commits !== undefined && source.commits.tip !== start.commits?.tip;
+  const takesCommits = hasCommits && kind === 'merge' && workspace.commits?.tip === start.commits?.tip;
+  if (takesCommits) workspace.commits = source.commits;
+  else if (hasCommits && source.commits?.tip !== workspace.commits?.tip)
+    place.user.notice(`The git commits of ${label} are not brought along, only its files.`);
+  if (brought.size + conflicts.length === 0 && !takesCommits) return { changes: brought, conflicts };
 
   const paths = namePaths([...brought.keys()].sort(), 20);
   const content = `The user brought in changes to ${paths} from another branch. Read a file again before you edit it.`;

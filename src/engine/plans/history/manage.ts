@@ -104,7 +104,8 @@ export function deleteBranch(project: Project, branch: string): Promise<string> 
 async function confirmLoss(place: Place, what: string, branches: readonly string[]): Promise<void> {
   const unapplied: string[] = [];
   for (const branch of branches) {
-    const paths = [...(await openDraft({ ...place, branch })).workspace.pending().changes.keys()].sort();
+    const { changes, commits } = (await openDraft({ ...place, branch })).workspace.pending();
+    const paths = [...(commits && !commits.written ? ['git commits'] : []), ...[...changes.keys()].sort()];
     if (paths.length > 0) unapplied.push(`${namePaths(paths, 10)} on ${branch}`);
   }
   if (unapplied.length === 0) return;

@@ -167,6 +167,7 @@ async function defer(place: Place, deferral: Deferral): Promise<{ turn: string; 
     state: { ...target.state, undoing: [...new Set([...target.state.undoing, ...undone])] },
     changes,
     conflicts,
+    commits: target.commits,
   });
   return { turn: id, deferred: crossed.filter((path) => changes.has(path)) };
 }

@@ -18,6 +18,7 @@ export interface SavedStep {
   changes: [string, Change | null][];
   conflicts: readonly Conflict[];
   elsewhere?: Pending['elsewhere'];
+  commits?: Pending['commits'];
 }
 
 /** A journal starts with `run`. `stored` names the finished turn, just before its branch moves. */
@@ -59,7 +60,7 @@ export function startJournal(
     },
     async save(record, state, workspace) {
       await store.objects.flush();
-      const { changes, conflicts, elsewhere } = workspace.pending();
+      const { changes, conflicts, elsewhere, commits } = workspace.pending();
       const now = { record: { ...record }, messages: record.messages.length, state: JSON.stringify(state), changes };
       const fields = Object.entries(record).filter(([key, value]) => value !== saved.record?.[key as keyof TurnRecord]);
       const step: SavedStep = {
@@ -68,6 +69,7 @@ export function startJournal(
         changes: difference(saved.changes, changes),
         conflicts,
         elsewhere,
+        commits,
       };
       writer.append({ step });
       saved = now;

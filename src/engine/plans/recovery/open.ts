@@ -3,7 +3,7 @@ import { isRunning, withLock } from '../../../store/locks.ts';
 import { listRuns, type RunFile } from '../../../store/runs.ts';
 import { openStore } from '../../../store/store.ts';
 import { finishTransaction } from '../../../store/transaction.ts';
-import { APPLY_JOURNAL, COMMIT_JOURNAL } from '../apply/journal.ts';
+import { APPLY_JOURNAL, BRANCH_JOURNAL, COMMIT_JOURNAL } from '../apply/journal.ts';
 import type { Invocation, Project } from '../place.ts';
 
 /** Opens a project's store, having first settled whatever a killed command left half done. */
@@ -26,6 +26,7 @@ async function openAndSettle(invocation: Invocation): Promise<Project> {
   const project = { ...invocation, store };
   await finishTransaction(store);
   if (APPLY_JOURNAL.exists(store)) await (await import('../apply/write.ts')).settleWrites(project);
+  if (BRANCH_JOURNAL.exists(store)) await (await import('../apply/move-branch.ts')).settleBranch(project);
   if (COMMIT_JOURNAL.exists(store)) await (await import('../apply/commit.ts')).settleCommit(project);
 
   const orphans = (): RunFile[] => listRuns(store).filter(({ process }) => process && !isRunning(process));

@@ -91,6 +91,7 @@ function foldSteps(tip: StoredTurn, opening: TurnRecord, steps: SavedStep[]): Un
     changes,
     conflicts: steps.at(-1)?.conflicts ?? [],
     elsewhere: steps.at(-1)?.elsewhere,
+    commits: steps.at(-1)?.commits,
   };
 }
 

@@ -1,5 +1,6 @@
 // Looks at what a push would publish, before anything is sent. A turn cannot be altered without changing its id, so
 // what must not go stops the push.
+
 import { either, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
@@ -8,6 +9,7 @@ import { allowAdvice, describeSecret, filterFor } from '../../../vfs/secrets/fil
 import { shortId } from '../history/names.ts';
 import type { Place } from '../place.ts';
 import { namePaths } from '../record.ts';
+import { type Packed, readPacked } from './commits.ts';
 import { encryptedAmong, encryptedIn } from './encrypted.ts';
 import { gitOnStore } from './layout.ts';
 import { changesOf, sortUserFiles } from './user-files.ts';
@@ -36,9 +38,14 @@ export async function checkOutgoing(
   const turns: StoredTurn[] = [];
   for (const id of await list('--topo-order', '--reverse', ...tips)) turns.push(await readTurn(store, id));
   const outgoing = turns.filter(({ id }) => unsent.has(id));
-  const pieces = await piecesOf(place, outgoing, unsent);
+  const packed = await readPacked(place, outgoing, unsent);
+  for (const { change } of packed.files) unsent.add(change.file?.oid ?? '');
+  const pieces = [...(await piecesOf(place, outgoing, packed, unsent)), ...packed.commits];
 
-  const changed = new Map(outgoing.flatMap(changesOf));
+  const changed = new Map([
+    ...outgoing.flatMap(changesOf),
+    ...packed.files.map(({ path, change }) => [path, change] as const),
+  ]);
   const texts = pieces.map(({ text }) => text);
   const encrypted = new Set([...(await encryptedAmong(root, changed)), ...(await encryptedIn(root, texts))]);
   if (encrypted.size > 0) {
@@ -47,7 +54,7 @@ export async function checkOutgoing(
       next: START_AFRESH,
     });
   }
-  const { committed, unshared } = await sortUserFiles(place, turns, unsent);
+  const { committed, unshared } = await sortUserFiles(place, turns, packed, unsent);
   refuseSecrets(root, turns, pieces, committed);
   if (unshared.length === 0) return;
   const question = `The plan holds content of yours that is neither in git's history nor in the conversation, from ${namePaths(unshared, 20)}. Send it to ${remote}?`;
@@ -55,7 +62,12 @@ export async function checkOutgoing(
   throw new PlankError('failed', 'Nothing was sent.', { next: START_AFRESH });
 }
 
-async function piecesOf({ store }: Place, turns: readonly StoredTurn[], unsent: ReadonlySet<string>): Promise<Piece[]> {
+async function piecesOf(
+  { store }: Place,
+  turns: readonly StoredTurn[],
+  packed: Packed,
+  unsent: ReadonlySet<string>,
+): Promise<Piece[]> {
   const pieces: Piece[] = [];
   const blobs = new Map<string, string>();
   for (const turn of turns) {
@@ -66,6 +78,7 @@ async function piecesOf({ store }: Place, turns: readonly StoredTurn[], unsent: 
       for (const entry of [base, file]) if (entry) blobs.set(entry.oid, path);
     }
   }
+  for (const { path, change } of packed.files) if (change.file) blobs.set(change.file.oid, path);
   for (const [oid, where] of blobs) {
     const bytes = unsent.has(oid) ? await store.blobs.read(oid) : undefined;
     if (bytes) pieces.push({ text: decodeFile(bytes)?.text ?? bytes.toString('latin1'), where, oid });

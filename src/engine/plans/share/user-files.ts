@@ -1,4 +1,5 @@
 // A turn stores the user's version of each file that it changes, whether or not the model or git has ever seen it.
+
 import { join } from 'node:path';
 import { LIMITS } from '../../../config/limits.ts';
 import { orUndefined, parseJson } from '../../../errors.ts';
@@ -10,6 +11,7 @@ import { linesOf } from '../../../vfs/dropped.ts';
 import { decodeFile } from '../../../vfs/file-text.ts';
 import { byRepository } from '../apply/committed.ts';
 import type { Place } from '../place.ts';
+import type { Packed } from './commits.ts';
 
 /** A version of a file that came from the project, and not from the plan. */
 interface UserFile {
@@ -28,10 +30,16 @@ interface UserFile {
 export async function sortUserFiles(
   { root, store }: Place,
   turns: readonly StoredTurn[],
+  packed: Packed,
   unsent: ReadonlySet<string>,
 ): Promise<{ committed: Set<string>; unshared: string[] }> {
   const { taken, made } = versionsIn(turns);
-  const files = [...taken, ...(await copiedFiles(root, made))].filter(({ oid }) => unsent.has(oid));
+  // A commit may have taken in the user's uncommitted files, which no turn has changed.
+  const latest = new Map([...made].map(([oid, path]) => [path, oid]));
+  const inCommits = packed.files.flatMap(({ path, change: { file }, commit }) =>
+    file && !made.has(file.oid) ? { path, oid: file.oid, commit, planned: latest.get(path) } : [],
+  );
+  const files = [...taken, ...inCommits, ...(await copiedFiles(root, made))].filter(({ oid }) => unsent.has(oid));
   const committed = await atTheirCommits(root, files);
   const unshared = new Set<string>();
   let said: ((line: string) => boolean) | undefined;

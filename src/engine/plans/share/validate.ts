@@ -15,6 +15,8 @@ const { array, boolean, literal, number, object, optional, record, string } = z;
 
 const text = string();
 const id = string().check(z.regex(/^[0-9a-f]{40}$/));
+/** An id in the project's repository, which may use SHA-256. */
+const commit = string().check(z.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/));
 const path = string().check(z.refine(isSafePath));
 const count = number().check(z.gte(0));
 const call = object({ id: text, name: text, arguments: text });
@@ -79,7 +81,9 @@ const turnSchema = object({
     hosts: optional(array(text)),
     head: optional(object({ branch: optional(text), commit: optional(string().check(z.regex(/^[0-9a-f]+$/))) })),
     checked: optional(text),
-    commits: optional(array(text)),
+    landed: optional(
+      object({ branch: optional(text), from: optional(commit), to: commit, reshapes: optional(boolean()) }),
+    ),
     innerHeads: optional(record(text, string().check(z.regex(/^[0-9a-f]*$/)))),
     onApply: optional(id),
     undoes: optional(id),
@@ -126,6 +130,15 @@ const turnSchema = object({
     }),
   ),
   elsewhere: optional(array(object({ path, gitBranch: text }))),
+  commits: optional(
+    object({
+      base: optional(commit),
+      tip: commit,
+      packs: array(id).check(z.maxLength(100)),
+      concludes: optional(text),
+      written: optional(boolean()),
+    }),
+  ),
 });
 
 export interface Validated {
@@ -169,7 +182,7 @@ export async function validateTurns(project: Project, tips: readonly string[], a
       const turnedOff = PLAN_KEY_NAMES.filter((key) => planConfig(config)[key] !== overrides.config[key]);
       const isHarmless =
         turnedOff.length === 0 && isDeepStrictEqual(context, overrides.context) && !turn.record.prompt?.file;
-      if (!isHarmless || turn.applied) overridesById.set(id, overrides);
+      if (!isHarmless || turn.applied || turn.record.landed) overridesById.set(id, overrides);
       if (turn.record.kind === 'apply') validated.applies++;
       if (tips.includes(id)) validated.turnedOff = [...new Set([...validated.turnedOff, ...turnedOff])];
     }

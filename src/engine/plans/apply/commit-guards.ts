@@ -1,0 +1,125 @@
+// Holds pending commits to the rules for pending files, since a commit can hold what the workspace never showed.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { hint, operation, PlankError } from '../../../errors.ts';
+import { diffTrees, gitIn, type TreeChange } from '../../../git/history.ts';
+import { type GitEntry, readBlobs } from '../../../git/objects.ts';
+import { type BranchMove, originsOf } from '../../../git/pending.ts';
+import { findRepository, type OpenRepository } from '../../../git/repository.ts';
+import { type Blobs, type Change, type Changeset, type Entry, FILE, type Mode } from '../../../vfs/changeset.ts';
+import { hiddenRules } from '../../../vfs/hidden.ts';
+import { isSafePath } from '../../../vfs/paths.ts';
+import type { Place } from '../place.ts';
+import { namePaths } from '../record.ts';
+import { SUBMODULE } from './git-form.ts';
+import { refusePlaceholders } from './placeholders.ts';
+
+const LFS_POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*?oid sha256:(\w\w)(\w\w)(\w{60})\n/;
+
+export const DROP_COMMITS = hint`Run ${operation('reject', 'commits')} to drop the commits and keep their files pending.`;
+
+/** Git's changes as a changeset, by their paths from the project's root. Their contents are written to `blobs`. */
+export async function asChangeset(
+  { top, prefix, env }: OpenRepository,
+  changes: readonly TreeChange[],
+  blobs: Pick<Blobs, 'write'>,
+): Promise<Changeset> {
+  const files = changes.flatMap(({ before, after }) => [before, after]).filter((one) => one && one.mode !== SUBMODULE);
+  const contents = await readBlobs(
+    top,
+    files.map((entry) => entry?.oid ?? ''),
+    env,
+  );
+  const entryOf = async (entry: GitEntry | undefined): Promise<Entry | undefined> =>
+    entry && {
+      mode: entry.mode === SUBMODULE ? FILE : (entry.mode as Mode),
+      oid: await blobs.write(contents.get(entry.oid) ?? Buffer.from(`Subproject commit ${entry.oid}\n`)),
+    };
+  const changeset = new Map<string, Change>();
+  for (const { path, before, after } of changes) {
+    const inProject = path.startsWith(prefix) ? path.slice(prefix.length) : prefix.replace(/[^/]+/g, '..') + path;
+    changeset.set(inProject, { base: await entryOf(before), file: await entryOf(after) });
+  }
+  return changeset;
+}
+
+/** What the new commits change, apart from what a rebase or a merge only carries along. */
+export async function decidedChanges(move: BranchMove): Promise<TreeChange[]> {
+  const all: TreeChange[] = [];
+  for (const { commit, start } of await originsOf(move))
+    all.push(...(await diffTrees(move.repository, start, commit.id)));
+  return all;
+}
+
+/** Refuses commits that hold what `apply` would not write. Gives the paths that they change, for the rules on edits. */
+export async function guardCommits({ root }: Place, move: BranchMove): Promise<string[]> {
+  const { repository, own } = move;
+  const { prefix } = repository;
+  const decided = await decidedChanges(move);
+  const paths = [...new Set(decided.map(({ path }) => path))];
+  refuseUnwritable(root, prefix, paths);
+
+  const contents = new Map<string, Buffer>();
+  const blobs: Blobs = {
+    read: async (oid) => contents.get(oid) ?? Buffer.alloc(0),
+    write: async (bytes) => String(contents.set(String(contents.size), bytes).size - 1),
+  };
+  for (const round of inRounds(decided))
+    await refusePlaceholders(root, blobs, await asChangeset(repository, round, blobs), DROP_COMMITS);
+  for (const { id, message } of own) {
+    const file = { mode: FILE, oid: await blobs.write(Buffer.from(message)) } as const;
+    await refusePlaceholders(root, blobs, new Map([[`The message of ${id.slice(0, 8)}`, { file }]]), DROP_COMMITS);
+  }
+  return paths.map((path) => path.slice(prefix.length));
+}
+
+/** Plank writes only the project's visible files, so any other would be left behind its commit. */
+export function refuseUnwritable(root: string, prefix: string, paths: readonly string[]): void {
+  const isHidden = hiddenRules(root);
+  const inProject = (path: string): string => path.slice(prefix.length);
+  const problems: [string, (path: string) => boolean][] = [
+    ['outside the project', (path) => !path.startsWith(prefix)],
+    ['hidden from plans', (path) => isHidden(inProject(path))],
+    ['that Plank cannot write', (path) => !isSafePath(inProject(path)) || path.includes('\uFFFD')],
+  ];
+  for (const [what, has] of problems) {
+    const found = paths.filter(has);
+    if (found.length === 0) continue;
+    const problem = `The pending commits change files ${what}: ${namePaths(found, 10)}.`;
+    throw new PlankError('failed', `Nothing was written. ${problem}`, { next: DROP_COMMITS });
+  }
+}
+
+/** A changeset holds a path once, so a file that several commits change takes several. */
+export function inRounds(changes: readonly TreeChange[]): TreeChange[][] {
+  const rounds: TreeChange[][] = [];
+  const counts = new Map<string, number>();
+  for (const change of changes) {
+    const round = counts.get(change.path) ?? 0;
+    counts.set(change.path, round + 1);
+    if (!rounds[round]) rounds.push([]);
+    rounds[round]?.push(change);
+  }
+  return rounds;
+}
+
+/** Git LFS keeps a file's content beside the objects, where the sandbox's copy is lost. Call this once the files are cleaned. */
+export async function refuseLostLfsFiles(move: BranchMove): Promise<void> {
+  const { repository } = move;
+  const { top, gitDir, env } = repository;
+  const dir = join(findRepository(top)?.commonDir ?? gitDir, 'lfs');
+  if (!existsSync(dir) || (await gitIn(repository, ['config', '--default=', 'lfs.storage']))) return;
+  const changes = await decidedChanges(move);
+  const contents = await readBlobs(
+    top,
+    changes.flatMap(({ after }) => (after?.mode === SUBMODULE ? [] : (after?.oid ?? []))),
+    env,
+  );
+  for (const { path, after } of changes) {
+    const [, a = '', b = '', rest] =
+      LFS_POINTER.exec(contents.get(after?.oid ?? '')?.toString('latin1', 0, 1024) ?? '') ?? [];
+    if (!rest || existsSync(join(dir, 'objects', a, b, a + b + rest))) continue;
+    const problem = `A pending commit holds a version of ${path} whose content stayed in the sandbox's Git LFS store.`;
+    throw new PlankError('failed', `Nothing was written. ${problem}`, { next: DROP_COMMITS });
+  }
+}
