@@ -11,9 +11,9 @@ export {
   readCommitByCommit,
   readDiff,
 } from './actions/review/changes.ts';
+export type { CommitDiff } from './actions/review/commit-diffs.ts';
 export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';
 export { rejectPending } from './plans/apply/reject.ts';
 export { unapply } from './plans/apply/unapply.ts';
-export type { CommitDiff } from './plans/commits.ts';
 export { agentsBehind } from './plans/history/agents-behind.ts';

@@ -10,6 +10,7 @@ export {
   saveComments,
   saveFindings,
 } from './actions/review/comments.ts';
+export { commitHtml } from './actions/review/commit-html.ts';
 export { settleConflict } from './actions/review/conflicts.ts';
 export { type FileReview, fileReviewer } from './actions/review/file-review.ts';
 export type { Origin } from './actions/review/origins.ts';

@@ -24,6 +24,9 @@ import {
 const WRITERS = [
   'apply',
   'apply --commit',
+  'land commits',
+  'land a rewrite',
+  'unapply a rewrite',
   'tell --apply',
   'unapply',
   'rewind',
@@ -62,6 +65,9 @@ function saveByRename(path, text) {
   fs.renameSync(join(base, 'tmp/saving'), at(path));
 }
 
+/** The lines that the user has committed in this schedule. */
+const made = [];
+
 /** `stale` is the file as an editor read it before the command began. */
 const ACTIONS = {
   append: (path, line) => fs.appendFileSync(at(path), line),
@@ -75,6 +81,7 @@ const ACTIONS = {
   'git commit': (_, line) => {
     fs.appendFileSync(at('staged.txt'), line);
     git('commit', '-qam', 'Mine');
+    made.push(line);
   },
   'git checkout': () => git('checkout', '-q', git('branch', '--show-current') === 'main\n' ? 'other' : 'main'),
   'git checkout of a file': (path) => git('checkout', '-q', '--', path),
@@ -128,6 +135,7 @@ async function schedule(seed) {
   // A second move soon after the first often falls inside the rollback that the first has caused.
   if (moves[1] && random(2)) moves[1].n = moves[0].n + random(operations.length >> 1);
   restore(template);
+  made.length = 0;
 
   const owed = new Set(['USER-staged', 'USER-unstaged']);
   const touched = new Set();
@@ -159,6 +167,12 @@ async function schedule(seed) {
     if (error && !(error instanceof PlankError)) throw error;
     if (name === 'apply --commit') checkCommits();
     await readStatus(await open());
+    if (name.startsWith('land')) checkCommits();
+    assert.deepEqual(
+      made.filter((line) => !git('log', '--branches', '--patch', '--', 'staged.txt').includes(line)),
+      [],
+      "the user's commit is on no branch",
+    );
     const files = projectFiles();
     const told = [...said, error?.message].join('\n');
     const reachable = Object.keys(files).filter((path) => !path.includes('.kept-') || told.includes(path));

@@ -1,8 +1,10 @@
 // Fails the n-th file operation of a command, or kills it there, and checks what the next command finds.
+
 import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { COMMIT_JOURNAL } from '../../src/engine/plans/apply/journal.ts';
 import { readLog } from '../../src/engine/plans/history/names.ts';
 import { requirePlace } from '../../src/engine/plans/place.ts';
@@ -29,6 +31,9 @@ import {
 const FAULTS = ['ENOSPC', 'EACCES', 'EIO', 'full', 'kill'];
 const NEEDS_SPACE = /^(appendFile|copyFile|cp|mkdir|mkdtemp|open|symlink|writeFile)$/;
 
+/** These take two steps. Between them the files are applied, the git branch is at its old place, and the commits are pending. */
+const MOVES_BRANCH = { 'land a rewrite': 'lands', 'unapply a rewrite': 'takes back' };
+
 /** Runs the next command, and gives all that the user can then see. */
 async function observe(command) {
   let project = await open();
@@ -36,15 +41,16 @@ async function observe(command) {
   for (let tries = 0; COMMIT_JOURNAL.exists(project.store) && tries < 3000; tries++)
     project = await sleep(20).then(open);
   const place = requirePlace(project);
-  const { plan, branch, changes, conflicts } = (await readStatus(project)).status;
+  const { plan, branch, changes, conflicts, commits: pending } = (await readStatus(project)).status;
   git('--git-dir', project.store.dir, 'fsck', '--strict', '--no-dangling');
-  const commits = command === 'apply --commit';
+  const commits = command === 'apply --commit' || command in MOVES_BRANCH;
   return {
     files: projectFiles(),
     git: commits
       ? git('log', '--format=%T') + git('ls-files', '--stage', '-v')
       : fs.readFileSync(join(root, '.git/index'), 'hex'),
     store: { plan, branch, changes, conflicts, refs: [...listRefs(project.store, 'refs/').keys()] },
+    commits: pending?.summary,
     log: (await readLog(place)).map(({ kind }) => kind),
     moves: readMoves(project.store, plan).map((move) => move.command),
   };
@@ -108,6 +114,15 @@ async function trial({ command, template, before, after }, fault, n, name) {
     );
     return assert.deepEqual([found.files, found.git, found.store.conflicts], [before.files, before.git, []]);
   }
+  const [pending, landed] = MOVES_BRANCH[command] === 'lands' ? [before, after] : [after, before];
+  if (command in MOVES_BRANCH && found.git === pending.git && isDeepStrictEqual(found.files, landed.files)) {
+    assert.deepEqual([found.commits, found.store], [pending.commits, landed.store]);
+    await COMMANDS[command].run();
+    const { files, git: repository, store, commits } = await observe(command);
+    // The remainder is no longer pending once its files are applied, so it stays uncommitted.
+    if (MOVES_BRANCH[command] === 'takes back') assert.equal(repository, after.git);
+    return assert.deepEqual([files, store, commits], [after.files, after.store, after.commits]);
+  }
   if (!claimsNothing && JSON.stringify([found.log, found.store]) !== JSON.stringify([before.log, before.store])) {
     assert.doesNotMatch(
       message ?? '',
@@ -115,7 +130,10 @@ async function trial({ command, template, before, after }, fault, n, name) {
       'it was done, but says to try again',
     );
     // The apply and its commit are two steps.
-    return assert.deepEqual(found, found.git === before.git ? { ...after, git: before.git } : after);
+    return assert.deepEqual(
+      found,
+      found.git === before.git && !(command in MOVES_BRANCH) ? { ...after, git: before.git } : after,
+    );
   }
   assert.deepEqual(found, before);
   // The three single failures leave the same files behind.

@@ -70,7 +70,17 @@ test(
   TIMEOUT_MS,
 );
 
-test.each(['tell', 'apply', 'apply --commit', 'unapply', 'rewind', 'pull', 'rename'])(
+test.each([
+  'tell',
+  'apply',
+  'apply --commit',
+  'land a rewrite',
+  'unapply',
+  'unapply a rewrite',
+  'rewind',
+  'pull',
+  'rename',
+])(
   'a fault or a kill at a file operation of %s leaves all or nothing',
   async (command) => {
     const { trials: count, failures } = await trials(['faults', command, SHARE]);

@@ -1,4 +1,5 @@
 // A small git project with a plan, the commands that the trials run on it, and ways to copy and read it.
+
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
@@ -15,6 +16,7 @@ import { requirePlace } from '../../src/engine/plans/place.ts';
 import { recordTurn } from '../../src/engine/plans/record.ts';
 import { openProject } from '../../src/engine/plans/recovery/open.ts';
 import { errorKindOf, ifExists, PlankError, word } from '../../src/errors.ts';
+import { storeCommits } from '../../src/git/pending.ts';
 import { FILE, LINK } from '../../src/vfs/changeset.ts';
 import { numbered } from '../support/changes.ts';
 
@@ -76,6 +78,29 @@ async function propose() {
     for (const path of ['new/deep/n.txt', 'swap/inside', 'tree']) await put(path, `PLAN\n${path}\n`);
     await put('link', 'b.txt', LINK);
     return { summary: 'Change things', prompt: { text: 'Change things' } };
+  });
+}
+
+/** The same changes, as two commits and a remainder. With `rewrites`, the first commit replaces the branch's last. */
+async function proposeCommits(rewrites) {
+  await propose();
+  const sandbox = join(base, 'tmp/sandbox');
+  git('clone', '-q', '--template=', root, sandbox);
+  const inside = (...args) => git('-C', sandbox, ...args).trim();
+  for (const [path, options] of [
+    ['a.txt', rewrites ? ['--amend'] : []],
+    ['dir/c.txt', []],
+  ]) {
+    fs.writeFileSync(join(sandbox, path), fs.readFileSync(join(sandbox, path), 'utf8').replace('line 6', 'PLAN'));
+    inside('commit', '-qam', `Change things in ${path}`, ...options);
+  }
+  const move = { base: git('rev-parse', 'HEAD').trim(), tip: inside('rev-parse', 'HEAD') };
+  const input = `${move.tip}\n^${move.base}\n`;
+  const pack = execFileSync('git', ['pack-objects', '--revs', '--stdout', '-q'], { cwd: sandbox, input });
+  fs.rmSync(sandbox, { recursive: true });
+  await recordTurn(await place(), 'exec', async ({ workspace }) => {
+    workspace.commits = await storeCommits(root, workspace.blobs, move, undefined, async () => pack);
+    return { summary: 'Commit' };
   });
 }
 
@@ -147,6 +172,21 @@ export const COMMANDS = {
   'tell --apply': { setUp: read, run: (options) => tell(STEPS, { ...options, apply: true }) },
   apply: { setUp: propose, run: async () => applyPending(await place()) },
   'apply --commit': { setUp: propose, run: async () => applyPending(await place(), { commit: true }) },
+  'land commits': {
+    setUp: () => proposeCommits(false),
+    run: async () => applyPending(await place(), { commit: true }),
+  },
+  'land a rewrite': {
+    setUp: () => proposeCommits(true),
+    run: async () => applyPending(await place(), { commit: true }),
+  },
+  'unapply a rewrite': {
+    setUp: after(
+      () => proposeCommits(true),
+      (at) => applyPending(at, { commit: true }),
+    ),
+    run: async () => unapply(await place()),
+  },
   unapply: { setUp: applied, run: async () => unapply(await place()) },
   rewind: { setUp: applied, run: async () => rewind(await place()) },
   undo: { setUp: applied, run: async () => undo(await place()) },

@@ -34,7 +34,8 @@ test("the user's commit counts as followed though the program commits on top of 
     if (args.includes('reset')) program.git('commit', '-q', '--allow-empty', '-m', 'Own');
     return stdout;
   };
-  expect(await followHead(user.root, inside, from, await projectHead(user.root))).toBe(true);
+  const pack = await runGit(user.root, ['pack-objects', '--revs', '--stdout'], { input: 'HEAD\n' });
+  expect(await followHead(inside, pack.stdout, from, await projectHead(user.root))).toBe(true);
   expect(program.git('log', '-2', '--format=%s').trim()).toBe('Own\nUser');
 });
 
@@ -54,10 +55,20 @@ describeBackends('a program that runs for long', (backend) => {
     expect([output, warning, sandbox.changes()]).toEqual(['ready\nOwn\nUser\n', undefined, ['modified b']]);
   });
 
-  test('that has a commit of its own cannot, so the user is warned', async () => {
+  test("has its own commit replayed on the user's", async () => {
     const sandbox = createSandbox(backend, { a: 'a\n', b: 'b\n' }, { git: true });
     await sandbox.withShell(async ({ shell, sh }) => {
       await sh('echo own > b; git commit -qam Own');
+      commitIn(sandbox.project)();
+      expect(await sh('git status --short; git log -2 --format=%s')).toBe('Own\nUser\n');
+      expect(shell.git.warning).toBeUndefined();
+    });
+  });
+
+  test('that has left for another commit cannot follow, so the user is warned', async () => {
+    const sandbox = createSandbox(backend, { a: 'a\n', b: 'b\n' }, { git: true });
+    await sandbox.withShell(async ({ shell, sh }) => {
+      await sh('git checkout -q --detach; git commit -q --amend -m Other');
       commitIn(sandbox.project)();
       await sh('git checkout -- .');
       expect(shell.git.warning).toContain('may take yours back');

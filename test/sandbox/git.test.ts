@@ -108,7 +108,7 @@ describeBackends('git in a shell', (backend) => {
       expect(await sh("git bisect run sh -c '! grep -q bad n'")).toMatch(/first bad commit.*Step 2/s);
       await sh('git bisect reset');
       await sh('git checkout -qb fix && echo fix > c && git add c && git commit -qm "Add c"');
-      expect(shell.git.messages).toEqual(['Add c']);
+      expect(shell.git.summary).toContain('adds 1 commit to main');
       await sh('echo more >> c && git commit -qa --fixup HEAD');
       await sh('GIT_SEQUENCE_EDITOR=true git rebase -qi --autosquash main');
       expect(await sh('git log -2 --format=%s')).toBe('Add c\nStep 3\n');

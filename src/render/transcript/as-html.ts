@@ -3,11 +3,10 @@ import { type Blobs, type Changeset, sortedChanges } from '../../vfs/changeset.t
 import { describeChanges } from '../../vfs/patch.ts';
 import { findRenames } from '../../vfs/renames.ts';
 import diffStyles from '../diff.css';
-import { fileTitleHtml, sectionHtml } from '../diff.ts';
-import { fileDiff } from '../file-diff.ts';
+import { fileHtml } from '../file-html.ts';
 import { markdownHtml } from '../markdown.ts';
 import { type Content, html, type Markup } from '../markup.ts';
-import { joinRenames, type ShownChange, shownKind } from '../renames.ts';
+import { joinRenames } from '../renames.ts';
 import theme from '../theme.css';
 import styles from './transcript.css';
 import {
@@ -26,8 +25,6 @@ import {
   type TranscriptTurn,
 } from './transcript.ts';
 
-/** A file with more changed lines than this starts folded. */
-const FOLDED = 300;
 /** A prompt of more characters than this is set as text, not as a headline. */
 const HEADLINE = 160;
 /** A list of more files than this starts folded. */
@@ -116,12 +113,4 @@ function beatHtml(beat: Beat): Content {
 async function listHtml(title: string, changes: Changeset, blobs: Blobs): Promise<Markup> {
   const files = (await describeChanges(changes, blobs, false)).map((file) => html`<li>${fileTitleHtml(file)}</li>`);
   return html`<details class="beat written" ${files.length <= LISTED && 'open'}><summary>${title}</summary><ul>${files}</ul></details>`;
-}
-
-async function fileHtml(path: string, change: ShownChange, blobs: Blobs): Promise<Markup> {
-  const diff = await fileDiff(path, change, blobs);
-  return html`<details class="file" ${diff.added + diff.removed <= FOLDED && 'open'}>
-<summary class="file-head">${fileTitleHtml({ ...diff, change: shownKind(change) })}</summary>${diff.notes.map((note) => html`<p class="note">${note}</p>`)}${diff.sections.map(
-    (section) => html`<p class="hunk-head"><code>${section.header}</code></p>${sectionHtml(section)}`,
-  )}</details>\n`;
 }

@@ -34,6 +34,7 @@ export const VERDICT = z.object({
   agreed,
 });
 export const CONFLICT = z.object({ ...file, start: index.optional(), choice: z.enum(CHOICES).or(index), agreed });
+export const COMMIT = z.object({ id: z.string().nullable() });
 export const UNDO = z.object({ turn: oid, agreed });
 export const DRAFTS = z.object({ drafts: z.array(comment) });
 export const VIEWED = z.object({ path: z.string(), version: z.string().optional() });

@@ -3,6 +3,7 @@ import { type Question, questionText } from '../../config/user.ts';
 import type { Place } from '../../engine/project.ts';
 import {
   commentsPrompt,
+  commitHtml,
   diskStamp,
   fileReviewer,
   markViewed,
@@ -29,6 +30,7 @@ import {
   bodyOf,
   CHECK,
   COMMENTS,
+  COMMIT,
   CONFLICT,
   DRAFTS,
   ONE_FILE,
@@ -98,6 +100,7 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
       };
     }),
     'POST /file': post(ONE_FILE, ({ path, versions, comparison }) => reviewFile(path, versions, comparison)),
+    'POST /commit': post(COMMIT, ({ id }) => commitHtml(place, id)),
 
     'POST /apply': verdict(VERDICT, (place, { parts }) => settleParts(place, 'apply', parts)),
     'POST /reject': verdict(VERDICT, (place, { parts }) => settleParts(place, 'reject', parts)),

@@ -2,13 +2,14 @@ import { PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
-import type { CommitDiff, CommitsStatus } from '../../plans/commits.ts';
+import type { CommitsStatus } from '../../plans/commits.ts';
 import { compareTurns } from '../../plans/history/compare.ts';
 import { findTurn } from '../../plans/history/names.ts';
 import { findPlace, type Place, type Project, readTip, requirePlace, tipId } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
 import { runningTurn } from '../../plans/recovery/recover.ts';
 import { changesAt } from '../../plans/status.ts';
+import type { CommitDiff } from './commit-diffs.ts';
 
 /** Two turns, by id. */
 export interface Comparison {
@@ -67,7 +68,7 @@ export async function readCommitByCommit(project: Project, paths: readonly strin
   const place = findPlace(project);
   if (!place) return [];
   const { workspace } = await openDraft(place, await runningTurn(place));
-  const diffs = await (await import('../../plans/commits.ts')).readCommitDiffs(workspace);
+  const diffs = await (await import('./commit-diffs.ts')).readCommitDiffs(workspace);
   const narrowed = diffs.map((diff) => ({
     ...diff,
     changes: changesAt(place, diff.changes, paths, { strict: false }),

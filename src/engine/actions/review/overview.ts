@@ -12,6 +12,7 @@ import { type Blobs, sameChange } from '../../../vfs/changeset.ts';
 import { diffStats, type FileStat } from '../../../vfs/patch.ts';
 import { findRenames } from '../../../vfs/renames.ts';
 import { isCheckOutdated } from '../../plans/checked.ts';
+import { type CommitsStatus, readCommitsStatus } from '../../plans/commits.ts';
 import { planTree, type TreeRow } from '../../plans/history/tree.ts';
 import type { Place } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
@@ -38,6 +39,7 @@ export interface Overview extends Pick<StoredReview, 'revision' | 'viewed'> {
   comparison?: Comparison;
   files: ListedFile[];
   conflicts: string[];
+  commits?: CommitsStatus;
   turns: TreeRow[];
   /** The ids of the turns that have an Undo. */
   verdicts: string[];
@@ -103,6 +105,7 @@ export async function reviewOverview(place: Place, { ends, drafts, earlier }: Ov
       ...file,
       sides: workspace.conflictAt(file.path)?.sides?.map(({ label }) => label),
     })),
+    commits: comparison ? undefined : await readCommitsStatus(workspace),
     turns: await planTree(place),
     verdicts: undoableVerdicts(log).map(({ id }) => id),
     comments: await placeComments(place, workspace, renames, drafts),

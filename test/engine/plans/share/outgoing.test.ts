@@ -23,6 +23,30 @@ async function start(files, untracked = {}) {
 }
 
 describeConfined('before a push', () => {
+  test("pending commits are searched for the user's notes and for secrets, and a pull brings them", async () => {
+    const { project, work, push, objectsThere } = await start(
+      { 'a.txt': 'a\n' },
+      { 'notes.txt': 'private thoughts\n' },
+    );
+    await work(bash('git add -A; git commit -qm Notes'));
+    expect((await push()).stderr).toContain('from notes.txt. Send it to origin?');
+    expect(objectsThere()).toBe('');
+    expect((await push('--yes')).code).toBe(0);
+    const elsewhere = { env: { XDG_STATE_HOME: temporaryDir() } };
+    expect((await project.run(['pull'], elsewhere)).code).toBe(0);
+    expect((await project.run(['apply', '--commit'], elsewhere)).stdout).toContain('adds 1 commit to main');
+    project.git('reset', '-q', '@~');
+
+    project.write('.env', `API_KEY=${random('key')}\n`);
+    await project.plank(
+      'exec',
+      '--keep',
+      '--',
+      'cp .env copy; git add copy; git commit -qm In; git rm -q copy; git commit -qm Out',
+    );
+    expect(await push('--yes')).toMatchObject({ code: 1, stderr: expect.stringMatching(/Nothing was sent.*in copy/) });
+  });
+
   test('untracked notes that a command deleted are named, and sent only if the user agrees', async () => {
     const { project, work, push, objectsThere } = await start(
       { 'a.txt': 'a\n' },

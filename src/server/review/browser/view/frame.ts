@@ -23,6 +23,7 @@ import { endsIn } from '../sync.ts';
 import { mayClick, settleAll } from '../verdicts.ts';
 import { cardsView } from './cards.ts';
 import { groupComments, looseComments, placeOf, removeButton, textBox } from './comments.ts';
+import { commitsView } from './commits.ts';
 import { sidebarView } from './sidebar.ts';
 
 const CONFLICTS_NAMED = 10;
@@ -31,7 +32,9 @@ export function pageView(): TemplateResult {
   const { data } = state;
   const cards = shownCards();
   const { onCards, others } = groupComments();
-  const nothingToShow = data?.comparison ? 'These two have the same files.' : 'Nothing is pending.';
+  const nothingToShow = data?.comparison
+    ? 'These two have the same files.'
+    : `${data?.commits ? 'No file' : 'Nothing'} is pending.`;
   return html`
     ${barView(data, cards)}
     ${sidebarView(cards, onCards)}
@@ -45,6 +48,7 @@ export function pageView(): TemplateResult {
           : nothing
       }
       ${data?.check && !data.comparison ? checkView(data.check) : nothing}
+      ${data?.commits ? commitsView(data.commits) : nothing}
       ${data?.conflicts.length ? conflictsView(data.conflicts) : nothing}
       ${others.length > 0 ? html`<section id="other-comments" aria-label="Comments on other files">${looseComments(others)}</section>` : nothing}
       <div id="files">${cardsView(onCards)}</div>
