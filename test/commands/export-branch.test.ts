@@ -103,21 +103,21 @@ describe("a commit's message", () => {
     expect(plan.notices.join()).toContain("The commit's message holds the prompts.");
   });
 
-  test("is that of the model's own commit, or the user's; a provider that did not make the change is not sent it", async () => {
+  test("is the user's if there is one; a provider that did not make the change is not sent it", async () => {
     const { project, model, configure, place } = await repository([]);
     await configure('auto-commit', 'true');
-    const pend = (path, fields) =>
+    const pend = (path) =>
       recordTurn(place(), 'tell', async ({ workspace }) => {
         await workspace.write(path, { mode: '100644', bytes: Buffer.from('x\n') });
-        return { summary: `Add ${path}`, model: 'local/small', ...fields };
+        return { summary: `Add ${path}`, model: 'local/small' };
       });
-    await pend('c', { commits: ['Add c, as the model put it'] });
+    await pend('c');
     await applyPending(place());
     await pend('d');
     await project.plank('apply', '-m', 'Mine');
     await pend('e');
     await project.plank('apply');
-    expect(project.git('log', '-3', '--format=%s')).toBe('Add e\nMine\nAdd c, as the model put it\n');
+    expect(project.git('log', '-3', '--format=%s')).toBe('Add e\nMine\nAdd c\n');
     expect(model.requests).toEqual([]);
   });
 });
@@ -125,7 +125,7 @@ describe("a commit's message", () => {
 describeConfined("the model's own commit in the sandbox", () => {
   const commit = (message) => call('bash', { command: `git commit -qam "$(printf '${message}')"` });
 
-  test('gives its message, also when a later turn made it, but not once there is more', async () => {
+  test('keeps its message, without escapes, and later changes go on top', async () => {
     const { project, model, tell, place } = await repository([
       edit(5, 'one'),
       commit('fix: one\\033\\n\\nWhy.'),
@@ -140,6 +140,7 @@ describeConfined("the model's own commit in the sandbox", () => {
     await tell('Commit this');
     expect((await exportBranch(place(), 'two')).message).toBe('fix: two\n');
     await tell('Say three');
-    expect((await exportBranch(place(), 'three')).message).toMatch(/^Say two\n\n- Say three/);
+    expect((await exportBranch(place(), 'three')).message).toContain('Say three');
+    expect(project.git('log', '-1', '--format=%s', 'three~')).toBe('fix: two\n');
   });
 });

@@ -3,6 +3,7 @@ import { type Blobs, type Changeset, sortedChanges } from '../../vfs/changeset.t
 import { describeChanges } from '../../vfs/patch.ts';
 import { findRenames } from '../../vfs/renames.ts';
 import diffStyles from '../diff.css';
+import { fileTitleHtml } from '../diff.ts';
 import { fileHtml } from '../file-html.ts';
 import { markdownHtml } from '../markdown.ts';
 import { type Content, html, type Markup } from '../markup.ts';

@@ -1,6 +1,7 @@
 import { saveFindings } from '../../../src/engine/review-page.ts';
 import { describeInBrowser, openPage, seriousFaults } from '../../support/browser.ts';
 import { numbered } from '../../support/changes.ts';
+import { DIVERGED, RESOLVE, startGitPlan } from '../../support/commits.ts';
 import { startHost } from '../../support/host.ts';
 import { until } from '../../support/project.ts';
 import { openReview, planToReview, projectToReview, servePage } from '../../support/review.ts';
@@ -9,6 +10,19 @@ import { describeConfined } from '../../support/sandbox.ts';
 const TAG = '<script>alert(1)</script>';
 
 describeInBrowser('the review page', () => {
+  describeConfined('with pending commits', () => {
+    test("goes commit by commit, and shows a merge's resolution apart from what it brings", async () => {
+      const { project, work } = await startGitPlan(DIVERGED);
+      await work(`git merge main; ${RESOLVE}; git commit -m '${TAG}'; echo rest > rest`);
+      const { page, problems, texts } = await openReview(project);
+      expect((await texts('#commits b'))[0]).toBe('The plan merges main into topic: 1 commit.');
+      for (const title of [TAG, 'Not in any commit']) await page.getByText(title).first().click();
+      await until(async () => (await texts('#commits .file')).length === 2);
+      expect(await texts('#commits .code.added')).toEqual(['both', 'rest']);
+      expect(problems).toEqual([]);
+    });
+  });
+
   test('settles hunks and files from the keyboard, and shows the prompt behind each', async () => {
     const { project, tell } = await projectToReview({ a: numbered(40), b: 'old\n' });
     await tell('First', { a: numbered(40, { 2: 'two', 20: 'twenty' }), b: null, c: 'new\n' });

@@ -1,4 +1,5 @@
 // Lands pending commits on the user's git branch, and takes them off it again.
+
 import { either, explain, explained, type Hint, hint, operation, option, PlankError } from '../../../errors.ts';
 import { openRepository, requireIdentity, requireUnlockedIndex } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
@@ -27,6 +28,7 @@ import { writeEntries } from './commit.ts';
 import { DROP_COMMITS, guardCommits, refuseLostLfsFiles, refuseUnwritable } from './commit-guards.ts';
 import { SUBMODULE } from './git-form.ts';
 import type { BranchJournal } from './journal.ts';
+import { withoutControls } from './message.ts';
 import { BranchMovedError, type IndexMove, moveBranch, planConcludedIndex, planIndex } from './move-branch.ts';
 import { type Remainder, remainderOf } from './remainder.ts';
 
@@ -165,7 +167,10 @@ export async function finishCommits(
   for (const commit of own) {
     const parents = commit.parents.map((id) => renamed.get(id) ?? id);
     const isMoved = parents.join() !== commit.parents.join();
-    const message = messages.get(commit.id);
+    const worded = messages.get(commit.id) ?? commit.message;
+    // An escape character would act on the terminal of whoever runs `git log`.
+    const shown = worded.includes('\x1b') && !commit.isSigned ? withoutControls(worded) : worded;
+    const message = shown === commit.message ? undefined : shown;
     // Someone else's commit, which a command has fetched, must keep its id.
     const isToSign = signs && (isMoved || (!commit.isSigned && addressIn(commit.committer) === user));
     if (isToSign || message !== undefined)

@@ -89,7 +89,7 @@ describeConfined('landing commits', () => {
     const plan = await startGitPlan(`${DIVERGED}; ${users}`);
     const { project } = plan;
     const parents = project.git('rev-parse', 'topic', 'main');
-    plan.answers.push(true);
+    plan.answers.push(true, true);
     const finished = await plan.work(`${models} ${RESOLVE}; git commit`, { apply: true, commit: true });
     expect(finished.exitCode).toBe(0);
     expect(project.git('rev-parse', '@^1', '@^2')).toBe(parents);
@@ -196,7 +196,7 @@ describeConfined('landing commits', () => {
   });
 
   test.each([
-    ['a hidden file', 'git add -A', 'hidden from plans: .env'],
+    ['a hidden file', 'git add -f .env', 'hidden from plans: .env'],
     ['a denied edit', 'mkdir migrations; echo x > migrations/1; git add migrations; rm -r migrations', 'falls under'],
   ])('%s in a commit is refused, though a later commit takes it out', async (_, stage, refusal) => {
     const files = { '.claude/settings.json': JSON.stringify({ permissions: { deny: ['Edit(./migrations/**)'] } }) };
