@@ -98,6 +98,7 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
         [...config.passEnv, ...(grant?.passEnv ?? [])],
         reach.network || !isConfined,
         options.interactive,
+        backend.kind === 'mirror',
       );
   // A socket's path may take only 104 bytes on macOS, where commands see the real one.
   lasting.temporary ??=

@@ -50,6 +50,8 @@ export async function followHead(inside: Git, pack: Buffer, from: ProjectHead, t
       ],
       paths,
     );
+    // Some commands, such as `reset --keep`, refuse a file whose times the index lacks.
+    await inside([...NO_HOOKS, 'update-index', '-q', '--refresh']);
     const staged = new Set(
       splitRecords(await inside(['diff-index', '--cached', '--name-only', '-z', to.commit, '--'])),
     );
@@ -63,6 +65,6 @@ export async function followHead(inside: Git, pack: Buffer, from: ProjectHead, t
 export async function endOperation(inside: Git, pack: Buffer, operation: Operation, tip: string): Promise<boolean> {
   if ((await inside(['index-pack', '--stdin', '--fix-thin'], pack)).length === 0) return false;
   const move = ['update-ref', '-m', FOLLOWED, operation.branch ? `refs/heads/${operation.branch}` : 'HEAD', tip];
-  for (const args of [move, ...commandsToEnd(operation), ['reset', '--quiet']]) await inside([...NO_HOOKS, ...args]);
+  for (const args of [move, ...commandsToEnd(operation), ['reset', '--quiet', '--refresh']]) await inside([...NO_HOOKS, ...args]);
   return (await lines(inside, 'rev-parse', 'HEAD'))[0] === tip;
 }

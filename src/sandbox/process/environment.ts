@@ -12,6 +12,12 @@ const GIT_SETTING = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)$/;
 /** A package manager refuses to start if one of these names a variable that is not set. */
 const EXPAND_VARIABLES = ['.npmrc', '.yarnrc.yml'];
 
+/** A copy keeps a file's size and time but not its inode, so git would otherwise take every file for changed. */
+const COPIED_FILES = [
+  ['core.checkStat', 'minimal'],
+  ['core.trustctime', 'false'],
+];
+
 export interface Environment {
   variables: NodeJS.ProcessEnv;
   /** The names of the user's variables that hold secrets, and are left out. */
@@ -24,6 +30,7 @@ export function commandEnvironment(
   passEnv: readonly string[],
   network: boolean,
   interactive = false,
+  isMirror = false,
 ): Environment {
   const all = gitEnvironment();
   const variables: NodeJS.ProcessEnv = {};
@@ -44,10 +51,11 @@ export function commandEnvironment(
       if (placeholder) variables[name] = placeholder;
     }
   }
-  if (interactive) return { variables: { ...variables, ...gitSettings(all, []) }, withheld };
+  const copied = isMirror ? COPIED_FILES : [];
+  if (interactive) return { variables: { ...variables, ...gitSettings(all, copied) }, withheld };
   // Nobody could close an editor. `true` accepts the text as it is, and a command can still name another for git.
   const { GIT_EDITOR, GIT_SEQUENCE_EDITOR, ...rest } = variables;
-  const git = gitSettings(all, [['core.editor', 'true']]);
+  const git = gitSettings(all, [...copied, ['core.editor', 'true']]);
   return { variables: { ...rest, ...git, EDITOR: 'true', VISUAL: 'true' }, withheld };
 }
 

@@ -11,7 +11,7 @@ export function commitsView({ summary, list, required, obstacle }: NonNullable<P
     const details = event.target as HTMLDetailsElement;
     const body = details.lastElementChild;
     if (!details.open || !body) return;
-    await call<Markup>('/commit', { id }).then(({ markup }) => Object.assign(body, { innerHTML: markup }), sayFailure);
+    await call<Markup>('commit', { id }).then(({ markup }) => Object.assign(body, { innerHTML: markup }), sayFailure);
   };
   const row = (id: string | null, title: TemplateResult | string): TemplateResult =>
     html`<details @toggle=${load(id)}><summary>${title}</summary><div></div></details>`;
