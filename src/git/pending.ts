@@ -3,7 +3,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS, tooLarge } from '../config/limits.ts';
-import { PlankError } from '../errors.ts';
+import { hint, operation, PlankError } from '../errors.ts';
 import { openRepository } from './commit.ts';
 import { projectHead } from './head.ts';
 import {
@@ -23,9 +23,11 @@ import { findRepository, type OpenRepository, type PendingCommits } from './repo
 import { gitBytes, runGit } from './run.ts';
 
 /** The commits that the user's repository will go on having. */
-export const USERS_REFS = ['--branches', '--tags', '--remotes'];
+const USERS_REFS = ['--branches', '--tags', '--remotes'];
 /** Each pack costs a process whenever the commits are opened, so more than this are joined into one. */
 const MOST_PACKS = 8;
+
+export const DROP_COMMITS = hint`Run ${operation('reject', 'commits')} to drop the commits and keep their files pending.`;
 
 interface Packs {
   read(oid: string): Promise<Buffer>;
@@ -76,10 +78,10 @@ export function withObjects<T>(
   });
 }
 
-export class UnreadableCommits extends PlankError {
+class UnreadableCommits extends PlankError {
   constructor(reason: string) {
     const problem = 'The pending commits are unsound, or build on commits that this repository lacks';
-    super('conflict', `${problem} (${reason}).`, { next: 'If they were pulled, run git fetch.' });
+    super('conflict', `${problem} (${reason}).`, { next: ['If they were pulled, run git fetch.', DROP_COMMITS] });
   }
 }
 
@@ -125,7 +127,7 @@ export async function storeCommits(
 }
 
 /** Opens pending commits as they were made. */
-export async function withCommitsAsMade<T>(
+async function withCommitsAsMade<T>(
   root: string,
   blobs: Pick<Packs, 'read'>,
   { base, tip, packs }: PendingCommits,
@@ -150,18 +152,18 @@ export function withPendingCommits<T>(
   return withCommitsAsMade(root, blobs, pending, async (made) => {
     const { repository } = made;
     const { head } = repository;
-    const operation = operationIn(repository.gitDir);
-    const branch = operation?.branch ?? (await projectHead(root))?.branch;
+    const underway = operationIn(repository.gitDir);
+    const branch = underway?.branch ?? (await projectHead(root))?.branch;
     const blocked = (obstacle: string): Promise<T> => work({ ...made, branch, obstacle });
     if (pending.concludes) {
-      if (operation?.id !== pending.concludes || head !== pending.base)
-        return head === pending.tip && !operation
+      if (underway?.id !== pending.concludes || head !== pending.base)
+        return head === pending.tip && !underway
           ? work(undefined)
           : blocked('git is no longer at the step that they finish');
-      const move = operation.start ? await describeMove(repository, operation.start, pending.tip) : made;
-      return work({ ...move, branch, concludes: operation });
+      const move = underway.start ? await describeMove(repository, underway.start, pending.tip) : made;
+      return work({ ...move, branch, concludes: underway });
     }
-    if (operation) return blocked(`a git ${operation.kind} is in progress`);
+    if (underway) return blocked(`a git ${underway.kind} is in progress`);
     if (head === pending.base) return work({ ...made, branch });
     const carried = head ? await carryOver(made, head) : undefined;
     if (!carried) return blocked('the git branch has moved to other commits since they were made');

@@ -105,6 +105,7 @@ async function stretch(place: Place, good: string | undefined): Promise<string[]
 /** The project as a move to the turn would show it, or `undefined` if that conflicts with the user's edits. */
 async function workspaceAt({ root, store }: Place, tip: StoredTurn, turn: StoredTurn): Promise<Workspace | undefined> {
   const workspace = new Workspace(root, store.blobs);
+  workspace.commits = turn.commits;
   for (const layer of [...(await crossings(store, applyAt(tip), applyAt(turn))), turn]) {
     if ((await layOver(workspace, layer)).length > 0) return undefined;
   }

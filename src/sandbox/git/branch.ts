@@ -77,7 +77,11 @@ export class SandboxBranch {
         if (move) await moveTo(move.repository, move);
         return move !== undefined;
       }).catch((error: unknown) => (error instanceof PlankError ? leaveOut(error.message) : Promise.reject(error))));
-    if (!isShown) await withObjects(this.#root, [], moveTo);
+    // If git cannot do this, the layer stays behind, and the user is warned of that.
+    if (!isShown)
+      await withObjects(this.#root, [], moveTo).catch(
+        (error: unknown) => error instanceof PlankError || Promise.reject(error),
+      );
   }
 
   /** Makes pending where commands have moved the branch. */
@@ -95,7 +99,7 @@ export class SandboxBranch {
               packInside(inside, tip, known),
             );
       const move = commits && (await withPendingCommits(this.#root, blobs, commits, async (opened) => opened));
-      this.summary = move && `Pending in git: it ${summarize(move)}.`;
+      this.summary = move && `In git, the plan now ${summarize(move)}.`;
       workspace.commits = commits;
       [this.#key, this.#concluded, this.shown] = [keyOf(commits), concludes, { ...this.shown, commit: tip }];
     } catch (error) {

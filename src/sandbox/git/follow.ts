@@ -65,6 +65,7 @@ export async function followHead(inside: Git, pack: Buffer, from: ProjectHead, t
 export async function endOperation(inside: Git, pack: Buffer, operation: Operation, tip: string): Promise<boolean> {
   if ((await inside(['index-pack', '--stdin', '--fix-thin'], pack)).length === 0) return false;
   const move = ['update-ref', '-m', FOLLOWED, operation.branch ? `refs/heads/${operation.branch}` : 'HEAD', tip];
-  for (const args of [move, ...commandsToEnd(operation), ['reset', '--quiet', '--refresh']]) await inside([...NO_HOOKS, ...args]);
+  for (const args of [move, ...commandsToEnd(operation), ['reset', '--quiet', '--refresh']])
+    await inside([...NO_HOOKS, ...args]);
   return (await lines(inside, 'rev-parse', 'HEAD'))[0] === tip;
 }

@@ -14,26 +14,34 @@ const OTHER_SETTINGS = `.plank .husky .githooks .pre-commit-config.yaml lefthook
 
 /**
  * An agent's settings in a project can hold hooks, which would run the next time that it is started outside the sandbox.
- * This names those among the changes, in a plan where an outside agent has worked.
+ * This names those among the changes and the `committed` paths, in a plan where an outside agent has worked.
  */
 export async function agentSettingsWarning(
   place: Place,
   changes: Changeset,
   byAgent = false,
+  committed: readonly string[] = [],
 ): Promise<string | undefined> {
   const { store, plan } = place;
   const isSetting = matchesPatterns([
     ...OTHER_SETTINGS,
     ...[...loadOutsideAgents().values()].flatMap((one) => one.projectSettings),
   ]);
-  const paths = [...changes].flatMap(([path, { file }]) => (file && isSetting(path) ? path : [])).sort();
+  const paths = [...new Set([...committed, ...[...changes].flatMap(([path, { file }]) => (file ? path : []))])]
+    .filter((path) => isSetting(path))
+    .sort();
   if (paths.length === 0) return undefined;
   if (!byAgent && ![...(await new Outline(store, plan).reach(allTips(place))).values()].some(agentOf)) return undefined;
   return `Programs take settings and hooks from ${namePaths(paths, 10)}, and run those outside the sandbox.`;
 }
 
-export async function confirmAgentSettings(place: Place, changes: Changeset, byAgent?: boolean): Promise<void> {
-  const warning = await agentSettingsWarning(place, changes, byAgent);
+export async function confirmAgentSettings(
+  place: Place,
+  changes: Changeset,
+  byAgent?: boolean,
+  committed?: readonly string[],
+): Promise<void> {
+  const warning = await agentSettingsWarning(place, changes, byAgent, committed);
   if (!warning) return;
   const next = hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`;
   await requireConsent(place.user, `${warning} Apply that?`, `Nothing was applied. ${warning}`, next);

@@ -35,7 +35,7 @@ export interface ApplyOptions extends MessageOptions {
   /** Runs `setup` in the project afterwards, without asking. */
   setup?: boolean;
   /** Throws unless changes that the user has not seen may be written. Without it, the user is only warned. */
-  approve?(draft: Draft, changes: Changeset): Promise<void>;
+  approve?(draft: Draft, changes: Changeset, committed?: readonly string[]): Promise<void>;
 }
 
 export interface Applied {
@@ -126,7 +126,7 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   // What a merge or a rebase only brings along is not the plan's edit.
   const edited = new Set([...forward.filter((path) => !landing?.carried.has(path)), ...(landing?.paths ?? [])]);
   await permitApply(place, [...edited], options.approve !== undefined);
-  if (options.approve) await options.approve(draft, changes);
+  if (options.approve) await options.approve(draft, changes, landing?.paths);
   else await warnBeforeApply(place, workspace, changes);
   await confirmUndoing(
     place,

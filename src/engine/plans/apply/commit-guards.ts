@@ -1,11 +1,13 @@
 // Holds pending commits to the rules for pending files, since a commit can hold what the workspace never showed.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { hint, operation, PlankError } from '../../../errors.ts';
+import { PlankError } from '../../../errors.ts';
 import { diffTrees, gitIn, type TreeChange } from '../../../git/history.ts';
 import { type GitEntry, readBlobs } from '../../../git/objects.ts';
-import { type BranchMove, originsOf } from '../../../git/pending.ts';
+import { type BranchMove, DROP_COMMITS, originsOf } from '../../../git/pending.ts';
 import { findRepository, type OpenRepository } from '../../../git/repository.ts';
+import { runGit } from '../../../git/run.ts';
 import { type Blobs, type Change, type Changeset, type Entry, FILE, type Mode } from '../../../vfs/changeset.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { isSafePath } from '../../../vfs/paths.ts';
@@ -15,8 +17,6 @@ import { SUBMODULE } from './git-form.ts';
 import { refusePlaceholders } from './placeholders.ts';
 
 const LFS_POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*?oid sha256:(\w\w)(\w\w)(\w{60})\n/;
-
-export const DROP_COMMITS = hint`Run ${operation('reject', 'commits')} to drop the commits and keep their files pending.`;
 
 /** Git's changes as a changeset, by their paths from the project's root. Their contents are written to `blobs`. */
 export async function asChangeset(
@@ -58,6 +58,7 @@ export async function guardCommits({ root }: Place, move: BranchMove): Promise<s
   const decided = await decidedChanges(move);
   const paths = [...new Set(decided.map(({ path }) => path))];
   refuseUnwritable(root, prefix, paths);
+  await refuseLostSubmoduleCommits(repository, decided);
 
   const contents = new Map<string, Buffer>();
   const blobs: Blobs = {
@@ -90,8 +91,20 @@ export function refuseUnwritable(root: string, prefix: string, paths: readonly s
   }
 }
 
+/** A commit that was made inside a submodule ended with the sandbox, so nothing may point to it. */
+async function refuseLostSubmoduleCommits({ top }: OpenRepository, changes: readonly TreeChange[]): Promise<void> {
+  for (const { path, after } of changes) {
+    if (after?.mode !== SUBMODULE || !existsSync(join(top, path, '.git'))) continue;
+    if ((await runGit(join(top, path), ['cat-file', '-e', after.oid])).code === 0) continue;
+    const problem = `A pending commit points the submodule ${path} to ${after.oid.slice(0, 8)}, which it lacks.`;
+    throw new PlankError('failed', `Nothing was written. ${problem}`, {
+      next: ['If its remote has that commit, fetch it.', DROP_COMMITS],
+    });
+  }
+}
+
 /** A changeset holds a path once, so a file that several commits change takes several. */
-export function inRounds(changes: readonly TreeChange[]): TreeChange[][] {
+function inRounds(changes: readonly TreeChange[]): TreeChange[][] {
   const rounds: TreeChange[][] = [];
   const counts = new Map<string, number>();
   for (const change of changes) {

@@ -14,7 +14,15 @@ import {
 } from '../../../git/history.ts';
 import { hooksAmong, runCommitHooks } from '../../../git/hooks.ts';
 import { operationIn } from '../../../git/operation.ts';
-import { type BranchMove, needsCommits, originsOf, packOf, summarize, usersTips } from '../../../git/pending.ts';
+import {
+  type BranchMove,
+  DROP_COMMITS,
+  needsCommits,
+  originsOf,
+  packOf,
+  summarize,
+  usersTips,
+} from '../../../git/pending.ts';
 import type { OpenRepository } from '../../../git/repository.ts';
 import { runGit, splitRecords } from '../../../git/run.ts';
 import type { StoredTurn } from '../../../store/format.ts';
@@ -25,12 +33,13 @@ import type { Changeset } from '../../../vfs/changeset.ts';
 import type { Place } from '../place.ts';
 import { advance, namePaths, newRecord, saveTurn } from '../record.ts';
 import { writeEntries } from './commit.ts';
-import { DROP_COMMITS, guardCommits, refuseLostLfsFiles, refuseUnwritable } from './commit-guards.ts';
+import { guardCommits, refuseLostLfsFiles, refuseUnwritable } from './commit-guards.ts';
 import { SUBMODULE } from './git-form.ts';
 import type { BranchJournal } from './journal.ts';
 import { withoutControls } from './message.ts';
 import { BranchMovedError, type IndexMove, moveBranch, planConcludedIndex, planIndex } from './move-branch.ts';
 import { type Remainder, remainderOf } from './remainder.ts';
+import { settleWrites } from './write.ts';
 
 export const MESSAGE_UNUSED =
   'The pending commits hold all the changes, and keep their own messages, so yours is not used.';
@@ -188,6 +197,8 @@ export async function finishCommits(
  * says they have landed takes its place.
  */
 export async function land(place: Place, landing: Landing, turn: StoredTurn, message: string): Promise<StoredTurn> {
+  // A write that has not been cleared up after would look unpublished once its turn is replaced.
+  await settleWrites(place);
   const move = await withRemainder(landing.move, landing.remainder, message);
   const { branch, from, concludes } = move;
   const repository = await bringIn(move.repository, move.tip);
@@ -286,8 +297,10 @@ export async function unland(place: Place, tip: StoredTurn, apply: StoredTurn): 
   requireUnlockedIndex(repository);
   const entries = await writeIndexMoves(repository, await planIndex(repository, from));
   // Commits that were made on top of the landed ones stay on top of them.
-  const later = tip.commits &&
-    earlier && { base: from, tip: tip.commits.tip, packs: [...earlier.packs, ...tip.commits.packs] };
+  const later =
+    tip.commits && earlier && tip.commits.base === to
+      ? { base: from, tip: tip.commits.tip, packs: [...earlier.packs, ...tip.commits.packs] }
+      : tip.commits;
   const turn = await saveTurn(place, {
     ...{ state: tip.state, changes: tip.changes, conflicts: tip.conflicts, elsewhere: tip.elsewhere },
     parent: tip.id,

@@ -30,7 +30,7 @@ export function applyUnattended(
 ): Promise<Applied> {
   return applyPending(place, {
     ...options,
-    async approve({ tip, workspace }, changes) {
+    async approve({ tip, workspace }, changes, committed) {
       const warning = gitWarning ?? earlierWarning(savedScratchDir(place), workspace);
       if (warning) throw new PlankError('unfinished', `Nothing was applied. ${warning}`);
       if (passesByEditedTests(check ?? (await currentCheck(place, { tip, workspace })))) {
@@ -42,7 +42,7 @@ export function applyUnattended(
           },
         );
       }
-      await confirmAgentSettings(place, changes, byAgent);
+      await confirmAgentSettings(place, changes, byAgent, committed);
       await confirmOnlyCopies(place, tip, changes);
     },
   });

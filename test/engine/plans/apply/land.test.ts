@@ -1,7 +1,10 @@
 import { unapply } from '../../../../src/engine/plans/apply/unapply.ts';
 import { undo } from '../../../../src/engine/plans/history/travel.ts';
+import { advance, newRecord, saveTurn } from '../../../../src/engine/plans/record.ts';
+import { publish } from '../../../../src/store/publish.ts';
 import { numbered } from '../../../support/changes.ts';
 import { DIVERGED, RESOLVE, startGitPlan } from '../../../support/commits.ts';
+import { temporaryDir } from '../../../support/project.ts';
 import { describeBackends, describeConfined, describeUnless, hasProgram, treeOf } from '../../../support/sandbox.ts';
 
 const commit = (name) => `echo ${name} > ${name}; git add ${name}; git commit -qm ${name} ${name}`;
@@ -206,6 +209,52 @@ describeConfined('landing commits', () => {
     await expect(plan.apply({ commit: true })).rejects.toThrow(refusal);
     expect((await plan.project.run(['export-branch', 'x'])).stderr).toContain(refusal);
     expect(treeOf(plan.project.root)).toEqual(before);
+  });
+
+  test('a commit that points to a commit which stayed in a submodule is refused', async () => {
+    const library = 'git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor';
+    const plan = await startGitPlan(`${library}; git commit -qm Library`);
+    await plan.work('git -C vendor commit -q --allow-empty -m Inside; git commit -qam Outside');
+    await expect(plan.apply({ commit: true })).rejects.toThrow('points the submodule vendor to');
+  });
+
+  test('a pulled plan cannot name an option, bring an unsound object, or have unapply move the branch', async () => {
+    const plan = await startGitPlan(`${commit('mine')}; git init -q --bare ../origin; git remote add origin ../origin`);
+    const { project, sh } = plan;
+    const [head, first] = project.git('rev-parse', '@', '@~').trim().split('\n');
+    const elsewhere = { env: { XDG_STATE_HOME: temporaryDir() } };
+    const share = async (commits, fields) => {
+      const place = plan.place();
+      const tip = await plan.tip();
+      const record = await newRecord(place, fields ? 'apply' : 'exec', tip, { summary: 'Forged', ...fields });
+      const turn = await saveTurn(place, { ...tip, parent: tip.id, record, commits });
+      await publish(place.store, advance(place, turn));
+      project.git(
+        '--git-dir',
+        place.store.dir,
+        'push',
+        '-q',
+        project.path('../origin'),
+        `+HEAD:refs/plank/${place.plan}/main`,
+      );
+      return project.run(['pull'], elsewhere);
+    };
+    await share(undefined, { landed: { branch: 'main', from: first, to: head } });
+    expect((await project.run(['unapply', '--yes'], elsewhere)).code).toBe(0);
+    expect(plan.subjects()).toEqual(['mine', 'Start']);
+
+    elsewhere.env.XDG_STATE_HOME = temporaryDir();
+    const tree = "$(printf '100644 blob %s\\t.git\\n' $(git rev-parse @:mine) | git mktree)";
+    const tip = sh(`git clone -q . ../forger; cd ../forger; git commit-tree -p @ -m Bad ${tree}`).trim();
+    sh(`printf '${tip}\\n^${head}\\n' | git -C ../forger pack-objects --revs --stdout -q > ../pack`);
+    const packs = [await plan.opened.store.blobs.write(project.read('../pack', null))];
+    await share({ base: head, tip, packs });
+    expect(await project.run(['apply', '--commit', '--yes'], elsewhere)).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('unsound'),
+    });
+    expect((await share({ base: head, tip: '--output=planted', packs })).stderr).toContain('wrong commits.tip');
+    expect(plan.subjects()).toEqual(['mine', 'Start']);
   });
 
   test('export-branch keeps the commits, and --onto stacks one plan on another', async () => {

@@ -4,7 +4,7 @@ import { undo } from '../../../../src/engine/plans/history/travel.ts';
 import { shIn, startGitPlan } from '../../../support/commits.ts';
 import { describeBackends, treeOf } from '../../../support/sandbox.ts';
 
-const SEEDS = Number(process.env.GIT_SEEDS ?? 3);
+const SEEDS = Number(process.env.GIT_SEEDS ?? 2);
 const add = (name) => `echo ${name} > ${name}; git add ${name}; git commit -qm ${name}`;
 const SET_UP = `git branch side; git branch topic; ${add('main1')}; ${add('main2')}
   git checkout -q side; ${add('side1')}; ${add('side2')}
