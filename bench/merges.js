@@ -22,12 +22,17 @@ const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 /** The commands that turn git's own merge into the real one. */
 function resolution(source, automatic, conflicts, merge) {
   const differing = gitIn(source)('diff-tree', '-r', '--name-only', '-z', automatic, merge).split('\0').filter(Boolean);
-  return [...new Set([...conflicts, ...differing])].map((path) => {
+  return [...new Set([...conflicts, ...differing])].flatMap((path) => {
     const [mode] = gitIn(source)('ls-tree', merge, '--', path).split(' ');
     if (!mode) return `git rm -qf --ignore-unmatch -- ${quoted(path)}`;
     const content = execFileSync('gzip', { input: bytesIn(source, ['cat-file', 'blob', `${merge}:${path}`]) });
-    const write = `echo ${content.toString('base64')} | base64 -d | gunzip > "$f"; chmod ${mode.slice(3)} "$f"`;
-    return `f=${quoted(path)}; mkdir -p "$(dirname "$f")"; ${write}; git add -f -- "$f"`;
+    // A command may be only so long.
+    const parts = content.toString('base64').match(/.{1,60000}/g);
+    const write = `base64 -d /tmp/file | gunzip > "$f"; rm /tmp/file; chmod ${mode.slice(3)} "$f"`;
+    return [
+      ...parts.map((part) => `echo ${part} >> /tmp/file`),
+      `f=${quoted(path)}; mkdir -p "$(dirname "$f")"; ${write}; git add -f -- "$f"`,
+    ];
   });
 }
 

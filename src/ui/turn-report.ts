@@ -67,19 +67,20 @@ export class TurnReport {
     return [this.#paint('dim', parts.join('; '))];
   }
 
-  #next({ changes, status }: TurnFinished): string[] {
+  #next({ changes, hasCommits, status }: TurnFinished): string[] {
     if (this.#applied) return [describeApplied(this.#applied)];
-    const review = changes.length > 0 && this.#started?.kind !== 'chat';
-    const next = [
-      ...(review ? [typed('diff'), typed('apply')] : []),
-      ...(status === 'done' ? [] : [typed('continue')]),
-    ];
-    const pending = review ? `${plural(changes.length, 'file')} pending. ` : '';
+    const review = (changes.length > 0 || hasCommits) && this.#started?.kind !== 'chat';
+    const [diff, apply] = [typed('diff'), typed('apply')];
+    const toReview = hasCommits ? [`${diff} --commits`, `${apply} --commit`] : [diff, apply];
+    const next = [...(review ? toReview : []), ...(status === 'done' ? [] : [typed('continue')])];
+    const what = [...(changes.length > 0 ? [plural(changes.length, 'file')] : []), ...(hasCommits ? ['commits'] : [])];
+    const pending = review ? `${changes.length > 0 ? what.join(' and ') : 'Commits'} pending. ` : '';
     return next.length > 0 ? [`${pending}Next: ${next.map((command) => this.#paint('bold', command)).join(', ')}`] : [];
   }
 }
 
 export function describeApplied({ paths, commit }: { paths: string[]; commit?: string }): string {
+  if (commit && paths.length === 0) return `Git is now at ${commit.slice(0, 8)}.`;
   return `Applied ${plural(paths.length, 'file')}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`;
 }
 

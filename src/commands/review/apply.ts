@@ -51,7 +51,7 @@ export default class Apply extends PlankCommand<typeof Apply> {
     const moved =
       applied.commit &&
       applied.landed &&
-      `Git is now at ${applied.commit.slice(0, 8)}. That ${safeLine(applied.landed)}`;
+      `Git is now at ${applied.commit.slice(0, 8)}. That ${safeLine(applied.landed)}.`;
     const none = applied.commit
       ? `Committed ${applied.commit.slice(0, 8)}.`
       : patch

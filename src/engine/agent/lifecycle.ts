@@ -85,6 +85,7 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
     ...ending,
     answer: new AnswerRestorer(turn.place.root, turn.request.prompt).whole(record.answer ?? ''),
     changes: listChanges(workspace.pendingHere()),
+    ...(workspace.commits && { hasCommits: true }),
     edited: await diffStats(await between(workspace.blobs, before, workspace.changes), workspace.blobs),
     usage: record.usage ?? NO_USAGE,
     check: record.check,

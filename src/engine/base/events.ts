@@ -27,6 +27,8 @@ export interface TurnFinished {
   answer: string;
   /** What was pending when the model finished, before any apply. */
   changes: { path: string; change: ChangeKind }[];
+  /** Set if git commits were pending then. */
+  hasCommits?: boolean;
   /** What this turn itself changed. */
   edited: FileStat[];
   usage: Usage;

@@ -113,7 +113,7 @@ export class TurnUpdates {
     if (event.type === 'check.started') this.#start(CHECK, 'check', event.command);
     if (event.type === 'check.finished')
       this.#finish(CHECK, !event.passed, [this.#calls.get(CHECK)?.output ?? '', ...describeCheck(event)].join('\n'));
-    if (event.type === 'applied') editor.say(`Applied ${namePaths(event.paths, 10)}.`);
+    if (event.type === 'applied') editor.say(`Applied ${namePaths(event.paths, 10) || 'the commits'}.`);
     if (event.type === 'worktree')
       editor.say(`The work is in the worktree ${event.path}, on the git branch ${event.branch}.`);
   }

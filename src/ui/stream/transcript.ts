@@ -96,7 +96,12 @@ function remarkLines(event: TurnEvent, paint: Paint): Line[] {
     }
     case 'applied': {
       const commit = event.commit ? `, as commit ${safeLine(event.commit.slice(0, 7))}` : '';
-      return [marked(paint('green', '✓'), `Applied ${plural(event.paths.length, 'file')}${commit}`)];
+      return [
+        marked(
+          paint('green', '✓'),
+          `Applied ${event.paths.length > 0 ? plural(event.paths.length, 'file') : 'the commits'}${commit}`,
+        ),
+      ];
     }
     default:
       return [];

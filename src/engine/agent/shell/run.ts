@@ -210,8 +210,7 @@ export class TurnShell {
       () => shell.close(own),
       (error: unknown) => shell.close().then(() => Promise.reject(error)),
     );
-    const { warning, summary } = shell.git ?? {};
-    if (summary && !this.#parent) notes.push(summary);
+    const { warning } = shell.git ?? {};
     this.#warning ??= warning;
     if (this.#parent) this.#parent.#warning ??= warning;
     for (const note of [...notes, ...(warning ? [warning] : [])]) this.site.user.notice(note);
