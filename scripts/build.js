@@ -64,6 +64,18 @@ const fewGrammars = {
 };
 
 /**
+ * The SDKs for Bedrock and Vertex use all of Anthropic's, and Plank's own client only a small part. They get its CommonJS
+ * build, so that the two share no chunk and a request to Anthropic does not load the rest.
+ */
+const cloudsApart = {
+  name: 'clouds-apart',
+  setup: ({ onResolve, resolve }) =>
+    onResolve({ filter: /^@anthropic-ai\/sdk/ }, ({ path, importer }) =>
+      /(bedrock|vertex)-sdk/.test(importer) ? resolve(path, { kind: 'require-call', resolveDir: root }) : undefined,
+    ),
+};
+
+/**
  * oclif loads all of itself, which took longer than the rest of `status`. `@oclif/core` here is only what defines and parses
  * a command. What that requires for help, plugins and colours is loaded if it is ever used: oclif's own parts unbundled.
  */
@@ -123,7 +135,7 @@ const { outputFiles } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'linked',
-  plugins: [precomputed, fewGrammars, slimOclif],
+  plugins: [precomputed, fewGrammars, cloudsApart, slimOclif],
   loader: { '.css': 'text' },
   // Runtime dependencies hold native code or data files. oclif's core is one too, for its plugin, but is faster bundled.
   external: [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'].filter(
