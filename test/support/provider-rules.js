@@ -44,7 +44,7 @@ const NO_EFFORT = {
   error: { message: 'Unrecognized request argument supplied: reasoning_effort' },
 };
 const CACHE_KEY = {
-  source: `${CODEX}; developers.openai.com/api/docs/guides/prompt-caching`,
+  source: `${CODEX}; platform.openai.com/docs/guides/prompt-caching`,
   fix: 'takesCacheKey',
   breaks: (body) => !body.prompt_cache_key,
   error: { message: 'The request might go to a machine that has not cached it.' },
@@ -68,12 +68,12 @@ const LIKE_CODEX = [
 ];
 const RESPONSES_RULES = [
   {
-    source: `${CODEX}; developers.openai.com/api/docs/guides/reasoning`,
+    source: `${CODEX}; platform.openai.com/docs/guides/reasoning`,
     breaks: (body) => body.input && effortOf(body) !== 'none' && !body.reasoning?.summary,
     error: { message: 'No reasoning would be shown.' },
   },
   {
-    source: 'developers.openai.com/api/docs/guides/latest-model: a temperature needs the effort none',
+    source: 'platform.openai.com/docs/guides/latest-model: a temperature needs the effort none',
     fix: 'takesTemperatureWhileThinking',
     breaks: (body) => body.input && 'temperature' in body && effortOf(body) !== 'none',
     error: { message: "Unsupported parameter: 'temperature' is not supported with this model.", param: 'temperature' },
@@ -185,7 +185,9 @@ const CLAUDE_RULES = [
     source:
       'platform.claude.com/docs/en/agents-and-tools/tool-use/fine-grained-tool-streaming. The service does not refuse this',
     fix: 'streamsArguments',
-    breaks: ({ tools = [] }) => tools.some((tool) => tool.input_schema && !tool.eager_input_streaming),
+    breaks: ({ tools = [], anthropic_beta: betas }) =>
+      !betas?.includes('fine-grained-tool-streaming-2025-05-14') &&
+      tools.some((tool) => tool.input_schema && !tool.eager_input_streaming),
     error: 'A long call would look like a stall.',
   },
 ];
@@ -257,7 +259,12 @@ export const SERVICES = {
     rules: [
       ...cloudRules(BEDROCK),
       {
-        source: `${BEDROCK}, which lists web search as not supported`,
+        source: 'github.com/vercel/ai/pull/17179; github.com/anthropics/claude-agent-sdk-python/issues/694',
+        breaks: ({ tools = [] }) => tools.some((tool) => 'eager_input_streaming' in tool),
+        error: 'tools.0.custom.eager_input_streaming: Extra inputs are not permitted',
+      },
+      {
+        source: `${CLAUDE_CODE}, which turn on web search at Vertex and not at Bedrock`,
         breaks: ({ tools = [] }) => tools.some(({ name }) => name === 'web_search'),
         error: 'Bedrock has no web search.',
       },

@@ -51,7 +51,7 @@ export function toPrompt(
     name,
     description,
     input_schema: parameters as Tool.InputSchema,
-    ...(streamsArguments && { eager_input_streaming: true }),
+    ...(streamsArguments === 'by-field' && { eager_input_streaming: true }),
   }));
   return {
     system: system.trim() ? [{ ...toText(system), cache_control: CACHE }] : undefined,

@@ -15,8 +15,11 @@ import { hostedModel, PROBE_TIMEOUT_MS } from './model.ts';
 import { effortFor, type Quirks, quirksOf } from './providers.ts';
 
 const BUDGETS = { least: 1024, low: 2048, medium: 12_000, high: 32_000, xhigh: 48_000, max: 64_000 };
-/** Without this, a model with a budget thinks only before its first call. */
-const THINKS_BETWEEN_CALLS = { 'anthropic-beta': 'interleaved-thinking-2025-05-14' };
+const BETAS = {
+  /** Without this, a model with a budget thinks only before its first call. A cloud may refuse it. */
+  thinksBetweenCalls: 'interleaved-thinking-2025-05-14',
+  streamsArguments: 'fine-grained-tool-streaming-2025-05-14',
+};
 
 /** Anthropic's own service has dropped `temperature`. Other servers that speak its format take it. */
 type Body = MessageCreateParamsStreaming & { temperature?: number };
@@ -45,7 +48,12 @@ export async function openAnthropic(options: ModelOptions, user: User): Promise<
         stop_sequences: stops?.length ? stops : undefined,
         temperature: request.temperature,
       };
-      const headers = body.thinking?.type === 'enabled' && endpoint.official ? THINKS_BETWEEN_CALLS : undefined;
+      const betas = [
+        body.thinking?.type === 'enabled' && endpoint.official && !endpoint.region && BETAS.thinksBetweenCalls,
+        quirks.streamsArguments === 'by-beta' && BETAS.streamsArguments,
+      ].filter(Boolean);
+      const own = customHeaders('ANTHROPIC_CUSTOM_HEADERS')['anthropic-beta'] ?? [];
+      const headers = betas.length > 0 ? { 'anthropic-beta': [own, betas].flat().join() } : undefined;
       return { path: '/v1/messages', body, headers, collect: (say) => collectEvents(id, say) };
     },
     send: ({ path, body, headers }, signal, onBytes) =>

@@ -94,7 +94,7 @@ export function hostedModel<Event>(
   }
 
   async function receive(request: ModelRequest, emit: Emit, signal: AbortSignal): Promise<Received> {
-    const bodyBy = (by: Quirks): string => JSON.stringify(wire.write(prepare(request, by).request, by).body);
+    const bodyBy = (by: Quirks): string => JSON.stringify(wire.write(prepare(request, by).request, by));
     let by = quirks;
     for (let retries = 0; ; ) {
       const { request: sent, binding } = prepare(request, by);

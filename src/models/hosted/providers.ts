@@ -29,8 +29,8 @@ export interface Quirks {
   summarizes: boolean;
   /** Whether it takes `prompt_cache_key`, which sends a conversation's requests to the machine that has it cached. */
   takesCacheKey: boolean;
-  /** Whether it can be asked to stream a call's arguments, which it otherwise holds back until they are whole. */
-  streamsArguments: boolean;
+  /** How it is asked to stream a call's arguments, which it otherwise holds back until they are whole. */
+  streamsArguments: false | 'by-field' | 'by-beta';
   /** Whether it was trained to edit with `apply_patch`, and whether the Responses API takes that as plain text. */
   patches: boolean;
   takesFreeform: boolean;
@@ -181,7 +181,7 @@ const MESSAGES: Partial<Quirks> = { api: 'messages', thinkOff: 'disabled', repla
 const ANTHROPIC: Partial<Quirks> = {
   ...MESSAGES,
   takesTemperature: false,
-  streamsArguments: true,
+  streamsArguments: 'by-field',
   search: {
     api: 'messages',
     fields: { tools: [{ type: 'web_search_20250305', name: 'web_search', max_uses: SEARCH.most }] },
@@ -224,7 +224,7 @@ export const PROVIDERS: Record<HostedProvider, ProviderRow> = {
     prices: 'aws',
     mainModels: CLAUDE_MODELS.map((name) => `global.anthropic.${name}`),
     windows: 'price-list',
-    quirks: { ...ANTHROPIC, search: undefined },
+    quirks: { ...ANTHROPIC, streamsArguments: 'by-beta', search: undefined },
     models: CLAUDE_BY_MESSAGES,
   },
   vertex: {
@@ -370,7 +370,7 @@ export const REFUSALS: readonly Refusal[] = [
   { statuses: [400], params: ['stop'], fixes: [{ takesStop: false }] },
   { statuses: [400], params: ['reasoning.summary'], fixes: [{ summarizes: false }] },
   { statuses: [400], words: /prompt_cache_key/, fixes: [{ takesCacheKey: false }] },
-  { statuses: [400], words: /eager_input_streaming/, fixes: [{ streamsArguments: false }] },
+  { statuses: [400], words: /eager_input_streaming|invalid beta flag/i, fixes: [{ streamsArguments: false }] },
   { statuses: [400], words: /custom tools?\b|invalid value: 'custom'/i, fixes: [{ takesFreeform: false }] },
   {
     statuses: [400],
