@@ -26,6 +26,20 @@ describeInTerminal('the first run', () => {
     await terminal.sees('Second answer.');
   });
 
+  test("an editor's sign-in saves a model, asks for no key, and exits", async () => {
+    const project = createProject();
+    const terminal = await openTerminal(project);
+    terminal.send('plank acp --choose-model');
+    await terminal.sees('runs on this machine');
+    terminal.press('Down', 'Enter');
+    await terminal.sees('another server');
+    terminal.press('Enter');
+    await terminal.sees("The model's name?");
+    terminal.send('gpt-5.5');
+    expect(await terminal.ending()).toEqual({ code: 0, restored: true });
+    expect(saved(project)).toEqual({ provider: 'openai', model: 'gpt-5.5' });
+  });
+
   test('leaving the questions saves nothing', async () => {
     const project = createProject();
     const terminal = await openTerminal(project);

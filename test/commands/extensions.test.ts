@@ -35,7 +35,9 @@ test('a hook that exits 2 blocks the edits that it matches, and tells the model 
     Array(3).fill('Tool error: a hook blocked this call: Change the schema instead.'),
   );
   expect(await project.plank('diff', '--name-only')).toBe('notes.md\n');
-  expect(logOf(project, 'tool-call-errors.log')).toMatch(/edit: Tool error: a hook blocked.*generated\/a\.ts.*read: .*\{"path": /s);
+  expect(logOf(project, 'tool-call-errors.log')).toMatch(
+    /edit: Tool error: a hook blocked.*generated\/a\.ts.*read: .*\{"path": /s,
+  );
 });
 
 describeConfined("a formatter in the user's hooks folder", () => {
