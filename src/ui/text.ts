@@ -1,21 +1,13 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
+import { safe } from '../render/text.ts';
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that must not reach a terminal
-const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+export { safe };
 
 const LINE_LENGTH = 160;
 
 export type Style = 'bold' | 'dim' | 'italic' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta' | 'blue';
 export type Paint = (style: Style, text: string) => string;
-
-/** Text from a user, a file or a model, with its control characters spelled out. Line breaks and tabs stay. */
-export function safe(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(CONTROL, (character) => {
-    const code = character.charCodeAt(0);
-    return code < 0x100 ? `\\x${code.toString(16).padStart(2, '0')}` : `\\u${code.toString(16)}`;
-  });
-}
 
 /** Like `safe`, for a path or a summary that must stay on one line. */
 export function safeLine(text: string): string {

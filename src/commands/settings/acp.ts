@@ -1,5 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
+import { PlankCommand, switchFlag } from '../../cli/command.ts';
 import { editorCommands, editorTerms } from '../../cli/editor-commands.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { modelOptions } from '../../cli/model-flags.ts';
@@ -8,7 +7,6 @@ import { plankVersion } from '../../config/paths.ts';
 import { PlankError } from '../../errors.ts';
 import { serveEditor } from '../../server/acp/serve.ts';
 import { currentTerms, useTerms } from '../../ui/terms.ts';
-import { safe } from '../../ui/text.ts';
 
 const { json, apply, commit, stop, ...sessionFlags } = workFlags;
 
@@ -18,9 +16,7 @@ export default class Acp extends PlankCommand<typeof Acp> {
     'The editor starts this, and speaks on standard input and output. Each session is a plan, and its edits stay pending until /apply.';
   static override examples = ['plank acp', 'plank acp --provider anthropic --check "npm test"'];
   static override flags = {
-    'choose-model': Flags.boolean({
-      summary: 'Ask which model to use, save that, and exit; editors run this to set Plank up',
-    }),
+    'choose-model': switchFlag('Ask which model to use, save that, and exit; editors run this to set Plank up'),
     ...sessionFlags,
   };
 
@@ -41,7 +37,7 @@ export default class Acp extends PlankCommand<typeof Acp> {
         commands,
         flags,
         request: (settings) => ({ ...workOptions(flags), model: modelOptions(flags, settings) }),
-        wording: { safe, terms: currentTerms() },
+        terms: currentTerms(),
         snapshots,
         cwd,
         user,

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { type GuardedFile, grantTrust, guardedFiles, personalFiles, revokeTrust } from '../../engine/settings.ts';
 import { safeLine } from '../../ui/text.ts';
 
@@ -9,9 +7,9 @@ export default class Trust extends PlankCommand<typeof Trust> {
   static override description = 'Trust is tied to the content of those files, so a change to one needs it again.';
   static override examples = ['plank trust --list', 'plank trust'];
   static override flags = {
-    list: Flags.boolean({ summary: 'Show what the files would do, and change nothing' }),
-    revoke: Flags.boolean({ summary: 'Take the trust back', exclusive: ['list'] }),
-    personal: Flags.boolean({ summary: "Act on the hooks and MCP servers of your own Claude Code, not the project's" }),
+    list: switchFlag('Show what the files would do, and change nothing'),
+    revoke: switchFlag('Take the trust back', { exclusive: ['list'] }),
+    personal: switchFlag("Act on the hooks and MCP servers of your own Claude Code, not the project's"),
     ...jsonFlag,
   };
 

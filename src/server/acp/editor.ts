@@ -8,14 +8,7 @@ import type {
 } from '@agentclientprotocol/sdk';
 import { type Progress, type Question, questionText, type User } from '../../config/user.ts';
 import { describeError, fact, type Hint, PlankError, type Terms, word } from '../../errors.ts';
-import { fenced } from '../../render/text.ts';
-
-/** How Plank's words are fitted to an editor. It is handed in, as most of it is the terminal's. */
-export interface Wording {
-  /** Spells out control characters. */
-  safe(text: string): string;
-  terms: Terms;
-}
+import { fenced, safe } from '../../render/text.ts';
 
 const YES_OR_NO: PermissionOption[] = [
   { optionId: 'yes', name: 'Yes', kind: 'allow_once' },
@@ -38,16 +31,16 @@ export class Editor {
   readonly #client: AgentContext;
   readonly #sessionId: string;
   readonly #showsNotices: boolean;
-  readonly wording: Wording;
+  readonly terms: Terms;
   /** The questions that the user has agreed to for the whole session, word for word. */
   readonly #always = new Set<Question>();
   /** An editor joins neighbouring chunks of a message, so a new paragraph needs a blank line before it. */
   #message: 'none' | 'open' | 'ended' = 'none';
 
-  constructor(client: AgentContext, sessionId: string, options: { wording: Wording; showsNotices: boolean }) {
+  constructor(client: AgentContext, sessionId: string, options: { terms: Terms; showsNotices: boolean }) {
     this.#client = client;
     this.#sessionId = sessionId;
-    this.wording = options.wording;
+    this.terms = options.terms;
     this.#showsNotices = options.showsNotices;
   }
 
@@ -78,8 +71,8 @@ export class Editor {
   }
 
   notice(given: Hint): void {
-    const text = word(fact(given), this.wording.terms);
-    if (this.#showsNotices) this.update({ sessionUpdate: 'notice', severity: 'info', title: this.wording.safe(text) });
+    const text = word(fact(given), this.terms);
+    if (this.#showsNotices) this.update({ sessionUpdate: 'notice', severity: 'info', title: safe(text) });
     else this.#paragraph(this.#markdown(text).replace(/^/gm, '> '));
   }
 
@@ -91,7 +84,7 @@ export class Editor {
 
   /** All of a text on one line. */
   title(text: string): string {
-    return this.wording.safe(text).replaceAll('\n', ' ⏎ ');
+    return safe(text).replaceAll('\n', ' ⏎ ');
   }
 
   /** The user during one prompt. `yes` answers the questions that `--yes` answers. */
@@ -112,7 +105,7 @@ export class Editor {
   }
 
   #markdown(text: string): string {
-    return escapeMarkdown(this.wording.safe(text)).replaceAll('\n', '  \n');
+    return escapeMarkdown(safe(text)).replaceAll('\n', '  \n');
   }
 
   /** A question that is dismissed counts as refused. */
@@ -134,13 +127,8 @@ export class Editor {
       return agreed;
     } catch (error) {
       signal.throwIfAborted();
-      throw new PlankError(
-        'needs-answer',
-        `${questionText(question)} The editor gave no answer (${describeError(error)}).`,
-        {
-          next,
-        },
-      );
+      const message = `${questionText(question)} The editor gave no answer (${describeError(error)}).`;
+      throw new PlankError('needs-answer', message, { next });
     } finally {
       const status = agreed ? 'completed' : 'failed';
       this.update({ sessionUpdate: 'tool_call_update', toolCallId: toolCall.toolCallId, status });
@@ -149,7 +137,6 @@ export class Editor {
 
   /** Some editors show only a title and some cut it short, so a question is whole in both places. */
   #describe(question: Question): { title: string; kind: 'switch_mode' | 'other'; content: ToolCallContent[] } {
-    const { safe } = this.wording;
     if (typeof question === 'string')
       return { title: this.title(question), kind: 'other', content: [textContent(fenced(safe(question)))] };
     return { title: question.text, kind: 'switch_mode', content: [textContent(safe(question.plan))] };

@@ -87,7 +87,8 @@ export class Session {
   readonly root: string;
   readonly #editor: Editor;
   readonly #options: SessionOptions;
-  #servers: readonly McpServer[] = [];
+  /** The MCP servers that the editor has given. */
+  servers: readonly McpServer[] = [];
   #mode: Mode = 'tell';
   #choice: ModelChoice = {};
   #serverHost?: Promise<ServerHost>;
@@ -141,10 +142,6 @@ export class Session {
     this.#editor.update({ sessionUpdate: 'config_option_update', configOptions: this.modes.configOptions });
   }
 
-  useServers(servers: readonly McpServer[]): void {
-    this.#servers = servers;
-  }
-
   /** Takes up a stored plan, and gives whether there is one. With `shows`, its conversation is shown again. */
   load(shows: boolean): Promise<boolean> {
     return this.#enqueue(async () => {
@@ -196,11 +193,7 @@ export class Session {
 
   /** Sends the slash commands, if they have changed. */
   async offerCommands(): Promise<void> {
-    const others = await listSlashCommands(
-      this.root,
-      undefined,
-      this.#serverConfigs(() => {}),
-    );
+    const others = await listSlashCommands(this.root, undefined, this.#serverConfigs());
     const { commands } = this.#options;
     const all = [...commands, ...others.filter(({ name }) => !commands.some((own) => own.name === name))];
     const availableCommands = all.map(({ name, description, hint }) => ({
@@ -289,11 +282,11 @@ export class Session {
       mcpServers: this.#serverConfigs(noticeOnce),
     });
     const updates = new TurnUpdates(editor, place);
-    const emit: Emit = (event) => updates.show(inTerms(event, editor.wording.terms));
+    const emit: Emit = (event) => updates.show(inTerms(event, editor.terms));
     const finished = await runTurn(place, request, { settings, signal, emit }).finally(() => updates.close());
     if (finished.id) this.#hasRunTurn = true;
 
-    const { status, reason = '', exitCode, edited } = inTerms(finished, editor.wording.terms);
+    const { status, reason = '', exitCode, edited } = inTerms(finished, editor.terms);
     if (status === 'stopped') editor.say(reason);
     const { length } = edited.length > 0 ? (await readStatus(place)).status.changes : [];
     if (length > 0) editor.say(`${counted(length, 'file')} pending in the plan ${place.plan}. Next: /diff, /apply`);
@@ -301,10 +294,10 @@ export class Session {
     return finished;
   }
 
-  #serverConfigs(notice: (text: string) => void): ServerConfig[] {
+  #serverConfigs(notice?: (text: string) => void): ServerConfig[] {
     const byName = (pairs: { name: string; value: string }[]): Record<string, string> =>
       Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
-    return this.#servers.flatMap((server): ServerConfig[] => {
+    return this.servers.flatMap((server): ServerConfig[] => {
       const from = { name: server.name, source: 'editor' as const };
       if ('command' in server)
         return [
@@ -312,7 +305,7 @@ export class Session {
         ];
       if (server.type === 'http')
         return [{ ...from, address: { kind: 'http', url: server.url, headers: byName(server.headers) } }];
-      notice(
+      notice?.(
         `The editor's MCP server ${server.name} is left out: Plank speaks stdio and HTTP, and not ${server.type}.`,
       );
       return [];

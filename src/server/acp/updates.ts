@@ -8,7 +8,7 @@ import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts
 import { namePaths, type Place, type Task, type TurnEvent } from '../../engine/project.ts';
 import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
 import { describeCheck } from '../../render/check.ts';
-import { counted, fenced } from '../../render/text.ts';
+import { counted, fenced, safe } from '../../render/text.ts';
 import { diffsOf, type Versions, versionsOf } from './diffs.ts';
 import { type Editor, textContent } from './editor.ts';
 
@@ -41,8 +41,8 @@ function describeCall(editor: Editor, root: string, name: string, subject: strin
   return { title: editor.title(cut), kind, locations };
 }
 
-function resultContent(editor: Editor, result: string): ToolCallContent[] {
-  return result.trim() ? [textContent(fenced(editor.wording.safe(result.toWellFormed())))] : [];
+function resultContent(result: string): ToolCallContent[] {
+  return result.trim() ? [textContent(fenced(safe(result.toWellFormed())))] : [];
 }
 
 export function taskList(tasks: readonly Task[]): SessionUpdate {
@@ -140,11 +140,7 @@ export class TurnUpdates {
       this.#outputTimer = undefined;
       const { toolCallId, output } = [...this.#calls.values()].at(-1) ?? {};
       if (!toolCallId || !output) return;
-      this.#editor.update({
-        sessionUpdate: 'tool_call_update',
-        toolCallId,
-        content: resultContent(this.#editor, output),
-      });
+      this.#editor.update({ sessionUpdate: 'tool_call_update', toolCallId, content: resultContent(output) });
     }, OUTPUT_EVERY_MS);
   }
 
@@ -159,7 +155,7 @@ export class TurnUpdates {
         sessionUpdate: 'tool_call_update',
         toolCallId: call.toolCallId,
         status: failed ? 'failed' : 'completed',
-        content: [...diffs, ...resultContent(this.#editor, result)],
+        content: [...diffs, ...resultContent(result)],
       });
     });
   }
@@ -197,7 +193,7 @@ function replayReply(editor: Editor, place: Place, reply: AssistantMessage, resu
       toolCallId: randomUUID(),
       ...describeCall(editor, place.root, call.name, callSubject(call)),
       status: !result || result.failed ? 'failed' : 'completed',
-      content: resultContent(editor, result?.content ?? ''),
+      content: resultContent(result?.content ?? ''),
     });
   }
 }

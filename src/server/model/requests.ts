@@ -103,14 +103,11 @@ const ChatRequest = z.object({
 });
 export type ChatRequest = z.infer<typeof ChatRequest>;
 
+/** OpenAI's efforts are Plank's levels, but for the lowest two. */
 const EFFORTS = new Map<unknown, EngineRequest['think']>([
   ['none', 'off'],
   ['minimal', 'low'],
-  ['low', 'low'],
-  ['medium', 'medium'],
-  ['high', 'high'],
-  ['xhigh', 'xhigh'],
-  ['max', 'max'],
+  ...THINK_LEVELS.filter((level) => level !== 'off').map((level) => [level, level] as const),
 ]);
 
 export const parsePlankRequest = (body: unknown): EngineRequest => parse(PlankRequest, body);
