@@ -39,6 +39,10 @@ export interface UserMessage {
   path?: string;
   /** The key of the other loaded item that it shows. */
   item?: string;
+  /** Marks what later turns look for: the `surroundings`, the heading of the `earlier` prompts, the `withdrawal` of a `source`. */
+  topic?: 'surroundings' | 'earlier' | 'withdrawal';
+  /** The one file that an `instructions` message adds to the project's. Any other such message replaces the one before. */
+  source?: string;
   images?: Image[];
 }
 

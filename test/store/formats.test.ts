@@ -1,6 +1,7 @@
 import { cpSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { projectStateDir } from '../../src/config/paths.ts';
+import { fromFormat1 } from '../../src/engine/plans/history/conversation.ts';
 import { FORMAT } from '../../src/store/format.ts';
 import { numbered } from '../support/changes.ts';
 import { unpackStore } from '../support/fixture.ts';
@@ -71,4 +72,21 @@ test.each(FORMATS)('conflicts of format %i open, and are carried on after a push
     }),
   );
   await receiver.plank('git', 'fsck', '--strict');
+});
+
+const ADDED = 'For the files that you are working on. From pkg/AGENTS.md:\n\n';
+
+test.each([
+  ['notice', 'Your surroundings:\nSystem: Linux x64', { topic: 'surroundings' }],
+  ['notice', 'What the user has said so far, oldest first:', { topic: 'earlier' }],
+  ['instructions', `${ADDED}Use tabs.`, { source: 'pkg/AGENTS.md' }],
+  [
+    'instructions',
+    `${ADDED}This file is gone, and what it said no longer holds.`,
+    { source: 'pkg/AGENTS.md', topic: 'withdrawal' },
+  ],
+  ['instructions', 'From AGENTS.md:\n\nUse tabs.', {}],
+  ['prompt', 'Your surroundings: describe them', {}],
+])('a %s of format 1 is recognised by its words: %j', (kind, content, fields) => {
+  expect(fromFormat1({ role: 'user', kind, content })).toEqual({ role: 'user', kind, content, ...fields });
 });

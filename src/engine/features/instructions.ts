@@ -10,7 +10,6 @@ import { callInput } from '../agent/tools/call.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
 const WITHDRAWN = "The project's earlier instructions no longer hold.";
-/** Starts a message that adds one file to the project's instructions. Any other replaces the one before. */
 const ADDED = 'For the files that you are working on. ';
 const GONE = 'This file is gone, and what it said no longer holds.';
 const MOST_COMMAND_WORDS = 50;
@@ -26,21 +25,23 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
   let waiting: Instruction[] = [];
   let read = 0;
   const touched = new Set<string>();
-  const messageOf = (files: Instruction[], start = ''): Message => {
+  const messageOf = (files: Instruction[], start = '', more: Partial<UserMessage> = {}): Message => {
     const redact = (text: string): string => filterFor(root).redact(text);
     const stored = files.map((file) => (file.isPersonal ? { ...file, text: markerFor(redact(file.text)) } : file));
-    return withPersonalText({ role: 'user', kind: 'instructions', content: start + redact(showInstructions(stored)) });
+    const content = start + redact(showInstructions(stored));
+    return withPersonalText({ role: 'user', kind: 'instructions', content, ...more });
   };
   return {
     async begin(turn) {
       waiting = await reader.opening(cwd);
-      const known = turn.conversation.filter(isInstructions).findLast((message) => !addedName(message));
+      const known = turn.conversation.filter(isInstructions).findLast(({ source }) => !source);
       const always = waiting.filter(({ globs }) => !globs);
       const message = messageOf(always, always.length === 0 && known ? WITHDRAWN : '');
       waiting = waiting.filter(({ globs }) => globs);
       if (message.content && message.content !== known?.content) turn.add(message);
-      for (const name of instructionsInForce(turn.conversation).map(addedName)) {
-        if (name && !reader.holds(name)) turn.add({ role: 'user', kind: 'instructions', content: withdrawal(name) });
+      for (const { source } of instructionsInForce(turn.conversation)) {
+        if (source && !reader.holds(source))
+          turn.add(messageOf([{ name: source, text: GONE }], ADDED, { source, topic: 'withdrawal' }));
       }
       if (here && turn.request.prompt)
         turn.add(turn.acting.advice('directory', `The user writes from the directory ${here}.`));
@@ -64,7 +65,7 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
         ({ globs }) => !globs || paths.some((path) => picomatch.isMatch(path, globs, { dot: true })),
       );
       waiting = waiting.filter((one) => !due.includes(one));
-      for (const message of due.map((one) => messageOf([one], ADDED))) {
+      for (const message of due.map((one) => messageOf([one], ADDED, { source: one.name }))) {
         if (!instructionsInForce(turn.conversation).some((known) => known.content === message.content))
           turn.add(message);
       }
@@ -74,17 +75,8 @@ export function instructionsPart({ place: { root, cwd, user }, hidden }: Turn): 
 
 /** The latest instructions of the project, and the latest of each file that was added to them and not withdrawn. */
 export function instructionsInForce(conversation: readonly Message[]): UserMessage[] {
-  const latest = new Map(conversation.filter(isInstructions).map((message) => [addedName(message), message]));
-  return [...latest].flatMap(([name, message]) => (name && message.content === withdrawal(name) ? [] : message));
-}
-
-function withdrawal(name: string): string {
-  return ADDED + showInstructions([{ name, text: GONE }]);
-}
-
-/** The file that a message added to the project's instructions, if it is such a message. */
-export function addedName({ content }: UserMessage): string | undefined {
-  return content.startsWith(ADDED) ? /From (.*):\n/.exec(content)?.[1] : undefined;
+  const latest = new Map(conversation.filter(isInstructions).map((message) => [message.source, message]));
+  return [...latest.values()].filter(({ topic }) => topic !== 'withdrawal');
 }
 
 function isInstructions(message: Message): message is UserMessage {

@@ -50,13 +50,14 @@ export function surroundingsPart({ model, request }: Turn): TurnPart {
         `Project: ${turn.workspace.root}`,
         ...(await describeGit(turn, isPiped ? 0 : STATUS_LINES[isLarge ? 'large' : 'small'])),
       ].join('\n');
-      if (content !== known?.content) turn.add(turn.acting.advice('surroundings', content));
+      const message = turn.acting.advice('surroundings', content);
+      if (message && content !== known?.content) turn.add({ ...message, topic: 'surroundings' });
     },
   };
 }
 
 export function isSurroundings(message: Message): boolean {
-  return message.role === 'user' && message.kind === 'notice' && message.content.startsWith(HEADING);
+  return message.role === 'user' && message.topic === 'surroundings';
 }
 
 async function describeGit({ workspace, place, record, hidden }: Turn, most: number): Promise<string[]> {

@@ -25,7 +25,12 @@ const SHARES = {
 };
 const MOST = { summary: 4000, steps: 20_000, recent: 20_000 };
 const LEAST_ROOM = 400;
-const EARLIER: UserMessage = { role: 'user', kind: 'notice', content: 'What the user has said so far, oldest first:' };
+const EARLIER: UserMessage = {
+  role: 'user',
+  kind: 'notice',
+  topic: 'earlier',
+  content: 'What the user has said so far, oldest first:',
+};
 
 /** Starts the conversation afresh from a summary and what must outlast it. If this rejects, it is as it was. */
 export async function compact(turn: Turn, trigger: 'manual' | 'auto'): Promise<void> {
@@ -117,10 +122,7 @@ function split(conversation: readonly Message[], usual: number, most: number): {
 function isRebuilt(message: Message): boolean {
   if (message.role !== 'user') return false;
   return (
-    ['instructions', 'summary'].includes(message.kind) ||
-    isSurroundings(message) ||
-    shownBy(message) !== undefined ||
-    message.content === EARLIER.content
+    ['instructions', 'summary'].includes(message.kind) || message.topic !== undefined || shownBy(message) !== undefined
   );
 }
 

@@ -8,7 +8,7 @@ import { withPersonalText } from '../../agent/personal-text.ts';
 import { readConversation } from '../../plans/history/conversation.ts';
 import { findPlace, type Project, tipId } from '../../plans/place.ts';
 import { scopeOf } from '../extensions/slash.ts';
-import { addedName, instructionsInForce } from '../instructions.ts';
+import { instructionsInForce } from '../instructions.ts';
 
 /** A file that instructs or extends the model. A `rule` waits until the model touches a file that matches its `globs`. */
 export interface TeamFile {
@@ -31,7 +31,7 @@ export async function listTeamFiles(project: Project): Promise<TeamFile[]> {
   const reader = new InstructionReader(root, scope.isHidden, user.notice);
   const atStart = await reader.opening(cwd);
   const added = instructionsInForce(conversation.map(withPersonalText)).flatMap((message): TeamFile[] => {
-    const path = addedName(message);
+    const path = message.source;
     return path && reader.holds(path) ? [{ kind: 'instructions', path, tokens: estimateTokens(message.content) }] : [];
   });
   const opening = atStart

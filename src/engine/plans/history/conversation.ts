@@ -11,14 +11,24 @@ export async function readConversation({ store, plan }: Place, tip: string): Pro
   const newestFirst: Message[][] = [];
   for (const { id, talks } of await new Outline(store, plan).path(tip)) {
     if (!talks) continue;
-    const { messages, restart } = (await readHeader(store, id)).record;
-    newestFirst.push(messages.slice(restart?.at));
-    if (restart) {
-      newestFirst.push(restart.conversation);
-      break;
-    }
+    const { messages, restart, format } = (await readHeader(store, id)).record;
+    const own = [...(restart?.conversation ?? []), ...messages.slice(restart?.at)];
+    newestFirst.push(format === 1 ? own.map(fromFormat1) : own);
+    if (restart) break;
   }
   return newestFirst.reverse().flat();
+}
+
+/** Format 1 has no `topic` and no `source`, so they are read from the words that it always used. */
+export function fromFormat1(message: Message): Message {
+  if (message.role !== 'user') return message;
+  const { kind, content } = message;
+  if (kind === 'notice' && content.startsWith('Your surroundings:')) return { ...message, topic: 'surroundings' };
+  if (content === 'What the user has said so far, oldest first:') return { ...message, topic: 'earlier' };
+  const [start, source] = /^For the files that you are working on\. From (.*):\n\n/.exec(content) ?? [];
+  if (kind !== 'instructions' || !source) return message;
+  const isGone = content === `${start}This file is gone, and what it said no longer holds.`;
+  return { ...message, source, ...(isGone && { topic: 'withdrawal' }) };
 }
 
 /** A turn that holds messages, with the number of the prompt that it is or follows. */

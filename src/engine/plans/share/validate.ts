@@ -29,6 +29,8 @@ const message = z.discriminatedUnion('role', [
     content: text,
     path: optional(text),
     item: optional(text),
+    topic: optional(z.enum(['surroundings', 'earlier', 'withdrawal'])),
+    source: optional(text),
     images,
   }),
   object({
