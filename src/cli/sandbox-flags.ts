@@ -8,6 +8,7 @@ import type { SandboxOptions } from '../sandbox/options.ts';
 import { typedCommand } from '../sandbox/process/command-line.ts';
 import { typed } from '../ui/terms.ts';
 import { inGroup, listFlag, switchFlag, wordsArg } from './flags.ts';
+import { interruptible } from './interruptible.ts';
 
 export const sandboxFlags = inGroup('SANDBOX', {
   'allow-host': listFlag('Let commands reach this host; *. stands for subdomains', '<host[:port]>', {
@@ -30,6 +31,14 @@ export function sandboxOptions(flags: SandboxFlags): SandboxOptions {
     allowRead: flags['allow-read']?.map((text) => existingPath(text, flags.chdir)),
     unconfined: flags['no-sandbox'] === true,
   };
+}
+
+/** Runs `work` with the sandbox that the flags ask for, and a signal that aborts when the user interrupts. */
+export function inSandbox<T>(
+  flags: SandboxFlags,
+  work: (options: SandboxOptions & { signal: AbortSignal }) => Promise<T>,
+): Promise<T> {
+  return interruptible((signal) => work({ ...sandboxOptions(flags), signal }));
 }
 
 export const commandArg = wordsArg('A program and its arguments, or one quoted line for the shell');

@@ -6,12 +6,11 @@ import { PlankError } from '../errors.ts';
 import type { ModelOptions } from '../models/types.ts';
 import { currentTerms } from '../ui/terms.ts';
 import { isInteractive } from '../ui/user.ts';
-import { chooseAgent } from './agent-flag.ts';
 import { type Declaration, PlankCommand, printJson } from './command.ts';
 import { follow } from './follow.ts';
 import { type ModelFlags, modelOptions } from './model-flags.ts';
 import { currentHost } from './repl/host.ts';
-import { type WorkFlags, workOptions } from './turn-flags.ts';
+import { chooseAgent, type WorkFlags, workOptions } from './turn-flags.ts';
 
 /** The flags that replace an `engine.` setting of the same name. */
 const SETTING_FLAGS = ['provider', 'model', 'base-url', 'api', 'ctx', 'think', 'threads', 'backend', 'power'] as const;
@@ -33,7 +32,7 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     const flags = this.flags as ModelFlags;
     const agent = this.takesAgent ? chooseAgent(flags) : undefined;
     const notice = this.namesSettings && !currentHost() ? this.user.notice : (): void => {};
-    if (agent === undefined && this.isFirstRun())
+    if (agent === undefined && this.declared.traits.startsWork && this.isFirstRun())
       await (await import('./first-run.ts')).chooseFirstModel(this.root, this.user);
     this.settings = agent === undefined ? this.readSettings(notice) : loadSettings(this.root, notice);
     // A wrong flag is refused before anyone is made to type a prompt.
@@ -52,16 +51,10 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     return settings;
   }
 
-  /** Whether someone on a terminal starts work with no model named anywhere. */
+  /** Whether someone on a terminal has named no model anywhere. */
   private isFirstRun(): boolean {
     const { provider, model, remote, json, yes } = this.flags as ModelFlags & { json?: boolean; yes?: boolean };
-    if (
-      provider ||
-      model ||
-      remote ||
-      !(!json && !yes && isInteractive() && !currentHost() && this.declared.traits.startsWork)
-    )
-      return false;
+    if (provider || model || remote || json || yes || !isInteractive() || currentHost()) return false;
     const settings = loadSettings(this.root, () => {});
     return !settings['engine.provider'] && !settings['engine.model'];
   }

@@ -3,14 +3,7 @@
 export { type Blobs, type Change, EXECUTABLE, FILE, LINK, listChanges, sortedChanges } from '../vfs/changeset.ts';
 export { decodeFile } from '../vfs/file-text.ts';
 export { describeChanges, diffStats, formatPatch } from '../vfs/patch.ts';
-export {
-  type Comparison,
-  findComparison,
-  isRange,
-  pendingCommits,
-  readCommitByCommit,
-  readDiff,
-} from './actions/review/changes.ts';
+export * from './actions/review/changes.ts';
 export type { CommitDiff } from './actions/review/commit-diffs.ts';
 export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';

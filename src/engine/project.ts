@@ -4,7 +4,7 @@ export type { TurnLine } from '../store/outline.ts';
 export type { BranchName } from '../store/plans.ts';
 export type { ChangeKind, Changeset } from '../vfs/changeset.ts';
 export type { DiffSize, FileStat } from '../vfs/patch.ts';
-export { runningJobs } from './actions/jobs/list.ts';
+export { jobOn, runningJobs } from './actions/jobs/list.ts';
 export { steererOf } from './actions/jobs/steer.ts';
 export * from './base/events.ts';
 export { type ChildListener, talkToChild, talkToParent } from './base/ipc.ts';

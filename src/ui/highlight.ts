@@ -2,8 +2,7 @@ import { DEFAULT_THEME, highlight } from 'cli-highlight';
 import type { Change } from '../engine/changes.ts';
 import { textOf } from '../render/changed-words.ts';
 import type { DiffLine, FileDiff, Section } from '../render/file-diff.ts';
-import { grammarFor } from '../render/highlight/grammars.ts';
-import { type Span, TOKEN_KINDS, type TokenKind } from '../render/highlight/syntax.ts';
+import { grammarFor, type Span, TOKEN_KINDS, type TokenKind } from '../render/highlight/syntax.ts';
 import { type Paint, type Style, safe, safeLine } from './text.ts';
 
 // Red and green are left to the diff itself.

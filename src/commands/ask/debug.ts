@@ -1,6 +1,5 @@
 import { optionalArg, printJson } from '../../cli/command.ts';
-import { interruptible } from '../../cli/interruptible.ts';
-import { commandArg, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, inSandbox } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { workFlags } from '../../cli/turn-flags.ts';
 import { unrecorded } from '../../engine/project.ts';
@@ -33,9 +32,9 @@ export default class Debug extends TurnCommand<typeof Debug> {
       if (json) printJson({ type: 'output', text });
       else process.stderr.write(safe(text));
     };
-    const options = { ...sandboxOptions(this.flags), checkDir: this.flags['check-dir'], onOutput };
+    const options = { checkDir: this.flags['check-dir'], onOutput };
     const project = await this.project();
-    const purpose = await interruptible((signal) => debugging(project, command, { ...options, signal }));
+    const purpose = await inSandbox(this.flags, (sandbox) => debugging(project, command, { ...sandbox, ...options }));
     if (purpose) return void (await this.runTurn({ ...purpose, tries }));
     const finished = { ...unrecorded({ status: 'done', exitCode: 0 }), check: { command, passed: true, tries: 1 } };
     this.report(finished, () => 'The command passes already.');

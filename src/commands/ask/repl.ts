@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Flags } from '@oclif/core';
+import { listFlag } from '../../cli/command.ts';
 import { loadConfig } from '../../cli/help.ts';
 import { modelOptions } from '../../cli/model-flags.ts';
 import { modelChooser } from '../../cli/repl/choose-model.ts';
@@ -24,13 +25,11 @@ export default class Repl extends TurnCommand<typeof Repl> {
   static override flags = {
     new: { ...newPlanFlag.new, summary: 'Start a new plan first' },
     ...promptFlags,
-    'control-origin': Flags.string({
-      summary: "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
-      multiple: true,
-      multipleNonGreedy: true,
-      helpValue: '<origin>',
-      helpGroup,
-    }),
+    'control-origin': listFlag(
+      "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
+      '<origin>',
+      { helpGroup },
+    ),
     'control-queue-max': Flags.integer({
       summary: 'Drop a client of /rc whose unsent output passes this',
       default: 1024 * 1024,

@@ -1,12 +1,11 @@
 import { unwatchFile } from 'node:fs';
 import { relative } from 'node:path';
-import { agentFlag } from '../../cli/agent-flag.ts';
 import { switchFlag, wordsArg } from '../../cli/command.ts';
 import { interruptible } from '../../cli/interruptible.ts';
 import { branchingFlags, nameFlag, revertOptions } from '../../cli/move-command.ts';
 import { promptFlags, readNewPrompt, readPromptFile, watchSaves } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
-import { workFlags } from '../../cli/turn-flags.ts';
+import { agentFlag, workFlags } from '../../cli/turn-flags.ts';
 import { isCount, type Place, type Prompt, requirePlace } from '../../engine/project.ts';
 import { type EarlierPrompt, earlierPrompt, prompted, retryTurn, revisePrompt } from '../../engine/turns.ts';
 import { EXIT_CODES, PlankError } from '../../errors.ts';

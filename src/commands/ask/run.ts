@@ -1,6 +1,5 @@
 import { PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
-import { interruptible } from '../../cli/interruptible.ts';
-import { commandArg, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, inSandbox, sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { runProgram } from '../../engine/shell.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
@@ -30,8 +29,8 @@ export default class Run extends PlankCommand<typeof Run> {
     if (!words[0]?.trim())
       throw new PlankError('usage', 'There is no program to run.', { next: `Try ${typed('run')} -- codex.` });
     const project = await this.project();
-    const options = { ...sandboxOptions(flags), agent: flags.agent, clean: flags.clean };
-    const ran = await interruptible((signal) => runProgram(project, words, { ...options, signal }));
+    const { agent, clean } = flags;
+    const ran = await inSandbox(flags, (sandbox) => runProgram(project, words, { ...sandbox, agent, clean }));
     const { exitCode, turns, edited, scratch, pending } = ran;
     const unchanged = scratch.length > 0 ? 'No other files were changed.' : 'No files were changed.';
     const lines = [

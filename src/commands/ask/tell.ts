@@ -1,8 +1,7 @@
-import { agentFlag } from '../../cli/agent-flag.ts';
 import { countFlag, wordsArg } from '../../cli/command.ts';
 import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
-import { backgroundFlag, holdFlags, newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
+import { agentFlag, backgroundFlag, holdFlags, newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
 import { PlankError } from '../../errors.ts';
 
 export default class Tell extends TurnCommand<typeof Tell> {

@@ -1,6 +1,5 @@
 import { jsonFlag, PlankCommand, textFlag } from '../../cli/command.ts';
-import { interruptible } from '../../cli/interruptible.ts';
-import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, inSandbox, requireCommand, sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { inspectTurn } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { bisect, lastLines, type Trial } from '../../engine/shell.ts';
@@ -25,9 +24,8 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
     const place = await this.place();
     const onTrial = ({ turn, verdict, summary }: Trial): void =>
       void process.stderr.write(`${verdict.padEnd(7)} ${shortId(turn)} ${safeLine(summary)}\n`);
-    const options = { ...sandboxOptions(this.flags), good: this.flags.good, cwd: this.cwd, onTrial };
-    const { culprit, skipped, trials } = await interruptible((signal) =>
-      bisect(place, command, { ...options, signal }),
+    const { culprit, skipped, trials } = await inSandbox(this.flags, (sandbox) =>
+      bisect(place, command, { ...sandbox, good: this.flags.good, cwd: this.cwd, onTrial }),
     );
 
     const { turn, prompt } = await inspectTurn(place, culprit.turn);

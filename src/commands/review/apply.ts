@@ -1,9 +1,7 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg, setupFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, setupFlag, switchFlag, wordsArg } from '../../cli/command.ts';
 import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
 import { type Applied, applyPending, listChanges } from '../../engine/changes.ts';
-import { findPlace, namePaths } from '../../engine/project.ts';
+import { namePaths } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderChanges } from '../../ui/history.ts';
 import { plural, safeLine } from '../../ui/text.ts';
@@ -19,16 +17,14 @@ export default class Apply extends PlankCommand<typeof Apply> {
     'plank apply -p',
     'plank apply --commit -m "Count quantities"',
   ];
-  static override strict = false;
-  static override args = { paths: optionalArg('Files or directories; all that is pending if there are none') };
+  static override args = { paths: wordsArg('Files or directories; all that is pending if there are none') };
   static override flags = {
-    commit: Flags.boolean({
+    commit: switchFlag("Also land the pending commits, and commit the plan's other changes", {
       char: 'c',
-      summary: "Also land the pending commits, and commit the plan's other changes",
       allowNo: true,
     }),
-    markers: Flags.boolean({ summary: 'Write conflict markers instead of refusing' }),
-    patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
+    markers: switchFlag('Write conflict markers instead of refusing'),
+    patch: switchFlag('Ask about each hunk', { char: 'p' }),
     ...setupFlag,
     ...messageFlags,
     ...jsonFlag,
@@ -39,7 +35,7 @@ export default class Apply extends PlankCommand<typeof Apply> {
     if (message !== undefined && !commit)
       throw new PlankError('usage', '--message and --no-commit exclude each other.');
     const wording = messageOptions(this);
-    const place = findPlace(await this.project());
+    const place = await this.findPlace();
     const nothing: Applied = { changes: new Map(), marked: [] };
     const hunks = patch && (await import('../../ui/hunks.ts'));
     const choose = place && hunks ? hunks.hunksToApply(place.store.blobs, yes) : undefined;

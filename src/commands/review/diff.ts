@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { pageFlags, uiFlag } from '../../cli/review-flags.ts';
 import {
   agentsBehind,
@@ -29,13 +27,12 @@ export default class Diff extends PlankCommand<typeof Diff> {
   static override examples = ['plank diff', 'plank diff --stat src', 'plank diff main..retry-1', 'plank diff --ui'];
   static override strict = false;
   static override flags = {
-    stat: Flags.boolean({ summary: 'Count the changed lines of each file', exclusive: ['name-only'] }),
-    'name-only': Flags.boolean({ summary: 'List the changed files' }),
-    commits: Flags.boolean({
-      summary: 'Go commit by commit, without what a merge or a rebase only brought along',
+    stat: switchFlag('Count the changed lines of each file', { exclusive: ['name-only'] }),
+    'name-only': switchFlag('List the changed files'),
+    commits: switchFlag('Go commit by commit, without what a merge or a rebase only brought along', {
       exclusive: ['name-only', 'ui'],
     }),
-    'exit-code': Flags.boolean({ summary: 'Exit with 1 if anything differs' }),
+    'exit-code': switchFlag('Exit with 1 if anything differs'),
     ...jsonFlag,
     ...uiFlag,
     ...pageFlags,
@@ -82,7 +79,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
         ...diff,
         changes: await describeChanges(diff.changes, blobs, !stat),
       }));
-      return this.report({ commits: await Promise.all(commits) }, () => []);
+      return this.report({ commits: await Promise.all(commits) });
     }
     const patches = diffs.map((diff, at) => ({
       ...diff,
@@ -98,7 +95,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
     if (nameOnly) {
       const listed = listChanges(changes);
       this.report({ changes: listed, conflicts }, () => listed.map(({ path }) => safeLine(path)));
-    } else if (json) this.report({ changes: await describeChanges(changes, blobs, !stat), conflicts }, () => []);
+    } else if (json) this.report({ changes: await describeChanges(changes, blobs, !stat), conflicts });
     else if (stat) this.print(renderStat(await diffStats(changes, blobs), this.paint));
     else await showPatch(changes, blobs);
   }

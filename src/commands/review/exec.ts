@@ -1,6 +1,5 @@
 import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
-import { interruptible } from '../../cli/interruptible.ts';
-import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, inSandbox, requireCommand, sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { redact } from '../../config/filter.ts';
 import { findPlace } from '../../engine/project.ts';
 import { cleanScratch, execOnWorkspace } from '../../engine/shell.ts';
@@ -38,8 +37,10 @@ export default class Exec extends PlankCommand<typeof Exec> {
     }
     if (!command) return this.report({ cleaned });
 
-    const options = { ...sandboxOptions(this.flags), keep, interactive: !json, summary: `Run ${redact(command)}` };
-    const result = await interruptible((signal) => execOnWorkspace(project, command, { ...options, signal }));
+    const options = { keep, interactive: !json, summary: `Run ${redact(command)}` };
+    const result = await inSandbox(this.flags, (sandbox) =>
+      execOnWorkspace(project, command, { ...sandbox, ...options }),
+    );
     const { exitCode, stdout, stderr, written, kept, scratch } = result;
     this.report({ exitCode, stdout, stderr, changes: written, kept, scratch, cleaned });
     process.exitCode = exitCode;

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, requiredArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, requiredArg, switchFlag, textFlag } from '../../cli/command.ts';
 import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
 import { exportBranch } from '../../engine/sharing.ts';
 import { renderChanges } from '../../ui/history.ts';
@@ -18,8 +16,8 @@ export default class ExportBranch extends PlankCommand<typeof ExportBranch> {
   ];
   static override args = { name: requiredArg('A name for it in git') };
   static override flags = {
-    force: Flags.boolean({ summary: 'Move the git branch if it exists' }),
-    onto: Flags.string({ summary: 'Build on this git branch or commit, in place of HEAD', helpValue: '<branch>' }),
+    force: switchFlag('Move the git branch if it exists'),
+    onto: textFlag('Build on this git branch or commit, in place of HEAD', '<branch>'),
     ...messageFlags,
     ...jsonFlag,
   };

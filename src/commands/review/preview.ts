@@ -1,7 +1,6 @@
 import { Flags } from '@oclif/core';
 import { PlankCommand } from '../../cli/command.ts';
-import { interruptible } from '../../cli/interruptible.ts';
-import { commandArg, requireCommand, sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { commandArg, inSandbox, requireCommand, sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { preview } from '../../engine/shell.ts';
 
 export default class Preview extends PlankCommand<typeof Preview> {
@@ -26,7 +25,7 @@ export default class Preview extends PlankCommand<typeof Preview> {
   async run(): Promise<void> {
     const command = requireCommand(this.words, 'preview', '-- npm run dev');
     const project = await this.project();
-    const options = { ...sandboxOptions(this.flags), ports: this.flags.port ?? [] };
-    process.exitCode = await interruptible((signal) => preview(project, command, { ...options, signal }));
+    const ports = this.flags.port ?? [];
+    process.exitCode = await inSandbox(this.flags, (sandbox) => preview(project, command, { ...sandbox, ports }));
   }
 }

@@ -1,6 +1,4 @@
-import { Flags } from '@oclif/core';
-import { PlankCommand } from '../../cli/command.ts';
-import { jsonFlag, optionalArg } from '../../cli/flags.ts';
+import { jsonFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
 import { rejectPending } from '../../engine/changes.ts';
 import { namePaths, readStatus } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
@@ -12,15 +10,11 @@ export default class Reject extends PlankCommand<typeof Reject> {
   static override traits = { everyday: true, inEditor: ['all'] };
   static override description = 'A reject is a turn, and plank undo-verdict brings the changes back.';
   static override examples = ['plank reject src/cart.js', 'plank reject -p', 'plank reject --all'];
-  static override strict = false;
-  static override args = { paths: optionalArg('Files or directories') };
+  static override args = { paths: wordsArg('Files or directories') };
   static override flags = {
-    all: Flags.boolean({ summary: 'Drop all that is pending' }),
-    commits: Flags.boolean({
-      summary: 'Drop the pending git commits, and keep their files pending',
-      exclusive: ['all', 'patch'],
-    }),
-    patch: Flags.boolean({ char: 'p', summary: 'Ask about each hunk' }),
+    all: switchFlag('Drop all that is pending'),
+    commits: switchFlag('Drop the pending git commits, and keep their files pending', { exclusive: ['all', 'patch'] }),
+    patch: switchFlag('Ask about each hunk', { char: 'p' }),
     ...jsonFlag,
   };
 

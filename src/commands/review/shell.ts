@@ -1,6 +1,5 @@
 import { PlankCommand, switchFlag } from '../../cli/command.ts';
-import { interruptible } from '../../cli/interruptible.ts';
-import { sandboxFlags, sandboxOptions } from '../../cli/sandbox-flags.ts';
+import { inSandbox, sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { execOnWorkspace } from '../../engine/shell.ts';
 import { isInteractive } from '../../ui/user.ts';
 
@@ -21,17 +20,13 @@ export default class Shell extends PlankCommand<typeof Shell> {
   async run(): Promise<void> {
     const project = await this.project();
     const keep = this.flags.keep ?? 'ask';
-    const options = {
-      ...sandboxOptions(this.flags),
-      keep,
-      interactive: true,
-      env: ENVIRONMENT,
-      summary: 'Edit in a shell',
-    } as const;
+    const options = { keep, interactive: true, env: ENVIRONMENT, summary: 'Edit in a shell' } as const;
     if (isInteractive())
       this.user.notice('This shell sees the pending changes, and cannot change the project. Leave it with exit.');
     const shell = [process.env.SHELL || '/bin/sh'];
-    const result = await interruptible((signal) => execOnWorkspace(project, shell, { ...options, signal }));
+    const result = await inSandbox(this.flags, (sandbox) =>
+      execOnWorkspace(project, shell, { ...sandbox, ...options }),
+    );
     process.exitCode = result.exitCode;
   }
 }

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { namePaths, readStatus, runningJobs, type Status, type StoredTurn } from '../../engine/project.ts';
+import { jobOn, namePaths, readStatus, type Status, type StoredTurn } from '../../engine/project.ts';
 import { describeCheck } from '../../render/check.ts';
 import { renderChanges, renderOutcome } from '../../ui/history.ts';
 import { typed } from '../../ui/terms.ts';
@@ -16,11 +16,8 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
       tip ? this.describe(status, tip) : `No plan is current. Start one with ${typed('tell')}.`,
     );
     if (status.gitWarning) this.user.notice(status.gitWarning);
-    if (
-      runningJobs({ ...project, asked: {} }).some(
-        ({ plan, branch }) => plan === status.plan && branch === status.branch,
-      )
-    ) {
+    const { plan, branch } = status;
+    if (plan && branch && jobOn(project, { plan, branch })) {
       this.user.notice(
         `A turn is running here, and its changes are not listed yet. Follow it with ${typed('connect')}${this.placeFlags}.`,
       );

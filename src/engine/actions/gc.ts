@@ -28,15 +28,14 @@ export interface StoreSize {
   turns: number;
 }
 
-interface StoreSizes {
+export interface Collected {
   before: StoreSize;
   after: StoreSize;
-}
-
-export interface Collected extends StoreSizes {
   /** The bytes of installs, builds and caches that were freed. */
   freed: number;
 }
+
+type StoreSizes = Omit<Collected, 'freed'>;
 
 /** Packs the store, and drops what no branch or checkpoint has led to for `KEPT_DAYS`. No turn may be running. */
 export async function collectGarbage(project: Project): Promise<Collected> {

@@ -10,21 +10,7 @@ import { type Content, html, type Markup } from '../markup.ts';
 import { joinRenames } from '../renames.ts';
 import theme from '../theme.css';
 import styles from './transcript.css';
-import {
-  type Beat,
-  beatsOf,
-  COMPACTED,
-  describeFork,
-  describePending,
-  describeTranscript,
-  describeWritten,
-  eventTitle,
-  factsOf,
-  formatTime,
-  imagesOf,
-  type Transcript,
-  type TranscriptTurn,
-} from './transcript.ts';
+import { type Beat, describePending, describeTranscript, imagesOf, narrate, type Transcript } from './transcript.ts';
 
 /** A prompt of more characters than this is set as text, not as a headline. */
 const HEADLINE = 160;
@@ -34,8 +20,6 @@ const LISTED = 20;
 /** One page that needs nothing else. It holds no script, and its policy allows none. */
 export async function* asHtml(transcript: Transcript): AsyncIterable<string> {
   const { project, plan, branch, outline, forks, pending, blobs } = transcript;
-  const forkHtml = (others: readonly string[] = []): Content =>
-    others.length > 0 && html`<p class="fork">${describeFork(transcript, others)}</p>`;
   const contents: Content[] = [];
   let parted: string[] = [];
   for (const line of outline) {
@@ -62,10 +46,19 @@ export async function* asHtml(transcript: Transcript): AsyncIterable<string> {
 <main>
 `.markup;
   for await (const turn of transcript.turns()) {
-    const { id, record, changes, applied } = turn;
-    yield html`${forkHtml(turn.forks)}<article id="${id}" class="${record.kind}">${headingHtml(turn)}`.markup;
-    for (const beat of beatsOf(record)) yield html`${beatHtml(beat)}`.markup;
-    if (applied?.size) yield (await listHtml(describeWritten(applied), applied, blobs)).markup;
+    const { id, number, record, changes, applied } = turn;
+    const { fork, title, facts, beats, written } = narrate(transcript, turn);
+    const asked = record.prompt?.text.trim() || record.summary;
+    const heading =
+      number === undefined
+        ? html`<h2 class="event">${title}</h2>`
+        : html`<h2 class="prompt ${asked.length > HEADLINE && 'long'}" data-number="${number}">${asked}</h2>`;
+    const spans = facts.map((fact) => html`<span>${fact}</span>`);
+    yield html`${fork && html`<p class="fork">${fork}</p>`}<article id="${id}" class="${record.kind}">${heading}`
+      .markup;
+    yield html`<p class="facts"><a href="#${id}"><code>${id.slice(0, 8)}</code></a>${spans}</p>`.markup;
+    for (const beat of beats) yield html`${beatHtml(beat)}`.markup;
+    if (applied?.size) yield (await listHtml(written, applied, blobs)).markup;
     for (const [path, change] of sortedChanges(joinRenames(changes, await findRenames(changes, blobs)))) {
       yield (await fileHtml(path, change, blobs)).markup;
     }
@@ -74,16 +67,6 @@ export async function* asHtml(transcript: Transcript): AsyncIterable<string> {
   const left = pending.size > 0 && (await listHtml('Pending files', pending, blobs));
   yield html`<article class="end"><h2 class="event">${describePending(pending)}</h2>${left}</article>\n`.markup;
   yield '</main>\n</html>\n';
-}
-
-function headingHtml({ id, number, record }: TranscriptTurn): Markup {
-  const facts = [formatTime(record.time), ...factsOf(record)].map((fact) => html`<span>${fact}</span>`);
-  const asked = record.prompt?.text.trim() || record.summary;
-  const title =
-    number === undefined
-      ? html`<h2 class="event">${eventTitle(record)}</h2>`
-      : html`<h2 class="prompt ${asked.length > HEADLINE && 'long'}" data-number="${number}">${asked}</h2>`;
-  return html`${title}<p class="facts"><a href="#${id}"><code>${id.slice(0, 8)}</code></a>${facts}</p>`;
 }
 
 function beatHtml(beat: Beat): Content {
@@ -101,7 +84,7 @@ function beatHtml(beat: Beat): Content {
     case 'steering':
       return html`<p class="steering"><b>The user added:</b> ${beat.text}</p>${images}`;
     case 'compaction':
-      return html`<details class="compaction" open><summary>${COMPACTED}</summary><div class="prose">${markdownHtml(beat.text)}</div></details>`;
+      return html`<details class="compaction" open><summary>${beat.label}</summary><div class="prose">${markdownHtml(beat.text)}</div></details>`;
     case 'aside':
       return beat.text || images.length === 0 ? folded(beat.label, beat.text) : images;
     case 'call': {

@@ -2,32 +2,21 @@ import type { Blobs, Changeset } from '../../vfs/changeset.ts';
 import { describeChanges, formatPatch } from '../../vfs/patch.ts';
 import { counted, fenced } from '../text.ts';
 import { quoted } from './quote.ts';
-import {
-  type Beat,
-  beatsOf,
-  COMPACTED,
-  describeFork,
-  describePending,
-  describeTranscript,
-  describeWritten,
-  eventTitle,
-  factsOf,
-  formatTime,
-  imagesOf,
-  type Transcript,
-} from './transcript.ts';
+import { type Beat, describePending, describeTranscript, imagesOf, narrate, type Transcript } from './transcript.ts';
 
 /** The prompts, the answers, a line for each call, and each turn's patch. */
 export async function* asMarkdown(transcript: Transcript): AsyncIterable<string> {
   yield `# ${plain(`${transcript.project} / ${transcript.plan}`)}\n\n${plain(describeTranscript(transcript))}\n`;
-  for await (const { id, number, record, changes, applied, forks } of transcript.turns()) {
+  for await (const turn of transcript.turns()) {
+    const { id, number, record, changes, applied } = turn;
+    const { fork, title, facts, beats, written } = narrate(transcript, turn);
     const blocks = [
-      forks.length > 0 && `---\n\n*${plain(describeFork(transcript, forks))}.*`,
-      number === undefined ? `### ${plain(eventTitle(record))}` : `## Prompt ${number}`,
-      [`\`${id.slice(0, 8)}\``, ...[formatTime(record.time), ...factsOf(record)].map(plain)].join(' · '),
+      fork && `---\n\n*${plain(fork)}.*`,
+      number === undefined ? `### ${plain(title)}` : `## Prompt ${number}`,
+      [`\`${id.slice(0, 8)}\``, ...facts.map(plain)].join(' · '),
       record.prompt?.text && fenced(record.prompt.text, 'text'),
-      ...beatsOf(record).map(beatText),
-      applied?.size && `${describeWritten(applied)}:\n\n${await fileList(applied, transcript.blobs)}`,
+      ...beats.map(beatText),
+      applied?.size && `${written}:\n\n${await fileList(applied, transcript.blobs)}`,
     ];
     yield `\n${blocks.filter(Boolean).join('\n\n')}\n`;
     for await (const patch of formatPatch(changes, transcript.blobs)) yield `\n${fenced(patch.toString(), 'diff')}\n`;
@@ -51,7 +40,7 @@ function beatText(beat: Beat): string | undefined {
     case 'steering':
       return `The user added${images}:\n\n${fenced(beat.text, 'text')}`;
     case 'compaction':
-      return `${COMPACTED}:\n\n${quoted(beat.text)}`;
+      return `${beat.label}:\n\n${quoted(beat.text)}`;
     case 'call':
       return `- **${plain(beat.name)}** ${plain(beat.subject)}${beat.result?.failed ? ' (failed)' : ''}${images}`;
     case 'aside':

@@ -39,7 +39,8 @@ export interface TranscriptTurn {
 
 /** A turn as a reader follows it: words, and each call together with its result. */
 export type Beat =
-  | { kind: 'answer' | 'reasoning' | 'compaction'; text: string }
+  | { kind: 'answer' | 'reasoning'; text: string }
+  | { kind: 'compaction'; label: string; text: string }
   | { kind: 'steering'; text: string; images?: Image[] }
   | { kind: 'aside'; label: string; text: string; images?: Image[] }
   | { kind: 'call'; name: string; subject: string; input: string; result?: ToolMessage };
@@ -52,10 +53,26 @@ const ASIDES = {
   summary: 'Summary of the conversation',
 };
 
-export const COMPACTED =
-  'The conversation was compacted. From here on, the model saw this summary in place of its older part';
+const COMPACTED = 'The conversation was compacted. From here on, the model saw this summary in place of its older part';
 
-export function beatsOf(record: TurnRecord): Beat[] {
+/** A turn in words, for each format to lay out. `title` is for a turn that is no prompt. */
+export function narrate(
+  { branch }: Transcript,
+  { record, forks, applied }: TranscriptTurn,
+): { fork?: string; title: string; facts: string[]; beats: Beat[]; written: string } {
+  const { kind, summary, time } = record;
+  // The history does not say which branch was made from which, so this does not either.
+  const own = branch === undefined ? 'This path' : `The branch ${branch}`;
+  return {
+    fork: forks.length > 0 ? `${own} and ${forks.join(', ')} diverge here` : undefined,
+    title: summary.toLowerCase().startsWith(kind) ? summary : `${kind}: ${summary}`,
+    facts: [`${time.slice(0, 16).replace('T', ' ')} UTC`, ...factsOf(record)],
+    beats: beatsOf(record),
+    written: `Changed ${counted(applied?.size ?? 0, 'file')} in the project`,
+  };
+}
+
+function beatsOf(record: TurnRecord): Beat[] {
   const { messages, prompt, restart } = record;
   const opening = prompt && messages.find((message) => message.role === 'user' && message.kind === 'prompt');
   const beats = messages.map((message, index): Beat[] => {
@@ -75,7 +92,8 @@ export function beatsOf(record: TurnRecord): Beat[] {
     ];
   });
   const summary = compactionOf(record);
-  if (summary !== undefined) beats.splice(restart?.at ?? 0, 0, [{ kind: 'compaction', text: summary }]);
+  if (summary !== undefined)
+    beats.splice(restart?.at ?? 0, 0, [{ kind: 'compaction', label: COMPACTED, text: summary }]);
   if (prompt?.piped) beats.unshift([{ kind: 'aside', label: 'Piped input', text: prompt.piped }]);
   return beats.flat();
 }
@@ -90,21 +108,12 @@ export function imagesOf(beat: Beat): Image[] {
   return (beat.kind === 'call' ? beat.result?.images : 'images' in beat && beat.images) || [];
 }
 
-/** The history does not say which branch was made from which, so this does not either. */
-export function describeFork({ branch }: Transcript, others: readonly string[]): string {
-  return `${branch === undefined ? 'This path' : `The branch ${branch}`} and ${others.join(', ')} diverge here`;
-}
-
 export function describePending({ size }: Changeset): string {
   return `At the end, ${size === 0 ? 'nothing is pending' : `${counted(size, 'file')} ${size === 1 ? 'is' : 'are'} pending, and not in the project`}`;
 }
 
-export function describeWritten(applied: Changeset): string {
-  return `Changed ${counted(applied.size, 'file')} in the project`;
-}
-
 /** The model, the cost and the outcome of a turn, in a few words each. */
-export function factsOf({ model, usage, status, reason, check }: TurnRecord): string[] {
+function factsOf({ model, usage, status, reason, check }: TurnRecord): string[] {
   const tokens = (count: number): string => count.toLocaleString('en');
   return [
     model,
@@ -115,17 +124,8 @@ export function factsOf({ model, usage, status, reason, check }: TurnRecord): st
   ].filter((fact) => typeof fact === 'string');
 }
 
-/** The heading of a turn that is no prompt. Its kind goes first, unless the summary opens with it. */
-export function eventTitle({ kind, summary }: TurnRecord): string {
-  return summary.toLowerCase().startsWith(kind) ? summary : `${kind}: ${summary}`;
-}
-
 export function describeTranscript({ branch, outline, tip }: Transcript): string {
   return `${branch === undefined ? 'On no branch' : `Branch ${branch}`}: ${counted(outline.filter(isPrompt).length, 'prompt')}, up to turn ${tip.slice(0, 8)}`;
-}
-
-export function formatTime(time: string): string {
-  return `${time.slice(0, 16).replace('T', ' ')} UTC`;
 }
 
 function callBeat({ id, name, arguments: text }: ToolCall, following: readonly Message[]): Beat {

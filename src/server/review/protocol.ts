@@ -5,16 +5,7 @@ import type { Markup } from '../../render/markup.ts';
 
 export type { Comparison } from '../../engine/changes.ts';
 export type { TreeRow } from '../../engine/history.ts';
-export type {
-  Choice,
-  ConflictHunk,
-  FileReview,
-  ListedFile,
-  Origin,
-  Part,
-  PlacedComment,
-  Verdict,
-} from '../../engine/review-page.ts';
+export type * from '../../engine/review-page.ts';
 export type { DiffLine, Section } from '../../render/file-diff.ts';
 
 /** The last long task that a page started: a turn that answers its comments, or the check. */

@@ -1,8 +1,10 @@
+import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
+import { LIMITS } from '../../config/limits.ts';
 import { EXECUTABLE, FILE, LINK } from '../../engine/changes.ts';
 import { CHOICES, SEVERITIES } from '../../engine/review-page.ts';
 import { PlankError } from '../../errors.ts';
-import type { WebRequest } from '../web/server.ts';
+import { readJson } from '../web/body.ts';
 
 const oid = z.string().regex(/^[0-9a-f]{40}$/);
 const index = z.int().nonnegative();
@@ -23,30 +25,36 @@ const comment = z.object({
 const unstored = anchor
   .extend({ path: z.string(), text: z.string() })
   .transform(({ path, text, ...anchor }) => ({ id: '', edited: 0, path, text, anchor }));
-
-export const OVERVIEW = z.object({
-  comparison: z.object({ from: z.string(), to: z.string() }).optional(),
-  drafts: z.array(comment).default([]),
-});
-export const ONE_FILE = z.object({ ...file, comparison: z.object({ from: oid, to: oid }).optional() });
-export const VERDICT = z.object({
+const verdict = z.object({
   parts: z.array(z.object({ ...file, edits: z.array(edit).min(1).optional() })).min(1),
   agreed,
 });
-export const CONFLICT = z.object({ ...file, start: index.optional(), choice: z.enum(CHOICES).or(index), agreed });
-export const COMMIT = z.object({ id: z.string().nullable() });
-export const UNDO = z.object({ turn: oid, agreed });
-export const DRAFTS = z.object({ drafts: z.array(comment) });
-export const VIEWED = z.object({ path: z.string(), version: z.string().optional() });
-export const COMMENTS = z.object({
-  comments: z.array(z.union([comment.extend({ outdated: z.boolean().optional() }), unstored])),
-  note: z.string().default(''),
-});
-export const CHECK = z.object({ command: z.string(), dir: z.string().optional() });
-export const ANSWER = z.object({ id: z.int(), yes: z.boolean() });
 
-export async function bodyOf<T>(request: WebRequest, schema: z.ZodType<T>): Promise<T> {
-  const { data, error } = schema.safeParse(await request.json());
+/** The body of each POST, by its path. */
+const BODIES = {
+  apply: verdict,
+  reject: verdict,
+  overview: z.object({
+    comparison: z.object({ from: z.string(), to: z.string() }).optional(),
+    drafts: z.array(comment).default([]),
+  }),
+  file: z.object({ ...file, comparison: z.object({ from: oid, to: oid }).optional() }),
+  conflict: z.object({ ...file, start: index.optional(), choice: z.enum(CHOICES).or(index), agreed }),
+  commit: z.object({ id: z.string().nullable() }),
+  undo: z.object({ turn: oid, agreed }),
+  drafts: z.object({ drafts: z.array(comment) }),
+  viewed: z.object({ path: z.string(), version: z.string().optional() }),
+  comments: z.object({
+    comments: z.array(z.union([comment.extend({ outdated: z.boolean().optional() }), unstored])),
+    note: z.string().default(''),
+  }),
+  check: z.object({ command: z.string(), dir: z.string().optional() }),
+  answer: z.object({ id: z.int(), yes: z.boolean() }),
+};
+export type Bodies = { [Name in keyof typeof BODIES]: z.infer<(typeof BODIES)[Name]> };
+
+export async function bodyOf<Name extends keyof Bodies>(request: IncomingMessage, name: Name): Promise<Bodies[Name]> {
+  const { data, error } = BODIES[name].safeParse(await readJson(request, LIMITS.promptBytes));
   if (error) throw new PlankError('usage', `The request is not valid. ${z.prettifyError(error)}`);
-  return data;
+  return data as Bodies[Name];
 }

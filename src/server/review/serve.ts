@@ -1,4 +1,3 @@
-import type { z } from 'zod';
 import { type Question, questionText } from '../../config/user.ts';
 import type { Place } from '../../engine/project.ts';
 import {
@@ -21,24 +20,10 @@ import { PlankError } from '../../errors.ts';
 import { markdownHtml } from '../../render/markdown.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { jsonReply, pageRoutes, type Routes, startWebServer, type WebServer } from '../web/server.ts';
-import { CheckRun } from './check-run.ts';
-import { CheckWatch } from './check-watch.ts';
-import type { Asked, PageData, Status } from './protocol.ts';
+import { CheckRun, CheckWatch } from './check.ts';
+import type { Activity, Asked, PageData, Status } from './protocol.ts';
 import { Queue } from './queue.ts';
-import {
-  ANSWER,
-  bodyOf,
-  CHECK,
-  COMMENTS,
-  COMMIT,
-  CONFLICT,
-  DRAFTS,
-  ONE_FILE,
-  OVERVIEW,
-  UNDO,
-  VERDICT,
-  VIEWED,
-} from './requests.ts';
+import { type Bodies, bodyOf } from './requests.ts';
 
 export interface ReviewOptions {
   port?: number;
@@ -56,27 +41,6 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
   let pending: Overview['files'] = [];
   const [check, watch] = [new CheckRun(), new CheckWatch()];
 
-  const post = <T>(schema: z.ZodType<T>, answer: (body: T) => unknown, status?: number): Routes[string] => {
-    return async (request) => jsonReply(await answer(await bodyOf(request, schema)), status);
-  };
-  /** The user is looking at the page, so a verdict's question goes there and not to the terminal. */
-  const verdict = <T extends { agreed: string[] }>(
-    schema: z.ZodType<T>,
-    act: (place: Place, body: T) => Promise<object>,
-  ) =>
-    post(schema, (body) => {
-      const asked: Asked = {};
-      const confirm = async (given: Question): Promise<boolean> => {
-        const question = questionText(given);
-        if (body.agreed.includes(question)) return true;
-        asked.question = question;
-        throw new PlankError('needs-answer', question);
-      };
-      return queue
-        .run(() => act({ ...place, user: { ...place.user, confirm } }, body))
-        .catch((error: unknown) => (asked.question === undefined ? Promise.reject(error) : asked));
-    });
-
   const routes: Routes = {
     ...pageRoutes('review', 'Plank review'),
     'GET /status': async () => {
@@ -86,49 +50,60 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
       const { printed, turn: printedFor, question } = check;
       return jsonReply({ ...queue.activity, stamp, revision, printed, printedFor, question } satisfies Status);
     },
-    'POST /overview': post(OVERVIEW, async ({ comparison: ends, drafts }): Promise<PageData> => {
-      const [branches, started] = [planStamp(place), Date.now()];
-      const overview = await reviewOverview(place, { ends, drafts, earlier });
-      earlier = overview;
-      watch.note(overview);
-      if (!ends) pending = overview.files;
-      const answer = overview.latest?.answer ? markdownHtml(overview.latest.answer) : undefined;
-      return {
-        ...overview,
-        stamp: branches + overview.check?.outdated + (await diskStamp(place, pending, started)),
-        answer,
-      };
-    }),
-    'POST /file': post(ONE_FILE, ({ path, versions, comparison }) => reviewFile(path, versions, comparison)),
-    'POST /commit': post(COMMIT, ({ id }) => commitHtml(place, id)),
-
-    'POST /apply': verdict(VERDICT, (place, { parts }) => settleParts(place, 'apply', parts)),
-    'POST /reject': verdict(VERDICT, (place, { parts }) => settleParts(place, 'reject', parts)),
-    'POST /conflict': verdict(CONFLICT, settleConflict),
-    'POST /undo': verdict(UNDO, (place, { turn }) => undoVerdict(place, turn)),
-
-    'POST /drafts': post(DRAFTS, async ({ drafts }) => ({ revision: await saveComments(place, drafts) })),
-    'POST /viewed': post(VIEWED, async ({ path, version }) => ({ revision: await markViewed(place, path, version) })),
-    'POST /comments': post(
-      COMMENTS,
-      ({ comments, note }) => {
-        const prompt = commentsPrompt([{ id: '', edited: 0, text: note }, ...comments]);
-        return queue.start('turn', () => tell(prompt).then(() => removeAnswered(place, comments)));
-      },
-      202,
-    ),
-
-    'POST /check': post(CHECK, (shown) => queue.start('check', () => check.run(place, shown, sandbox)), 202),
-    'POST /answer': post(ANSWER, ({ id, yes }) => {
-      check.answer(id, yes);
-      return {};
-    }),
+    'GET /output': () => jsonReply({ text: check.output }),
     'POST /stop-check': () => {
       check.stop();
       return jsonReply({});
     },
-    'GET /output': () => jsonReply({ text: check.output }),
   };
+
+  function post<Name extends keyof Bodies>(name: Name, answer: (body: Bodies[Name]) => unknown, status?: number): void {
+    routes[`POST /${name}`] = async (request) => jsonReply((await answer(await bodyOf(request, name))) ?? {}, status);
+  }
+
+  /** The user is looking at the page, so a verdict's question goes there and not to the terminal. */
+  function verdict(agreed: readonly string[], act: (place: Place) => Promise<object>): Promise<object> {
+    const asked: Asked = {};
+    const confirm = async (given: Question): Promise<boolean> => {
+      const question = questionText(given);
+      if (agreed.includes(question)) return true;
+      asked.question = question;
+      throw new PlankError('needs-answer', question);
+    };
+    return queue
+      .run(() => act({ ...place, user: { ...place.user, confirm } }))
+      .catch((error: unknown) => (asked.question === undefined ? Promise.reject(error) : asked));
+  }
+
+  function answerComments({ comments, note }: Bodies['comments']): Activity {
+    const prompt = commentsPrompt([{ id: '', edited: 0, text: note }, ...comments]);
+    return queue.start('turn', () => tell(prompt).then(() => removeAnswered(place, comments)));
+  }
+
+  post('overview', async ({ comparison: ends, drafts }): Promise<PageData> => {
+    const [branches, started] = [planStamp(place), Date.now()];
+    const overview = await reviewOverview(place, { ends, drafts, earlier });
+    earlier = overview;
+    watch.note(overview);
+    if (!ends) pending = overview.files;
+    const answer = overview.latest?.answer ? markdownHtml(overview.latest.answer) : undefined;
+    return {
+      ...overview,
+      stamp: branches + overview.check?.outdated + (await diskStamp(place, pending, started)),
+      answer,
+    };
+  });
+  post('file', ({ path, versions, comparison }) => reviewFile(path, versions, comparison));
+  post('commit', ({ id }) => commitHtml(place, id));
+  post('apply', ({ agreed, parts }) => verdict(agreed, (place) => settleParts(place, 'apply', parts)));
+  post('reject', ({ agreed, parts }) => verdict(agreed, (place) => settleParts(place, 'reject', parts)));
+  post('conflict', ({ agreed, ...chosen }) => verdict(agreed, (place) => settleConflict(place, chosen)));
+  post('undo', ({ agreed, turn }) => verdict(agreed, (place) => undoVerdict(place, turn)));
+  post('drafts', async ({ drafts }) => ({ revision: await saveComments(place, drafts) }));
+  post('viewed', async ({ path, version }) => ({ revision: await markViewed(place, path, version) }));
+  post('comments', answerComments, 202);
+  post('check', (shown) => queue.start('check', () => check.run(place, shown, sandbox)), 202);
+  post('answer', ({ id, yes }) => check.answer(id, yes));
 
   const server = await startWebServer({ port, routes });
   return {

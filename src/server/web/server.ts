@@ -1,14 +1,13 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { isLoopback } from '../../config/environment.ts';
-import { LIMITS } from '../../config/limits.ts';
 import { installedFile } from '../../config/paths.ts';
 import { describeError, type ErrorKind, errorCode, PlankError, type Terms } from '../../errors.ts';
-import { HttpError, readJson } from './body.ts';
+import { HttpError } from './body.ts';
 
 const STATUS: Partial<Record<ErrorKind, number>> = { usage: 400, conflict: 409, 'needs-answer': 409 };
 const HEADERS = {
@@ -29,13 +28,8 @@ export interface Reply {
   status?: number;
 }
 
-export interface WebRequest {
-  /** The body, parsed as JSON. */
-  json(): Promise<unknown>;
-}
-
 /** Handlers by method and path, such as `GET /` or `POST /apply`. A `PlankError` becomes `{error}` with a fitting status. */
-export type Routes = Record<string, (request: WebRequest) => Reply | Promise<Reply>>;
+export type Routes = Record<string, (request: IncomingMessage) => Reply | Promise<Reply>>;
 
 export interface WebServerOptions extends AccessRules {
   routes: Routes;
@@ -61,10 +55,9 @@ export async function startWebServer(options: WebServerOptions): Promise<WebServ
   const sockets = new Set<Duplex>();
   const server = createServer(async (request, response) => {
     const refused = refusal(request, token, options);
-    send(
-      response,
-      refused ? { type: 'text/plain', body: refused, status: 403 } : await answer(request, options.routes),
-    );
+    const forbidden = refused && { type: 'text/plain', body: refused, status: 403 };
+    const { type, body, status = 200 } = forbidden || (await answer(request, options.routes));
+    response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
   });
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   server.on('upgrade', (request, socket, head) => {
@@ -91,15 +84,11 @@ async function answer(request: IncomingMessage, routes: Routes): Promise<Reply> 
     const { pathname } = new URL(request.url ?? '/', 'http://localhost');
     const route = routes[`${request.method} ${pathname.replace(/^\/[^/]*/, '')}`];
     if (!route) return { type: 'text/plain', body: 'There is no such page. The link ends in a slash.', status: 404 };
-    return await route({ json: () => readJson(request, LIMITS.promptBytes) });
+    return await route(request);
   } catch (error) {
     const status = error instanceof HttpError ? error.status : error instanceof PlankError && STATUS[error.kind];
     return jsonReply({ error: describeError(error, PAGE_TERMS) }, status || 500);
   }
-}
-
-function send(response: ServerResponse, { type, body, status = 200 }: Reply): void {
-  response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
 }
 
 export interface AccessRules {

@@ -112,6 +112,11 @@ export function runningJobs(project: Project): Job[] {
   return listJobs(project).filter(({ finished }) => !finished);
 }
 
+/** The turn that is running on a branch, whichever one the command was asked to act on. */
+export function jobOn(project: Project, { plan, branch }: BranchName): Job | undefined {
+  return runningJobs({ ...project, asked: {} }).find((job) => job.plan === plan && job.branch === branch);
+}
+
 /** A job as `--json` prints it. */
 export interface JobData extends Omit<Job, 'finished'> {
   status: TurnStatus | 'running';

@@ -2,7 +2,7 @@ import { hint, operation, PlankError } from '../../../errors.ts';
 import type { BranchName } from '../../../store/plans.ts';
 import { steeringOf } from '../../../store/steering.ts';
 import type { Project } from '../../plans/place.ts';
-import { type Job, runningJobs } from './list.ts';
+import { type Job, jobOn } from './list.ts';
 
 /** A line that waits for a turn's next step. The `steered` event with its `id` says that the turn has taken it. */
 export interface SentLine {
@@ -19,8 +19,8 @@ export function trySteering({ store }: Project, job: Pick<Job, 'id'>, text: stri
 }
 
 /** `trySteering` for the turn that is running on a branch now. */
-export function steererOf(project: Project, { plan, branch }: BranchName): (text: string) => SentLine | undefined {
-  const job = runningJobs({ ...project, asked: {} }).find((one) => one.plan === plan && one.branch === branch);
+export function steererOf(project: Project, branch: BranchName): (text: string) => SentLine | undefined {
+  const job = jobOn(project, branch);
   return (text) => job && trySteering(project, job, text);
 }
 
