@@ -17,9 +17,10 @@ export function layOut(repl: Repl, width: number, height: number): string[] {
 /** A link that Plank serves starts its path with a token, and a typed line may give a key. */
 const TOKEN = /(?<=http:\/\/127\.0\.0\.1:\d+\/)[0-9a-f]{32}|(?<=--(?:api-key|remote-token|token)[= ])[^\s\p{Cc}]+/gu;
 
+const hide = (text: string): string => text.replace(TOKEN, '[shown in the terminal]');
+
 /** A line as a remote client gets it. A token gives more than a watcher may have, so only the terminal shows it. */
 export function withoutTokens({ text, source }: Line): PageLine {
-  const hide = (one: string): string => one.replace(TOKEN, '[shown in the terminal]');
   return { text: hide(text), source: source && { ...source, text: hide(source.text) } };
 }
 
@@ -29,17 +30,17 @@ export function mirrored(repl: Repl): Shown {
   const { current } = questions;
   const side = aside?.content();
   return {
-    live: live(repl, PAGE.width, PAGE.height),
+    live: live(repl, PAGE.width, PAGE.height).map(hide),
     parts: {
       reply: activity?.reply().map(withoutTokens) ?? [],
-      rows: activityAndQueue(repl, PAGE.width, PAGE.height),
-      aside: side && { ...side, answer: side.answer.map(withoutTokens) },
+      rows: activityAndQueue(repl, PAGE.width, PAGE.height).map(hide),
+      aside: side && { ...side, question: hide(side.question), answer: side.answer.map(withoutTokens) },
     },
     status: status(repl, PAGE.width).join(' '),
     busy: activity !== undefined,
     activity: activity?.id,
     steers: steer !== undefined,
-    question: current && { id: current.id, text: safe(current.text), plan: current.plan },
+    question: current && { id: current.id, text: hide(safe(current.text)), plan: current.plan && hide(current.plan) },
   };
 }
 
