@@ -1,5 +1,6 @@
 import { request } from 'node:http';
 import { PlankError } from '../../src/errors.ts';
+import { readJson } from '../../src/server/web/body.ts';
 import { jsonReply, startWebServer } from '../../src/server/web/server.ts';
 
 let server = null;
@@ -8,7 +9,7 @@ beforeAll(async () => {
     origins: ['https://tunnel.example'],
     routes: {
       'GET /': () => jsonReply('home'),
-      'POST /echo': async ({ json }) => jsonReply(await json()),
+      'POST /echo': async (asked) => jsonReply(await readJson(asked, 1024)),
       'GET /stale': () => Promise.reject(new PlankError('conflict', 'It moved.', { next: 'Reload.' })),
     },
     upgrade: (_, socket) => socket.end('HTTP/1.1 202 Accepted\r\n\r\n'),
