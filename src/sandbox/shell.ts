@@ -8,6 +8,7 @@ import type { IgnoredOutput, Workspace } from '../vfs/workspace.ts';
 import { chooseBackend, isOverlayKnown } from './confine/backend.ts';
 import { confinementFor } from './confine/confinement.ts';
 import type { GitWatch } from './git/watch.ts';
+import { holdsOnlyCaches } from './layers/caches.ts';
 import { sandboxOutput } from './layers/ignored-output.ts';
 import { Scratch } from './layers/scratch.ts';
 import { HostGate } from './network/hosts.ts';
@@ -445,7 +446,10 @@ export class Shell {
 
   async #restIfIdle(isNeeded = false): Promise<void> {
     const sandbox = this.#sandbox;
-    const hasOutput = sandbox?.layout.overlay ? sandbox.contents.outputs.size > 0 : this.#hasWrittenOutput;
+    // Caches are not worth starting the sandbox again for.
+    const hasOutput = sandbox?.layout.overlay
+      ? [...sandbox.contents.outputs].some((path) => !holdsOnlyCaches([sandbox.contents.top], path))
+      : this.#hasWrittenOutput;
     if (sandbox && (hasOutput || isNeeded) && !this.#mayHaveWritten && !hasUnkeptFiles(sandbox)) await this.#rest();
   }
 
