@@ -1,6 +1,6 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { safe } from '../render/text.ts';
+import { safe } from '../config/text.ts';
 
 export { safe };
 

@@ -6,9 +6,10 @@ import type {
   SessionUpdate,
   ToolCallContent,
 } from '@agentclientprotocol/sdk';
+import { safe } from '../../config/text.ts';
 import { type Progress, type Question, questionText, type User } from '../../config/user.ts';
 import { describeError, fact, type Hint, PlankError, type Terms, word } from '../../errors.ts';
-import { fenced, safe } from '../../render/text.ts';
+import { fenced } from '../../render/text.ts';
 
 const YES_OR_NO: PermissionOption[] = [
   { optionId: 'yes', name: 'Yes', kind: 'allow_once' },

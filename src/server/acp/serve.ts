@@ -20,11 +20,11 @@ import { tooLarge } from '../../config/limits.ts';
 import { logError } from '../../config/logs.ts';
 import { findProject, isDirectory } from '../../config/paths.ts';
 import { loadSettings } from '../../config/settings.ts';
+import { safe } from '../../config/text.ts';
 import { openProject, summarizePlans } from '../../engine/project.ts';
 import { sessionOf } from '../../engine/sessions.ts';
 import { describeError, PlankError, type Terms } from '../../errors.ts';
 import { openModel } from '../../models/open.ts';
-import { safe } from '../../render/text.ts';
 import { Editor } from './editor.ts';
 import { Session, type SessionOptions } from './session.ts';
 

@@ -4,11 +4,12 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
 import { slots } from '../../config/queue.ts';
+import { safe } from '../../config/text.ts';
 import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts';
 import { namePaths, type Place, type Task, type TurnEvent } from '../../engine/project.ts';
 import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
 import { describeCheck } from '../../render/check.ts';
-import { counted, fenced, safe } from '../../render/text.ts';
+import { counted, fenced } from '../../render/text.ts';
 import { diffsOf, type Versions, versionsOf } from './diffs.ts';
 import { type Editor, textContent } from './editor.ts';
 
