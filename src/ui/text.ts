@@ -1,8 +1,8 @@
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { safe } from '../config/text.ts';
+import { grouped, safe } from '../config/text.ts';
 
-export { safe };
+export { grouped, safe };
 
 const LINE_LENGTH = 160;
 
@@ -27,11 +27,6 @@ function usesColour(stream: NodeJS.WriteStream): boolean {
 /** Styles text for a stream, or leaves it plain where the stream takes no colour. */
 export function painter(stream: NodeJS.WriteStream): Paint {
   return usesColour(stream) ? (style, text) => styleText(style, text, { validateStream: false }) : (_, text) => text;
-}
-
-/** A whole number with its thousands set off. Loading Intl for this would add a tenth to a short command's time. */
-export function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 export function plural(count: number, noun: string): string {

@@ -76,6 +76,8 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
 
   const visit = async (path: string, stat: Stats, hasChanged: boolean): Promise<void> => {
     const isDirectory = stat.isDirectory();
+    // A Python project has hundreds of these, and sorting each again would read the ignore rules after every command.
+    if (isDirectory && outputs.has(path) && basename(path) === '__pycache__') return;
     const isGit = !isSafePath(path);
     if (isGit || contents.isHidden(isDirectory ? `${path}/` : path)) {
       const isOwnLayer = REPOSITORY_DIRECTORIES.includes(path) && statOnDisk(root, path);

@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { environment } from '../../../config/environment.ts';
+import { grouped } from '../../../config/text.ts';
 import { type Hint, PlankError, word } from '../../../errors.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunResult, Written } from '../../../sandbox/options.ts';
@@ -94,7 +95,7 @@ function plainText(output: string): string {
 function cutMiddle(text: string, limit: number, advice: string): string {
   const bytes = Buffer.from(text);
   if (bytes.length <= limit) return text;
-  const mark = (count: number): string => `\n[${count.toLocaleString('en')} bytes left out. ${advice}]\n`;
+  const mark = (count: number): string => `\n[${grouped(count)} bytes left out. ${advice}]\n`;
   const room = limit - mark(bytes.length).length - 8;
   const head = bytes.subarray(0, Math.floor(room * HEAD_SHARE));
   const tail = bytes.subarray(bytes.length - (room - head.length));
