@@ -134,6 +134,8 @@ export const noEffects = (): Effects => ({ written: [], kept: false, scratch: []
 export interface RunResult extends Outcome, Effects {
   /** The number under which it, or something that it started, goes on in the background. */
   process?: number;
+  /** Set if it merged or rebased, so that what it wrote may only come from another branch. */
+  hasMerged?: boolean;
   /** What `watchesReads` has found. */
   unread?: string[];
 }

@@ -171,6 +171,7 @@ export class Shell {
       this.#hasWrittenOutput = effects.scratch.length > 0;
       if (Date.now() - startedAt > SLOW_MS) await this.#restIfIdle();
       const result = resultOf(started, ending, this.takeNotes(), [earlier, ...followed, effects, ...unignored]);
+      if (isGitChanged && this.git?.hasMerged) result.hasMerged = true;
       return { ...result, ...(unread && { unread }), ...(goesOn && { process: this.#background.push(started) }) };
     });
   }

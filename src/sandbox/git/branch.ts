@@ -29,6 +29,8 @@ export class SandboxBranch {
   /** What commands have made of the pending commits, and why those could not be kept. */
   summary: string | undefined;
   failure: string | undefined;
+  /** Whether those include a merge or a rebase. */
+  bringsOthers = false;
 
   constructor(root: string, head: ProjectHead, note: (text: string) => void) {
     this.#root = root;
@@ -88,7 +90,7 @@ export class SandboxBranch {
   async keep(inside: Git, { tip, concludes }: GitState, workspace: Workspace): Promise<void> {
     this.failure = undefined;
     if (!tip || (tip === this.shown.commit && concludes === this.#concluded)) return;
-    const { storeCommits, summarize, withPendingCommits } = await load();
+    const { needsCommits, storeCommits, summarize, withPendingCommits } = await load();
     const { blobs } = workspace;
     try {
       const base = await this.#findBase(inside, tip);
@@ -100,6 +102,7 @@ export class SandboxBranch {
             );
       const move = commits && (await withPendingCommits(this.#root, blobs, commits, async (opened) => opened));
       this.summary = move && `In git, the plan now ${summarize(move)}.`;
+      this.bringsOthers = move !== undefined && needsCommits(move);
       workspace.commits = commits;
       [this.#key, this.#concluded, this.shown] = [keyOf(commits), concludes, { ...this.shown, commit: tip }];
     } catch (error) {

@@ -68,6 +68,12 @@ export class GitWatch {
     return this.#repositories[0]?.branch?.isBehind === true;
   }
 
+  /** Whether commands have merged or rebased the project's branch, or are doing so. */
+  get hasMerged(): boolean {
+    const [{ branch, state } = {}] = this.#repositories;
+    return branch !== undefined && (branch.bringsOthers || state?.unfinished !== undefined);
+  }
+
   /** A sentence about the pending commits, if commands have changed them. */
   get summary(): string | undefined {
     return this.#repositories[0]?.branch?.summary;

@@ -67,7 +67,8 @@ export async function keepingEditRules(context: ToolContext, run: () => Promise<
   const stored = workspace.pending();
   const result = await run();
   const changed = result.kept ? result.written.filter(({ path }) => workspace.changes.has(path)) : [];
-  if (changed.length === 0) return result;
+  // `apply` tells what a merge has brought along from what the model has changed, and holds the latter to the rules.
+  if (changed.length === 0 || result.hasMerged) return result;
   const refused = new Set<string>();
   const notes = [...result.notes];
   const paths = changed.map(({ path }) => path);

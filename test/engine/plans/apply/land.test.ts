@@ -211,6 +211,17 @@ describeConfined('landing commits', () => {
     expect(treeOf(plan.project.root)).toEqual(before);
   });
 
+  test('a merge may bring a protected file along, and the model may not change it in passing', async () => {
+    const files = { '.claude/settings.json': JSON.stringify({ permissions: { deny: ['Edit(./m.txt)'] } }) };
+    const plan = await startGitPlan(DIVERGED, { files });
+    await plan.work(`git merge main; ${RESOLVE}; echo changed > m.txt; git commit -a`);
+    await expect(plan.land()).rejects.toThrow('The change to m.txt falls under');
+    await undo(plan.place());
+    await plan.work(['git merge main', `${RESOLVE}; git commit`]);
+    await plan.land();
+    expect(plan.sh('git status --short; cat m.txt')).toBe('m\n');
+  });
+
   test('a commit that points to a commit which stayed in a submodule is refused', async () => {
     const library = 'git clone -q . ../library; git -c protocol.file.allow=always submodule -q add ../library vendor';
     const plan = await startGitPlan(`${library}; git commit -qm Library`);
