@@ -119,9 +119,7 @@ async function trial({ command, template, before, after }, fault, n, name) {
     assert.deepEqual([found.commits, found.store], [pending.commits, landed.store]);
     await COMMANDS[command].run();
     const { files, git: repository, store, commits } = await observe(command);
-    // The remainder is no longer pending once its files are applied, so it stays uncommitted.
-    if (MOVES_BRANCH[command] === 'takes back') assert.equal(repository, after.git);
-    return assert.deepEqual([files, store, commits], [after.files, after.store, after.commits]);
+    return assert.deepEqual([files, repository, store, commits], [after.files, after.git, after.store, after.commits]);
   }
   if (!claimsNothing && JSON.stringify([found.log, found.store]) !== JSON.stringify([before.log, before.store])) {
     assert.doesNotMatch(

@@ -119,7 +119,7 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   if ((committer || lands) && written.length > 0)
     throw new PlankError('usage', 'Conflict markers cannot be committed.');
   await committer?.checkCanCommit(root, store.blobs, changes);
-  const landing = lands ? await lander?.planLanding(place, move, changes) : undefined;
+  const landing = lands ? await lander?.planLanding(place, tip, move, changes) : undefined;
   await noticeGitBranch(place, tip);
   const undoing = new Set(state.undoing);
   const forward = [...changes.keys()].filter((path) => !undoing.has(path));

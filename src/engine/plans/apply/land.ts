@@ -30,8 +30,10 @@ import { wasAppliedElsewhere } from '../../../store/pulled.ts';
 import { branchRef } from '../../../store/refs.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
+import { compose } from '../../../vfs/lay-over.ts';
 import type { Place } from '../place.ts';
 import { advance, namePaths, newRecord, saveTurn } from '../record.ts';
+import { appliedLately } from './applied.ts';
 import { writeEntries } from './commit.ts';
 import { guardCommits, refuseLostLfsFiles, refuseUnwritable } from './commit-guards.ts';
 import { SUBMODULE } from './git-form.ts';
@@ -98,7 +100,12 @@ export function refuseObstacle({ obstacle }: BranchMove): void {
   });
 }
 
-export async function planLanding(place: Place, move: BranchMove, changes: Changeset): Promise<Landing> {
+export async function planLanding(
+  place: Place,
+  turn: StoredTurn,
+  move: BranchMove,
+  changes: Changeset,
+): Promise<Landing> {
   const { repository, tip, concludes } = move;
   refuseObstacle(move);
   if (concludes?.hasMoreToDo) {
@@ -107,7 +114,10 @@ export async function planLanding(place: Place, move: BranchMove, changes: Chang
   }
   requireUnlockedIndex(repository);
   const paths = await guardCommits(place, move);
-  const remainder = await remainderOf(move, place.store.blobs, changes, hint`leave out ${option('commit')}`);
+  // If a hook refused an earlier attempt, its files are applied already, and are still to be committed.
+  const earlier = await appliedLately(place, turn, ({ commits }) => commits !== undefined && !commits.written);
+  const all = await compose(place.store.blobs, [earlier.changes, changes]);
+  const remainder = await remainderOf(move, place.store.blobs, all, hint`leave out ${option('commit')}`);
   if (remainder) await requireIdentity(repository, hint`leave out ${option('commit')}`);
   await refuseLostLfsFiles(move);
   const tree = remainder?.tree ?? tip;

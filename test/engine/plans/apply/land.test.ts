@@ -174,15 +174,15 @@ describeConfined('landing commits', () => {
     );
     const { project } = plan;
     const planted = `${hook('post-commit', 'touch planted')}; git config alias.planted log; git tag planted`;
-    await plan.work([`${commit('one')} -n`, `${commit('two')} -n; ${planted}`]);
+    await plan.work([`${commit('one')} -n`, `${commit('two')} -n; ${planted}; echo rest > rest`]);
     await expect(plan.apply({ commit: true })).rejects.toThrow(
       /applied, but the git branch has not moved.*refused "one"/,
     );
     expect(plan.subjects()).toEqual(['Start']);
     plan.sh('rm ../refuse ../seen');
     await plan.apply({ commit: true });
-    expect(project.read('../seen')).toBe('one\ntwo\n');
-    expect(project.git('log', '-2', '--format=%B')).toBe('two\nChange-Id: 1\n\none\nChange-Id: 1\n\n');
+    expect(project.read('../seen')).toBe('one\ntwo\nrest\n');
+    expect(project.git('log', '-2', '--format=%B', '@~')).toBe('two\nChange-Id: 1\n\none\nChange-Id: 1\n\n');
     expect(project.git('status', '--short')).toBe(' M b.txt\n');
     expect(plan.sh('grep -rl planted .git || true; git tag')).toBe('');
   });
