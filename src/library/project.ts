@@ -30,6 +30,7 @@ const OPTIONS: Record<string, string> = {
   commit: 'commit',
   keep: 'keep',
   network: 'network',
+  setup: 'setup',
 };
 
 const LIBRARY: Terms = { operation: () => undefined, option: (name) => OPTIONS[name] };
@@ -112,10 +113,10 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
       }),
     edit: (summary, work) =>
       act(async (project) => (await import('../engine/codemods.ts')).editThroughFs(project, summary, work)),
-    apply: ({ paths, commit } = {}) =>
+    apply: ({ paths, commit, setup } = {}) =>
       act(async (project) => {
         const place = paths?.length === 0 ? undefined : engine.findPlace(project);
-        const applied = place && (await applyPending(place, { paths, commit }));
+        const applied = place && (await applyPending(place, { paths, commit, setup }));
         return { changes: applied ? listChanges(applied.changes) : [], commit: applied?.commit };
       }),
     reject: ({ paths } = {}) =>
@@ -137,7 +138,7 @@ async function ask(
   { name, ...chosen }: ModelChoice,
   mode: 'tell' | 'chat',
   text: string,
-  { input, check, network, maxSteps, maxTokens, onEvent, signal }: TellOptions,
+  { input, check, network, apply, setup, maxSteps, maxTokens, onEvent, signal }: TellOptions,
 ): Promise<TurnFinished> {
   if (!text.trim() && !input?.trim()) throw new PlankError('usage', 'The prompt is empty.');
   const settings = loadSettings(project.root, project.user.notice);
@@ -146,7 +147,7 @@ async function ask(
     throw new PlankError('usage', 'model.baseUrl and model.apiKey need a hosted model.provider, such as openai.');
   }
   const purpose = prompted(mode, { prompt: { text: text.trim(), piped: input || undefined } });
-  const request = { ...purpose, model, check, maxSteps, maxTokens, sandbox: { network } };
+  const request = { ...purpose, model, check, apply, setup, maxSteps, maxTokens, sandbox: { network } };
 
   const failed = new AbortController();
   const emit = (event: TurnEvent): void => {

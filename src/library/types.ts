@@ -43,6 +43,17 @@ export interface TellOptions extends ChatOptions {
   check?: string;
   /** Lets commands reach the network. */
   network?: boolean;
+  /** Applies the work if it is whole and passes its check. */
+  apply?: boolean;
+  /** If the turn applies, runs setup in the project, outside the sandbox. */
+  setup?: boolean;
+}
+
+export interface ApplyOptions {
+  paths?: readonly string[];
+  commit?: boolean;
+  /** Runs setup in the project afterwards, outside the sandbox. */
+  setup?: boolean;
 }
 
 export interface ExecOptions {
@@ -106,7 +117,7 @@ export interface Project {
   /** Hands `work` the workspace as Node's `fs`. What it has written when it ends is pending, as one turn. */
   edit(summary: string, work: (workspace: typeof fs) => unknown): Promise<FileChange[]>;
   /** Writes what is pending, or only that at these `paths`, to the project. */
-  apply(options?: { paths?: readonly string[]; commit?: boolean }): Promise<{ changes: FileChange[]; commit?: string }>;
+  apply(options?: ApplyOptions): Promise<{ changes: FileChange[]; commit?: string }>;
   /** Drops what is pending, or only that at these `paths`, and gives the paths. */
   reject(options?: { paths?: readonly string[] }): Promise<string[]>;
   /** Starts a branch just before a prompt, counted from 1; the last unless given. */

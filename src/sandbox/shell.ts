@@ -33,16 +33,18 @@ import { hasUnkeptFiles, type LaidOut, type Sandbox } from './sandbox.ts';
 import {
   type Conditions,
   closeLasting,
+  isBackendOutdated,
   type Lasting,
   layOutFor,
   openLasting,
   readConditions,
   type StartOptions,
+  whyStartAgain,
 } from './start.ts';
 import { findHidden } from './sync/project-index.ts';
 import { hasPendingRules } from './sync/rule-files.ts';
 import { showStandIns } from './sync/stand-ins.ts';
-import { hasRenamedDirectory, mergeSaves, update } from './sync/update.ts';
+import { mergeSaves, update } from './sync/update.ts';
 
 /** With more pending, laying out a sandbox that may never start costs more than it can save. */
 const MOST_LAID_EARLY = 100;
@@ -68,8 +70,7 @@ export class Shell {
   #sandbox: Sandbox | undefined;
   #lasting: Lasting | undefined;
   #early: (LaidOut & Conditions) | undefined;
-  /** What has happened that the next result should say. */
-  /** By their text, so that each is said once. */
+  /** What has happened that the next result should say, by its text, so that each is said once. */
   readonly #notes = new Map<string, Note>();
   readonly #note = (note: Note): void => void this.#notes.set(word(note), note);
   /** The stamps of the user's saves that are merged into the workspace already. */
@@ -192,7 +193,7 @@ export class Shell {
     if (this.#options.only === undefined) await this.#mergeSaves(workspace);
     if (!this.living && (await this.#options.beforeStart?.(workspace))) this.#dropEarly();
     const conditions = await this.#readConditions();
-    const { confinement, index, indexedMs, key } = conditions;
+    const { index, indexedMs, key } = conditions;
     if (this.#early && (this.#early.key !== key || this.#hasStaleOutput())) this.#dropEarly();
     const [early, living] = [this.#early, this.#sandbox];
     this.#early = undefined;
@@ -205,16 +206,7 @@ export class Shell {
       this.#sandbox ??= await (early ?? (await this.#layOut(workspace, conditions))).start();
     } catch (error) {
       if (early) return this.prepare(workspace, wake, isRetry);
-      // The machine may have changed since this back end was seen to work.
-      const isOutdated =
-        confinement.backend.confiner !== 'none' &&
-        JSON.stringify(
-          await chooseBackend(this.root, {
-            afresh: true,
-            readable: [...confinement.host.layered, ...confinement.host.sealed],
-          }),
-        ) !== JSON.stringify(confinement.backend);
-      if (isRetry || !isOutdated) throw error;
+      if (isRetry || !(await isBackendOutdated(this.root, conditions))) throw error;
       return this.prepare(workspace, wake, true);
     }
     const sandbox = this.#sandbox;
@@ -464,12 +456,6 @@ export class Shell {
     this.#mayHaveWritten = supervisor.hasProcesses();
     return ending;
   }
-}
-
-function whyStartAgain({ supervisor, layout, contents, key }: Sandbox, now: Conditions): string | undefined {
-  if (!supervisor.isAlive) return 'it had ended';
-  if (key !== now.key) return 'what it must hide or allow has changed';
-  return layout.overlay && hasRenamedDirectory(contents.index, now.index) ? 'the user renamed a directory' : undefined;
 }
 
 /** Runs one command in a sandbox of its own, in which no process outlives it. */

@@ -5,6 +5,7 @@ import { environment } from '../config/environment.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { type ProjectHead, projectHead } from '../git/head.ts';
 import type { Workspace } from '../vfs/workspace.ts';
+import { chooseBackend } from './confine/backend.ts';
 import { confinementFor } from './confine/confinement.ts';
 import { fileSystemTime, makeDirectory, removeTree } from './files.ts';
 import { GitWatch } from './git/watch.ts';
@@ -18,6 +19,7 @@ import { commandText } from './process/command-line.ts';
 import { commandEnvironment } from './process/environment.ts';
 import { type LaidOut, layOutSandbox, type Sandbox } from './sandbox.ts';
 import { findHidden, indexProject, type ProjectIndex } from './sync/project-index.ts';
+import { hasRenamedDirectory } from './sync/update.ts';
 
 export interface StartOptions extends ShellOptions, Access {
   /** The one command that the sandbox is for, if it is for no other. */
@@ -154,4 +156,21 @@ export async function layOutFor(workspace: Workspace, conditions: Conditions, st
     return sandbox;
   };
   return { ...laidOut, start };
+}
+
+/** Why a sandbox cannot go on under the conditions as they are `now`, if it cannot. */
+export function whyStartAgain({ supervisor, layout, contents, key }: Sandbox, now: Conditions): string | undefined {
+  if (!supervisor.isAlive) return 'it had ended';
+  if (key !== now.key) return 'what it must hide or allow has changed';
+  return layout.overlay && hasRenamedDirectory(contents.index, now.index) ? 'the user renamed a directory' : undefined;
+}
+
+/** For a sandbox that did not start: whether the machine has changed since its back end was seen to work. */
+export async function isBackendOutdated(
+  root: string,
+  { confinement: { backend, host } }: Conditions,
+): Promise<boolean> {
+  if (backend.confiner === 'none') return false;
+  const now = await chooseBackend(root, { afresh: true, readable: [...host.layered, ...host.sealed] });
+  return JSON.stringify(now) !== JSON.stringify(backend);
 }

@@ -28,6 +28,18 @@ test('two projects at once keep to their own homes and environments', async () =
   expect({ ...process.env }).toEqual(before);
 });
 
+test('a turn and an apply run setup in the project only when asked to', async () => {
+  const write = (path) => [call('write', { path, content: 'x' }), 'Done.'];
+  const files = { '.plank/settings.json': '{"setup": "echo ran >> log"}' };
+  const { project, disk } = await open(files, [...write('a'), ...write('b'), ...write('c')], { confirm: () => true });
+  await project.tell('One', { apply: true });
+  expect([disk.exists('a'), disk.exists('log')]).toEqual([true, false]);
+  await project.tell('Two', { apply: true, setup: true });
+  await project.tell('Three');
+  await project.apply({ setup: true });
+  expect(disk.read('log')).toBe('ran\nran\n');
+});
+
 test('a forced stop from a terminal ends the turn, and not the program that runs it', async () => {
   const { project, disk, home, model } = await open({}, [{ hang: true }]);
   const turn = project.tell('Wait');

@@ -29,9 +29,9 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
     );
 
     const { turn, prompt } = await inspectTurn(place, culprit.turn);
-    const { exitCode, output } = culprit.result ?? {};
+    const { exitCode, output, failedSetup } = culprit.result ?? {};
     const tried = trials.map(({ turn, verdict }) => ({ turn, verdict }));
-    this.report({ turn: turn.id, prompt, exitCode, output, skipped, tried }, () => [
+    this.report({ turn: turn.id, prompt, exitCode, output, failedSetup, skipped, tried }, () => [
       'The first turn that fails:',
       ...renderTurnHeading(turn, prompt, this.paint),
       ...(lastLines(culprit) ? ['', safe(lastLines(culprit))] : []),

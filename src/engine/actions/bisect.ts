@@ -52,6 +52,7 @@ export async function bisect(
     const result =
       workspace && (await withShell(place, run, (shell) => runCheckOnce(shell, workspace, command, options)));
     if (run.signal?.aborted) throw new PlankError('interrupted', 'Interrupted.');
+    for (const note of result?.failedSetup ? result.notes : []) place.user.notice(note);
     const verdict = !result || result.exitCode === CANNOT_TELL ? 'skipped' : result.exitCode === 0 ? 'passes' : 'fails';
     const trial: Trial = { turn: id, summary: turn.record.summary, verdict, result };
     trials.push(trial);
@@ -88,9 +89,11 @@ export async function bisect(
   return { culprit, skipped: open, trials };
 }
 
-/** The end of what the command printed. */
+/** The end of what the command printed, or setup if that failed first. */
 export function lastLines({ result }: Trial): string {
-  return (result?.output ?? '').trim().split('\n').slice(-SHOWN_LINES).join('\n');
+  const lines = (result?.output ?? '').trim().split('\n').slice(-SHOWN_LINES);
+  if (result?.failedSetup) lines.unshift(`The command did not run, since setup failed: ${result.failedSetup}`);
+  return lines.join('\n').trim();
 }
 
 /** The turn to start from, and after it those that may have changed the workspace. */

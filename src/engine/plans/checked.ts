@@ -18,7 +18,9 @@ const READ_BYTES = 16 * 1024 * 1024;
  * is. Outside a repository it covers only the pending files.
  */
 export async function fingerprint(workspace: Workspace): Promise<string> {
-  return hashFiles((await workspaceFiles(workspace)) ?? withChanges(new Map(), workspace));
+  const files = (await workspaceFiles(workspace)) ?? withChanges(new Map(), workspace);
+  for (const path of files.keys()) if (path.startsWith('.plank/')) files.delete(path);
+  return hashFiles(files);
 }
 
 /** What stands for each file's content. A deleted one has nothing. */
@@ -39,7 +41,7 @@ function withChanges(files: Files, { changes }: Workspace): Files {
 export function hashFiles(files: Files): string {
   const hash = createHash('sha1');
   for (const path of [...files.keys()].sort()) {
-    if (files.get(path) && !path.startsWith('.plank/')) hash.update(`${path}\0${files.get(path)}\0`);
+    if (files.get(path)) hash.update(`${path}\0${files.get(path)}\0`);
   }
   return hash.digest('hex');
 }

@@ -11,13 +11,14 @@ import type { Workspace } from '../../../vfs/workspace.ts';
 import {
   INSTALLERS,
   installPart,
-  installScripts,
+  isFixture,
   isManifest,
   manifestsFor,
   onlyInstalls,
   type Package,
   VENVS,
 } from './installers.ts';
+import { lacksPackages, plainPackages } from './packages.ts';
 
 export interface Setup {
   command: string;
@@ -25,7 +26,7 @@ export interface Setup {
   packages?: string[];
   /** Whether the changes alter what is installed. */
   changesManifest: boolean;
-  /** Whether the turn has installed packages where the project has none. */
+  /** Whether the turn has installed packages that the project declares and lacks. */
   isMissing: boolean;
 }
 
@@ -43,24 +44,22 @@ export async function findSetup(workspace: Workspace, clues: SetupClues): Promis
   const has = (path: string): boolean =>
     (workspace.changes.get(path) ?? { file: statOnDisk(workspace.root, path) }).file !== undefined;
   const changed = await changedManifests(workspace, changes);
-  const unmet = output
-    .filter((path) => !statOnDisk(workspace.root, path))
-    .flatMap(
-      (path) =>
-        manifestsFor(basename(path))
-          .map((name) => childPath(parentOf(path), name))
-          .find(has) ?? [],
-    );
+  const unmet: string[] = [];
+  for (const path of new Set(output)) {
+    const manifest = manifestsFor(basename(path))
+      .map((name) => childPath(parentOf(path), name))
+      .find(has);
+    if (manifest && (await lacksPackages(workspace, path, manifest))) unmet.push(manifest);
+  }
   const installs = [...changed, ...unmet].flatMap((manifest) => installFor(manifest, has, output) ?? []);
   const command = configured ?? [...new Set(installs.map((install) => install.command))].join(' && ');
   if (command === '') return undefined;
 
-  const packages = [...new Set(['', ...installs.map(({ dir }) => dir), ...changed.map(parentOf)])];
-  const runsCode = await Promise.all(packages.map((dir) => runsOwnCode(workspace, dir, has)));
-  const isPlain = (configured === undefined || onlyInstalls(configured)) && !runsCode.includes(true);
+  const dirs = [...new Set(['', ...installs.map(({ dir }) => dir), ...changed.map(parentOf)])];
+  const isInstall = configured === undefined || onlyInstalls(configured);
   return {
     command,
-    packages: isPlain ? packages : undefined,
+    packages: isInstall ? await plainPackages(workspace, dirs) : undefined,
     changesManifest: changed.length > 0,
     isMissing: unmet.length > 0,
   };
@@ -69,7 +68,7 @@ export async function findSetup(workspace: Workspace, clues: SetupClues): Promis
 async function changedManifests({ blobs }: Workspace, changes: Changeset): Promise<string[]> {
   const changed: string[] = [];
   for (const [path, { base, file }] of changes) {
-    if (!file || !isManifest(path)) continue;
+    if (!file || !isManifest(path) || isFixture(path)) continue;
     const part = async (entry: Entry | undefined): Promise<string> =>
       entry ? installPart(path, decodeUserText(await blobs.read(entry.oid))) : '';
     if ((await part(base)) !== (await part(file))) changed.push(path);
@@ -101,17 +100,4 @@ function installFor(
     venv: venv === undefined ? undefined : { path: fromDir(venv), exists: has(`${venv}/pyvenv.cfg`) },
   });
   return { dir, command: dir === '' ? command : `(cd ${quote(`./${dir}`)} && ${command})` };
-}
-
-/** Whether installing a package builds it, or runs its scripts. */
-async function runsOwnCode(workspace: Workspace, dir: string, has: Package['has']): Promise<boolean> {
-  const at = (name: string): string => childPath(dir, name);
-  if (
-    has(at('setup.py')) ||
-    (has(at('pyproject.toml')) && ['Cargo.toml', 'meson.build', 'CMakeLists.txt'].map(at).some(has))
-  )
-    return true;
-  const manifest = workspace.kind(at('package.json')) === 'file' ? await workspace.read(at('package.json')) : undefined;
-  const text = manifest ? decodeUserText(manifest.bytes) : '';
-  return installScripts(text).length > 0 || /"file:/.test(text);
 }

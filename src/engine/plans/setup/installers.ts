@@ -71,8 +71,15 @@ export function manifestsFor(directory: string): string[] {
 
 export const isManifest = (path: string): boolean => INSTALLERS.some(({ files }) => files.test(path));
 
-/** Whether a command only installs what manifests name. */
+/** A manifest that is a test's data or a template is not the project's to install. */
+export const isFixture = (path: string): boolean => /(^|\/)(fixtures?|__fixtures__|testdata|templates?)\//.test(path);
+
+/** Whether a command only installs what the root's manifests name. */
 export function onlyInstalls(command: string): boolean {
+  const isRootManifest = (path: string): boolean =>
+    isManifest(path) && !path.replace(/^requirements\//, '').includes('/');
+  if (!(command.match(/\S+\.txt/g) ?? []).every(isRootManifest)) return false;
+  if (/--(prefix|dir|cwd|project|no-editable)/.test(command)) return false;
   const withoutFlags = (step: string): string => step.trim().replace(/\s+-(?!m\b)[\w=.-]+/g, '');
   return command.split('&&').every((step) => INSTALLERS.some(({ pattern }) => pattern?.test(withoutFlags(step))));
 }
@@ -82,9 +89,19 @@ const NODE_DEPENDENCIES = /dependencies|^(overrides|resolutions|workspaces|pnpm|
 const PYTHON_DEPENDENCIES = /^\[+(project|build-system|dependency-groups|options|tool\.(uv|poetry))\b/;
 
 /** The scripts that a `package.json` runs when it is installed. They may read any of the project's files. */
-export function installScripts(text: string): unknown[] {
+function installScripts(text: string): unknown[] {
   const scripts = Object(parseJsonc(text).value?.scripts);
   return INSTALL_SCRIPTS.flatMap((name) => scripts[name] ?? []);
+}
+
+/** Whether installing from a manifest may read other files: by a script, a build, a local package or an included list. */
+export async function readsOtherFiles(path: string, read: () => Promise<string>): Promise<boolean> {
+  const name = basename(path);
+  if (name === 'setup.py') return true;
+  if (name.endsWith('.txt')) return /^\s*(-[rc]|--(requirement|constraint)|\.|[\w.-]+\/)|file:/m.test(await read());
+  if (name === 'pyproject.toml') return /[{,]\s*path\s*=|file:|\.build\b.*\bhooks\b|^build\s*=/m.test(await read());
+  const text = name === 'package.json' ? await read() : '';
+  return installScripts(text).length > 0 || /"file:|\.tgz"|"injected"/.test(text);
 }
 
 /** The part of a manifest that decides what is installed, so that a new script or a linter's setting installs nothing. */

@@ -30,8 +30,9 @@ export async function setupAfter(
   changes: Changeset,
   wanted = false,
 ): Promise<string | undefined> {
-  const clues = { configured: configuredSetup(place.root), output: scratchPaths(place), changes };
-  const setup = await findSetup(workspace, clues);
+  // A check may have relied on an install whose cause the scratch layer no longer shows.
+  const output = [...scratchPaths(place), ...listSetupRuns(place).flatMap((run) => run.output)];
+  const setup = await findSetup(workspace, { configured: configuredSetup(place.root), output, changes });
   return setup && (wanted || isDue(place, setup, changes)) ? setup.command : undefined;
 }
 

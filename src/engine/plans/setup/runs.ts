@@ -1,18 +1,17 @@
 // The runs of `setup` that a plan remembers, and whether one still holds for the files as they are.
 import { join } from 'node:path';
 import { sha256 } from '../../../config/paths.ts';
-import { childPath, children, loadRecord, removeTree, stamp } from '../../../sandbox/files.ts';
+import { children, loadRecord, removeTree, stamp } from '../../../sandbox/files.ts';
 import type { Change } from '../../../vfs/changeset.ts';
 import { statOnDisk } from '../../../vfs/disk.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { hashFiles, workspaceFiles } from '../checked.ts';
 import { cleanDir, type Site } from '../scratch.ts';
 import type { Setup } from './find.ts';
-import { isManifest } from './installers.ts';
+import { installInputs } from './packages.ts';
 
 /** A check of changed tests runs on up to three versions of the files, and attempts on more. */
 const KEPT_RUNS = 6;
-const INSTALLER_SETTINGS = ['.npmrc', '.yarnrc', '.yarnrc.yml', '.pnpmfile.cjs', 'uv.toml', '.python-version'];
 export const RUN_RECORD = 'setup.json';
 
 export interface SetupRun {
@@ -30,11 +29,11 @@ export interface SetupRun {
 
 export const setupsDir = (site: Site): string => join(cleanDir(site), 'setups');
 
-/** Newest first. Each one's directory holds its output, as a scratch layer. */
-export function listSetupRuns(site: Site, { command }: Setup): (SetupRun & { dir: string })[] {
+/** Those of one setup, or else all, newest first. Each one's directory holds its output, as a scratch layer. */
+export function listSetupRuns(site: Site, setup?: Setup): (SetupRun & { dir: string })[] {
   return newestFirst(setupsDir(site)).flatMap((dir) => {
     const run = loadRecord<SetupRun>(join(dir, RUN_RECORD));
-    return run?.command === command ? { ...run, dir } : [];
+    return run && (!setup || run.command === setup.command) ? { ...run, dir } : [];
   });
 }
 
@@ -56,7 +55,7 @@ export async function inputDigester(
   { packages }: Setup,
   variables: object | undefined,
 ): Promise<(unread: readonly string[]) => string | undefined> {
-  const files = packages ? await manifestFiles(workspace, packages) : await workspaceFiles(workspace);
+  const files = packages ? manifestFiles(workspace, packages) : await workspaceFiles(workspace);
   return (unread) => {
     if (!files) return undefined;
     const inputs = new Map(files);
@@ -65,16 +64,9 @@ export async function inputDigester(
   };
 }
 
-async function manifestFiles(
-  workspace: Workspace,
-  packages: readonly string[],
-): Promise<Map<string, string | undefined>> {
-  const isInput = (path: string): boolean => isManifest(path) || INSTALLER_SETTINGS.includes(path.replace(/.*\//, ''));
-  const onDisk = [...packages, ...packages.map((dir) => childPath(dir, 'requirements'))].flatMap((dir) =>
-    children(join(workspace.root, dir)).map(({ name }) => childPath(dir, name)),
-  );
-  const files = new Map<string, string | undefined>();
-  for (const path of onDisk.filter(isInput)) files.set(path, stamp(statOnDisk(workspace.root, path)));
-  for (const [path, { file }] of workspace.changes) if (isInput(path)) files.set(path, file?.oid);
-  return files;
+function manifestFiles(workspace: Workspace, packages: readonly string[]): Map<string, string | undefined> {
+  const { root, changes } = workspace;
+  const versionOf = (path: string): string | undefined =>
+    changes.has(path) ? changes.get(path)?.file?.oid : stamp(statOnDisk(root, path));
+  return new Map(installInputs(workspace, packages).map((path) => [path, versionOf(path)]));
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { findSetup } from '../../../../src/engine/plans/setup/find.ts';
 import { FILE } from '../../../../src/vfs/changeset.ts';
@@ -48,6 +49,17 @@ describeConfined('setup', () => {
     expect(project.git('status', '--short')).toBe('');
   });
 
+  test('runs again when its script under .plank changes, and bisect says when it is what fails', async () => {
+    const { project, tell } = await shellProject(
+      { ...FILES, '.plank/setup.sh': 'mkdir -p gen; echo two > gen/client\n' },
+      { settings: { setup: 'sh .plank/setup.sh' } },
+    );
+    expect((await tell('touch a', '--check', CHECK)).exitCode).toBe(0);
+    project.write('.plank/setup.sh', 'test ! -e a\n');
+    const { stdout } = await project.run(['bisect', '--', 'true']);
+    expect(stdout).toContain('The command did not run, since setup failed: sh .plank/setup.sh');
+  });
+
   test('gives a turn whose layer is gone what it needs', async () => {
     const { project, tell } = await shellProject(FILES, { settings });
     await tell('echo two > schema');
@@ -86,6 +98,13 @@ describeConfined('setup', () => {
     expect((await tell('npm install word', '--check', check, '--allow-host', host)).exitCode).toBe(0);
     expect(downloads).toBe(1);
     expect((await tell('touch other', '--check', check, '--apply', '--setup')).exitCode).toBe(0);
+    execFileSync('sh', ['-c', check], { cwd: project.root });
+
+    // The project declares the package and lacks it, and the turn's own install is gone by the time of the apply.
+    rmSync(project.path('node_modules/word'), { recursive: true });
+    expect((await tell('npm install; touch more', '--check', check, '--allow-host', host)).exitCode).toBe(0);
+    await project.plank('gc');
+    await project.plank('apply', '--setup');
     registry.close();
     execFileSync('sh', ['-c', check], { cwd: project.root });
   });
@@ -146,6 +165,7 @@ describe('the setup that is inferred', () => {
     ],
     [{ 'requirements.txt': 'a\n' }, { 'requirements.txt': '\ufeff# Needed\r\n\r\na\r\n' }],
     [{}, { 'src/a.js': 'a' }],
+    [{ 'package-lock.json': '{}' }, { 'test/fixtures/app/package.json': NEEDS }],
   ])('is none for %j with %j pending', async (files, pending) =>
     expect(await inferred(files, pending)).toBeUndefined(),
   );
@@ -153,5 +173,37 @@ describe('the setup that is inferred', () => {
   test('installs what the turn has installed where the project has nothing', async () => {
     expect(await inferred({ 'requirements.txt': 'a' }, {}, ['.venv'])).toMatch(/^python3 -m venv \.venv && /);
     expect(await inferred({ 'package.json': NEEDS, 'node_modules/a': '' }, {}, ['node_modules'])).toBeUndefined();
+  });
+});
+
+describe("setup's inputs", () => {
+  const PREPARES = '{"scripts": {"prepare": "tsc"}}';
+  async function setupOf(configured, files, output = []) {
+    return findSetup(new Workspace(createProject(files).root, memoryBlobs()), { configured, output });
+  }
+
+  test.each([
+    ['npm ci', { 'package.json': '{"workspaces": ["p/*"]}', 'p/a/package.json': PREPARES }],
+    ['pnpm install', { 'pnpm-workspace.yaml': '', 'p/a/package.json': PREPARES }],
+    ['npm ci --prefix=web', { 'web/package.json': PREPARES }],
+    ['uv sync', { 'pyproject.toml': '[tool.uv.sources]\na = { path = "libs/a" }\n' }],
+    ['uv sync --no-editable', { 'pyproject.toml': '' }],
+    ['pip install -r requirements.txt', { 'requirements.txt': '\ufeff./libs/a\r\n' }],
+    ['pip install -r requirements.txt', { 'requirements.txt': '-c pins.txt\n' }],
+    ['pip install -r deps.txt', { 'deps.txt': 'a\n' }],
+  ])('may be any file for %s with %j', async (command, files) =>
+    expect(await setupOf(command, files)).toMatchObject({ command, packages: undefined }),
+  );
+
+  test("include the manifests of a monorepo's members", async () => {
+    const files = { 'package.json': '{"workspaces": ["p/*"]}', 'p/a/package.json': '{}' };
+    expect((await setupOf('npm ci', files)).packages).toEqual(['', 'p/a']);
+  });
+
+  test('call for an install where a virtual environment lacks a requirement', async () => {
+    const venv = { 'venv/pyvenv.cfg': '', 'venv/lib/python3/site-packages/a_b-1.0.dist-info/RECORD': '' };
+    const requiring = (text) => setupOf(undefined, { ...venv, 'requirements.txt': text }, ['venv']);
+    expect(await requiring('A-b[x]>=1\r\n# c\r\nd ; os_name == "nt"\r\n')).toBeUndefined();
+    expect(await requiring('a.b\r\nc==1\r\n')).toMatchObject({ isMissing: true });
   });
 });
