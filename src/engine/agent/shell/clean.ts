@@ -78,8 +78,8 @@ export async function runClean(
     start.save();
     const result = await shell.runFrom(dir, workspace, command, { ...options, role: 'check' });
     if (!options.dropsOutput) ifPossible(() => keepCaches(site, root, dir, installed));
-    const failure = typeof output === 'object' && result.exitCode !== 0;
-    return failure ? { ...result, notes: [...result.notes, describeFailure(setup, output), ...output.notes] } : result;
+    if (typeof output === 'object') result.notes.push(describeFailure(setup, output), ...output.notes);
+    return result;
   } finally {
     removeTree(dir);
   }

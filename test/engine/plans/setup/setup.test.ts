@@ -60,6 +60,15 @@ describeConfined('setup', () => {
     expect(stdout).toContain('The command did not run, since setup failed: sh .plank/setup.sh');
   });
 
+  test("a pass on the project's own packages says that the install failed", async () => {
+    const files = { '.gitignore': 'node_modules\n', 'package.json': '{}', 'node_modules/a': '' };
+    const { tell } = await shellProject(files, { settings: { setup: 'npm ci --offline' } });
+    expect(await tell('touch a', '--check', 'true')).toMatchObject({
+      exitCode: 0,
+      notices: expect.stringContaining('`npm ci --offline` failed, so this ran without its output'),
+    });
+  });
+
   test('gives a turn whose layer is gone what it needs', async () => {
     const { project, tell } = await shellProject(FILES, { settings });
     await tell('echo two > schema');
