@@ -56,11 +56,11 @@ describeBackends("a command's writes", (backend) => {
     expect(await sh('find out lib')).toBe('out\nlib\n');
   });
 
-  test('writes to .git are dropped, and only a real one is mentioned', async () => {
+  test('a commit that is not kept is dropped, and only a real write to .git is mentioned', async () => {
     const { project, run, sh, write } = createSandbox(backend, FILES, { git: true });
     await write('a.txt', 'pending\n');
     expect(await run('git status --short')).toMatchObject({ output: ' M a.txt\n', notes: [], written: [] });
-    const commit = await run('git -c user.name=a -c user.email=a@example.com commit -qam x');
+    const commit = await run('git -c user.name=a -c user.email=a@example.com commit -qam x', { keep: false });
     expect(commit).toMatchObject({ exitCode: 0, notes: [expect.stringContaining('.git are dropped')] });
     expect(await sh('git log --format=%s')).toBe('Start\n');
     expect(project.git('status', '--short')).toBe('');

@@ -110,9 +110,9 @@ test('both versions of a binary file survive a conflict, and a settled conflict 
   const { workspace } = context;
   const put = (where, path, text) => where.write(path, { bytes: Buffer.from(text), mode: FILE });
   await put(workspace, 'b.txt', '<<<<<<< x\n1\n=======\n2\n>>>>>>> y\n');
-  workspace.markConflict('b.txt');
+  await workspace.markConflict('b.txt');
   const theirs = await openWorkspace(workspace.root, workspace.blobs, workspace.pending());
-  const start = new Map(theirs.changes);
+  const start = { changes: new Map(theirs.changes) };
   await put(workspace, 'a.bin', '\0ours');
   await put(theirs, 'a.bin', '\0theirs');
   await put(theirs, 'b.txt', '12\n');
