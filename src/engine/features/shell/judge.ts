@@ -57,8 +57,11 @@ export async function judge(
   { start, isTrial, ...options }: Judging,
 ): Promise<Verdict> {
   const quiet = asCheck({ ...options, onOutput: undefined });
-  const checked = isTrial ? undefined : await fingerprint(workspace);
-  const first = await runKeepingEdits(shell, workspace, command, asCheck(options));
+  // Git lists the files while the sandbox starts.
+  const [checked, first] = await Promise.all([
+    isTrial ? undefined : fingerprint(workspace),
+    runKeepingEdits(shell, workspace, command, asCheck(options)),
+  ]);
   const { result } = first;
   if (result.exitCode !== 0) {
     const leftovers =
