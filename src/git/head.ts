@@ -20,8 +20,8 @@ export async function projectHead(root: string): Promise<ProjectHead | undefined
   try {
     return (repository && readHead(repository)) ?? (await askGit(root));
   } catch {
-    // A repository that cannot be read must not stop a turn.
-    return undefined;
+    // One failed read must not stop a turn, or look like a HEAD that has moved or gone.
+    return askGit(root);
   }
 }
 

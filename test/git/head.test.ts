@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectHead } from '../../src/git/head.ts';
 import { createProject, temporaryDir } from '../support/project.ts';
@@ -32,4 +33,14 @@ test('git is asked about any other layout, and a broken repository is none', asy
   expect(await projectHead(project.root)).toEqual({ branch: 'main', commit: project.git('rev-parse', 'main').trim() });
   project.write('.git/HEAD', 'nonsense');
   expect(await projectHead(project.root)).toBeUndefined();
+});
+
+test('git is asked when one of its files cannot be read', async () => {
+  const project = createProject();
+  process.env = project.env;
+  const commit = project.git('rev-parse', 'HEAD').trim();
+  project.git('pack-refs', '--all');
+  mkdirSync(project.path('.git/refs/heads/main'));
+
+  expect(await projectHead(project.root)).toEqual({ branch: 'main', commit });
 });
