@@ -30,8 +30,14 @@ export async function shellProject(files, { settings, ...options } = {}) {
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-    const texts = (type, field) => events.flatMap((event) => (event.type === type ? event[field] : [])).join('\n');
-    return { ...events.at(-1), notices: texts('notice', 'text'), output: texts('tool.finished', 'result') };
+    const texts = (type, field) => events.flatMap((event) => (event.type === type ? event[field] : []));
+    return {
+      ...events.at(-1),
+      notices: texts('notice', 'text').join('\n'),
+      output: texts('tool.finished', 'result').join('\n'),
+      // What a command prints arrives in pieces that can end anywhere.
+      printed: texts('output', 'text').join(''),
+    };
   }
   const runs = (word = '') =>
     readFileSync(counter, 'utf8')

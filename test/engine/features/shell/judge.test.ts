@@ -82,15 +82,9 @@ describeConfined('a check from a clean start', () => {
       const { project, tell } = await shellProject(files, { env: { RUSTUP_HOME } });
       const check = 'cargo build --offline && target/debug/tool';
       await tell('mkdir src/bin; echo "fn main() {}" > src/bin/tool.rs', '--check', check);
-      const { stdout } = await project.run([
-        'tell',
-        '$ mv src/bin/tool.rs src/bin/other.rs',
-        '--json',
-        '--check',
-        check,
-      ]);
-      expect(stdout).toContain('Compiling app');
-      expect(stdout).not.toContain('Compiling dep');
+      const { printed } = await tell('mv src/bin/tool.rs src/bin/other.rs', '--check', check);
+      expect(printed).toContain('Compiling app');
+      expect(printed).not.toContain('Compiling dep');
       expect((await project.json('status')).check.passed).toBe(false);
     });
   });
