@@ -9,6 +9,7 @@ import { parse } from 'acorn';
 import { simple as walk } from 'acorn-walk';
 import { build, transform } from 'esbuild';
 import { compile } from '../bin/load.cjs';
+import { recordPackages, writeNotices } from './notices.js';
 
 const LARGE_BYTES = 500_000;
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -46,6 +47,7 @@ const precomputed = {
         format: 'esm',
         platform: 'node',
         write: false,
+        plugins: [recordPackages],
       });
       const { default: value } = await import(
         `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`
@@ -135,7 +137,7 @@ const { outputFiles } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'linked',
-  plugins: [precomputed, fewGrammars, cloudsApart, slimOclif],
+  plugins: [precomputed, fewGrammars, cloudsApart, slimOclif, recordPackages],
   loader: { '.css': 'text' },
   // Runtime dependencies hold native code or data files. oclif's core is one too, for its plugin, but is faster bundled.
   external: [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'].filter(
@@ -183,8 +185,10 @@ await build({
   outdir: join(root, 'dist/pages'),
   bundle: true,
   minify: true,
+  plugins: [recordPackages],
   logLevel: 'warning',
 });
+writeNotices(join(root, 'dist/THIRD-PARTY-NOTICES.txt'));
 
 const plugin = new Plugin({ root, type: 'core', ignoreManifest: true, errorOnManifestCreate: true });
 await plugin.load();
