@@ -1,6 +1,7 @@
 // Bundles src/ into dist/, one entry a command so that a run loads only what it uses, and writes oclif's manifest.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
@@ -78,39 +79,31 @@ const cloudsApart = {
 };
 
 /**
- * oclif loads all of itself, which took longer than the rest of `status`. `@oclif/core` here is only what defines and parses
- * a command. What that requires for help, plugins and colours is loaded if it is ever used: oclif's own parts unbundled.
+ * oclif's parser requires oclif's help, its error printer and their libraries, which together take longer to load than the
+ * rest of `status`, and oclif has no option against that. These are therefore loaded only if they are ever used. Each is a
+ * package or one of oclif's public entry points, so if oclif moves its own files, this goes on working.
  */
-const OCLIF_ON_FIRST_USE = {
-  'flags.js': { './help': '@oclif/core/help' },
-  'errors/index.js': { './handle': '@oclif/core/handle' },
-  'parser/help.js': { '../ux': '@oclif/core/ux' },
-};
+const ON_FIRST_USE = [
+  '@oclif/core/help',
+  '@oclif/core/handle',
+  '@oclif/core/ux',
+  'ansis',
+  'clean-stack',
+  'node:readline',
+  'wrap-ansi',
+];
 const slimOclif = {
   name: 'slim-oclif',
   setup({ onResolve, onLoad }) {
-    onResolve(
-      {
-        filter: /^(@oclif\/core|ansis$|clean-stack$|node:readline$|wrap-ansi$|\.\.?\/(help|ux|handle)$)/,
-      },
-      ({ path, importer, namespace }) => {
-        if (namespace === 'first-use') return path.startsWith('@oclif/') ? { path, external: true } : undefined;
-        if (path === '@oclif/core') return { path, namespace: 'slim' };
-        const file = importer.split('@oclif/core/lib/')[1];
-        const target = ['ansis', 'clean-stack', 'node:readline', 'wrap-ansi'].includes(path)
-          ? path
-          : OCLIF_ON_FIRST_USE[file]?.[path];
-        return file && target ? { path: target, namespace: 'first-use' } : undefined;
-      },
-    );
-    onLoad({ filter: /./, namespace: 'slim' }, () => ({
-      resolveDir: root,
-      contents: ['Args', 'Flags', 'Parser']
-        .map((name) => `export * as ${name} from '@oclif/core/${name.toLowerCase()}';`)
-        .join(''),
-    }));
+    const main = fileURLToPath(import.meta.resolve('@oclif/core'));
+    const names = new Map(ON_FIRST_USE.map((name) => [createRequire(main).resolve(name), name]));
+    onResolve({ filter: /^@oclif\//, namespace: 'first-use' }, ({ path }) => ({ path, external: true }));
+    onResolve({ filter: /./, namespace: 'file' }, ({ path, importer }) => {
+      const name = importer.startsWith(dirname(main)) && names.get(createRequire(importer).resolve(path));
+      return name ? { path: name, namespace: 'first-use' } : undefined;
+    });
     onLoad({ filter: /./, namespace: 'first-use' }, ({ path }) => ({
-      resolveDir: dirname(fileURLToPath(import.meta.resolve('@oclif/core'))),
+      resolveDir: dirname(main),
       contents: `const pick = (real, key) => (key === 'default' && !real.__esModule ? real : real[key]);
         module.exports = new Proxy({}, { get: (_, key) => key === '__esModule' || pick(require('${path}'), key) });`,
     }));

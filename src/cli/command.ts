@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { type Interfaces, Parser } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
+import { parse } from '@oclif/core/parser';
 import { findProject, isDirectory } from '../config/paths.ts';
 import type { User } from '../config/user.ts';
 import { findPlace, openProject, type Place, type Project, requirePlace } from '../engine/project.ts';
@@ -88,7 +89,7 @@ export abstract class PlankCommand<T extends Declaration> {
       ([name]) => !editor || traits.inEditor?.includes(name),
     );
     const input = { strict, args: declared.args, flags: Object.fromEntries(offered) as Interfaces.FlagInput };
-    const { flags, args, raw } = await Parser.parse(this.argv, input).catch((error: Error) => {
+    const { flags, args, raw } = await parse(this.argv, input).catch((error: Error) => {
       const refusal = usageError(error, [id, ...this.argv], declared);
       throw editor ? new PlankError('usage', refusal.message, { next: `Write ${editor.usage}.` }) : refusal;
     });

@@ -1,4 +1,6 @@
-import { Args, Flags, type Interfaces } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
+import * as Args from '@oclif/core/args';
+import * as Flags from '@oclif/core/flags';
 
 type CountFlag = Interfaces.OptionFlag<number | undefined>;
 /** What a flag that takes text may have, beside its summary and the name of its value. */

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { Flags, type Interfaces } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { isLoopback } from '../config/environment.ts';
 import { PROVIDER_NAMES, SETTING_KEYS, THINK_LEVELS } from '../config/setting-keys.ts';
 import type { Settings } from '../config/settings.ts';

@@ -1,4 +1,5 @@
-import { Flags, type Interfaces } from '@oclif/core';
+import type { Interfaces } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { expected, parseValue } from '../config/keys.ts';
 import { LIMITS } from '../config/limits.ts';
 import { PLAN_KEYS } from '../config/plan-config.ts';

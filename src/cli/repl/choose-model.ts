@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Parser } from '@oclif/core';
+import { parse } from '@oclif/core/parser';
 import { PROVIDER_NAMES } from '../../config/setting-keys.ts';
 import { loadSettings } from '../../config/settings.ts';
 import type { User } from '../../config/user.ts';
@@ -29,7 +29,7 @@ export function modelChooser(
     const settings = loadSettings(root, () => {});
     const now: ModelFlags = Object.fromEntries(Object.keys(modelFlags).map((name) => [name, shared[name]]));
     const current = modelOptions(now, settings).provider;
-    const { flags: given, argv } = await Parser.parse([...words], { flags: modelFlags, strict: false }).catch(
+    const { flags: given, argv } = await parse([...words], { flags: modelFlags, strict: false }).catch(
       (error: Error) => {
         throw usageError(error, ['help']);
       },

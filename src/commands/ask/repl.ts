@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { listFlag } from '../../cli/command.ts';
 import { loadConfig } from '../../cli/help.ts';
 import { modelOptions } from '../../cli/model-flags.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { optionalArg, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { currentHost } from '../../cli/repl/host.ts';
 import { findProject, isDirectory } from '../../config/paths.ts';

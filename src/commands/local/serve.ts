@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { jsonFlag, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { localFlags, modelFlags, modelOptions } from '../../cli/model-flags.ts';
 import { isLoopback } from '../../config/environment.ts';

@@ -1,4 +1,4 @@
-import { Args } from '@oclif/core';
+import * as Args from '@oclif/core/args';
 import { branchingFlags, MoveCommand, nameFlag } from '../../cli/move-command.ts';
 import { fork } from '../../engine/history.ts';
 

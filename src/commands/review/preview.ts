@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { PlankCommand } from '../../cli/command.ts';
 import { commandArg, inSandbox, requireCommand, sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { preview } from '../../engine/shell.ts';

@@ -1,4 +1,4 @@
-import { Flags } from '@oclif/core';
+import * as Flags from '@oclif/core/flags';
 import { optionalArg, switchFlag, textFlag } from '../../cli/command.ts';
 import { follow } from '../../cli/follow.ts';
 import { currentHost } from '../../cli/repl/host.ts';
