@@ -80,14 +80,14 @@ export async function injectFaults(run, command, share) {
       const decides = fault === 'EIO' && /store\.git\/(?!objects)/.test(to ?? '');
       if (at % share !== first && !decides) continue;
       const n = fault === 'kill' ? at + 1 : point;
-      await run(`${command}: ${fault} at ${n}`, () => trial(world, fault, n, name), `${name} ${path}`);
+      await run(`${command}: ${fault} at ${n}`, () => trial(world, fault, n), `${name} ${path}`);
     }
   }
 }
 
-async function trial({ command, template, before, after }, fault, n, name) {
+async function trial({ command, template, before, after }, fault, n) {
   restore(template);
-  const { steps, error, mayHaveEnded } = await strike(command, fault, n);
+  const { steps, error, mayHaveEnded, struck } = await strike(command, fault, n);
   const message = error && describeError(error);
   if (error)
     assert.match(
@@ -100,7 +100,7 @@ async function trial({ command, template, before, after }, fault, n, name) {
 
   const found = await observe(command);
   // A directory that Plank may not remove stays, empty.
-  if (fault === 'EACCES' && name === 'rmdir') dropEmptyDirectories(found.files);
+  if (fault === 'EACCES' && struck?.name === 'rmdir') dropEmptyDirectories(found.files);
   // A tool that fails tells the model, and the turn goes on.
   if (mayHaveEnded && !error && (command !== 'tell' || steps.length === STEPS.length))
     return assert.deepEqual(found, after);
@@ -156,7 +156,7 @@ async function strike(command, fault, at) {
   const onStep = (done) => {
     steps = done;
   };
-  const { error } = await watched(
+  const { operations, error } = await watched(
     () => COMMANDS[command].run({ onStep }),
     ({ name, path, writes, tear }, n) => {
       const isStillFull =
@@ -166,5 +166,6 @@ async function strike(command, fault, at) {
       return fault === 'full' ? 'ENOSPC' : fault;
     },
   );
-  return { steps, error, mayHaveEnded: true };
+  // The count of operations can differ from the first run's, so this may be another than the one that was aimed at.
+  return { steps, error, mayHaveEnded: true, struck: operations[at - 1] };
 }
