@@ -1,16 +1,14 @@
-// How the review page responds with many changed files, against the same page with few, and against the page of another
-// built checkout if one is named. It needs Chromium.
-// Usage: node bench/review.js [files = 500] [runs = 7] [checkout]
+// How the review page responds with many changed files, against the same page with few. It needs Chromium.
+// Usage: node bench/review.js [files = 500] [runs = 7]
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { startModel } from '../test/support/model-server.js';
 import { BIN, cleanEnv, run, sideBySide, temporaryDir, time } from './support.js';
 
 const [many = 500, runs = 7] = process.argv.slice(2, 4).map(Number);
-const checkout = process.argv[4];
 const FEW = 20;
 const LINES = 200;
 
@@ -20,7 +18,7 @@ const browser = await chromium.launch({ executablePath });
 const servers = [];
 
 /** Serves a project in which one turn has changed two lines of each of `count` files. */
-async function serve(bin, count) {
+async function serve(count) {
   const base = temporaryDir();
   const cwd = join(base, 'project');
   const calls = [];
@@ -36,8 +34,8 @@ async function serve(bin, count) {
   }
   model.push({ calls }, 'Done.');
   const options = { cwd, env: { ...cleanEnv(join(base, 'home')), ...model.env } };
-  await run([process.execPath, bin, 'tell', '--no-stdin', '--ctx', '2000000', 'Change them'], options);
-  const server = spawn(process.execPath, [bin, 'diff', '--ui'], { ...options, stdio: ['ignore', 'pipe', 'ignore'] });
+  await run([process.execPath, BIN, 'tell', '--no-stdin', '--ctx', '2000000', 'Change them'], options);
+  const server = spawn(process.execPath, [BIN, 'diff', '--ui'], { ...options, stdio: ['ignore', 'pipe', 'ignore'] });
   servers.push(server);
   const url = String(await once(server.stdout, 'data')).trim();
   return { url, page: await browser.newPage({ viewport: { width: 1400, height: 900 } }) };
@@ -78,18 +76,15 @@ async function timeAlone(action, served) {
 }
 
 try {
-  const pages = { small: await serve(BIN, FEW), large: await serve(BIN, many) };
-  if (checkout) pages.other = await serve(resolve(checkout, 'bin/run.js'), many);
+  const pages = { small: await serve(FEW), large: await serve(many) };
   const rows = {};
   for (const [name, action] of Object.entries(ACTIONS)) {
     const trials = Object.entries(pages).map(([size, served]) => [size, () => timeAlone(action, served)]);
-    const { small, large, other } = await sideBySide(Object.fromEntries(trials), runs);
-    const against = (ms) => Number((large / ms).toFixed(2));
+    const { small, large } = await sideBySide(Object.fromEntries(trials), runs);
     rows[name] = {
       [`${FEW} files, ms`]: Math.round(small),
       [`${many} files, ms`]: Math.round(large),
-      ratio: against(small),
-      ...(other && { 'the other checkout, ms': Math.round(other), 'ratio to it': against(other) }),
+      ratio: Number((large / small).toFixed(2)),
     };
   }
   console.table(rows);

@@ -1,17 +1,16 @@
-// Runs an agent on the tasks, and reports those solved, malformed actions, tokens and time.
+// Runs Plank on the tasks, and reports those solved, malformed actions, tokens and time.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { AGENTS } from './agents.js';
 import { suiteOf } from './suites.js';
 import { runTrial } from './trial.js';
 
 const USAGE = `npm run bench:tasks -- [options] [-- flags for the agent]
   --suite NAME            small (the 27 tasks), humaneval (with --data DIR) or libraries; the last two always have a check
-  --agent plank|aider|pi  who does the tasks (plank); --bin is its program, such as another checkout's bin/run.js
+  --bin FILE              another checkout's bin/run.js
   --label NAME            the run's name for the agent
   --model NAME            the model (smollm2-1.7b)
-  --base-url URL          an OpenAI-compatible server; a peer needs one, and offline.sh starts one
+  --base-url URL          an OpenAI-compatible server, in place of Plank's own engine
   --check                 give the agent the visible part of each test, as a command that must pass
   --set tuning|held-out   only these tasks; --only a,b names some, and --every N thins them out
   --timeout SECONDS       for each task (600, 75 and 150 for the three suites)
@@ -25,7 +24,7 @@ const flag = { type: 'boolean' };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    ...{ agent: text('plank'), bin: text(), model: text('smollm2-1.7b'), 'base-url': text(), check: flag },
+    ...{ bin: text(), model: text('smollm2-1.7b'), 'base-url': text(), check: flag },
     ...{
       set: text(),
       only: text(),
@@ -33,7 +32,7 @@ const { values, positionals } = parseArgs({
       every: text('1'),
       results: text(join(import.meta.dirname, 'results')),
     },
-    ...{ suite: text('small'), data: text(), label: text(), warm: flag, fresh: flag, report: flag, help: flag },
+    ...{ suite: text('small'), data: text(), label: text('plank'), warm: flag, fresh: flag, report: flag, help: flag },
   },
 });
 const suite = values.help ? undefined : await suiteOf(values);
@@ -44,8 +43,7 @@ const tasks = (suite?.tasks ?? [])
     (task) => (options.set ?? setOf(task)) === setOf(task) && (options.only?.split(',').includes(task.name) ?? true),
   )
   .filter((_, index) => index % Number(options.every) === 0);
-const lacksServer = options.agent !== 'plank' && !options['base-url'];
-if (options.help || !AGENTS[options.agent] || lacksServer || tasks.length === 0 || !(options.timeout > 0)) {
+if (options.help || tasks.length === 0 || !(options.timeout > 0)) {
   console.error(USAGE);
   process.exit(options.help ? 0 : 2);
 }
@@ -62,7 +60,7 @@ async function runAll(run) {
       const { result, transcript } = await runTrial(task, options);
       writeFileSync(fileOf(run, task, 'log'), transcript);
       if (result.input === 0 && ![0, 4].includes(result.exit) && !result.timedOut) {
-        console.error(`${options.agent} failed before it reached the model. See ${fileOf(run, task, 'log')}.`);
+        console.error(`Plank failed before it reached the model. See ${fileOf(run, task, 'log')}.`);
         process.exit(1);
       }
       writeFileSync(fileOf(run, task, 'json'), JSON.stringify(result));
@@ -107,7 +105,7 @@ function rowsOf(run) {
   });
 }
 
-const run = [options.label ?? options.agent, basename(options.model), options.check && 'check', ...positionals]
+const run = [options.label, basename(options.model), options.check && 'check', ...positionals]
   .filter(Boolean)
   .join(' ')
   .replace(/[^\w. -]/g, '_');

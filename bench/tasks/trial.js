@@ -5,19 +5,18 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { AGENTS } from './agents.js';
 import { CLOCK, now } from './clock.js';
+import { plank } from './plank.js';
 
 /** Gives the task's figures, and a transcript that ends with the diff. */
 export async function runTrial(task, options) {
-  const agent = AGENTS[options.agent];
   const base = mkdtempSync(join(tmpdir(), 'plank-task-'));
   const [root, home] = [join(base, 'project'), join(base, 'home')];
   try {
     mkdirSync(home);
     writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
     const check = task.write(root);
-    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...agent.env(home, options) };
+    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...plank.env(home, options) };
     const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', maxBuffer: 1 << 28 });
     for (const args of [
       ['init', '-q', '-b', 'main'],
@@ -26,17 +25,17 @@ export async function runTrial(task, options) {
     ])
       git(...args);
 
-    const [program, ...args] = agent.command({ task, check, options, home });
+    const [program, ...args] = plank.command({ task, check, options, home });
     const started = now();
     const child = spawn(program, args, { cwd: root, env, stdio: ['ignore', 'pipe', 'pipe'] });
-    const stop = () => child.killed || child.kill(agent.stopSignal);
+    const stop = () => child.killed || child.kill(plank.stopSignal);
     const limit = setInterval(() => now() - started > options.timeout && stop(), 250).unref();
     const [stdout, stderr, [exit]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
     const seconds = Number((now() - started).toFixed(1));
     clearInterval(limit);
 
-    if (exit !== 0) agent.afterFailure?.({ options, cwd: root, env });
-    git('add', '--intent-to-add', '--', '.', ':!.aider*');
+    if (exit !== 0) plank.afterFailure({ options, cwd: root, env });
+    git('add', '--intent-to-add', '--', '.');
     const transcript = `${stdout}\n${stderr}\n${git('diff')}`;
     const whole = stdout.slice(0, stdout.lastIndexOf('\n') + 1);
     return {
@@ -47,7 +46,7 @@ export async function runTrial(task, options) {
         clock: CLOCK,
         exit,
         timedOut: child.killed,
-        ...agent.measure(whole),
+        ...plank.measure(whole),
       },
     };
   } finally {
