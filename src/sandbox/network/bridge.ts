@@ -147,6 +147,8 @@ function proxyEnvironment(port: number, allowed: readonly HostRule[]): Record<st
       YARN_HTTP_PROXY: address,
       YARN_HTTPS_PROXY: address,
     },
+    // npm would otherwise look for its own updates, so that a plain `npm test` asked the user to allow the registry.
+    npm_config_update_notifier: 'false',
     ...{ MAVEN_OPTS: withJava('MAVEN_OPTS', maven), GRADLE_OPTS: withJava('GRADLE_OPTS') },
     // Some versions of Node warn of this at every start, so it waits until it can be of use.
     ...(allowed.length > 0 && { NODE_USE_ENV_PROXY: '1' }),
