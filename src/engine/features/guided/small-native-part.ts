@@ -6,11 +6,12 @@ import type { Message, ModelRequest, UserMessage } from '../../../models/types.t
 import { sameChanges } from '../../../vfs/changeset.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
 import { preload } from '../preload.ts';
+import { closeToFirst, rankFiles } from '../relevance/rank.ts';
+import { isTest } from '../relevance/words.ts';
 import { reviewCall, stillUsing } from './review-call.ts';
 import { EditBuffer } from './rewrite/edit-buffer.ts';
 import { goalIn } from './rewrite/goal.ts';
 import { FAULTS } from './rewrite/prompts.ts';
-import { closeToFirst, rankFiles } from './rewrite/rank.ts';
 import * as wording from './rewrite/wording.ts';
 
 const LIKELY_FILES = 3;
@@ -133,7 +134,7 @@ function toolsDue({ record, tools, asked, config }: Turn, mayEdit: boolean): str
 /** The files that a prompt is most likely about, if it names none but tests. */
 async function likelyFiles(turn: Turn): Promise<string[]> {
   const named = filesIn(turn.record.messages);
-  const namesCode = named.some(({ path = '' }) => !wording.isTest(path));
+  const namesCode = named.some(({ path = '' }) => !isTest(path));
   if (!turn.request.prompt || !isTask(turn) || namesCode || wording.asksForNewFile(turn.asked)) return [];
   const clues = [turn.asked, ...named.map(({ content }) => content)].join('\n');
   return closeToFirst(await rankFiles(bufferOf(turn), clues), LIKELY_FILES).map(({ path }) => path);

@@ -3,11 +3,12 @@ import { basename, extname } from 'node:path';
 import { splitLines } from '../../../../vfs/lines.ts';
 import { languageOf } from '../../../agent/syntax/languages.ts';
 import { definitionsOf } from '../../../agent/syntax/syntax.ts';
+import { rankFiles } from '../../relevance/rank.ts';
+import { isTest, wordsOf } from '../../relevance/words.ts';
 import type { EditBuffer } from './edit-buffer.ts';
 import { outlineOf, textOf } from './excerpts.ts';
 import { showCode } from './prompts.ts';
-import { rankFiles } from './rank.ts';
-import { isAboutProject, isTest, wordsOf } from './wording.ts';
+import { isAboutProject } from './wording.ts';
 
 /** The most characters that are shown of one file. */
 const LONGEST = 1500;

@@ -1,78 +1,32 @@
 import type { ToolCall } from '../../../../models/types.ts';
 import { FILE } from '../../../../vfs/changeset.ts';
 import { rewriteFile } from '../../../../vfs/edit/rewrite.ts';
-import { decodeFile } from '../../../../vfs/file-text.ts';
 import { sharedEdges, splitLines } from '../../../../vfs/lines.ts';
 import type { Workspace } from '../../../../vfs/workspace.ts';
-import { reach } from '../../../agent/tools/access.ts';
-import { listFiles } from '../../../agent/tools/list.ts';
-import { ripgrepProject } from '../../../agent/tools/ripgrep.ts';
 import { markSeen } from '../../../agent/tools/seen.ts';
-import type { Input, ToolContext } from '../../../agent/tools/tool.ts';
+import type { Input } from '../../../agent/tools/tool.ts';
+import { ProjectText } from '../../relevance/project-text.ts';
 
-const LARGEST_FILE = 1 << 20;
 /** A longer file is changed by `edit`, so that the conversation does not hold all of it. */
 const LONGEST_WRITE = 2000;
 
 /** The workspace with a guided step's changes on top, until they become its calls. Texts have `\n` endings. */
-export class EditBuffer {
-  readonly #context: ToolContext;
-  readonly #loaded: readonly { path?: string }[];
-  readonly #allowed: (path: string) => boolean;
-  readonly #originals = new Map<string, { text: string; bytes: Buffer } | undefined>();
+export class EditBuffer extends ProjectText {
   readonly #changed = new Map<string, string>();
   /** The files to remove, or to move where there is a `to`. */
   readonly moves: { from: string; to?: string }[] = [];
-  #files: Promise<string[]> | undefined;
-
-  /** Where the plan does not let the model read by itself, it sees only the `loaded` files. */
-  constructor(context: ToolContext, loaded: readonly { path?: string }[]) {
-    this.#loaded = loaded;
-    this.#context = context;
-    this.#allowed = (path) =>
-      !context.hidden(path) && (context.config['auto-load-context'] || loaded.some((file) => file.path === path));
-  }
 
   get shown(): string[] {
-    return this.#loaded.flatMap(({ path }) => path ?? []);
+    return this.loaded.flatMap(({ path }) => path ?? []);
   }
 
-  get changed(): string[] {
+  override get changed(): string[] {
     return [...this.#changed.keys()];
   }
 
-  /** The project path for one that a task gives, and whether something is there; `undefined` if it is out of reach. */
-  async locate(given: string): Promise<{ path: string; exists: boolean } | undefined> {
-    const path = await reach(this.#context, given, 'read').catch(() => undefined);
-    return path ? { path, exists: this.#context.workspace.kind(path) !== undefined } : undefined;
-  }
-
-  /** `undefined` for a file that is missing, hidden, binary or huge. */
-  async read(path: string): Promise<string | undefined> {
-    if (!this.#originals.has(path)) {
-      const { workspace } = this.#context;
-      const readable = this.#allowed(path) && workspace.kind(path) === 'file';
-      const bytes = readable ? (await workspace.read(path, LARGEST_FILE).catch(() => undefined))?.bytes : undefined;
-      const text = bytes && decodeFile(bytes)?.text.replaceAll('\r\n', '\n');
-      this.#originals.set(path, bytes && text !== undefined ? { text, bytes } : undefined);
-    }
-    return this.#changed.get(path) ?? this.#originals.get(path)?.text;
-  }
-
-  files(): Promise<string[]> {
-    this.#files ??= listFiles(this.#context).then((paths) => paths.filter(this.#allowed));
-    return this.#files;
-  }
-
-  /** The files that hold a text, in any letter case. */
-  async filesWith(text: string): Promise<string[]> {
-    const args = ['--files-with-matches', '--fixed-strings', '--ignore-case', `--max-filesize=${LARGEST_FILE}`];
-    const onDisk = (await ripgrepProject(this.#context, [...args, `--regexp=${text}`], '')).split('\0').slice(0, -1);
-    const pending = new Set([...this.#context.workspace.changes.keys(), ...this.changed]);
-    const found = onDisk.map((path) => path.slice(2)).filter((path) => !pending.has(path) && this.#allowed(path));
-    for (const path of pending)
-      if ((await this.read(path))?.toLowerCase().includes(text.toLowerCase())) found.push(path);
-    return found.sort();
+  override async read(path: string): Promise<string | undefined> {
+    const original = await super.read(path);
+    return this.#changed.get(path) ?? original;
   }
 
   write(path: string, text: string): void {
@@ -89,13 +43,13 @@ export class EditBuffer {
 
   /** The files whose text differs from the workspace's. */
   changes(): { path: string; before?: string; after: string }[] {
-    const all = [...this.#changed].map(([path, after]) => ({ path, before: this.#originals.get(path)?.text, after }));
+    const all = [...this.#changed].map(([path, after]) => ({ path, before: this.originals.get(path)?.text, after }));
     return all.filter(({ before, after }) => before !== after);
   }
 
   copy(): EditBuffer {
-    const copy = new EditBuffer(this.#context, this.#loaded);
-    for (const [path, original] of this.#originals) copy.#originals.set(path, original);
+    const copy = new EditBuffer(this.context, this.loaded);
+    for (const [path, original] of this.originals) copy.originals.set(path, original);
     for (const [path, text] of this.#changed) copy.#changed.set(path, text);
     copy.moves.push(...this.moves);
     return copy;
@@ -118,8 +72,8 @@ export class EditBuffer {
   async calls(): Promise<ToolCall[]> {
     const calls: { name: string; input: Input }[] = [];
     for (const { path, after: content } of this.changes()) {
-      const original = this.#originals.get(path);
-      if (original) await markSeen(this.#context, path, original.bytes);
+      const original = this.originals.get(path);
+      if (original) await markSeen(this.context, path, original.bytes);
       const span = original && content.length > LONGEST_WRITE ? changedSpan(original.text, content) : undefined;
       calls.push(span ? { name: 'edit', input: { path, ...span } } : { name: 'write', input: { path, content } });
     }

@@ -1,6 +1,6 @@
 import { splitLines } from '../../../../vfs/lines.ts';
 import type { Definition } from '../../../agent/syntax/definitions.ts';
-import { wordsOf } from './wording.ts';
+import { wordsOf } from '../../relevance/words.ts';
 
 const MAX_OUTLINE = 20;
 

@@ -3,13 +3,14 @@ import { splitLines } from '../../../../vfs/lines.ts';
 import type { Definition } from '../../../agent/syntax/definitions.ts';
 import { languageOf } from '../../../agent/syntax/languages.ts';
 import { definitionsOf } from '../../../agent/syntax/syntax.ts';
+import { wordsOf } from '../../relevance/words.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { EditBuffer } from './edit-buffer.ts';
 import { ASK, TASKS } from './prompts.ts';
 import { missingFrom } from './review.ts';
 import { rewriteFile } from './rewrite.ts';
 import { type Use, usesIn } from './uses.ts';
-import { letsGo, type Renaming, wordsOf } from './wording.ts';
+import { letsGo, type Renaming } from './wording.ts';
 
 /** A model is asked about this many other files at most. The rest are named to the user. */
 const MAX_ASKED = 8;

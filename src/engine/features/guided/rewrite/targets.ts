@@ -1,10 +1,11 @@
 import { languageOf } from '../../../agent/syntax/languages.ts';
 import { definitionsOf } from '../../../agent/syntax/syntax.ts';
+import { closeToFirst, rankFiles } from '../../relevance/rank.ts';
+import { asksForTests, isTest, wordsOf } from '../../relevance/words.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { EditBuffer } from './edit-buffer.ts';
 import type { Goal } from './goal.ts';
 import { ASK } from './prompts.ts';
-import { closeToFirst, rankFiles } from './rank.ts';
 import * as wording from './wording.ts';
 
 const MAX_CHOICES = 5;
@@ -35,15 +36,15 @@ export async function settleTargets(
   checked?: Checked,
 ): Promise<Targets> {
   if (targets.change.length + targets.remove.length + targets.move.length > 0) return targets;
-  const sparesTests = (checked !== undefined || wording.asksToPass(goal.task)) && !wording.asksForTests(goal.task);
+  const sparesTests = (checked !== undefined || wording.asksToPass(goal.task)) && !asksForTests(goal.task);
   const mayChange = (path: string): boolean =>
     !targets.reference.includes(path) &&
-    !(sparesTests && wording.isTest(path, goal.checkers)) &&
+    !(sparesTests && isTest(path, goal.checkers)) &&
     (checked?.reached?.has(path) ?? true);
   const isNew = wording.asksForNewFile(goal.task);
   if (sparesTests && targets.reference.length === 0 && wording.asksToPass(goal.task)) {
     const [test] = await rankFiles(buffer, goal.text, [], { checkers: goal.checkers, forTests: true });
-    if (test && wording.isTest(test.path, goal.checkers)) targets.reference.push(test.path);
+    if (test && isTest(test.path, goal.checkers)) targets.reference.push(test.path);
   }
   const found = isNew ? undefined : await findFile(goal, targets.reference, mayChange, buffer, dialogue);
   const path = found ?? (await nameNewFile(goal, buffer, dialogue));
@@ -70,7 +71,7 @@ export async function namedTargets(goal: Goal, buffer: EditBuffer, dialogue: Dia
     const to = next && wording.mayBeMoved(mention, next) ? next.word : undefined;
     const proposed = (to && 'move') || (wording.mayBeDeleted(mention) && 'delete');
     let role: string | undefined = 'edit';
-    if (wording.isTest(path, goal.checkers) && wording.asksToPass(goal.task) && !proposed) role = 'keep';
+    if (isTest(path, goal.checkers) && wording.asksToPass(goal.task) && !proposed) role = 'keep';
     else if (proposed || wording.mayBeSpared(mention))
       role = await dialogue.decide(ASK.role(goal.task, mention.word), [
         'edit',
@@ -94,7 +95,7 @@ async function isSource(path: string, mention: wording.Mention, goal: Goal, buff
   if (!taken || wording.letsGo(goal.task, taken)) return false;
   const text = (await buffer.read(path)) ?? '';
   const exports = text.match(/^(export \{[^}]*|export .*|module\.exports = \{[^}]*|(module\.)?exports\b.*)/gm) ?? [];
-  if (/script|tsx/.test(languageOf(path) ?? '') && !wording.wordsOf(exports.join(' ')).includes(taken)) return false;
+  if (/script|tsx/.test(languageOf(path) ?? '') && !wordsOf(exports.join(' ')).includes(taken)) return false;
   return (await definitionsOf(path, text)).some(({ name }) => name === taken);
 }
 
@@ -122,7 +123,7 @@ async function findFile(
   const ranked = all.filter(({ path }) => mayChange(path));
   const [first] = ranked;
   const close = closeToFirst(ranked, MAX_CHOICES);
-  const files = first ? [] : (await buffer.files()).filter((path) => mayChange(path) && !wording.isTest(path));
+  const files = first ? [] : (await buffer.files()).filter((path) => mayChange(path) && !isTest(path));
   const options = first ? close : files.slice(0, MAX_CHOICES * 8).map((path) => ({ path, names: [] }));
   if (options.length < 2) return options[0]?.path;
   const lines = options.map(({ path, names }) =>

@@ -1,11 +1,11 @@
 import { splitLines } from '../../../../vfs/lines.ts';
 import type { Definition } from '../../../agent/syntax/definitions.ts';
 import { definitionsOf } from '../../../agent/syntax/syntax.ts';
+import { keywordsOf, stemsOf, wordsOf, writtenAsCode } from '../../relevance/words.ts';
 import type { Dialogue } from './dialogue.ts';
-import { excerptOf, frameOf, outlineOf } from './excerpts.ts';
+import { excerptOf, frameOf, outlineOf, textOf } from './excerpts.ts';
 import { ASK } from './prompts.ts';
-import { rankDefinitions, writtenAsCode } from './rank.ts';
-import { keywordsOf, nameToAdd, wordsOf } from './wording.ts';
+import { nameToAdd } from './wording.ts';
 
 const NEIGHBOURS = { count: 2, lines: 15 };
 const CONSTRUCTOR = /^(constructor|__init__|initialize)$/;
@@ -116,4 +116,22 @@ function ownerFor(all: readonly Definition[], task: string): Definition | undefi
   const named = classes.find(({ name }) => words.includes(name));
   if (words.includes('method')) return named ?? classes[0];
   return words.includes('function') ? undefined : named;
+}
+
+/** By the task's words in each one's name and text, the rarer the better. */
+function rankDefinitions(
+  leaves: Definition[],
+  text: string,
+  task: string,
+): { definition: Definition; score: number }[] {
+  const lines = splitLines(text);
+  const keywords = keywordsOf(task);
+  const bodies = leaves.map((definition) => textOf(definition, lines).toLowerCase());
+  const rarities = keywords.map((word) => 1 / Math.max(1, bodies.filter((body) => body.includes(word)).length));
+  const scored = leaves.map((definition, at) => {
+    const stems = stemsOf(definition.name);
+    const weights = keywords.map((word) => Number(bodies[at]?.includes(word)) + 2 * Number(stems.includes(word)));
+    return { definition, score: weights.reduce((sum, weight, index) => sum + weight * (rarities[index] ?? 0), 0) };
+  });
+  return scored.sort((a, b) => b.score - a.score);
 }

@@ -1,16 +1,10 @@
 // Hints from the words of a task. They are English, and only propose or rank: the model confirms what cannot be taken back
 // by a check. Without them, the paths and the names that a task holds still lead to its files.
 import { languageOf } from '../../../agent/syntax/languages.ts';
+import { asksForTests, LONGEST_TASK, stemsOf, wordsOf } from '../../relevance/words.ts';
 
-const LONGEST_TASK = 8000;
-const MAX_KEYWORDS = 16;
 const PATH = /(?<![\w./:-])[\p{L}\p{N}_.@/-]*[\p{L}\p{N}_](?![\w(])/gu;
 const DATA_FILE = /\.(md|txt|json|ya?ml|toml|ini|html|css|sql|xml|csv)$/;
-const COMMON = new Set(
-  `the and for that this with when from into not but are was its has have should must does make fix add use all any each
-  can now also only than then them they there which what where instead function method file code bug wrong return returns
-  please new get gets give gives like one two out too change update rename everywhere`.split(/\s+/),
-);
 const RENAMING = /^\W*(?:in\W+)?rename (?:the )?(?:\w+ )??(?:(\w+)\.)?([\w$]+)(?: \w+)?? +to ([\w$]+)(.*)$/is;
 const RENAMING_SCOPE =
   /^(and|in|across|throughout|everywhere|the|this|whole|all|every|its|it|is|that|where|update|project|code|codebase|repo(sitory)?|files?|use[ds]?|usages?|callers?|calls?|references?|imports?|too)$/i;
@@ -74,10 +68,6 @@ export function asksForNewFile(task: string): boolean {
   return /\b(create|write|make|add) an? (new )?(\w+ )?(file|module|script|program|readme)\b/i.test(task);
 }
 
-export function asksForTests(task: string): boolean {
-  return /\b(add|write|create|update|extend)\b( \w+){0,3} tests?\b/i.test(task);
-}
-
 /** Whether the task is to make tests pass, which is done in the code that they test. */
 export function asksToPass(task: string): boolean {
   return /\b(pass|passes|passing|fails?|failing)\b|\bfix (the )?tests\b/i.test(task) && !asksForTests(task);
@@ -103,16 +93,6 @@ export function describesChange(task: string): boolean {
 
 export function isAboutProject(task: string): boolean {
   return /\b(this|the|my|our) (project|repo(sitory)?|code ?base|library|package|app)\b|\breadme\b/i.test(task);
-}
-
-/** `checkers` are the files that a check's command names. One of those may also be the very program to mend. */
-export function isTest(path: string, checkers: readonly string[] = []): boolean {
-  if (checkers.includes(path) && /check|verify|test|spec/i.test(path)) return true;
-  return /(^|\/)(tests?|spec|__tests__|conftest)[/._]|([._-](test|spec)|[a-z]Tests?)\.\w+$/.test(path);
-}
-
-export function wordsOf(text: string): string[] {
-  return text.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu) ?? [];
 }
 
 /** Whether the task lets a definition go, by removing, renaming or moving it. */
@@ -146,22 +126,4 @@ export function nameToAdd(task: string): string | undefined {
     /\b(?:add|create|write|implement)\s+(?:an?\s+)?(?:new\s+)?(?:(?:function|method|class|helper)\s+(?:called\s+|named\s+)?`([\w$]+)|(?:\w+\s+){0,2}`?([\w$]+)\()/i;
   const found = asked.exec(task);
   return found?.[1] ?? found?.[2];
-}
-
-/** The stems of the words in a text, with `camelCase` and `snake_case` taken apart. */
-export function stemsOf(text: string): string[] {
-  const words =
-    text
-      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
-      .toLowerCase()
-      .match(/\p{L}{3,}/gu) ?? [];
-  return [
-    ...new Set(
-      words.filter((word) => !COMMON.has(word)).map((word) => word.replace(/(?<=.{3})(ing|ed|ies|es|s|e|y)$/, '')),
-    ),
-  ];
-}
-
-export function keywordsOf(task: string): string[] {
-  return stemsOf(task.slice(0, LONGEST_TASK)).slice(0, MAX_KEYWORDS);
 }

@@ -1,4 +1,5 @@
 import { definitionsOf } from '../../../agent/syntax/syntax.ts';
+import { asksForTests, isTest } from '../../relevance/words.ts';
 import { describe, patternFor, subjectOf } from './background.ts';
 import type { Dialogue } from './dialogue.ts';
 import type { EditBuffer } from './edit-buffer.ts';
@@ -8,7 +9,7 @@ import { FAULTS } from './prompts.ts';
 import { followMove, followRenames, renameOutright } from './rename.ts';
 import { rewriteFile } from './rewrite.ts';
 import { type Checked, namedTargets, settleTargets } from './targets.ts';
-import { asksForTests, isTest, letsGo, onlyRenames } from './wording.ts';
+import { letsGo, onlyRenames } from './wording.ts';
 
 /** What a check adds to a try at a goal. */
 export interface Retry extends Checked {

@@ -1,8 +1,8 @@
 // Turns a model's opinion of each token of a region into edits, which cost nothing more than a run of the check.
 import type { RatedToken } from '../../../../models/types.ts';
 import { languageOf } from '../../../agent/syntax/languages.ts';
-import { wordsOf } from '../rewrite/wording.ts';
-import type { Suspect } from './suspects.ts';
+import type { Suspect } from '../../faults/suspects.ts';
+import { wordsOf } from '../../relevance/words.ts';
 
 /** What each way to use a doubt counts for, against putting the model's token in the place of the one that is there. */
 const WAYS = {

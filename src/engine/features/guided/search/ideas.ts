@@ -1,12 +1,12 @@
 // What the search can do about one suspect region, from the cheap to the dear.
 import { estimateTokens } from '../../../../models/tokens.ts';
 import { languageOf } from '../../../agent/syntax/languages.ts';
+import { regionsOf } from '../../faults/regions.ts';
+import type { Suspect } from '../../faults/suspects.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
 import { ASK, fenceFor, fenceTag, showCode } from '../rewrite/prompts.ts';
 import { type Doubt, doubtsIn, editsFor, missingBinding } from './doubts.ts';
 import { statedNumbers } from './numbers.ts';
-import { regionsOf } from './regions.ts';
-import type { Suspect } from './suspects.ts';
 
 /** For a region that holds the fault: the rough chance that each kind of idea mends it. These only set the order. */
 const CHANCES = { number: 0.6, rating: 0.6, edit: 0.25, line: 0.25, block: 0.4, continuation: 0.1, answer: 0.1 };

@@ -1,6 +1,6 @@
+import type { Suspect } from '../../faults/suspects.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
 import type { EditBuffer } from '../rewrite/edit-buffer.ts';
-import type { Suspect } from './suspects.ts';
 
 /** Candidates overlap, so one that fails takes only this share of its own chance from its suspect's. */
 const CLEARS = 1 / 3;

@@ -1,6 +1,7 @@
 // A weak check passes with many numbers, so those that the prompt states are tried before any that the model guesses.
+
+import type { Suspect } from '../../faults/suspects.ts';
 import type { Edit } from './doubts.ts';
-import type { Suspect } from './suspects.ts';
 
 const NUMBER = /(?<![\p{L}\p{N}_$.])(?!0\d)\d+(?:_\d+)*(?:\.\d+)?(?![\p{L}\p{N}_$]|\.\d)/gu;
 const THOUSANDS_COMMA = /(?<=\d),(?=\d{3}\b)/g;

@@ -1,4 +1,6 @@
 import type { Turn } from '../../../agent/turn.ts';
+import { isBetter, isNoWorse, type Outcome } from '../../faults/outcome.ts';
+import { type Frame, findSuspects, framesIn, type Suspect } from '../../faults/suspects.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
 import { EditBuffer } from '../rewrite/edit-buffer.ts';
 import { type Goal, gist } from '../rewrite/goal.ts';
@@ -8,9 +10,7 @@ import { asksToPass, describesChange } from '../rewrite/wording.ts';
 import { work } from '../rewrite/work.ts';
 import { firstIdeas, type Idea, type Setting } from './ideas.ts';
 import { type Candidate, type Lead, Leads } from './leads.ts';
-import { isBetter, isNoWorse, type Outcome } from './outcome.ts';
 import { sizeOf, withoutNeedlessHunks } from './smallest.ts';
-import { type Frame, findSuspects, framesIn, type Suspect } from './suspects.ts';
 import { Trial, type Tried } from './trial.ts';
 
 /** One try at a check ends after this many runs of it, or this many questions. */

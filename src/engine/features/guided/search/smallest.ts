@@ -1,7 +1,7 @@
 // Passing is not being right, so the search keeps as little of a change as it can.
 import { applyHunks, diffLines, splitLines } from '../../../../vfs/lines.ts';
+import { isNoWorse, type Outcome } from '../../faults/outcome.ts';
 import type { EditBuffer } from '../rewrite/edit-buffer.ts';
-import { isNoWorse, type Outcome } from './outcome.ts';
 import type { Trial } from './trial.ts';
 
 const MOST_HUNKS = 8;

@@ -8,10 +8,10 @@ import { type Blobs, blobId } from '../../../../vfs/changeset.ts';
 import { Workspace } from '../../../../vfs/workspace.ts';
 import { brokenSyntax } from '../../../agent/syntax/syntax.ts';
 import type { Turn } from '../../../agent/turn.ts';
+import { type Coverage, measuringCommand, readCoverage } from '../../faults/coverage.ts';
+import { isBetter, isNoWorse, type Outcome, outcomeOf } from '../../faults/outcome.ts';
 import { runTurnCheck } from '../../shell/check.ts';
 import type { EditBuffer } from '../rewrite/edit-buffer.ts';
-import { type Coverage, measuringCommand, readCoverage } from './coverage.ts';
-import { isBetter, isNoWorse, type Outcome, outcomeOf } from './outcome.ts';
 
 /** A run may take this many times as long as the first of its kind, and these seconds more. */
 const LIMIT = { times: 4, seconds: 2, quickSeconds: 0.5 };

@@ -1,8 +1,7 @@
-import { languageOf } from '../../../agent/syntax/languages.ts';
-import type { EditBuffer } from '../rewrite/edit-buffer.ts';
-import type { Goal } from '../rewrite/goal.ts';
-import { rankFiles } from '../rewrite/rank.ts';
-import { isTest, keywordsOf, stemsOf, wordsOf } from '../rewrite/wording.ts';
+import { languageOf } from '../../agent/syntax/languages.ts';
+import type { ProjectText } from '../relevance/project-text.ts';
+import { rankFiles } from '../relevance/rank.ts';
+import { isTest, keywordsOf, stemsOf, wordsOf } from '../relevance/words.ts';
 import type { Coverage } from './coverage.ts';
 import { type Region, regionsOf } from './regions.ts';
 
@@ -24,21 +23,27 @@ export interface Suspect extends Region {
   lines: number[];
 }
 
+/** What was asked, and the files that the check's command names. */
+export interface Clues {
+  task: string;
+  checkers: readonly string[];
+}
+
 export interface Frame {
   path: string;
   line: number;
 }
 
 /** The places in the project that a failure's output names. */
-export async function framesIn(output: string, buffer: EditBuffer): Promise<Frame[]> {
+export async function framesIn(output: string, project: ProjectText): Promise<Frame[]> {
   const frames: Frame[] = [];
   const found = [...output.matchAll(FRAME)].filter(([text]) => !/node_modules|-packages\/|node:/.test(text));
   for (const [, quoted, quotedLine, bare, line] of found.slice(0, MOST.frames)) {
     const given = (quoted ?? bare ?? '').replace('file://', '');
-    const exact = await buffer.locate(given);
+    const exact = await project.locate(given);
     // A command may have run in a copy of the project, or in one of its directories.
     const fits = (path: string): boolean => given.endsWith(`/${path}`) || path.endsWith(`/${given}`);
-    const path = exact?.exists ? exact.path : (await buffer.files()).find(fits);
+    const path = exact?.exists ? exact.path : (await project.files()).find(fits);
     if (path) frames.push({ path, line: Number(quotedLine ?? line) });
   }
   return frames;
@@ -46,17 +51,17 @@ export async function framesIn(output: string, buffer: EditBuffer): Promise<Fram
 
 /** The code that may hold the fault, the likeliest first. No test is among it, nor code that the failure cannot depend on. */
 export async function findSuspects(
-  goal: Goal,
-  buffer: EditBuffer,
+  goal: Clues,
+  project: ProjectText,
   failure: { output: string; names: string[]; frames: Frame[]; coverage?: Coverage },
 ): Promise<Suspect[]> {
   const { frames, coverage } = failure;
   const isInTests = (path: string): boolean => isTest(path, goal.checkers);
-  const testCode = await failingTestCode(goal, buffer, frames, coverage);
+  const testCode = await failingTestCode(goal, project, frames, coverage);
   const covered = [...(coverage?.files ?? [])].filter(([path]) => !isInTests(path));
   const measured = new Set(covered.map(([path]) => languageOf(path)));
   const clues = [goal.task, ...failure.names, testCode].join('\n');
-  const ranked = await rankFiles(buffer, clues, [], { checkers: goal.checkers, forTests: false });
+  const ranked = await rankFiles(project, clues, [], { checkers: goal.checkers, forTests: false });
   const unmeasured = [...frames, ...ranked.slice(0, MOST.rankedFiles)]
     .map(({ path }) => path)
     .filter((path) => !isInTests(path) && !measured.has(languageOf(path)));
@@ -66,7 +71,7 @@ export async function findSuspects(
   const regions: Region[] = [];
   const scored = new Map<string, Map<number, number>>();
   for (const path of new Set([...reached.map(([path]) => path), ...unmeasured])) {
-    const [text, lines] = [(await buffer.read(path)) ?? '', coverage?.files.get(path)];
+    const [text, lines] = [(await project.read(path)) ?? '', coverage?.files.get(path)];
     if (lines) scored.set(path, withConditions(lines, text));
     const all = await regionsOf(path, text);
     regions.push(...all.filter(({ name }) => !/^test(_|[A-Z])/.test(name ?? '')));
@@ -126,11 +131,16 @@ function withConditions(scores: ReadonlyMap<number, number>, text: string): Map<
 }
 
 /** The lines of the tests that failed, or else all of each test file that the failure or the check names. */
-async function failingTestCode(goal: Goal, buffer: EditBuffer, frames: Frame[], coverage?: Coverage): Promise<string> {
+async function failingTestCode(
+  goal: Clues,
+  project: ProjectText,
+  frames: Frame[],
+  coverage?: Coverage,
+): Promise<string> {
   const paths = new Set([...frames.map(({ path }) => path), ...goal.checkers, ...(coverage?.files.keys() ?? [])]);
   const texts: string[] = [];
   for (const path of [...paths].filter((one) => isTest(one, goal.checkers)).slice(0, MOST.files)) {
-    const text = (await buffer.read(path)) ?? '';
+    const text = (await project.read(path)) ?? '';
     const isFailing = ({ line, body }: Region): boolean =>
       frames.some(
         (frame) => frame.path === path && frame.line >= line && frame.line < line + body.split('\n').length - 2,

@@ -1,5 +1,5 @@
 import type { Node } from 'web-tree-sitter';
-import { withTree } from '../../../agent/syntax/tree.ts';
+import { withTree } from '../../agent/syntax/tree.ts';
 
 /** A longer function is split into its inner functions, and runs of its other lines. */
 const LONGEST = { function: 45, run: 25 };

@@ -1,10 +1,7 @@
-import { splitLines } from '../../../../vfs/lines.ts';
-import type { Definition } from '../../../agent/syntax/definitions.ts';
-import { languageOf } from '../../../agent/syntax/languages.ts';
-import { definitionsOf } from '../../../agent/syntax/syntax.ts';
-import type { EditBuffer } from './edit-buffer.ts';
-import { textOf } from './excerpts.ts';
-import { asksForTests, isTest, keywordsOf, stemsOf, wordsOf } from './wording.ts';
+import { languageOf } from '../../agent/syntax/languages.ts';
+import { definitionsOf } from '../../agent/syntax/syntax.ts';
+import type { ProjectText } from './project-text.ts';
+import { asksForTests, isTest, keywordsOf, stemsOf, wordsOf, writtenAsCode } from './words.ts';
 
 const PARSED_FILES = 12;
 /** A file that scores this many times another leaves no doubt between them. */
@@ -23,19 +20,19 @@ export interface Ranked {
 
 /** The files that share the most rare words with a task, best first. Each of `favoured` starts ahead, and `checkers` count as tests. */
 export async function rankFiles(
-  buffer: EditBuffer,
+  project: ProjectText,
   task: string,
   favoured: readonly string[] = [],
   { checkers = [], forTests = asksForTests(task) }: { checkers?: readonly string[]; forTests?: boolean } = {},
 ): Promise<Ranked[]> {
-  const files = await buffer.files();
+  const files = await project.files();
   const scores = new Map<string, number>();
   const rarity = new Map<string, number>();
   const add = (path: string, score: number): unknown => scores.set(path, (scores.get(path) ?? 0) + score);
   const unit = Math.log(1 + files.length);
   for (const path of favoured) add(path, unit);
   for (const keyword of keywordsOf(task)) {
-    const holders = await buffer.filesWith(keyword);
+    const holders = await project.filesWith(keyword);
     const weight = Math.log(1 + files.length / Math.max(1, holders.length));
     rarity.set(keyword, weight);
     for (const path of holders) add(path, weight);
@@ -48,7 +45,7 @@ export async function rankFiles(
   const words = new Set(wordsOf(task));
   const ranked: Ranked[] = [];
   for (const [path, score] of best) {
-    const text = await buffer.read(path);
+    const text = await project.read(path);
     if (text === undefined) continue;
     const definitions = await definitionsOf(path, text);
     const all = definitions.map(({ name }) => name);
@@ -63,26 +60,4 @@ export async function rankFiles(
 
 export function closeToFirst(ranked: readonly Ranked[], most: number): Ranked[] {
   return ranked.filter(({ score }) => score * CLEAR_LEAD > (ranked[0]?.score ?? 0)).slice(0, most);
-}
-
-/** By the task's words in each one's name and text, the rarer the better. */
-export function rankDefinitions(
-  leaves: Definition[],
-  text: string,
-  task: string,
-): { definition: Definition; score: number }[] {
-  const lines = splitLines(text);
-  const keywords = keywordsOf(task);
-  const bodies = leaves.map((definition) => textOf(definition, lines).toLowerCase());
-  const rarities = keywords.map((word) => 1 / Math.max(1, bodies.filter((body) => body.includes(word)).length));
-  const scored = leaves.map((definition, at) => {
-    const stems = stemsOf(definition.name);
-    const weights = keywords.map((word) => Number(bodies[at]?.includes(word)) + 2 * Number(stems.includes(word)));
-    return { definition, score: weights.reduce((sum, weight, index) => sum + weight * (rarities[index] ?? 0), 0) };
-  });
-  return scored.sort((a, b) => b.score - a.score);
-}
-
-export function writtenAsCode(task: string, name: string): boolean {
-  return /.[A-Z]|_/.test(name) || task.includes(`\`${name}`) || task.includes(`${name}(`);
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { parseJson } from '../../../../errors.ts';
-import type { WorkspaceRun } from '../../../agent/shell/run.ts';
+import { parseJson } from '../../../errors.ts';
+import type { WorkspaceRun } from '../../agent/shell/run.ts';
 import type { Outcome } from './outcome.ts';
 import { NODE_PROBE, PYTHON_PROBE } from './probes.ts';
 
