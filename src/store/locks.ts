@@ -23,11 +23,16 @@ export function isRunning(name: string): boolean {
   }
 }
 
-function startTime(pid: number): string | undefined {
-  const fields = orUndefined(() => readFileSync(`/proc/${pid}/stat`, 'latin1'))
+/** What Linux says of a process, from its state on. */
+export function processFields(pid: number | 'self'): string[] | undefined {
+  return orUndefined(() => readFileSync(`/proc/${pid}/stat`, 'latin1'))
     ?.split(') ')
     .at(-1)
     ?.split(' ');
+}
+
+function startTime(pid: number): string | undefined {
+  const fields = processFields(pid);
   return fields?.[0] === 'Z' ? undefined : fields?.[19];
 }
 

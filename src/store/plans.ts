@@ -1,5 +1,6 @@
 import { branchRef, listRefs } from './refs.ts';
-import { parseLines, readStoreFile, type Store } from './store.ts';
+import { beginSession, sessionFile } from './sessions.ts';
+import { parseLines, readStoreFile, type Store, writeStoreFile } from './store.ts';
 
 export interface BranchName {
   plan: string;
@@ -34,9 +35,31 @@ export function listCheckpoints(store: Store, plan: string): Map<string, string>
   return listRefs(store, `refs/tags/${plan}/`);
 }
 
-/** What the repository's HEAD names. The branch may have been deleted since. */
+/**
+ * The session's current branch, which may have been deleted since. A new session starts on the project's, and from then
+ * on stays there until it moves itself.
+ */
 export function readCurrent(store: Store): BranchName | undefined {
-  const [, plan, branch] = readStoreFile(store, 'HEAD')?.match(/^ref: refs\/heads\/([^/]+)\/(.+)/) ?? [];
+  if (!store.session) return readHead(store);
+  const own = readStoreFile(store, sessionFile(store.session));
+  if (own !== undefined) return parseHead(own);
+  const current = readHead(store);
+  beginSession(store.dir, store.session, headText(current ?? null));
+  return current;
+}
+
+/** Puts the session on a branch, and leaves the project's current plan as it is. */
+export function keepCurrent(store: Store, branch: BranchName): void {
+  if (store.session) writeStoreFile(store, sessionFile(store.session), headText(branch));
+}
+
+/** What a HEAD names: by default the repository's own, which is the project's current branch. */
+export function readHead(store: Store, file = 'HEAD'): BranchName | undefined {
+  return parseHead(readStoreFile(store, file));
+}
+
+function parseHead(text: string | undefined): BranchName | undefined {
+  const [, plan, branch] = text?.match(/^ref: refs\/heads\/([^/]+)\/(.+)/) ?? [];
   return plan && branch ? { plan, branch } : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { type Move, withMove } from './moves.ts';
-import { type BranchName, headText, type PlanNotes, readCurrent, withNotes } from './plans.ts';
+import { type BranchName, headText, type PlanNotes, readHead, withNotes } from './plans.ts';
 import { keepReachable, prepareRefMoves, type RefMove } from './refs.ts';
+import { sessionFile, sessionFiles } from './sessions.ts';
 import type { Store } from './store.ts';
 import { replaceFiles, type StoreFiles, withGitLocks, withRefsLock } from './transaction.ts';
 
@@ -14,6 +15,10 @@ export interface Publication {
   onto?: BranchName;
   /** A plan that is not to be current any more. */
   leaves?: string;
+  /** A plan that is deleted, or `renamed`. Every session that is on it follows. */
+  removes?: { plan: string; renamed?: string };
+  /** The session that moves, where another may come to finish the publication. */
+  session?: string;
   notes?: { plan: string } & PlanNotes;
   move?: { plan: string } & Move;
 }
@@ -34,9 +39,9 @@ export async function publish(store: Store, publication: Publication): Promise<v
   });
 }
 
-function filesBesideRefs(store: Store, { current, onto, leaves, notes, move }: Publication): StoreFiles {
+function filesBesideRefs(store: Store, publication: Publication): StoreFiles {
+  const { current, onto, notes, move } = publication;
   const files: StoreFiles = new Map();
-  const left = readCurrent(store);
   if (move) {
     const { plan, ...rest } = move;
     files.set(...withMove(store, plan, rest));
@@ -45,10 +50,29 @@ function filesBesideRefs(store: Store, { current, onto, leaves, notes, move }: P
     const { plan, ...rest } = notes;
     files.set(...withNotes(store, plan, rest));
   }
-  if (onto && onto.plan !== left?.plan) files.set(...withNotes(store, onto.plan, { branch: onto.branch }));
-  else if (onto && onto.branch !== left?.branch) files.set('HEAD', headText(onto));
-  if (current && left && left.plan !== current.plan) files.set(...withNotes(store, left.plan, { branch: left.branch }));
-  if (current !== undefined) files.set('HEAD', headText(current));
-  if (left && left.plan === leaves) files.set('HEAD', headText(null));
+  const head = readHead(store);
+  if (onto && onto.plan !== head?.plan) files.set(...withNotes(store, onto.plan, { branch: onto.branch }));
+  if (current && head && head.plan !== current.plan) files.set(...withNotes(store, head.plan, { branch: head.branch }));
+  return new Map([...files, ...movedHeads(store, publication)]);
+}
+
+/** Only the publishing session and the project move, unless a plan loses its name. */
+function movedHeads(
+  store: Store,
+  { current, onto, leaves, removes, session = store.session }: Publication,
+): StoreFiles {
+  const files: StoreFiles = new Map();
+  const own = ['HEAD', ...(session ? [sessionFile(session)] : [])];
+  for (const file of own) {
+    const at = readHead(store, file);
+    if (onto && onto.plan === at?.plan && onto.branch !== at.branch) files.set(file, headText(onto));
+    if (current !== undefined) files.set(file, headText(current));
+    if (at && at.plan === leaves) files.set(file, headText(null));
+  }
+  for (const file of removes ? ['HEAD', ...sessionFiles(store.dir)] : []) {
+    const at = readHead(store, file);
+    if (at && at.plan === removes?.plan)
+      files.set(file, headText(removes.renamed ? { ...at, plan: removes.renamed } : null));
+  }
   return files;
 }

@@ -7,6 +7,7 @@ import type { Blobs } from '../vfs/changeset.ts';
 import { syncDirectorySync } from '../vfs/disk.ts';
 import { FORMAT } from './format.ts';
 import { Objects } from './objects.ts';
+import { currentSession } from './sessions.ts';
 
 // Stock git must keep whatever a reflog names, and must never collect by itself.
 const CONFIG = `[core]
@@ -27,14 +28,16 @@ export interface Store {
   readonly dir: string;
   readonly objects: Objects;
   readonly blobs: Blobs;
+  /** The session whose current plan applies. If it is empty, the project's does. */
+  readonly session: string;
 }
 
-export function openStore(root: string): Store {
+export function openStore(root: string, session = currentSession()): Store {
   const stateDir = projectStateDir(root);
   const dir = join(stateDir, 'store.git');
   const objects = new Objects(dir, () => createRepository(dir, root));
   const blobs: Blobs = { read: (oid) => objects.read('blob', oid), write: (bytes) => objects.write('blob', bytes) };
-  const store = { stateDir, dir, objects, blobs };
+  const store = { stateDir, dir, objects, blobs, session };
   requireKnownFormat(Number(readStoreFile(store, 'plank/format') ?? FORMAT), `The store ${dir}`);
   return store;
 }

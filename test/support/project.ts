@@ -24,7 +24,14 @@ export function createProject(files = {}, { git = true, env: extra = {} } = {}) 
   const root = join(base, 'project');
   const home = join(base, 'home');
   for (const dir of [root, home]) fs.mkdirSync(dir);
-  const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', GIT_CONFIG_NOSYSTEM: '1', ...extra };
+  const env = {
+    PATH: process.env.PATH,
+    HOME: home,
+    LANG: 'C.UTF-8',
+    GIT_CONFIG_NOSYSTEM: '1',
+    PLANK_SESSION: '',
+    ...extra,
+  };
 
   const project = {
     root,

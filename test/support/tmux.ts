@@ -21,7 +21,14 @@ export async function openTerminal(project, { width = 80, height = 24, env = {} 
   mkdirSync(join(dir, 'bin'));
   writeFileSync(join(dir, 'bin/plank'), `#!/bin/sh\nexec "${process.execPath}" "${BIN}" "$@"\n`, { mode: 0o755 });
   writeFileSync(join(dir, 'conf'), 'set -g history-limit 30000\nset -g status off\nset -s escape-time 0\n');
-  const environment = { ...project.env, PATH: `${dir}/bin:${project.env.PATH}`, SHELL: '/bin/sh', PS1: '$ ', ...env };
+  const environment = {
+    ...project.env,
+    PATH: `${dir}/bin:${project.env.PATH}`,
+    SHELL: '/bin/sh',
+    PS1: '$ ',
+    PLANK_SESSION: undefined,
+    ...env,
+  };
   const tmux = (args, input?) =>
     execFileSync('tmux', ['-u', '-S', join(dir, 'socket'), '-f', join(dir, 'conf'), ...args], {
       cwd: project.root,

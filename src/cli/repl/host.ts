@@ -1,7 +1,6 @@
 import type { Interfaces } from '@oclif/core';
 import type { Emit } from '../../engine/project.ts';
 import type { HostAddress } from '../../extensions/mcp/session-host.ts';
-import type { Traits } from '../../ui/traits.ts';
 
 /** The REPL that this process runs a command for. */
 export interface Host {
@@ -12,7 +11,7 @@ export interface Host {
   /** Whether the REPL shows them. Otherwise this process has the terminal. */
   shows: boolean;
   /** The REPL's own flags, for a command that was `given` these arguments. */
-  sharedArguments(command: { flags: Interfaces.FlagInput; traits: Traits }, given: readonly string[]): string[];
+  sharedArguments(command: { flags: Interfaces.FlagInput }, given: readonly string[]): string[];
 }
 
 let host: Host | undefined;

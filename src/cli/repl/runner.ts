@@ -15,18 +15,16 @@ export interface CommandTask extends RunOptions {
   mcpHost?: HostAddress;
 }
 
-/**
- * Runs commands in `cwd`, each in a process of its own. One that moves to another plan or branch takes that flag out of
- * `shared`. `close` ends the process that is kept ready.
- */
+/** Runs commands in `cwd` and on the plan of `session`, each in a process of its own. `close` ends the one that is kept ready. */
 export function processRunner(
   commands: readonly Listed[],
-  { cwd, shared, mcpHost }: { cwd: string; shared: SharedFlags; mcpHost?: HostAddress },
+  { cwd, shared, session, mcpHost }: { cwd: string; shared: SharedFlags; session: string; mcpHost?: HostAddress },
 ): Runner & { readonly hasRunTurn: boolean; close(): void } {
   const program = installedFile('dist/repl-command.js');
+  const env = { ...process.env, PLANK_SESSION: session };
   // In a session of its own, it is out of reach of a Ctrl-C meant for another command, and of a closing terminal.
   const unattached = (...args: string[]): ChildProcess =>
-    fork(program, args, { cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] }).on('error', () => {});
+    fork(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] }).on('error', () => {});
   const listed = commands.filter(({ hidden, traits }) => !hidden && !traits?.notInRepl).map(describe);
   const names = [...new Set(listed.map(({ name }) => name.split(' ')[0] ?? ''))].sort();
   let ready: ChildProcess | undefined = unattached('ahead');
@@ -65,8 +63,7 @@ export function processRunner(
       });
       const done = new Promise<number>((resolve, reject) => {
         child.on('error', reject).on('close', (code, signal) => {
-          if (code === 0 && movesTo === 'plan') [isInSession, shared.plan] = [false, undefined];
-          if (code === 0 && movesTo) shared.branch = undefined;
+          if (code === 0 && movesTo === 'plan') isInSession = false;
           if (signal && signal !== 'SIGINT') listener.user.notice(`The command was ended by ${signal}.`);
           resolve(code ?? EXIT_CODES.interrupted);
         });

@@ -8,7 +8,8 @@ import { processRunner } from '../../cli/repl/runner.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { newPlanFlag, workFlags } from '../../cli/turn-flags.ts';
 import { runSessionEndHooks } from '../../engine/extensions.ts';
-import { createPlan, findPlace } from '../../engine/project.ts';
+import { createPlan, findPlace, keepCurrent } from '../../engine/project.ts';
+import { currentSession, ownSession } from '../../engine/sessions.ts';
 import { PlankError } from '../../errors.ts';
 import { hostServers } from '../../extensions/mcp/session-host.ts';
 import { runRepl } from '../../ui/repl/repl.ts';
@@ -42,27 +43,29 @@ export default class Repl extends TurnCommand<typeof Repl> {
   protected override readonly namesSettings = false;
 
   async run(): Promise<void> {
-    const { chdir, worktree, 'worktree-pr': pullRequest, new: startsPlan, ...flags } = this.flags;
+    const { chdir, worktree, 'worktree-pr': pullRequest, new: startsPlan, plan, branch, ...flags } = this.flags;
     const { cwd, root, user } = this;
     const config = await loadConfig();
     const control = { origins: (flags['control-origin'] ?? []).map(origin), queueMax: flags['control-queue-max'] };
     if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
       throw new PlankError('usage', 'The REPL needs a terminal.', { next: 'Use plank tell or plank chat.' });
     }
+    const session = currentSession() || ownSession('repl');
+    if (session !== currentSession()) process.env.PLANK_SESSION = session;
     const project = await this.project();
-    if (startsPlan) await createPlan(project);
-    else findPlace(project);
+    const place = startsPlan ? await createPlan(project) : findPlace(project);
+    if (place && (plan ?? branch)) keepCurrent(project.store, place);
 
     const { provider, model, ctx, remote } = modelOptions(this.flags, this.settings);
     // Commands start in `cwd`, which may be in a worktree, so the files that flags name are given in full.
     const files = { model: flags.model && model, mtp: flags.mtp && resolve(this.startDir, flags.mtp) };
     const shared = { ...flags, ...files };
     const servers = await hostServers();
-    const runner = processRunner(config.commands, { cwd, shared, mcpHost: servers.address });
+    const runner = processRunner(config.commands, { cwd, shared, session, mcpHost: servers.address });
     useTerms(slashTerms(runner.names));
     await runRepl({
       runner,
-      project: async () => ({ ...(await this.project()), asked: { plan: shared.plan, branch: shared.branch } }),
+      project: async () => ({ ...(await this.project()), asked: {} }),
       settings: (notice) => this.readSettings(notice),
       model: { name: remote?.url ?? (model ? `${provider}/${model}` : `${provider} model`), window: ctx },
       chooseModel: modelChooser(shared, { root, cwd }),

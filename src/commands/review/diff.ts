@@ -10,7 +10,14 @@ import {
   readCommitByCommit,
   readDiff,
 } from '../../engine/changes.ts';
-import { type Changeset, findPlace, namePaths, type Place, type Project } from '../../engine/project.ts';
+import {
+  type Changeset,
+  findPlace,
+  namePaths,
+  noticeOtherPlan,
+  type Place,
+  type Project,
+} from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { renderCommit, renderStat, showPatch, showPatches } from '../../ui/diff.ts';
 import { typed } from '../../ui/terms.ts';
@@ -66,6 +73,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
     if (conflicts.length > 0) this.user.notice(`In conflict: ${namePaths(conflicts)}. Run ${typed('resolve')}.`);
     const nothing = `Nothing ${range ? 'differs' : 'is pending'}${paths.length > 0 ? ` at ${namePaths(paths)}` : ''}.`;
     if (changes.size === 0 && !commits && (editor || process.stdout.isTTY)) this.print(safeLine(nothing));
+    if (changes.size === 0 && !range) noticeOtherPlan(project);
     if (flags['exit-code'] && changes.size > 0) process.exitCode = 1;
   }
 

@@ -1,5 +1,5 @@
 import { PlankCommand } from '../../cli/command.ts';
-import { jobOn, namePaths, readStatus, type Status, type StoredTurn } from '../../engine/project.ts';
+import { jobOn, namePaths, noticeOtherPlan, readStatus, type Status, type StoredTurn } from '../../engine/project.ts';
 import { describeCheck } from '../../render/check.ts';
 import { renderChanges, renderOutcome } from '../../ui/history.ts';
 import { typed } from '../../ui/terms.ts';
@@ -15,6 +15,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
     this.report(status, () =>
       tip ? this.describe(status, tip) : `No plan is current. Start one with ${typed('tell')}.`,
     );
+    noticeOtherPlan(project);
     if (status.gitWarning) this.user.notice(status.gitWarning);
     const { plan, branch } = status;
     if (plan && branch && jobOn(project, { plan, branch })) {

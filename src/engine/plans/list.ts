@@ -1,4 +1,4 @@
-import { listBranches, listPlans, readCurrent, readNotes } from '../../store/plans.ts';
+import { keepCurrent, listBranches, listPlans, readCurrent, readNotes } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
 import type { Store } from '../../store/store.ts';
 import { readHeader } from '../../store/turns.ts';
@@ -72,11 +72,14 @@ export async function createSessionPlan(project: Project, session: string, about
   return { ...place, asked: { plan: place.plan } };
 }
 
-/** The plan with this session id or this name, on the branch where it was left. */
+/** The plan with this session id or this name, on the branch where it was left. The session then stays on that branch. */
 export function findSessionPlan(project: Project, session: string): Place | undefined {
   const plans = listPlans(project.store);
   const plan = plans.includes(session) ? session : plans.find((name) => sessionOf(project.store, name) === session);
-  return plan === undefined ? undefined : findPlace({ ...project, asked: { plan } });
+  const place = plan === undefined ? undefined : findPlace({ ...project, asked: { plan } });
+  const current = readCurrent(project.store);
+  if (place && (current?.plan !== place.plan || current.branch !== place.branch)) keepCurrent(project.store, place);
+  return place;
 }
 
 /** A plan that no editor started goes by its name. */

@@ -9,6 +9,7 @@ import {
   listCheckpoints,
   listPlans,
   readCurrent,
+  readHead,
   readNotes,
 } from '../../store/plans.ts';
 import { branchRef, readRef } from '../../store/refs.ts';
@@ -25,6 +26,8 @@ export interface Invocation {
   asked: Partial<BranchName>;
   /** Whether moving through history may touch or undo what was applied. */
   snapshots: boolean;
+  /** The session whose current plan applies, if not that of this process. */
+  session?: string;
 }
 
 export interface Project extends Invocation {
@@ -42,7 +45,7 @@ export function findPlace(project: Project): Place | undefined {
   const { store, asked } = project;
   const current = readCurrent(store);
   const plan = asked.plan ?? current?.plan;
-  const usual = plan === current?.plan ? current?.branch : undefined;
+  const usual = plan === current?.plan ? current?.branch : leftOn(store, plan);
   const exists = (name: string, branch: string): boolean =>
     isValidName(name) && isValidName(branch) && readRef(store, branchRef(name, branch)) !== undefined;
   const wanted = asked.branch ?? usual;
@@ -51,15 +54,30 @@ export function findPlace(project: Project): Place | undefined {
   const branches = plan && isValidName(plan) ? [...listBranches(store, plan).keys()] : [];
   if (asked.plan !== undefined && branches.length === 0) throw unknownName('plan', asked.plan, listPlans(store));
   if (asked.branch !== undefined) throw unknownName('branch', asked.branch, branches);
-  if (!plan || branches.length === 0) return undefined;
+  // A session whose branch was deleted must not act on another that it has not shown.
+  if (!plan || branches.length === 0 || (store.session && asked.plan === undefined)) return undefined;
   const branch = [readNotes(store, plan).branch, 'main', ...branches].find((name) => name && exists(plan, name));
   return branch ? { ...project, plan, branch } : undefined;
+}
+
+/** The notes of the project's current plan do not have its branch. */
+function leftOn(store: Store, plan: string | undefined): string | undefined {
+  const head = store.session ? readHead(store) : undefined;
+  return head?.plan === plan ? head?.branch : undefined;
+}
+
+/** Tells a session's user if a script or a new terminal would act on another plan. */
+export function noticeOtherPlan({ store, asked, user }: Project): void {
+  const other = store.session && asked.plan === undefined ? readHead(store)?.plan : undefined;
+  if (other === undefined || other === readCurrent(store)?.plan) return;
+  user.notice([`The plan ${other} became current elsewhere.`, hint`To go there: ${operation('switch')} ${other}`]);
 }
 
 export function requirePlace(project: Project): Place {
   const place = findPlace(project);
   if (place) return place;
-  throw new PlankError('failed', 'This project has no current plan.', {
+  const where = project.store.session ? 'terminal' : 'project';
+  throw new PlankError('failed', `This ${where} has no current plan.`, {
     next: hint`Start one with ${operation('tell')}, or see ${operation('plans')}.`,
   });
 }

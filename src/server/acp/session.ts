@@ -23,7 +23,7 @@ import {
   readTip,
   type TurnFinished,
 } from '../../engine/project.ts';
-import { createSessionPlan, findSessionPlan } from '../../engine/sessions.ts';
+import { createSessionPlan, findSessionPlan, ownSession } from '../../engine/sessions.ts';
 import { errorOf, type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
 import { type Hint, orUndefined, PlankError, word } from '../../errors.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
@@ -207,7 +207,14 @@ export class Session {
   }
 
   #open(user: User): Promise<Project> {
-    return openProject({ root: this.root, cwd: this.#cwd, user, asked: {}, snapshots: this.#options.snapshots });
+    return openProject({
+      root: this.root,
+      cwd: this.#cwd,
+      user,
+      asked: {},
+      snapshots: this.#options.snapshots,
+      session: ownSession(this.id),
+    });
   }
 
   async #answer(blocks: readonly ContentBlock[], signal: AbortSignal): Promise<StopReason> {

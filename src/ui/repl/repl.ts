@@ -28,7 +28,9 @@ export async function runRepl(options: ReplOptions): Promise<void> {
   const { screen, paint, queue } = repl;
   // In a terminal that is lent, these keys are meant for the program that has it.
   const interrupt = (): void => void (screen.covered || cancel(repl));
-  process.on('SIGINT', interrupt).on('SIGQUIT', interrupt);
+  // While the REPL was suspended, the user may have moved its terminal to another plan.
+  const resume = (): void => void refresh(repl).then(screen.redraw);
+  process.on('SIGINT', interrupt).on('SIGQUIT', interrupt).on('SIGCONT', resume);
   const restoreUser = divertUser({ notice: repl.notice });
   try {
     const hint = paint('dim', 'Type a task, or /help. Nothing reaches your files until /apply.');
@@ -47,7 +49,7 @@ export async function runRepl(options: ReplOptions): Promise<void> {
     repl.aside?.interrupt();
     screen.close();
     restoreUser();
-    process.off('SIGINT', interrupt).off('SIGQUIT', interrupt);
+    process.off('SIGINT', interrupt).off('SIGQUIT', interrupt).off('SIGCONT', resume);
     await repl.remote?.close('Plank has quit.');
   }
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
+import type { Project } from '../../engine/project.ts';
 import { recordShellOutput } from '../../engine/shell.ts';
 import { errorCode, PlankError } from '../../errors.ts';
 import { safe } from '../text.ts';
@@ -20,7 +21,7 @@ export async function runShell({ screen, options, paint }: Repl, line: string): 
   const { cwd } = project;
   const { exitCode, output } = await screen.lend(async () =>
     records
-      ? runRecorded(command, cwd)
+      ? runRecorded(command, project)
       : { output: '', exitCode: await exitOf(spawn(userShell(), ['-c', command], { cwd, stdio: 'inherit' })) },
   );
   if (output) screen.note(output.split('\n').map((text) => ({ text })));
@@ -33,7 +34,7 @@ function userShell(): string {
 }
 
 /** `script` gives the command a terminal whose output can be read. Without that program, it gets pipes. */
-async function runRecorded(command: string, cwd: string): Promise<{ exitCode: number; output: string }> {
+async function runRecorded(command: string, { cwd, store }: Project): Promise<{ exitCode: number; output: string }> {
   const decoder = new StringDecoder();
   let [start, end, length] = ['', '', 0];
 
@@ -49,7 +50,7 @@ async function runRecorded(command: string, cwd: string): Promise<{ exitCode: nu
   }
 
   function run(program: string, args: string[]): Promise<number> {
-    const env = { ...process.env, SHELL: userShell() };
+    const env = { ...process.env, SHELL: userShell(), PLANK_SESSION: store.session };
     const child = spawn(program, args, { cwd, env, stdio: ['inherit', 'pipe', 'pipe'] });
     for (const stream of [child.stdout, child.stderr]) stream?.on('data', copy);
     return exitOf(child);

@@ -10,7 +10,7 @@ import { checkSandbox } from '../../../sandbox/health.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { DamageError } from '../../../store/objects.ts';
 import { Outline } from '../../../store/outline.ts';
-import { listBranches, listPlans, readCurrent } from '../../../store/plans.ts';
+import { listBranches, listPlans, readHead } from '../../../store/plans.ts';
 import { publish } from '../../../store/publish.ts';
 import { branchRef } from '../../../store/refs.ts';
 import { readStoreFile } from '../../../store/store.ts';
@@ -47,7 +47,7 @@ export async function checkStore(project: Project): Promise<Finding[]> {
   const plans = listPlans(store);
   if (plans.length === 0) return [{ name: 'store', ok: true, detail: 'no plans yet' }, ...movedProjects()];
   // Stock git does not see a repository whose HEAD is damaged.
-  if (!readCurrent(store)) await publish(store, { reason: 'doctor', refs: [], current: null });
+  if (!readHead(store)) await publish(store, { reason: 'doctor', refs: [], current: null, session: '' });
   const findings: Finding[] = [];
   for (const plan of plans) {
     for (const branch of listBranches(store, plan).keys()) {

@@ -34,6 +34,7 @@ export function startJob(
   const { root, cwd, asked, snapshots, user } = project;
   const child = spawn(process.execPath, [installedFile('dist/job.js')], {
     cwd,
+    env: { ...process.env, PLANK_SESSION: project.store.session },
     detached: true,
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });

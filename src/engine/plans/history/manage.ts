@@ -22,7 +22,7 @@ export function namedPlan(project: Project, plan: string | undefined): Place {
 
 /** Gives a plan another name. Its refs move in one step. */
 export function renamePlan(place: Place, name: string): Promise<void> {
-  const { store, plan, branch } = place;
+  const { store, plan } = place;
   return withLock(store.stateDir, 'creating a plan', () =>
     holdPlan(place, 'rename', async () => {
       requireNewName('plan', name, listPlans(store));
@@ -30,8 +30,7 @@ export function renamePlan(place: Place, name: string): Promise<void> {
       rmSync(to, { recursive: true, force: true });
       ifExists(() => cpSync(from, to, { recursive: true }));
       const refs = planRefs(place, name).map(([ref, to]) => ({ ref, to }));
-      const current = readCurrent(store)?.plan === plan ? { plan: name, branch } : undefined;
-      await removePlan(place, { reason: 'rename', refs, current });
+      await removePlan(place, { reason: 'rename', refs, removes: { plan, renamed: name } });
       ifPossible(() => moveScratch(place, name));
     }),
   );
@@ -56,7 +55,7 @@ export function deletePlan(place: Place): Promise<Map<string, string>> {
   return holdPlan(place, 'delete-plan', async () => {
     const branches = listBranches(store, plan);
     await confirmLoss(place, `the plan ${plan}`, [...branches.keys()]);
-    await removePlan(place, { reason: 'delete-plan', refs: [], leaves: plan });
+    await removePlan(place, { reason: 'delete-plan', refs: [], removes: { plan } });
     ifPossible(() => freePlanScratch(place));
     return branches;
   });

@@ -185,7 +185,13 @@ export async function describeMove(place: Place, written: Changeset, move: Omit<
 export async function publishMove(place: Place, move: Move, refs: RefMove[], written: Changeset): Promise<void> {
   const { store, plan } = place;
   const onto = move.aside ? undefined : { plan, branch: move.to.branch };
-  const publication: Publication = { reason: move.command, refs, onto, move: { plan, ...move } };
+  const publication: Publication = {
+    reason: move.command,
+    refs,
+    onto,
+    session: store.session,
+    move: { plan, ...move },
+  };
   const [first] = refs;
   if (!first || first.from === first.to) return writeProject(place, written, { ...publication, refs: refs.slice(1) });
   const branch = first.ref.slice(branchRef(plan, '').length);

@@ -22,7 +22,7 @@ export async function openProject(invocation: Invocation): Promise<Project> {
 }
 
 async function openAndSettle(invocation: Invocation): Promise<Project> {
-  const store = openStore(invocation.root);
+  const store = openStore(invocation.root, invocation.session);
   const project = { ...invocation, store };
   await finishTransaction(store);
   if (APPLY_JOURNAL.exists(store)) await (await import('../apply/write.ts')).settleWrites(project);
