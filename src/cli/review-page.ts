@@ -20,7 +20,7 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
 
   async run(): Promise<void> {
     const [range, ...others] = this.words;
-    if (others.length > 0 || (range !== undefined && !isRange(range))) {
+    if (others.length > 0 || (range !== undefined && !isRange(range, this.cwd))) {
       throw new PlankError('usage', '--ui takes no paths.', { next: 'The page has a filter for them.' });
     }
     const place = await this.place();

@@ -123,6 +123,10 @@ export interface TurnRecord {
   onApply?: string;
   /** The apply, reject or edit that this turn takes back. */
   undoes?: string;
+  /** On a merge from another plan, the turn that was merged. It is no parent, so a push does not carry that plan along. */
+  merged?: string;
+  /** On an apply that `land` made: what it shares with the others of that landing, and its place in their order. */
+  landing?: { id: string; at: number };
   /** In a turn that holds one tool call and no messages, the changed paths that the call did not name. */
   unnamed?: string[];
 }

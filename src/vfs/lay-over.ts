@@ -11,12 +11,18 @@ import {
   type StoredConflict,
   sameEntry,
   storeVersion,
+  type Version,
 } from './changeset.ts';
 import type { Labels } from './merge.ts';
 import { Workspace } from './workspace.ts';
 
 /** A change, with the conflict that it is in. */
 type Incoming = StoredConflict & { change: Change };
+
+/** How changes are laid over a workspace: the names of the two sides, and what to try where their lines conflict. */
+export interface Laying extends Labels {
+  settle?(path: string, versions: { base?: Entry; ours: Entry; theirs: Entry }): Promise<Version | undefined>;
+}
 
 /** The project as it is now, seen through what a turn left pending. */
 export async function openWorkspace(root: string, blobs: Blobs, pending: Pending): Promise<Workspace> {
@@ -26,25 +32,51 @@ export async function openWorkspace(root: string, blobs: Blobs, pending: Pending
   return workspace;
 }
 
-/** Merges changes three ways onto what the workspace shows. Gives the paths that conflicted; the workspace keeps them too. */
+/**
+ * Merges changes three ways onto what the workspace shows. Where they rename a file that has been edited here, the edit goes
+ * with it. Gives the paths that conflicted; the workspace keeps them too.
+ */
 export async function layOver(
   workspace: Workspace,
   { changes, conflicts = [] }: Pick<Pending, 'changes'> & Partial<Pending>,
-  labels: Labels = AGAINST_PROJECT,
+  labels: Laying = AGAINST_PROJECT,
 ): Promise<string[]> {
   const incoming = new Map(conflicts.map((conflict) => [conflict.path, conflict]));
   const conflicted: string[] = [];
   // A deletion may be what makes room for another path.
   const deletionsFirst = [...changes].sort(([, a], [, b]) => Number(Boolean(a.file)) - Number(Boolean(b.file)));
-  for (const [path, change] of deletionsFirst) {
+  let moves: Map<string, string> | undefined;
+  /** The base of each file that was renamed with its edits. */
+  const carried = new Map<string, Entry | undefined>();
+  for (const [path, made] of deletionsFirst) {
+    const change = carried.has(path) ? { ...made, base: carried.get(path) } : made;
     const { marked = false, sides } = incoming.get(path) ?? {};
-    if (!(await layChange(workspace, path, { change, marked, sides }, labels))) conflicted.push(path);
+    const [known, mayBeRenamed] = [
+      workspace.changes.get(path),
+      !change.file && !marked && !workspace.isConflicted(path),
+    ];
+    if (await layChange(workspace, path, { change, marked, sides }, labels)) continue;
+    if (mayBeRenamed) moves ??= await (await import('./renames.ts')).findMoves(changes, workspace.blobs);
+    const to = mayBeRenamed ? moves?.get(path) : undefined;
+    if (to !== undefined && carry(workspace, path, to, known)) carried.set(to, change.base);
+    else conflicted.push(path);
   }
   return conflicted.sort();
 }
 
+/** Takes back a deletion that conflicted, and renames the file as it was `known` before, if there is room for that. */
+function carry(workspace: Workspace, from: string, to: string, known: Change | undefined): boolean {
+  const base = known ? known.base : workspace.conflictAt(from)?.sides?.[0]?.file;
+  const file = known ? known.file : base;
+  if (!file || workspace.kind(to) || workspace.obstacle(to)) return false;
+  workspace.drop(from);
+  workspace.set(from, { base });
+  workspace.set(to, { base: workspace.changes.get(to)?.base, file });
+  return true;
+}
+
 /** Whether the change fitted. If it does not, and nothing else is pending at its path, it is stored as it came. */
-async function layChange(workspace: Workspace, path: string, incoming: Incoming, labels: Labels): Promise<boolean> {
+async function layChange(workspace: Workspace, path: string, incoming: Incoming, labels: Laying): Promise<boolean> {
   const { blobs } = workspace;
   const { change, marked } = incoming;
   const [known, earlier] = [workspace.changes.get(path), workspace.conflictAt(path)];
@@ -69,7 +101,12 @@ async function layChange(workspace: Workspace, path: string, incoming: Incoming,
   }
   const own = incoming.sides ?? (marked ? (await readConflict(blobs, change))?.sides : undefined);
   const all = [...(earlier?.sides ?? [shown]), ...sidesOf(incoming, own, labels.theirs)];
-  const { version, conflicted, sides } = await mergeStored(blobs, all);
+  const { sides, ...byLines } = await mergeStored(blobs, all);
+  const settled =
+    byLines.conflicted && !marked && !earlier && ours && change.file
+      ? await labels.settle?.(path, { base: change.base, ours, theirs: change.file })
+      : undefined;
+  const { version, conflicted } = settled ? { version: settled, conflicted: false } : byLines;
   const file = await storeVersion(blobs, version);
   workspace.set(path, { base, file });
   if (!conflicted) {

@@ -1,4 +1,4 @@
-import type { Blobs, Changeset, Entry } from './changeset.ts';
+import { type Blobs, blobId, type Changeset, type Entry } from './changeset.ts';
 import { decodeFile } from './file-text.ts';
 import { splitLines } from './lines.ts';
 
@@ -33,6 +33,13 @@ export async function findRenames(changes: Changeset, blobs: Blobs): Promise<Map
     match(from, to);
   }
   return renames;
+}
+
+/** The renames that a merge follows: new paths by their old ones. As in git, one empty file is not taken for another. */
+export async function findMoves(changes: Changeset, blobs: Blobs): Promise<Map<string, string>> {
+  const empty = blobId(Buffer.alloc(0));
+  const withContent = new Map([...changes].filter(([, { base, file }]) => (base ?? file)?.oid !== empty));
+  return new Map([...(await findRenames(withContent, blobs))].map(([to, from]) => [from, to]));
 }
 
 /** How much of the larger text's characters lie in lines that both have. */

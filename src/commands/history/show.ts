@@ -1,7 +1,7 @@
 import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { describeChanges, diffStats } from '../../engine/changes.ts';
 import { inspectTurn } from '../../engine/history.ts';
-import { findTurn, tipId } from '../../engine/project.ts';
+import { findTurnAnywhere, tipId } from '../../engine/project.ts';
 import { renderTurnHeading } from '../../ui/conversation.ts';
 import { renderStat, showPatch } from '../../ui/diff.ts';
 import { safe } from '../../ui/text.ts';
@@ -16,12 +16,11 @@ export default class Show extends PlankCommand<typeof Show> {
 
   async run(): Promise<void> {
     const { paint, flags, args } = this;
-    const place = await this.place();
+    const here = await this.place();
+    const { place, id } =
+      args.turn === undefined ? { place: here, id: tipId(here) } : await findTurnAnywhere(here, args.turn);
     const { store } = place;
-    const { turn, prompt, work } = await inspectTurn(
-      place,
-      args.turn === undefined ? tipId(place) : await findTurn(place, args.turn),
-    );
+    const { turn, prompt, work } = await inspectTurn(place, id);
     const { kind, status, summary, time, model, usage, check, answer = '' } = turn.record;
     if (flags.json) {
       const changes = await describeChanges(work, store.blobs, !flags.stat);

@@ -28,7 +28,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
   static override traits = { everyday: true, runsBeside: true, printsPatch: true, inEditor: [] };
   static override description =
     'On a terminal the patch is highlighted and paged; piped, it is one that git apply takes. A first argument A..B ' +
-    'compares the workspaces of two branches, checkpoints or turns; an end that is left out is the current turn. ' +
+    'compares the workspaces of two branches (plan/branch for another plan), checkpoints or turns; an end that is left out is the current turn. ' +
     'The model and sandbox flags are for the turns that answer comments from --ui.';
   static override usage = 'diff [A..B] [PATHS...]';
   static override examples = ['plank diff', 'plank diff --stat src', 'plank diff main..retry-1', 'plank diff --ui'];
@@ -51,7 +51,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
     const unused = Object.keys(pageFlags).find((name) => name in flags && !editor);
     if (unused) throw new PlankError('usage', `--${unused} needs --ui.`);
 
-    const range = words[0] !== undefined && isRange(words[0]) ? words[0] : undefined;
+    const range = words[0] !== undefined && isRange(words[0], this.cwd) ? words[0] : undefined;
     const paths = words.slice(range ? 1 : 0);
 
     const project = await this.project();

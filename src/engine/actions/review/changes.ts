@@ -1,10 +1,13 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
+import { isValidName } from '../../../store/plans.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
 import type { CommitsStatus } from '../../plans/commits.ts';
-import { compareTurns } from '../../plans/history/compare.ts';
-import { findTurn } from '../../plans/history/names.ts';
+import { compareAcrossPlans, compareTurns } from '../../plans/history/compare.ts';
+import { findTurnAnywhere } from '../../plans/history/names.ts';
 import { findPlace, type Place, type Project, readTip, requirePlace, tipId } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
 import { runningTurn } from '../../plans/recovery/recover.ts';
@@ -15,11 +18,17 @@ import type { CommitDiff } from './commit-diffs.ts';
 export interface Comparison {
   from: string;
   to: string;
+  /** Set if they are of two plans. */
+  isAcrossPlans?: boolean;
 }
 
-/** Whether a word is `a..b`. No name of a turn holds a slash, so `../file` and `./a..b` are paths. */
-export function isRange(word: string): boolean {
-  return word !== '..' && word.includes('..') && !word.includes('/');
+/** Whether a word is `a..b`. With a slash, it must be like `plan/a..plan/b` and name no file, so `./a..b` is a path. */
+export function isRange(word: string, cwd: string): boolean {
+  if (!word.includes('/')) return word !== '..' && word.includes('..');
+  const ends = word.split(/\.{2,}/);
+  const isName = (end: string): boolean =>
+    end === '' || (end.split('/').length <= 2 && end.split('/').every(isValidName));
+  return ends.length === 2 && ends.every(isName) && !existsSync(resolve(cwd, word));
 }
 
 /** The turns that `a..b` names. An end that is left out is the branch's tip. */
@@ -28,8 +37,10 @@ export async function findComparison(place: Place, range: string): Promise<Compa
     throw new PlankError('usage', `${range} has three dots.`, { next: `Write ${range.replace(/\.{3,}/, '..')}.` });
   }
   const dots = range.indexOf('..');
-  const find = async (name: string): Promise<string> => (name ? findTurn(place, name) : tipId(place));
-  return { from: await find(range.slice(0, dots)), to: await find(range.slice(dots + 2)) };
+  const find = async (name: string): ReturnType<typeof findTurnAnywhere> =>
+    name ? findTurnAnywhere(place, name) : { place, id: tipId(place) };
+  const [from, to] = [await find(range.slice(0, dots)), await find(range.slice(dots + 2))];
+  return { from: from.id, to: to.id, ...(from.place.plan !== to.place.plan && { isAcrossPlans: true }) };
 }
 
 /** What differs between two turns' workspaces, or with no comparison, between the project as it is now and the plan. */
@@ -41,7 +52,8 @@ export async function changesToShow(
   const { store } = place;
   if (comparison) {
     const [from, to] = await Promise.all([readTurn(store, comparison.from), readTurn(store, comparison.to)]);
-    return { changes: await compareTurns(store, from, to), conflicts: [] };
+    const changes = comparison.isAcrossPlans ? compareAcrossPlans(place, from, to) : compareTurns(store, from, to);
+    return { changes: await changes, conflicts: [] };
   }
   const { changes, resolvable, unreadable } = (await openDraft(place, running)).workspace;
   for (const why of unreadable.values()) place.user.notice(why);
@@ -54,7 +66,8 @@ export async function readDiff(
   range?: string,
   paths: readonly string[] = [],
 ): ReturnType<typeof changesToShow> {
-  if (range !== undefined && !isRange(range)) throw new PlankError('usage', `${range} is not a range such as a..b.`);
+  if (range !== undefined && !isRange(range, project.cwd))
+    throw new PlankError('usage', `${range} is not a range such as a..b.`);
   const place = range ? requirePlace(project) : findPlace(project);
   if (!place) return { changes: changesAt(project, new Map(), paths, { strict: false }), conflicts: [] };
   const running = range ? undefined : await runningTurn(place);

@@ -1,4 +1,3 @@
-import { PlankError } from '../../../errors.ts';
 import { type FileDiff, fileDiff } from '../../../render/file-diff.ts';
 import type { ShownChange } from '../../../render/renames.ts';
 import type { StoredTurn } from '../../../store/format.ts';
@@ -71,11 +70,12 @@ async function sincePending({ store }: Place, tip: string, earlier?: Promise<Sid
   return { before: [], after: turns.reverse() };
 }
 
-async function sinceFork({ store, plan }: Place, { from, to }: Comparison): Promise<Sides> {
+async function sinceFork(place: Place, { from, to }: Comparison): Promise<Sides> {
+  const { store, plan } = place;
   const outline = new Outline(store, plan);
   const shared = await outline.reach([from]);
   const fork = (await outline.path(to)).find(({ id }) => shared.has(id))?.id;
-  if (!fork) throw new PlankError('usage', 'Those turns are not in one plan.');
+  if (!fork) return { before: (await sincePending(place, from)).after, after: (await sincePending(place, to)).after };
   const since = async (tip: string): Promise<StoredTurn[]> => {
     const turns = [await readTurn(store, fork)];
     for (const { id } of (await outline.path(tip, (id) => id === fork)).reverse())

@@ -13,6 +13,7 @@ import { diffStats, type FileStat } from '../../../vfs/patch.ts';
 import { findRenames } from '../../../vfs/renames.ts';
 import { isCheckOutdated } from '../../plans/checked.ts';
 import { type CommitsStatus, readCommitsStatus } from '../../plans/commits.ts';
+import { otherBranches } from '../../plans/history/names.ts';
 import { planTree, type TreeRow } from '../../plans/history/tree.ts';
 import type { Place } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
@@ -41,6 +42,8 @@ export interface Overview extends Pick<StoredReview, 'revision' | 'viewed'> {
   conflicts: string[];
   commits?: CommitsStatus;
   turns: TreeRow[];
+  /** What else there is to compare with, as `plan/branch`. */
+  otherBranches?: string[];
   /** The ids of the turns that have an Undo. */
   verdicts: string[];
   comments: PlacedComment[];
@@ -107,6 +110,7 @@ export async function reviewOverview(place: Place, { ends, drafts, earlier }: Ov
     })),
     commits: comparison ? undefined : await readCommitsStatus(workspace),
     turns: await planTree(place),
+    otherBranches: comparison && otherBranches(place),
     verdicts: undoableVerdicts(log).map(({ id }) => id),
     comments: await placeComments(place, workspace, renames, drafts),
     check: await checkStatus(place, draft, log),

@@ -1,5 +1,6 @@
 import { type Entry, type Pending, sameEntry } from '../../../vfs/changeset.ts';
-import { between, layOver } from '../../../vfs/lay-over.ts';
+import { between } from '../../../vfs/lay-over.ts';
+import { mergeInto } from '../../../vfs/merge-into.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { namePaths } from '../../plans/record.ts';
 
@@ -14,7 +15,8 @@ export async function mergeBack(
 ): Promise<string[]> {
   const changes = await between(ours.blobs, start.changes, theirs.changes);
   const earlier = new Map(ours.changes);
-  const conflicted = await layOver(ours, { changes }, { ours: 'plan', theirs: 'subagent' });
+  const own = await between(ours.blobs, start.changes, earlier);
+  const conflicted = await mergeInto(ours, { changes }, { ours: 'plan', theirs: 'subagent', own });
   const notes =
     conflicted.length > 0 ? [`They conflict with others in ${namePaths(conflicted, 20)}: settle that.`] : [];
   if (ours.commits === start.commits) ours.commits = theirs.commits;

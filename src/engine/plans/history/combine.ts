@@ -3,14 +3,18 @@ import type { StoredTurn } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
 import { publish } from '../../../store/publish.ts';
 import { readHeader, readTurn } from '../../../store/turns.ts';
-import type { Changeset } from '../../../vfs/changeset.ts';
-import { between, layOver } from '../../../vfs/lay-over.ts';
+import { type Changeset, filterChanges, type Pending } from '../../../vfs/changeset.ts';
+import { between } from '../../../vfs/lay-over.ts';
+import { mergeInto } from '../../../vfs/merge-into.ts';
+import type { Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
-import { type Place, tipId } from '../place.ts';
+import { followProject } from '../follow.ts';
+import { type Place, readTip, tipId } from '../place.ts';
 import { advance, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
+import { findRenamed } from '../renamed.ts';
 import { changesAt } from '../status.ts';
 import { compareTurns, workOf } from './compare.ts';
-import { findTurn, shortId } from './names.ts';
+import { findTurnAnywhere, readLog, shortId } from './names.ts';
 
 export interface Combined {
   /** Absent if the branch had it all already. */
@@ -27,14 +31,18 @@ interface Incoming {
   label: string;
   summary: string;
   changes: Changeset;
-  /** The turn that those changes start from. */
-  start: StoredTurn;
+  conflicts?: Pending['conflicts'];
+  /** The turn that those changes start from, unless they start from the project. */
+  start?: StoredTurn;
+  /** What this branch has changed since then, if that is not all that it has pending. */
+  own?: Changeset;
+  isOfOtherPlan?: boolean;
 }
 
 /** Brings what one turn changed onto the branch: all of it, or what lies at `paths`. */
 export function pickTurn(target: Place, name: string, paths: readonly string[] = []): Promise<Combined> {
   return holdBranch(target, 'pick', async (place) => {
-    const source = await readTurn(place.store, await findTurn(place, name));
+    const source = await readTurn(place.store, (await findTurnAnywhere(place, name)).id);
     const label = shortId(source.id);
     const work = await workOf(place.store, source);
     const missed = paths.find((path) => changesAt(place, work, [path], { strict: false }).size === 0);
@@ -53,7 +61,11 @@ export function pickTurn(target: Place, name: string, paths: readonly string[] =
 export function mergeBranch(target: Place, name: string): Promise<Combined> {
   return holdBranch(target, 'merge', async (place) => {
     const { store } = place;
-    const source = await readTurn(store, await findTurn(place, name));
+    const found = await findTurnAnywhere(place, name);
+    const source = await readTurn(store, found.id);
+    const merge = { kind: 'merge', source, label: name, summary: `Merge ${name}` } as const;
+    if (found.place.plan !== place.plan)
+      return bringIn(place, { ...merge, ...(await ofOtherPlan(place, found.place, source)) });
     const base = await readTurn(store, await mergeBase(place, source.id));
     const changes = new Map(await compareTurns(store, base, source));
     // A conflict comes along even if its last side, which is the pending file, is what the branch has already.
@@ -61,11 +73,39 @@ export function mergeBranch(target: Place, name: string): Promise<Combined> {
       const file = sides?.at(-1)?.file;
       if (sides && !changes.has(path)) changes.set(path, { base: file, file });
     }
-    return bringIn(place, { kind: 'merge', source, start: base, label: name, summary: `Merge ${name}`, changes });
+    return bringIn(place, {
+      ...merge,
+      start: base,
+      changes,
+      own: await compareTurns(store, base, await readTip(place)),
+    });
   });
 }
 
-async function bringIn(place: Place, { kind, source, start, label, summary, changes }: Incoming): Promise<Combined> {
+/** What another plan has pending on the project as it is now, beyond what one of the two last merged from the other. */
+async function ofOtherPlan(
+  place: Place,
+  other: Place,
+  source: StoredTurn,
+): Promise<Pick<Incoming, 'changes' | 'conflicts' | 'start' | 'own' | 'isOfOtherPlan'>> {
+  const { store } = place;
+  const { workspace } = await followProject(place, source);
+  const whole = { changes: workspace.pendingHere(), conflicts: workspace.pending().conflicts, isOfOtherPlan: true };
+  const logs = [await readLog(place), await new Outline(store, other.plan).path(source.id)].flat();
+  const shared: string[] = [];
+  for (const { id } of logs.filter(({ kind }) => kind === 'merge').sort((a, b) => b.time.localeCompare(a.time))) {
+    const { merged } = (await readHeader(store, id)).record;
+    if (merged && logs.some((line) => line.id === merged)) shared.push(merged);
+  }
+  const start = shared[0] === undefined ? undefined : await readTurn(store, shared[0]);
+  const base = start && (await followProject(place, start)).workspace;
+  if (!base || base.conflicts.length > 0) return whole;
+  const own = await between(store.blobs, base.changes, (await openDraft(place)).workspace.changes);
+  return { ...whole, start, own, changes: await between(store.blobs, base.changes, whole.changes) };
+}
+
+async function bringIn(place: Place, incoming: Incoming): Promise<Combined> {
+  const { kind, source, start, label, summary, changes, own, isOfOtherPlan } = incoming;
   const { tip, workspace, state } = await openDraft(place);
   requireInside(place.root, changes);
   const unsettled = workspace.conflicts.filter((path) => changes.has(path));
@@ -75,11 +115,16 @@ async function bringIn(place: Place, { kind, source, start, label, summary, chan
     });
   }
   const before = new Map(workspace.changes);
-  await layOver(workspace, { changes, conflicts: source.conflicts }, { ours: place.branch, theirs: label });
-  const conflicts = workspace.conflicts.filter((path) => changes.has(path));
+  const earlier = new Set(workspace.conflicts);
+  await mergeInto(
+    workspace,
+    { changes, conflicts: incoming.conflicts ?? source.conflicts },
+    { ours: place.branch, theirs: label, own, renamed: await renamedInProject(workspace, { ...source, changes }) },
+  );
+  const conflicts = workspace.conflicts.filter((path) => !earlier.has(path));
   const brought = await between(place.store.blobs, before, workspace.changes);
-  const hasCommits = source.commits !== undefined && source.commits.tip !== start.commits?.tip;
-  const takesCommits = hasCommits && kind === 'merge' && workspace.commits?.tip === start.commits?.tip;
+  const hasCommits = source.commits !== undefined && source.commits.tip !== start?.commits?.tip;
+  const takesCommits = hasCommits && kind === 'merge' && workspace.commits?.tip === start?.commits?.tip;
   if (takesCommits) workspace.commits = source.commits;
   else if (hasCommits && source.commits?.tip !== workspace.commits?.tip)
     place.user.notice(`The git commits of ${label} are not brought along, only its files.`);
@@ -90,13 +135,26 @@ async function bringIn(place: Place, { kind, source, start, label, summary, chan
   for (const path of brought.keys()) delete state.seen[path];
   const turn = await saveTurn(place, {
     parent: tip.id,
-    keeps: kind === 'merge' ? source.id : undefined,
-    record: await newRecord(place, kind, tip, { summary, messages: [{ role: 'user', kind: 'notice', content }] }),
+    keeps: kind === 'merge' && !isOfOtherPlan ? source.id : undefined,
+    record: await newRecord(place, kind, tip, {
+      summary,
+      messages: [{ role: 'user', kind: 'notice', content }],
+      merged: isOfOtherPlan ? source.id : undefined,
+    }),
     state,
     ...workspace.pending(),
   });
   await publish(place.store, advance(place, turn));
   return { turn, changes: brought, conflicts };
+}
+
+/** Where the files that a turn edits have gone in the project since: new paths by their old ones. */
+async function renamedInProject(workspace: Workspace, turn: StoredTurn): Promise<Map<string, string>> {
+  const isMissing = (path: string): boolean =>
+    turn.changes.get(path)?.base !== undefined && !workspace.changes.has(path) && !workspace.kind(path);
+  const missing = filterChanges(turn.changes, isMissing);
+  const renamed = missing.size > 0 ? await findRenamed(workspace, turn, missing) : [];
+  return new Map([...renamed].map(([to, from]) => [from, to]));
 }
 
 /** The latest turn that both the branch and `other` hold, counting what each has merged. */

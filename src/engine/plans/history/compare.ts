@@ -2,8 +2,9 @@ import { applyAt, type StoredTurn } from '../../../store/format.ts';
 import type { Store } from '../../../store/store.ts';
 import { readHeader, readTurn } from '../../../store/turns.ts';
 import { type Changeset, invert } from '../../../vfs/changeset.ts';
-import { compose } from '../../../vfs/lay-over.ts';
-import type { Place } from '../place.ts';
+import { between, compose } from '../../../vfs/lay-over.ts';
+import { followProject } from '../follow.ts';
+import type { Place, Project } from '../place.ts';
 import { askedOf } from '../record.ts';
 
 /** An apply that is taken back or put back on the way from one turn to another. */
@@ -48,6 +49,12 @@ export async function crossings(store: Store, from: string | undefined, to: stri
 export async function compareTurns(store: Store, from: StoredTurn, to: StoredTurn): Promise<Changeset> {
   const applies = await crossings(store, applyAt(from), applyAt(to));
   return compose(store.blobs, [invert(from.changes), ...applies.map(({ changes }) => changes), to.changes]);
+}
+
+/** Two plans share no history, and the project holds the applies of both. So each is laid over it as it is now. */
+export async function compareAcrossPlans(project: Project, from: StoredTurn, to: StoredTurn): Promise<Changeset> {
+  const [before, after] = [await followProject(project, from), await followProject(project, to)];
+  return between(project.store.blobs, before.workspace.changes, after.workspace.changes);
 }
 
 /** What a turn itself changed in the workspace. */

@@ -1,8 +1,8 @@
-import { hint, operation, PlankError } from '../../../errors.ts';
+import { either, hint, operation, PlankError } from '../../../errors.ts';
 import { agentOf, isPrompt } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
-import { listBranches, listCheckpoints, listPlans } from '../../../store/plans.ts';
-import { allTips, findPlace, type Place, type Project, tipId } from '../place.ts';
+import { listBranches, listCheckpoints, listPlans, readNotes } from '../../../store/plans.ts';
+import { allTips, findPlace, type Place, type Project, requirePlace, tipId } from '../place.ts';
 
 export function shortId(id: string): string {
   return id.slice(0, 8);
@@ -38,10 +38,33 @@ export async function nthPrompt(place: Place, n: number): Promise<TurnLine & { p
   );
 }
 
-/** The id of the turn that a user names: by a branch, a checkpoint, a prompt's number or the start of its id. */
-export async function findTurn(place: Place, name: string): Promise<string> {
+/** The turn that a user names, and its plan: the present one, unless the name is `plan/name` or only a plan's. */
+export async function findTurnAnywhere(place: Place, name: string): Promise<{ place: Place; id: string }> {
   const { store, plan } = place;
-  const named = listBranches(store, plan).get(name) ?? listCheckpoints(store, plan).get(name);
+  const isPlan = name !== plan && !isCount(name) && !namedTurn(place, name) && listPlans(store).includes(name);
+  const [, other = isPlan ? name : undefined, rest] = /^([^/]+)\/(.*)$/s.exec(name) ?? [];
+  if (other === undefined) return { place, id: await findInPlan(place, name) };
+  const there = other === plan ? place : requirePlace({ ...place, asked: { plan: other } });
+  return { place: there, id: rest ? await findInPlan(there, rest) : tipId(there) };
+}
+
+/** The id of a turn of this plan, for a command that moves through its history. */
+export async function findTurn(place: Place, name: string): Promise<string> {
+  const found = await findTurnAnywhere(place, name);
+  if (found.place.plan === place.plan) return found.id;
+  throw new PlankError('usage', `${name} is in another plan than ${place.plan}.`, {
+    next: either(hint`Bring its changes here with ${operation('merge')}`, hint`go there with ${operation('switch')}`),
+  });
+}
+
+function namedTurn({ store, plan }: Place, name: string): string | undefined {
+  return listBranches(store, plan).get(name) ?? listCheckpoints(store, plan).get(name);
+}
+
+/** A name is a branch, a checkpoint, a prompt's number or the start of an id. */
+async function findInPlan(place: Place, name: string): Promise<string> {
+  const { store, plan } = place;
+  const named = namedTurn(place, name);
   if (named) return named;
   if (isCount(name)) return (await nthPrompt(place, Number(name))).id;
   const known = /^[0-9a-f]{4,40}$/i.test(name) ? await new Outline(store, plan).reach(allTips(place)) : new Map();
@@ -49,8 +72,14 @@ export async function findTurn(place: Place, name: string): Promise<string> {
   if (match && others.length === 0) return match;
   if (match) throw new PlankError('usage', `Several turns start with ${name}.`, { next: 'Give more of the id.' });
   throw new PlankError('usage', `${name} names no turn of ${plan}.`, {
-    next: 'Give a branch, a checkpoint, the number of a prompt, or at least four characters of an id from the log.',
+    next: 'Give a branch, plan/branch, a checkpoint, the number of a prompt, or at least four characters of an id from the log.',
   });
+}
+
+/** The branches of the other plans that are not archived, as `plan/branch`. */
+export function otherBranches({ store, plan }: Place): string[] {
+  const others = listPlans(store).filter((name) => name !== plan && !readNotes(store, name).archived);
+  return others.flatMap((name) => [...listBranches(store, name).keys()].map((branch) => `${name}/${branch}`));
 }
 
 /** The names that an argument can be completed to, each with a description. */
@@ -65,5 +94,6 @@ export async function namesOf(project: Project, kind: string): Promise<[string, 
     ...(await readLog(place)).flatMap(({ id, summary }) => described([shortId(id)], summary)),
     ...checkpoints,
     ...branches,
+    ...described(otherBranches(place), 'branch'),
   ];
 }

@@ -89,6 +89,8 @@ const turnSchema = object({
     innerHeads: optional(record(text, string().check(z.regex(/^[0-9a-f]*$/)))),
     onApply: optional(id),
     undoes: optional(id),
+    merged: optional(id),
+    landing: optional(object({ id: text, at: count })),
     unnamed: optional(array(path)),
   }),
   state: object({

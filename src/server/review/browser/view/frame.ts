@@ -84,11 +84,12 @@ function barView(data: PageData | undefined, cards: readonly Card[]): TemplateRe
 }
 
 /** One list of what to compare: every branch, and the chosen turn if it is named in another way. */
-function endView(end: 'from' | 'to', { turns, comparison }: PageData): TemplateResult {
+function endView(end: 'from' | 'to', { turns, comparison, otherBranches = [] }: PageData): TemplateResult {
   const chosen = endsIn(state.hash)?.[end] ?? '';
-  const options = new Map(turns.flatMap(({ branches }) => branches).map((name) => [name, name]));
+  const options = new Map([...turns.flatMap(({ branches }) => branches), ...otherBranches].map((name) => [name, name]));
   const summary = turns.find(({ id }) => id === comparison?.[end])?.summary ?? '';
-  if (!options.has(chosen)) options.set(chosen, `${chosen.slice(0, 8)} ${spelledOut(summary)}`);
+  if (!options.has(chosen))
+    options.set(chosen, `${chosen.replace(/^([0-9a-f]{8})[0-9a-f]+$/, '$1')} ${spelledOut(summary)}`);
   return html`<select id=${end} aria-label="Compare ${end}" @change=${(event: Event) => compare({ [end]: (event.target as HTMLSelectElement).value })}>
     ${repeat(
       options,
