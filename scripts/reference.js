@@ -1,5 +1,6 @@
-// Writes docs/commands.md from oclif's manifest. With --print, it goes to standard output instead.
+// Writes docs/commands.md from oclif's manifest and the settings' declarations. With --print, it goes to standard output instead.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { SETTING_SECTIONS } from './reference-settings.js';
 
 const manifest = JSON.parse(readFileSync(new URL('../oclif.manifest.json', import.meta.url), 'utf8'));
 const commands = Object.values(manifest.commands)
@@ -47,7 +48,8 @@ function section({ name, summary, description, args, flags, examples = [], alias
 const page = [
   '# Commands',
   '`npm run reference` writes this page from the commands themselves. `plank help <command>` shows the same, and ' +
-    `\`plank autocomplete\` sets up shell completion. Every command takes the ${link('global flags')}.`,
+    `\`plank autocomplete\` sets up shell completion. Every command takes the ${link('global flags')}. ` +
+    `The ${link('settings')} and ${link('plan keys')} are at the end.`,
   table(
     ['Command', 'What it does'],
     commands.map(({ name, summary }) => [link(name), prose(summary)]),
@@ -58,6 +60,7 @@ const page = [
   ]),
   '## Each command',
   ...commands.flatMap(section),
+  ...SETTING_SECTIONS.flatMap(({ title, text, head, rows }) => [`## ${title}`, text, table(head, rows)]),
 ];
 const text = `${page.filter(Boolean).join('\n\n')}\n`;
 if (process.argv.includes('--print')) process.stdout.write(text);

@@ -1,21 +1,26 @@
-/** What Plank knows of an agent that is not its own. `agents.json` has the same keys, and docs/agents.md explains them. */
+/** What Plank knows of an agent that is not its own. `agents.json` has the same keys, and the reference shows these comments. */
 export interface OutsideAgent {
+  /** Its name on the `PATH`, or its path. The default is the agent's name. */
   program: string;
-  /** The arguments that make it do one task unattended. `{prompt}` is the task, which otherwise is its standard input. */
+  /** The arguments that make it do one task unattended. `{prompt}` is the task, of up to 100 kB. Without it, the task is standard input. */
   promptArgs?: string[];
+  /** The flag that chooses a model. The default is `--model`. */
   modelFlag: string;
+  /** The hosts that it may reach, written as for `--allow-host`. */
   hosts: string[];
-  /** The user's variables that it gets although they look like secrets. */
+  /** Variables that it gets although they look like secrets. */
   passEnv: string[];
   /** Variables that may hold the address of its provider. */
   addressEnv: string[];
+  /** An object of variables to set for it. */
   setEnv: Record<string, string>;
-  /** Its own files and folders. Each starts with `~/`, or with `${VARIABLE:-~/default}`, as do those of the next two. */
+  /** Its own files and folders, which other commands cannot see. Each starts with `~/`, `/` or `${VARIABLE:-~/default}`. */
   paths: string[];
+  /** The JSON files whose renewed tokens are copied back to the real home. */
   logins: string[];
-  /** The files in which the user may have named a provider's address, or the variable with its key. */
+  /** The files that may name a provider's address (`base_url`, `api_base`) or a key's variable (`env_key`, `apiKey`). */
   settings: string[];
-  /** What it leaves in a project that is no part of the work, in gitignore's syntax. */
+  /** Files that it leaves in a project and that should not become pending, in gitignore's syntax. */
   ignore: string[];
   /** The files of a project that can make it run code, in gitignore's syntax. */
   projectSettings: string[];

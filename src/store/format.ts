@@ -2,7 +2,7 @@ import type { PlanConfig } from '../config/plan-config.ts';
 import type { Message, ToolCall, Usage } from '../models/types.ts';
 import type { Changeset, Conflict, Pending } from '../vfs/changeset.ts';
 
-/** The version of the store's layout and of these records. docs/store.md describes it. */
+/** The version of the store's layout and of these records. docs/formats.md describes it. */
 export const FORMAT = 2;
 
 /**

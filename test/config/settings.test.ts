@@ -85,5 +85,5 @@ test('the start-up line names what the files change, and no more', () => {
 test('the published schema and the manual hold every key', () => {
   const read = (path) => fs.readFileSync(`${REPOSITORY}/${path}`, 'utf8');
   expect(JSON.parse(read('schema/settings.schema.json'))).toEqual(settingsSchema());
-  for (const name of SETTING_NAMES) expect(read('docs/configuration.md')).toContain(`\`${name}\``);
+  for (const name of SETTING_NAMES) expect(read('docs/commands.md')).toContain(`\`${name}\``);
 });

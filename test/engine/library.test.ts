@@ -209,7 +209,7 @@ describeConfined('the page on the library', () => {
       fs.mkdirSync(join(app, 'node_modules', name, '..'), { recursive: true });
       fs.symlinkSync(join(REPOSITORY, 'node_modules', name), join(app, 'node_modules', name));
     }
-    const page = fs.readFileSync(join(REPOSITORY, 'docs/library.md'), 'utf8');
+    const page = fs.readFileSync(join(REPOSITORY, 'docs/scripting.md'), 'utf8');
     const untouched = "if (process.listenerCount('unhandledRejection') > 0) throw new Error('A listener was added');";
     fs.writeFileSync(join(app, 'main.mts'), page.match(/(?<=^```ts\n).*?(?=^```)/gms).join('\n') + untouched);
     const flags = [

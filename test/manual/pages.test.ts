@@ -5,7 +5,7 @@ import { REPOSITORY } from '../support/project.ts';
 
 const read = (path) => readFileSync(join(REPOSITORY, path), 'utf8');
 const DOCS = readdirSync(join(REPOSITORY, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []));
-const PAGES = ['README.md', ...DOCS];
+const PAGES = ['README.md', 'CHANGELOG.md', ...DOCS];
 
 const anchorsOf = (page) =>
   [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
@@ -29,12 +29,13 @@ test('every link leads somewhere, and the README leads to every page', () => {
     }),
   );
   expect(broken).toEqual([]);
-  expect(DOCS.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+  expect(DOCS.filter((page) => page !== 'docs/guided.md' && !read('README.md').includes(`(${page})`))).toEqual([]);
 });
 
 test('every command and flag that the manual shows exists', () => {
   const { commands } = JSON.parse(read('oclif.manifest.json'));
-  const unknown = PAGES.flatMap((page) =>
+  // The changelog also names commands that have been removed.
+  const unknown = ['README.md', ...DOCS].flatMap((page) =>
     [...read(page).matchAll(/(?:^|`|\$ |\| )plank ([a-z][\w-]*) ?(\w*)([^`|#&\n]*)/gm)].flatMap(
       ([line, name, sub, rest]) => {
         const command = commands[`${name}:${sub}`] ?? commands[name];

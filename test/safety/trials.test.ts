@@ -1,5 +1,8 @@
 // CI runs a seeded share of the trials, and ALL_TRIALS=1 all of them. They run in a process of their own, since jest
 // gives a test its own copy of node:fs. trials.entry.js says how to resume a long run.
+// The share must fail if any one of these is removed from the product: comparing the file that was moved aside, linking
+// the new file in (where a rename would replace), the rollback, settling apply.json, settling the index, transaction.json,
+// or keeping the journal of a turn that was not stored.
 
 import { execFile, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';

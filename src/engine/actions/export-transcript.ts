@@ -77,7 +77,7 @@ async function findForks(
   return { branch, forks };
 }
 
-/** One line a turn, oldest first. docs/review.md lists the fields, which are a contract. */
+/** One line a turn, oldest first. docs/formats.md lists the fields, which are a contract. */
 async function* asJsonl({ plan, branch, turns, blobs }: Transcript): AsyncIterable<string> {
   for await (const { id, parent, number, record, changes, applied, forks } of turns()) {
     const { kind, status, summary, time, prompt, answer, reason, model, usage, check } = record;

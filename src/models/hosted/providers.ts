@@ -1,4 +1,15 @@
 // All that differs between hosted providers and their models. `test/support/provider-rules.js` names each rule's source.
+//
+// The defaults follow what Claude Code 2.1.358 and codex 0.177.4 send. Plank differs from them on purpose in these ways:
+// - Claude gets a higher output limit, because thinking counts against it. A limit that the model refuses is lowered.
+// - A summary of the reasoning is requested. It is stored with the turn, and a long thought does not look like a stall.
+// - Claude streams a call's arguments, because a large file would otherwise arrive after minutes of silence.
+// - Most beta features stay off, because Plank compacts by itself and a beta may be withdrawn.
+// - A whole family of models has one default effort, which also suits its next model.
+// - Terse answers are not requested, because an answer is often the whole output of a pipeline.
+// - `apply_patch` has no grammar and `edit` stays, so a faulty patch gets a precise error.
+// - The cache key is a digest of the request's start, so forks and other plans share the cache.
+// - A web search is a request of its own, so rules, hooks and the budget can refuse each one.
 import { either, type Hint, hint, option } from '../../errors.ts';
 import { SEARCH } from '../tokens.ts';
 import type { Json, Provider, Think } from '../types.ts';

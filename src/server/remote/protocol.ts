@@ -1,4 +1,4 @@
-// docs/remote-control.md describes these messages, which are a contract.
+// docs/formats.md describes these messages, which are a contract.
 
 /** What a line was before it was styled for a terminal, so that a page can lay it out for its own screen. */
 export interface Source {
