@@ -8,10 +8,9 @@ const DIST = join(__dirname, '../dist/');
 const modules = new Map();
 
 function compile(filename, cachedData) {
-  const source = readFileSync(filename, 'utf8');
-  const wrapped = `(function(module,require,__import,__filename,__dirname){'use strict';${source}\n})`;
+  const source = `(function(module,exports,require,__import,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
   // The code keeps the name that it was compiled under, which must not be a path of the builder's.
-  return new Script(wrapped, { filename: `dist/${filename.slice(DIST.length)}`, cachedData });
+  return new Script(source, { filename: `dist/${filename.slice(DIST.length)}`, cachedData });
 }
 
 function load(name) {
@@ -19,12 +18,12 @@ function load(name) {
   if (!modules.has(file)) {
     const module = { exports: {} };
     modules.set(file, module);
-    const pathOf = (id) => resolve(dirname(file), id);
-    const isOwn = (id) => id.endsWith('.cjs') && pathOf(id).startsWith(DIST);
-    const requires = (id) => (isOwn(id) ? load(pathOf(id)) : require(id));
+    const isOwn = (id) => id.endsWith('.cjs') && (id.startsWith('.') || id.startsWith(DIST));
+    const requires = (id) => (isOwn(id) ? load(resolve(dirname(file), id)) : require(id));
     const imports = async (id) => (isOwn(id) || id.startsWith('node:') ? requires(id) : import(id));
     requires.resolve = require.resolve;
-    compile(file, readFileSync(`${file}.v8`)).runInThisContext()(module, requires, imports, file, dirname(file));
+    const run = compile(file, readFileSync(`${file}.v8`)).runInThisContext();
+    run(module, module.exports, requires, imports, file, dirname(file));
   }
   return modules.get(file).exports;
 }

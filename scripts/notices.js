@@ -12,19 +12,13 @@ const EMBEDDED = {
 
 const packageDirs = new Set();
 
-/** An esbuild plugin that remembers which packages a build has read. Give it to every build whose output is shipped. */
-export const recordPackages = {
-  name: 'record-packages',
-  setup({ initialOptions, onEnd }) {
-    initialOptions.metafile = true;
-    onEnd(({ metafile }) => {
-      for (const input of Object.keys(metafile?.inputs ?? {})) {
-        const [dir] = /^(?:[^:]*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? [];
-        if (dir) packageDirs.add(resolve(initialOptions.absWorkingDir ?? '.', dir));
-      }
-    });
-  },
-};
+/** Remembers the packages that these files belong to. Call it with the inputs of every build whose output is shipped. */
+export function recordPackages(files) {
+  for (const file of files) {
+    const [dir] = /^(?:[^\0]*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? [];
+    if (dir) packageDirs.add(resolve(dir));
+  }
+}
 
 function describe(dir) {
   const { name, version, license, author } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'));

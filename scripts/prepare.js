@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-if (!existsSync(`${root}node_modules/esbuild`)) {
+if (!existsSync(`${root}node_modules/rolldown`)) {
   execFileSync('npm', ['ci', '--include=dev', '--ignore-scripts', '--global=false', '--prefix', root], {
     cwd: root,
     stdio: ['ignore', 2, 2],

@@ -32,12 +32,17 @@ export function projectStateDir(root: string): string {
 /** The real path of the project around `cwd`: the nearest ancestor with `.git` or `.plank`, else `cwd` itself. */
 export function findProject(cwd: string): string {
   const start = realpathSync(cwd);
-  const homes = [plankHome(), join(userHome(), '.plank')].map((home) => ifExists(() => realpathSync(home)));
+  const homes = [plankHome(), join(userHome(), '.plank')].map(realPathIfAny);
   const isRoot = (dir: string): boolean => {
-    const marker = ifExists(() => realpathSync(join(dir, '.plank')));
+    const marker = realPathIfAny(join(dir, '.plank'));
     return existsSync(join(dir, '.git')) || (marker !== undefined && !homes.includes(marker));
   };
   return findUp(start, isRoot) ?? start;
+}
+
+/** Looking first is much quicker than making an error for a path that does not exist. */
+export function realPathIfAny(path: string): string | undefined {
+  return existsSync(path) ? ifExists(() => realpathSync(path)) : undefined;
 }
 
 export function isDirectory(path: string): boolean {
@@ -53,10 +58,12 @@ export function mainProject(root: string): string {
   return at === -1 ? root : root.slice(0, at);
 }
 
+let installation: string | undefined;
+
 /** A file of Plank's own installation, such as `bin/run.js`. */
 export function installedFile(path: string): string {
-  const here = import.meta.dirname;
-  return join(findUp(here, (dir) => existsSync(join(dir, 'package.json'))) ?? here, path);
+  installation ??= findUp(import.meta.dirname, (dir) => existsSync(join(dir, 'package.json'))) ?? import.meta.dirname;
+  return join(installation, path);
 }
 
 function findUp(dir: string, matches: (dir: string) => boolean): string | undefined {

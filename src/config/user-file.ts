@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type Hint, ifExists, PlankError } from '../errors.ts';
-import { plankHome } from './paths.ts';
+import { plankHome, realPathIfAny } from './paths.ts';
 import { decodeUserText, lostCharacters } from './text.ts';
 
 const MAX_BYTES = 1024 * 1024;
@@ -54,7 +54,7 @@ export interface ConfigPlace {
 /** Where `name` is looked for: in the user's folder, then in the project's, unless the two are one. */
 export function configPlaces(root: string, name: string): ConfigPlace[] {
   const user: ConfigPlace = { source: 'user', path: join(plankHome(), name) };
-  if (ifExists(() => realpathSync(plankHome())) === join(root, '.plank')) return [user];
+  if (realPathIfAny(plankHome()) === join(root, '.plank')) return [user];
   return [user, { source: 'project', path: join(root, '.plank', name) }];
 }
 

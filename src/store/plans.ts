@@ -1,4 +1,4 @@
-import { branchRef, listRefs } from './refs.ts';
+import { branchRef, listRefDirectories, listRefs } from './refs.ts';
 import { beginSession, sessionFile } from './sessions.ts';
 import { parseLines, readStoreFile, type Store, writeStoreFile } from './store.ts';
 
@@ -18,12 +18,13 @@ export interface PlanNotes {
 
 /** Whether a plan, a branch or a checkpoint may have this name: one part of a ref, and safe in a shell. */
 export function isValidName(name: string): boolean {
-  return /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(name) && !/\.\.|\.$|\.lock$/.test(name);
+  // The second pattern takes a millisecond to compile.
+  const isWord = /^\w[\w.-]{0,63}$/.test(name) || /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(name);
+  return isWord && !/\.\.|\.$|\.lock$/.test(name);
 }
 
 export function listPlans(store: Store): string[] {
-  const refs = [...listRefs(store, 'refs/heads/').keys()].filter((ref) => ref.includes('/'));
-  return [...new Set(refs.map((ref) => ref.slice(0, ref.indexOf('/'))))];
+  return listRefDirectories(store, 'refs/heads/');
 }
 
 /** Each branch's tip, by name. */

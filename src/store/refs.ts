@@ -38,6 +38,17 @@ export function listRefs(store: Store, prefix: string): Map<string, string> {
   return new Map(present.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+/** The names of the directories under a prefix that hold a ref, in order. This reads no loose ref. */
+export function listRefDirectories(store: Store, prefix: string): string[] {
+  const inside = (path: string): string[] => ifExists(() => readdirSync(`${store.dir}/${prefix}${path}`)) ?? [];
+  const loose = inside('').filter((name) => inside(name).some((ref) => !ref.endsWith('.lock')));
+  const packed = [...packedRefs(store).keys()].flatMap((ref) => {
+    const [name = '', below] = ref.startsWith(prefix) ? ref.slice(prefix.length).split('/') : [];
+    return below ? name : [];
+  });
+  return [...new Set([...loose, ...packed])].sort((a, b) => (`${a}/` < `${b}/` ? -1 : 1));
+}
+
 function packedRefs(store: Store): Map<string, string> {
   const lines = readStoreFile(store, 'packed-refs')?.match(/^[0-9a-f]{40} .+$/gm) ?? [];
   return new Map(lines.map((line) => [line.slice(41), line.slice(0, 40)]));

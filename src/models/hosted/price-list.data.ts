@@ -24,7 +24,8 @@ export interface ListedProvider {
   urls: string;
   /** Providers whose models it also sells, at their prices. */
   resells: string[];
-  models: ListedModel[];
+  /** Its `ListedModel`s as JSON, so that a command parses only those of the providers that it looks at. */
+  models: string;
 }
 
 // Nothing has asked for an update, so this gives the package's own data and contacts no host.
@@ -35,7 +36,7 @@ export default providers.map(
     id,
     urls,
     resells,
-    models: models.map(({ id, match, context_window: window, prices: all }) => ({
+    models: JSON.stringify(models.map(({ id, match, context_window: window, prices: all }) => ({
       id,
       match: 'equals' in match && match.equals === id ? undefined : match,
       window,
@@ -43,6 +44,6 @@ export default providers.map(
         ...when,
         prices: Object.fromEntries(Object.entries(prices).filter(([key]) => KEPT.includes(key))),
       })),
-    })),
+    }))),
   }),
 );

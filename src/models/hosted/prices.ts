@@ -52,17 +52,23 @@ function listed({ url, row, onThisMachine }: Endpoint, given: string): Listing {
   };
 }
 
+const parsed = new Map<string, ListedModel[]>();
+
+function modelsOf(provider: string): ListedModel[] {
+  const models = parsed.get(provider) ?? JSON.parse(LIST.find(({ id }) => id === provider)?.models ?? '[]');
+  parsed.set(provider, models);
+  return models;
+}
+
 function findModel(provider: string, name: string): ListedModel | undefined {
-  const byId = (id: string) => LIST.find((other) => other.id === id);
-  return [provider, ...(byId(provider)?.resells ?? [])]
-    .flatMap((id) => byId(id)?.models ?? [])
+  return [provider, ...(LIST.find(({ id }) => id === provider)?.resells ?? [])]
+    .flatMap(modelsOf)
     .find(({ id, match = { equals: id } }) => matches(match, name));
 }
 
 /** OpenRouter sells most models, as `<maker>/<name>`. */
 function sameAtOpenRouter(name: string): ListedModel | undefined {
-  const { models = [] } = LIST.find(({ id }) => id === 'openrouter') ?? {};
-  return models.find(({ id, window }) => window && (id === name || id.endsWith(`/${name}`)));
+  return modelsOf('openrouter').find(({ id, window }) => window && (id === name || id.endsWith(`/${name}`)));
 }
 
 function matches(logic: MatchLogic, name: string): boolean {
