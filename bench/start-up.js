@@ -1,8 +1,8 @@
-// What a new process spends on one request, with Plank's transport and with Node's `fetch`; and on one price, with the table
-// that the build stores and with the library that it comes from; and on loading a command, with Plank's loader and with
-// Node's. Each figure is the least of several runs.
+// What a new process spends on one request, with Plank's transport and with Node's `fetch`; and on loading a command, with
+// Plank's loader and with Node's; and on the price library, which the build replaces with a table. Each figure is the least
+// of several runs.
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -16,9 +16,6 @@ const dir = mkdtempSync(join(tmpdir(), 'plank-bench-'));
 const transport = join(dir, 'transport.cjs');
 const entryPoints = [join(root, 'src/http/request.ts')];
 await build({ entryPoints, outfile: transport, bundle: true, platform: 'node', external: ['https-proxy-agent'] });
-const table = readdirSync(join(root, 'dist/chunks')).find(
-  (name) => name.endsWith('.cjs') && readFileSync(join(root, 'dist/chunks', name), 'utf8').includes('requests_kcount'),
-);
 const model = await startModel(() => 'Hello.');
 const body = JSON.stringify({ model: 'scripted', messages: [{ role: 'user', content: 'Hi' }] });
 const request = (fetch) =>
@@ -44,7 +41,6 @@ for (const [name, code] of [
   ["a request, by Node's fetch", request('fetch')],
   ["tell, by Plank's loader", `require('./bin/load.cjs').load('commands/tell.cjs')`],
   ['tell, by require', `require('./dist/commands/tell.cjs')`],
-  ['prices, from the stored table', `require('./bin/load.cjs').load('chunks/${table}')`],
   ['prices, from the library', `require('@pydantic/genai-prices')`],
 ]) {
   const { ms, mib } = await measure(code);

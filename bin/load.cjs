@@ -7,10 +7,11 @@ const { Script } = require('node:vm');
 const DIST = join(__dirname, '../dist/');
 const modules = new Map();
 
-function compile(filename, cachedData) {
-  const source = `(function(module,exports,require,__import,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
-  // The code keeps the name that it was compiled under, which must not be a path of the builder's.
-  return new Script(source, { filename: `dist/${filename.slice(DIST.length)}`, cachedData });
+/** `name` is a path in dist/. The compiled code keeps it, so it must not be made from a path of the builder's. */
+function compile(name, cachedData) {
+  const source = readFileSync(DIST + name, 'utf8');
+  const wrapped = `(function(module,exports,require,__import,__filename,__dirname){${source}\n})`;
+  return new Script(wrapped, { filename: `dist/${name}`, cachedData });
 }
 
 function load(name) {
@@ -22,7 +23,7 @@ function load(name) {
     const requires = (id) => (isOwn(id) ? load(resolve(dirname(file), id)) : require(id));
     const imports = async (id) => (isOwn(id) || id.startsWith('node:') ? requires(id) : import(id));
     requires.resolve = require.resolve;
-    const run = compile(file, readFileSync(`${file}.v8`)).runInThisContext();
+    const run = compile(file.slice(DIST.length), readFileSync(`${file}.v8`)).runInThisContext();
     run(module, module.exports, requires, imports, file, dirname(file));
   }
   return modules.get(file).exports;

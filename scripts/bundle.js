@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { build } from 'rolldown';
-import { Visitor, parseSync } from 'rolldown/utils';
+import { parseSync, Visitor } from 'rolldown/utils';
 import { compile } from '../bin/load.cjs';
 import { recordPackages } from './notices.js';
 
@@ -45,13 +45,19 @@ const pastEntryPoints = {
     handler: (code, id) =>
       code.replace(/^import \{([^}]*)\} from '([./]+\/engine\/[\w-]+\.ts)';/gm, (_, names, path) => {
         const entryPoint = join(dirname(id), path);
-        const exported = parseSync(entryPoint, readFileSync(entryPoint, 'utf8')).module.staticExports.flatMap(({ entries }) => entries);
+        const exported = parseSync(entryPoint, readFileSync(entryPoint, 'utf8')).module.staticExports.flatMap(
+          ({ entries }) => entries,
+        );
         const values = names.match(/\w[^,]*\w/g).filter((name) => !name.startsWith('type '));
-        return values.map((name) => {
-          const found = exported.find(({ exportName, importName }) => exportName.name === name && importName.name === name);
-          const source = found ? join(dirname(entryPoint), found.moduleRequest.value) : entryPoint;
-          return `import { ${name} } from ${JSON.stringify(source)};`;
-        }).join('');
+        return values
+          .map((name) => {
+            const found = exported.find(
+              ({ exportName, importName }) => exportName.name === name && importName.name === name,
+            );
+            const source = found ? join(dirname(entryPoint), found.moduleRequest.value) : entryPoint;
+            return `import { ${name} } from ${JSON.stringify(source)};`;
+          })
+          .join('');
       }),
   },
 };
@@ -82,7 +88,18 @@ const cloudsApart = {
  * rest of `status`, and oclif has no option against that. These are therefore loaded only if they are ever used. Each is a
  * package or one of oclif's public entry points, so if oclif moves its own files, this goes on working.
  */
-const OCLIF_EXTRAS = ['@oclif/core/help', '@oclif/core/handle', '@oclif/core/ux', 'ansis', 'clean-stack', 'indent-string', 'node:readline', 'supports-color', 'wordwrap', 'wrap-ansi'];
+const OCLIF_EXTRAS = [
+  '@oclif/core/help',
+  '@oclif/core/handle',
+  '@oclif/core/ux',
+  'ansis',
+  'clean-stack',
+  'indent-string',
+  'node:readline',
+  'supports-color',
+  'wordwrap',
+  'wrap-ansi',
+];
 const oclif = fileURLToPath(import.meta.resolve('@oclif/core'));
 const oclifExtras = new Map(OCLIF_EXTRAS.map((name) => [createRequire(oclif).resolve(name), name]));
 
@@ -95,7 +112,12 @@ const onFirstUse = (load) => `
   });`;
 
 const STAND_INS = {
-  ...Object.fromEntries(OCLIF_EXTRAS.map((name) => [name, onFirstUse(`require('node:module').createRequire(require.resolve('@oclif/core'))('${name}')`)])),
+  ...Object.fromEntries(
+    OCLIF_EXTRAS.map((name) => [
+      name,
+      onFirstUse(`require('node:module').createRequire(require.resolve('@oclif/core'))('${name}')`),
+    ]),
+  ),
   debug: 'module.exports = () => () => {};',
   // It loads Node's worker threads, although few commands save a file with it.
   'write-file-atomic': onFirstUse("require('write-file-atomic')"),
@@ -120,12 +142,13 @@ function withLoaderImports(code) {
   return [0, ...starts].map((start, index) => code.slice(start, starts[index])).join('__');
 }
 
-function writeScript(path, code) {
+function writeScript(name, code) {
+  const path = join(root, 'dist', name);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, withLoaderImports(code));
   // V8 otherwise compiles a function only at its first call. That still suits a large library, which is mostly unused.
   if (code.length < LARGE_BYTES) setFlagsFromString('--no-lazy');
-  const script = compile(path);
+  const script = compile(name);
   setFlagsFromString('--lazy');
   writeFileSync(`${path}.v8`, script.createCachedData());
 }
@@ -148,7 +171,10 @@ export async function bundle(input) {
     moduleTypes: { '.css': 'text' },
     plugins: [precomputed, pastEntryPoints, fewGrammars, cloudsApart, deferred],
     // Bundled libraries give the first only to `createRequire`, which takes a path as well.
-    transform: { target: 'node20', define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname', 'import.meta': '{}' } },
+    transform: {
+      target: 'node20',
+      define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname', 'import.meta': '{}' },
+    },
     // A module that one command imports at once may be loaded later by another.
     checks: { ineffectiveDynamicImport: false, pluginTimings: false },
     write: false,
@@ -165,7 +191,7 @@ export async function bundle(input) {
     },
   });
   for (const { fileName, code, moduleIds } of output) {
-    writeScript(join(root, 'dist', fileName), code);
+    writeScript(fileName, code);
     recordPackages(moduleIds);
   }
   return output;

@@ -36,14 +36,16 @@ export default providers.map(
     id,
     urls,
     resells,
-    models: JSON.stringify(models.map(({ id, match, context_window: window, prices: all }) => ({
-      id,
-      match: 'equals' in match && match.equals === id ? undefined : match,
-      window,
-      prices: (Array.isArray(all) ? all : [{ prices: all }]).map(({ prices, ...when }) => ({
-        ...when,
-        prices: Object.fromEntries(Object.entries(prices).filter(([key]) => KEPT.includes(key))),
+    models: JSON.stringify(
+      models.map(({ id, match, context_window: window, prices: all }) => ({
+        id,
+        match: 'equals' in match && match.equals === id ? undefined : match,
+        window,
+        prices: (Array.isArray(all) ? all : [{ prices: all }]).map(({ prices, ...when }) => ({
+          ...when,
+          prices: Object.fromEntries(Object.entries(prices).filter(([key]) => KEPT.includes(key))),
+        })),
       })),
-    }))),
+    ),
   }),
 );
