@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { ifExists } from '../errors.ts';
 import { environment, userHome } from './environment.ts';
@@ -73,4 +75,13 @@ function findUp(dir: string, matches: (dir: string) => boolean): string | undefi
 
 export function plankVersion(): string {
   return JSON.parse(readFileSync(installedFile('package.json'), 'utf8')).version;
+}
+
+export async function inTemporaryDir<T>(work: (dir: string) => Promise<T>): Promise<T> {
+  const dir = await mkdtemp(join(tmpdir(), 'plank-'));
+  try {
+    return await work(dir);
+  } finally {
+    await rm(dir, { recursive: true, force: true }).catch(() => {});
+  }
 }

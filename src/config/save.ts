@@ -43,3 +43,8 @@ export function editJsonFile(path: string, edit: (text: string) => string): void
 function refuse(path: string, problem: string): never {
   throw new PlankError('failed', `Cannot change ${path}: ${problem}.`, { next: 'Mend it, or delete it.' });
 }
+
+/** Sets some keys in one of Plank's own private records. */
+export function addToRecord(path: string, entries: object): void {
+  saveFile(path, `${JSON.stringify({ ...readJsonc(path).value, ...entries }, null, 2)}\n`, 0o600);
+}

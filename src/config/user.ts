@@ -30,10 +30,13 @@ export interface User {
 
 /** A person's answer, or `undefined` where nobody can be asked. */
 export async function askedInPerson(user: User, question: string): Promise<boolean | undefined> {
-  return user.askInPerson?.(question).catch((error: unknown) => {
-    if (error instanceof PlankError && error.kind === 'needs-answer') return undefined;
-    throw error;
-  });
+  return user.askInPerson?.(question).catch(unlessUnanswered);
+}
+
+/** For `.catch` on a question: gives `undefined` if nobody could be asked. */
+export function unlessUnanswered(error: unknown): undefined {
+  if (error instanceof PlankError && error.kind === 'needs-answer') return undefined;
+  throw error;
 }
 
 /** Throws `refusal` unless a person agrees. `--yes` is not enough. */

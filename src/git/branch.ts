@@ -2,7 +2,7 @@ import { either, hint, operation, option, PlankError } from '../errors.ts';
 import { type IndexUpdate, type Repository, updateIndex } from './commit.ts';
 import { projectHead } from './head.ts';
 import { gitIn, withIndexOf } from './history.ts';
-import { git, runGit } from './run.ts';
+import { git, runGit, tryGit } from './run.ts';
 
 /** Refuses a name that `setBranch` could not use. Gives the commit that the branch is at, if it exists. */
 export async function checkBranch({ top }: Repository, name: string, force: boolean): Promise<string | undefined> {
@@ -13,7 +13,7 @@ export async function checkBranch({ top }: Repository, name: string, force: bool
     throw new PlankError('usage', `${name} is the current git branch.`, {
       next: hint`Run ${operation('apply', 'commit')} for that.`,
     });
-  const at = (await runGit(top, ['show-ref', '--verify', '--hash', ref])).stdout.toString().trim() || undefined;
+  const at = await tryGit(top, ['show-ref', '--verify', '--hash', ref]);
   if (at && !force) {
     throw new PlankError('usage', `The git branch ${name} exists already.`, {
       next: either('Choose another name', hint`pass ${option('force')} to move it`),

@@ -1,9 +1,10 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { inTemporaryDir } from '../config/paths.ts';
 import { either, type Hint, hint, operation, option, PlankError } from '../errors.ts';
 import { commitTree, diffTrees, gitIn, readCommits } from './history.ts';
 import { hooksAmong } from './hooks.ts';
-import { type IndexEntry, inTemporaryDir } from './objects.ts';
+import type { IndexEntry } from './objects.ts';
 import type { OpenRepository } from './repository.ts';
 import { git, runGit, splitRecords } from './run.ts';
 

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { environment, userHome } from '../config/environment.ts';
-import { runGit } from './run.ts';
+import { tryGit } from './run.ts';
 
 /** Where git looks for ignore rules, apart from the project's own `.gitignore` files. */
 export interface Excludes {
@@ -21,10 +21,7 @@ export function findExcludes(root: string): Promise<Excludes> {
 }
 
 async function askGit(root: string): Promise<Excludes> {
-  const ask = async (...args: string[]): Promise<string[]> => {
-    const result = await runGit(root, args).catch(() => undefined);
-    return result?.code === 0 ? result.stdout.toString().split('\n') : [];
-  };
+  const ask = async (...args: string[]): Promise<string[]> => (await tryGit(root, args))?.split('\n') ?? [];
   const usual = join(environment().XDG_CONFIG_HOME || join(userHome(), '.config'), 'git', 'ignore');
   const [[users = usual], [top = root, prefix = '', repositorys]] = await Promise.all([
     ask('config', '--type=path', '--get', 'core.excludesFile'),

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifExists } from '../errors.ts';
 import { findRepository, findWorkTree, type Repository } from './repository.ts';
-import { git } from './run.ts';
+import { tryGit } from './run.ts';
 
 const OBJECT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 const BRANCHES = 'refs/heads/';
@@ -49,10 +49,9 @@ function packedRef(commonDir: string, ref: string): string | undefined {
 }
 
 async function askGit(root: string): Promise<ProjectHead | undefined> {
-  const ask = (...args: string[]): Promise<string | undefined> => git(root, args).catch(() => undefined);
   const [ref, commit] = await Promise.all([
-    ask('symbolic-ref', '-q', 'HEAD'),
-    ask('rev-parse', '-q', '--verify', 'HEAD'),
+    tryGit(root, ['symbolic-ref', '-q', 'HEAD']),
+    tryGit(root, ['rev-parse', '-q', '--verify', 'HEAD']),
   ]);
   if (!ref && !commit) return undefined;
   return { ...(ref && { branch: ref.replace(BRANCHES, '') }), ...(commit && { commit }) };

@@ -1,7 +1,8 @@
 // Reads and builds commits with git's plumbing, which touches no ref, no working file and not the user's index.
 import { join } from 'node:path';
+import { inTemporaryDir } from '../config/paths.ts';
 import { PlankError } from '../errors.ts';
-import { type GitEntry, inTemporaryDir, readBlobs } from './objects.ts';
+import { type GitEntry, readBlobs } from './objects.ts';
 import type { OpenRepository } from './repository.ts';
 import { git, runGit, splitRecords } from './run.ts';
 

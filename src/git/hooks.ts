@@ -1,9 +1,9 @@
 // Runs the user's commit hooks for commits that exist already, without moving their branch or touching their index.
 import { accessSync, constants, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { inTemporaryDir } from '../config/paths.ts';
 import { orUndefined, PlankError } from '../errors.ts';
 import type { Commit } from './history.ts';
-import { inTemporaryDir } from './objects.ts';
 import { findRepository, type OpenRepository } from './repository.ts';
 import { git, runGit } from './run.ts';
 

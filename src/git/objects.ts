@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { inTemporaryDir } from '../config/paths.ts';
 import { atPath, PlankError } from '../errors.ts';
 import { git, gitBytes, splitRecords } from './run.ts';
 
@@ -105,13 +104,4 @@ export async function cleanerFor(dir: string, paths: readonly string[], env?: No
 export async function smudge(dir: string, path: string, bytes: Buffer, env?: NodeJS.ProcessEnv): Promise<Buffer> {
   const [oid = ''] = await writeBlobs(dir, [bytes], env);
   return gitBytes(dir, ['cat-file', '--filters', `--path=${path}`, oid], { env });
-}
-
-export async function inTemporaryDir<T>(work: (dir: string) => Promise<T>): Promise<T> {
-  const dir = await mkdtemp(join(tmpdir(), 'plank-git-'));
-  try {
-    return await work(dir);
-  } finally {
-    await rm(dir, { recursive: true, force: true }).catch(() => {});
-  }
 }

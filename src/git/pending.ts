@@ -3,6 +3,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { LIMITS, tooLarge } from '../config/limits.ts';
+import { inTemporaryDir } from '../config/paths.ts';
 import { hint, operation, PlankError } from '../errors.ts';
 import { openRepository } from './commit.ts';
 import { projectHead } from './head.ts';
@@ -17,7 +18,6 @@ import {
   revList,
   treeOf,
 } from './history.ts';
-import { inTemporaryDir } from './objects.ts';
 import { type Operation, operationIn } from './operation.ts';
 import { findRepository, type OpenRepository, type PendingCommits } from './repository.ts';
 import { gitBytes, runGit } from './run.ts';

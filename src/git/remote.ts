@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { environment } from '../config/environment.ts';
 import { PlankError } from '../errors.ts';
-import { runGit, splitRecords } from './run.ts';
+import { runGit, splitRecords, tryGit } from './run.ts';
 
 /** The settings that say how to reach a remote. A CI checkout keeps its credentials in the project's own. */
 const TRANSPORT_KEYS = '^(http|credential|url|protocol|ssh)\\.|^core\\.(sshcommand|askpass|gitproxy)$';
@@ -37,20 +37,20 @@ export async function openRemote(
   purpose: 'fetch' | 'push',
 ): Promise<Remote> {
   const { root, cwd, gitDir } = where;
-  const named = await runGit(root, [
+  const named = await tryGit(root, [
     'remote',
     'get-url',
     ...(purpose === 'push' ? ['--push'] : []),
     '--',
     given ?? 'origin',
   ]);
-  if (named.code !== 0 && given === undefined) {
+  if (named === undefined && given === undefined) {
     throw new PlankError('usage', 'The project has no remote named origin.', {
       next: 'Name a remote, an address or a path.',
     });
   }
-  const found = named.code === 0 ? named.stdout.toString().trim() : (given ?? '');
-  const address = /^[^/]*:/.test(found) ? found : resolve(named.code === 0 ? root : cwd, found);
+  const found = named ?? given ?? '';
+  const address = /^[^/]*:/.test(found) ? found : resolve(named ? root : cwd, found);
   const name = withoutPasswords(given ?? 'origin');
   const known = new Set(await transportSettings(root, [`--git-dir=${gitDir}`]));
   const settings = [...(await transportSettings(root, [])).filter((setting) => !known.has(setting)), ...FIXED];

@@ -63,8 +63,25 @@ export async function git(dir: string, args: readonly string[], options?: GitOpt
   return (await gitBytes(dir, args, options)).toString().replace(/\n$/, '');
 }
 
+/** Like `git`, for a question that may have no answer. Any failure gives `undefined`. */
+export function tryGit(dir: string, args: readonly string[], options?: GitOptions): Promise<string | undefined> {
+  return git(dir, args, options).catch(() => undefined);
+}
+
+/** The id of the commit that a branch, a tag or any other name stands for. */
+export function commitNamed(dir: string, name: string): Promise<string | undefined> {
+  return tryGit(dir, ['rev-parse', '-q', '--verify', '--end-of-options', `${name}^{commit}`]);
+}
+
+/** Whether a blob is in the history of these revisions. */
+export async function historyHolds(dir: string, oid: string, revisions: readonly string[]): Promise<boolean> {
+  // Searching the history is slow, and needless for a blob that the repository lacks.
+  if ((await runGit(dir, ['cat-file', '-e', oid])).code !== 0) return false;
+  return Boolean(await tryGit(dir, ['log', ...revisions, '-1', '--format=%H', `--find-object=${oid}`, '--']));
+}
+
 /** The records of output that was asked for with `-z`. */
-export function splitRecords(output: string | Buffer): string[] {
+export function splitRecords(output: string | Buffer = ''): string[] {
   return output.toString().split('\0').slice(0, -1);
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { PlankError } from '../errors.ts';
-import { git, runGit, splitRecords } from './run.ts';
+import { commitNamed, git, splitRecords } from './run.ts';
 
 /** A checkout may be of someone else's code, and a relative `core.hooksPath` would run hooks from it. */
 const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null'];
@@ -18,10 +18,6 @@ export async function listCheckouts(dir: string): Promise<Checkout[]> {
     const path = block.match(/^worktree (.+)/)?.[1];
     return path ? [{ path, branch: block.match(/^branch refs\/heads\/(.+)/m)?.[1] }] : [];
   });
-}
-
-export async function hasCommit(dir: string, name: string): Promise<boolean> {
-  return (await runGit(dir, ['rev-parse', '-q', '--verify', `${name}^{commit}`])).code === 0;
 }
 
 /** Checks `branch` out at `path`. With a `start`, the branch is made there. */
@@ -70,7 +66,7 @@ export async function loneCommits(dir: string, path: string, branch: string): Pr
   const ref = `refs/heads/${branch}`;
   const tips = [
     ...(existsSync(path) ? [await git(path, ['rev-parse', '--verify', 'HEAD'])] : []),
-    ...((await hasCommit(dir, ref)) ? [ref] : []),
+    ...((await commitNamed(dir, ref)) ? [ref] : []),
   ];
   if (tips.length === 0) return [];
   const range = [...tips, '--not', `--exclude=${ref}`, '--glob=refs/*', '--'];

@@ -1,5 +1,5 @@
 import { LIMITS } from '../config/limits.ts';
-import { PlankError } from '../errors.ts';
+import { PlankError, parseJson } from '../errors.ts';
 import type { PendingCommits } from '../git/repository.ts';
 import {
   type Change,
@@ -155,12 +155,9 @@ async function readTop(store: Store, id: string): Promise<{ header: TurnHeader; 
 async function readJson<T>(store: Store, top: Tree, name: string): Promise<T> {
   const entry = top.get(name);
   if (!entry) throw new DamageError(`a turn's ${name}`, 'is missing');
-  const text = (await store.objects.read('blob', entry.oid)).toString();
-  try {
-    return { ...JSON.parse(text) };
-  } catch {
-    throw new DamageError(`${name} (blob ${entry.oid})`, 'is not JSON');
-  }
+  const value = parseJson<T>((await store.objects.read('blob', entry.oid)).toString());
+  if (value === undefined) throw new DamageError(`${name} (blob ${entry.oid})`, 'is not JSON');
+  return { ...value };
 }
 
 async function readSides(

@@ -1,23 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { inTemporaryDir } from '../config/paths.ts';
 import { PlankError } from '../errors.ts';
 
 const COMMAND_NOT_FOUND = 127;
 
 /** Lets the user edit `content` in `$VISUAL`, `$EDITOR` or vim, as a temporary file called `name`. */
-export async function editInEditor(content: Buffer | string, name: string): Promise<Buffer> {
-  const dir = mkdtempSync(join(tmpdir(), 'plank-edit-'));
-  const path = join(dir, basename(name));
-  try {
+export function editInEditor(content: Buffer | string, name: string): Promise<Buffer> {
+  return inTemporaryDir(async (dir) => {
+    const path = join(dir, basename(name));
     writeFileSync(path, content);
     await runEditor(process.env.VISUAL || process.env.EDITOR || 'vim', path);
     return readFileSync(path);
-  } finally {
-    rmSync(dir, { recursive: true, force: true });
-  }
+  });
 }
 
 /** As in git, the editor is a shell command, so that `code --wait` works. It draws on standard error's terminal. */

@@ -4,7 +4,7 @@ import { openRepository, type Repository, requireIdentity } from '../../git/comm
 import { projectHead } from '../../git/head.ts';
 import { commitTree, diffTrees, isAncestor, readCommits, replay, revList } from '../../git/history.ts';
 import { type BranchMove, describeMove, lineOf, summarize, withPendingCommits } from '../../git/pending.ts';
-import { runGit } from '../../git/run.ts';
+import { commitNamed } from '../../git/run.ts';
 import { filterChanges, type listChanges } from '../../vfs/changeset.ts';
 import { entriesOntoHead } from '../plans/apply/commit.ts';
 import { guardCommits, refuseLostLfsFiles } from '../plans/apply/commit-guards.ts';
@@ -45,7 +45,9 @@ export function exportBranch(target: Place, name: string, options: ExportOptions
       throw new PlankError('failed', 'There is no git repository to make a branch in.', { next: 'Run git init.' });
     const repository = await openRepository(root);
     const replaced = (await checkBranch(repository, name, options.force ?? false)) ?? null;
-    const onto = options.onto === undefined ? undefined : await findCommit(repository, options.onto);
+    const onto = options.onto && (await commitNamed(repository.top, options.onto));
+    if (options.onto !== undefined && !onto)
+      throw new PlankError('usage', `Git has no branch or commit named ${options.onto}.`);
     const draft = await openDraft(place);
     const { conflicts, commits } = draft.workspace;
     if (conflicts.length > 0) {
@@ -86,18 +88,6 @@ export function exportBranch(target: Place, name: string, options: ExportOptions
     };
     return commits ? withPendingCommits(root, store.blobs, commits, publish) : publish(undefined);
   });
-}
-
-async function findCommit({ top }: Repository, name: string): Promise<string> {
-  const { code, stdout } = await runGit(top, [
-    'rev-parse',
-    '--quiet',
-    '--verify',
-    '--end-of-options',
-    `${name}^{commit}`,
-  ]);
-  if (code !== 0) throw new PlankError('usage', `Git has no branch or commit named ${name}.`);
-  return stdout.toString().trim();
 }
 
 async function commitFiles(

@@ -1,4 +1,5 @@
 import type { Question } from '../../config/user.ts';
+import { unlessUnanswered } from '../../config/user.ts';
 import { hint, operation, PlankError } from '../../errors.ts';
 import { type Tool, toolSpec } from '../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
@@ -71,10 +72,7 @@ const HOW_TO_APPROVE = hint`Approve it with ${operation('continue', 'yes')}, or 
 /** Puts a plan to the user, and opens the gate if they approve. Otherwise the turn ends with the plan as its answer. */
 async function propose(turn: Turn, plan: string): Promise<boolean> {
   turn.state.planMode = { plan };
-  const approved = await turn.place.user.confirm(approval(plan)).catch((error: unknown) => {
-    if (error instanceof PlankError && error.kind === 'needs-answer') return undefined;
-    throw error;
-  });
+  const approved = await turn.place.user.confirm(approval(plan)).catch(unlessUnanswered);
   if (approved) {
     delete turn.state.planMode;
     return true;

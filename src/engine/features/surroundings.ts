@@ -1,5 +1,5 @@
 import { arch, type } from 'node:os';
-import { runGit } from '../../git/run.ts';
+import { tryGit } from '../../git/run.ts';
 import type { Message } from '../../models/types.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
@@ -14,6 +14,7 @@ const GIT_SETTINGS = [
   'color.status=false',
   'status.relativePaths=true',
 ];
+const GIT_OPTIONS = [...GIT_SETTINGS.flatMap((one) => ['-c', one]), '--no-optional-locks'];
 const HEADING = 'Your surroundings:';
 
 const GUIDANCE = `How to work:
@@ -65,21 +66,10 @@ async function describeGit({ workspace, place, record, hidden }: Turn, most: num
   if (!head) return ['Git: none'];
   const branch = workspace.root === place.root ? [`Git branch: ${head.branch ?? 'none (detached)'}`] : [];
   if (most === 0) return branch;
-  const args = [
-    ...GIT_SETTINGS.flatMap((one) => ['-c', one]),
-    '--no-optional-locks',
-    'status',
-    '--short',
-    '--no-branch',
-    '--no-renames',
-    '.',
-  ];
-  const status = await runGit(workspace.root, args, { signal: AbortSignal.timeout(STATUS_MS) }).catch(() => undefined);
-  if (status?.code !== 0) return branch;
-  const changed = status.stdout
-    .toString()
-    .split('\n')
-    .filter((line) => line && !hidden(line.slice(3).replace(/^"|"$/g, '')));
+  const args = [...GIT_OPTIONS, 'status', '--short', '--no-branch', '--no-renames', '.'];
+  const status = await tryGit(workspace.root, args, { signal: AbortSignal.timeout(STATUS_MS) });
+  if (status === undefined) return branch;
+  const changed = status.split('\n').filter((line) => line && !hidden(line.slice(3).replace(/^"|"$/g, '')));
   if (changed.length === 0) return [...branch, 'The user has no uncommitted changes.'];
   const more = changed.length > most ? [`and ${changed.length - most} more`] : [];
   return [...branch, "The user's uncommitted changes:", ...changed.slice(0, most), ...more];

@@ -1,7 +1,9 @@
 // Asks the questions that Claude Code's permission rules call for, and holds `apply` to its `Edit` rules.
+import { groupBy } from '../../config/collections.ts';
 import { type PathRules, pathRules } from '../../config/permissions/paths.ts';
 import { describeRule, type Rule } from '../../config/permissions/rules.ts';
 import type { User } from '../../config/user.ts';
+import { askedInPerson } from '../../config/user.ts';
 import { hint, operation, PlankError } from '../../errors.ts';
 import type { Place } from './place.ts';
 import { namePaths } from './record.ts';
@@ -14,13 +16,8 @@ const lastQuestion = new WeakMap<User, Promise<unknown>>();
 /** Asks a person. As in Claude Code, no flag answers for them, and where there is nobody the answer is no. */
 export function askUnder(user: User, rule: Rule, question: string): Promise<boolean> {
   const ask = async (): Promise<boolean> =>
-    (await user.askInPerson?.(`${question} It falls under ${describeRule(rule)}.`)) ?? false;
-  const answer = Promise.allSettled([lastQuestion.get(user)])
-    .then(ask)
-    .catch((error: unknown) => {
-      if (error instanceof PlankError && error.kind === 'needs-answer') return false;
-      throw error;
-    });
+    (await askedInPerson(user, `${question} It falls under ${describeRule(rule)}.`)) ?? false;
+  const answer = Promise.allSettled([lastQuestion.get(user)]).then(ask);
   lastQuestion.set(user, answer);
   return answer;
 }
@@ -37,13 +34,9 @@ export async function mayEdit(user: User, rule: Rule, paths: readonly string[]):
 
 /** The paths that a rule covers, by their rule. */
 export function byRule(paths: readonly string[], ruleFor: PathRules): Map<Rule, string[]> {
-  const groups = new Map<Rule, string[]>();
-  for (const path of paths) {
-    const rule = ruleFor(path);
-    if (rule && !groups.has(rule)) groups.set(rule, []);
-    if (rule) groups.get(rule)?.push(path);
-  }
-  return groups;
+  const groups = groupBy(paths, ruleFor);
+  groups.delete(undefined);
+  return groups as Map<Rule, string[]>;
 }
 
 /**

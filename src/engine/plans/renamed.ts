@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { ifPossible } from '../../errors.ts';
-import { runGit, splitRecords } from '../../git/run.ts';
+import { ifPossible, orUndefined } from '../../errors.ts';
+import { splitRecords, tryGit } from '../../git/run.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { type Blobs, blobId, type Change, type Changeset, filterChanges } from '../../vfs/changeset.ts';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
@@ -24,10 +24,7 @@ export async function findRenamed(
   { record, changes }: StoredTurn,
   missing: Changeset,
 ): Promise<Map<string, string>> {
-  const ask = async (...args: string[]): Promise<string[] | undefined> => {
-    const result = await runGit(root, args).catch(() => undefined);
-    return result?.code === 0 ? splitRecords(result.stdout) : undefined;
-  };
+  const ask = (...args: string[]): Promise<string | undefined> => tryGit(root, args);
   const since = record.head?.commit ?? 'HEAD';
   const options = ['-M', '-z', '--relative', '--name-status', '--diff-filter=AR'];
   const [inTree, committed, untracked] = await Promise.all([
@@ -39,7 +36,8 @@ export async function findRenamed(
   const isFree = (path: string): boolean => isSafePath(path) && !changes.has(path) && !hidden(path);
   const isCommitted = new Set(parseStatus(committed).map(({ from }) => from));
   const renamed = new Map<string, string>();
-  const added = untracked ?? [...new Set([...missing.keys()].map(dirname))].flatMap((at) => childrenOf(root, at));
+  const nearby = (): string[] => [...new Set([...missing.keys()].map(dirname))].flatMap((at) => childrenOf(root, at));
+  const added = untracked === undefined ? nearby() : splitRecords(untracked);
   for (const { from, to } of parseStatus(inTree)) {
     if (from === undefined) added.push(to);
     else if (missing.has(from) && isFree(to) && (missing.get(from)?.file || isCommitted.has(from)))
@@ -73,7 +71,8 @@ function movedDirectories(root: string, renamed: ReadonlyMap<string, string>): M
   return moved;
 }
 
-function parseStatus(records: string[] = []): { from?: string; to: string }[] {
+function parseStatus(output?: string): { from?: string; to: string }[] {
+  const records = splitRecords(output);
   const found: { from?: string; to: string }[] = [];
   for (let at = 0; at < records.length; at += 2) {
     const from = records[at]?.startsWith('R') ? records[++at] : undefined;
@@ -83,11 +82,7 @@ function parseStatus(records: string[] = []): { from?: string; to: string }[] {
 }
 
 function childrenOf(root: string, directory: string): string[] {
-  let names: string[] = [];
-  ifPossible(() => {
-    names = readdirSync(join(root, directory));
-  });
-  return names.map((name) => join(directory, name));
+  return (orUndefined(() => readdirSync(join(root, directory))) ?? []).map((name) => join(directory, name));
 }
 
 /** A rename changes a file's ctime, which tells it from a copy that was there all along. */

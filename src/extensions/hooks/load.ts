@@ -142,3 +142,7 @@ function asArgument(word: unknown): string {
 function fieldsOf(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
+
+export function describeHook({ event, command }: Hook): string {
+  return `${event} runs ${command}`;
+}

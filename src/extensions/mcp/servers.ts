@@ -114,3 +114,7 @@ function parseOauth({ clientId, clientSecret, scopes, callbackPort }: JsonObject
 function isTextMap(value: unknown): value is Record<string, string> {
   return isObject(value) && isStrings(Object.values(value));
 }
+
+export function describeServer({ name, address }: ServerConfig): string {
+  return `${name} ${address.kind === 'http' ? 'connects to' : 'runs'} ${describeAddress(address)}`;
+}

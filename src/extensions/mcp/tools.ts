@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { isObject, type JsonObject } from '../../config/jsonc.ts';
+import { sha256 } from '../../config/paths.ts';
 import type { Parameter } from '../templates.ts';
 
 /** A tool as its server names it, in a form that every provider takes. */
@@ -69,7 +69,7 @@ export function promptName(server: string, prompt: string): string {
 export function qualifiedName(server: string, tool: string, taken: { has(name: string): boolean }): string {
   const name = `mcp__${server}__${tool}`.replace(/[^A-Za-z0-9_-]/g, '_');
   if (name.length <= MAX_NAME && !taken.has(name)) return name;
-  const digest = createHash('sha256').update(`${server}\0${tool}`).digest('hex').slice(0, 8);
+  const digest = sha256(`${server}\0${tool}`).slice(0, 8);
   return `${name.slice(0, MAX_NAME - digest.length - 1)}_${digest}`;
 }
 

@@ -1,12 +1,13 @@
 // A provider may take a refresh token back once it has been used. So when an agent renews its login in the sandbox, the
 // user's own file must get the new tokens, or they are signed out. Nothing else ever crosses: a login file can also
 // name a command that prints a key.
+
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../config/jsonc.ts';
 import { saveFile } from '../../config/save.ts';
 import { decodeUserText } from '../../config/text.ts';
 import { type Notice, readUserFile } from '../../config/user-file.ts';
-import { describeError } from '../../errors.ts';
+import { describeError, parseJson } from '../../errors.ts';
 import { FILE } from '../../vfs/changeset.ts';
 import type { Tree } from '../sync/tree.ts';
 
@@ -71,12 +72,8 @@ export function keepLogins(tree: Tree, logins: readonly Login[], notice: Notice 
 
 /** A file that is being written is not JSON yet. */
 function parse(text = ''): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  return isObject(value) ? value : undefined;
 }
 
 /** The user's login with the agent's tokens and times in place of its own. It gains no key. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { readUserText } from '../../config/text.ts';
 import type { Excludes } from '../../git/excludes.ts';
-import { runGit, splitRecords } from '../../git/run.ts';
+import { splitRecords, tryGit } from '../../git/run.ts';
 import { ancestors } from '../../vfs/paths.ts';
 import { childPath, ifReadable } from '../files.ts';
 import { parentOf } from './tree.ts';
@@ -50,8 +50,7 @@ export function ignoreRules(
 /** The files that git tracks, and the directories above them. Ignore rules do not apply to them. */
 export async function trackedPaths(root: string): Promise<Set<string>> {
   const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--recurse-submodules'];
-  const listed = await runGit(root, args).catch(() => undefined);
-  return withAncestors(listed?.code === 0 ? splitRecords(listed.stdout) : []);
+  return withAncestors(splitRecords(await tryGit(root, args)));
 }
 
 export function withAncestors(paths: Iterable<string>): Set<string> {

@@ -1,11 +1,10 @@
 // What an editor sends as a prompt: text, mentions of files, selections and images.
 
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { LIMITS, tooLarge } from '../../config/limits.ts';
-import { isDirectory } from '../../config/paths.ts';
+import { isDirectory, sha256 } from '../../config/paths.ts';
 import { decodeFile } from '../../engine/changes.ts';
 import { loadContext, requireVisible } from '../../engine/context.ts';
 import type { Project, Prompt } from '../../engine/project.ts';
@@ -35,7 +34,7 @@ export function readPrompt(project: Project, blocks: readonly ContentBlock[]): E
   function copy(base64: string, uri?: string | null): string {
     const bytes = Buffer.from(base64, 'base64');
     const file = uri ? fileOf(uri) : undefined;
-    const name = file ? admit(file.path) : `pasted-${createHash('sha1').update(bytes).digest('hex').slice(0, 6)}`;
+    const name = file ? admit(file.path) : `pasted-${sha256(bytes).slice(0, 6)}`;
     if (bytes.length === 0) throw new PlankError('usage', `The attachment ${name} is empty.`);
     copies.push({ name, bytes });
     return name;

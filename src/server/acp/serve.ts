@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import {
@@ -18,7 +18,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { tooLarge } from '../../config/limits.ts';
 import { logError } from '../../config/logs.ts';
-import { findProject, isDirectory } from '../../config/paths.ts';
+import { findProject, isDirectory, sha256 } from '../../config/paths.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { safe } from '../../config/text.ts';
 import { openProject, summarizePlans } from '../../engine/project.ts';
@@ -163,10 +163,7 @@ function forEditor(error: unknown, terms: Terms): RequestError {
 
 /** A session has no plan until its first prompt. Its id names its project, so that it can be loaded before then too. */
 function idPrefix(cwd: string): string {
-  return `${createHash('sha1')
-    .update(findProject(requireDirectory(cwd)))
-    .digest('hex')
-    .slice(0, 8)}-`;
+  return `${sha256(findProject(requireDirectory(cwd))).slice(0, 8)}-`;
 }
 
 function requireDirectory(cwd: string): string {

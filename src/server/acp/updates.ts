@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
+import { groupBy } from '../../config/collections.ts';
 import { slots } from '../../config/queue.ts';
 import { safe } from '../../config/text.ts';
 import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts';
@@ -166,9 +167,8 @@ export class TurnUpdates {
 export async function replay(editor: Editor, place: Place): Promise<void> {
   for (const { id, record } of await readExchanges(place)) {
     const { prompt, messages, reason, summary } = record;
-    const results = new Map<string, ToolMessage[]>();
-    for (const message of messages)
-      if (message.role === 'tool') results.set(message.callId, [...(results.get(message.callId) ?? []), message]);
+    const answers = messages.filter((message) => message.role === 'tool');
+    const results = groupBy(answers, ({ callId }) => callId);
     const replies = messages.filter((message) => message.role === 'assistant');
     if (prompt) {
       const text = [prompt.text, prompt.piped && fenced(prompt.piped)].filter(Boolean).join('\n\n');

@@ -1,18 +1,18 @@
 import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
-import { parseJsonc, readJsonc } from '../../../config/jsonc.ts';
+import { parseJsonc } from '../../../config/jsonc.ts';
 import { valueText } from '../../../config/keys.ts';
 import { sha256 } from '../../../config/paths.ts';
 import { personalPrograms } from '../../../config/personal.ts';
-import { saveFile } from '../../../config/save.ts';
+import { addToRecord } from '../../../config/save.ts';
 import { isSettingName, settingKey } from '../../../config/setting-keys.ts';
 import { flatten } from '../../../config/settings.ts';
 import { hookPlaces, isRecorded, mcpPlaces, programsIn, trustRecord } from '../../../config/trust.ts';
 import { type ConfigPlace, configPlaces, type Notice, readUserFile } from '../../../config/user-file.ts';
 import { guardedFields } from '../../../extensions/agents.ts';
 import { readDefinitions } from '../../../extensions/definitions.ts';
-import { parseHooks } from '../../../extensions/hooks/load.ts';
-import { describeAddress, parseServers, type ServerConfig } from '../../../extensions/mcp/servers.ts';
+import { describeHook, parseHooks } from '../../../extensions/hooks/load.ts';
+import { describeServer, parseServers, type ServerConfig } from '../../../extensions/mcp/servers.ts';
 import { describeProgram, recordAnswer } from '../../features/extensions/personal.ts';
 import { scopeOf } from '../../features/extensions/slash.ts';
 
@@ -51,10 +51,8 @@ export async function guardedFiles(root: string, notice: Notice): Promise<Guarde
       ),
     );
   return [
-    ...read(hookPlaces(root), ({ path }, text) =>
-      parseHooks(path, text, notice).map(({ event, command }) => `${event} runs ${command}`),
-    ),
-    ...read(mcpPlaces(root), (place, text) => parseServers(place, text, notice).map(describeServer)),
+    ...read(hookPlaces(root), ({ path }, text) => parseHooks(path, text, notice).map(describeHook)),
+    ...read(mcpPlaces(root), (place, text) => parseServers(place, text, notice).map(withWhatItIsGiven)),
     ...[...settings, ...agents].filter(({ allows }) => allows.length > 0),
   ];
 }
@@ -62,12 +60,7 @@ export async function guardedFiles(root: string, notice: Notice): Promise<Guarde
 /** Trusts these files with this content, beside what is trusted already. */
 export function grantTrust(root: string, files: readonly Pick<GuardedFile, 'path' | 'digest'>[]): void {
   if (files.length === 0) return;
-  const granted = Object.fromEntries(files.map(({ path, digest }) => [path, digest]));
-  saveFile(
-    trustRecord(root),
-    `${JSON.stringify({ ...readJsonc(trustRecord(root)).value, ...granted }, null, 2)}\n`,
-    0o600,
-  );
+  addToRecord(trustRecord(root), Object.fromEntries(files.map(({ path, digest }) => [path, digest])));
 }
 
 /** The hooks and MCP servers of the user's own Claude Code. With an `answer`, they may or may not run from now on. */
@@ -94,10 +87,11 @@ export function guardedSettings(text: string): string[] {
 }
 
 /** Its variables and headers are shown too, since they can hand the server a key. */
-function describeServer({ name, address }: ServerConfig): string {
+function withWhatItIsGiven(server: ServerConfig): string {
+  const { address } = server;
   const given = Object.entries(address.kind === 'http' ? { ...address.headers, ...address.oauth } : address.env).filter(
     ([, value]) => value !== undefined,
   );
   const extras = given.length > 0 ? ` with ${given.map(([key, value]) => `${key}=${value}`).join(', ')}` : '';
-  return `${name} ${address.kind === 'http' ? 'connects to' : 'runs'} ${describeAddress(address)}${extras}`;
+  return describeServer(server) + extras;
 }

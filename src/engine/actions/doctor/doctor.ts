@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stateHome } from '../../../config/paths.ts';
 import { loadSettings } from '../../../config/settings.ts';
-import { describeError, type Finding, hint, ifExists, operation, PlankError } from '../../../errors.ts';
-import { git } from '../../../git/run.ts';
+import { describeError, type Finding, hint, ifExists, operation } from '../../../errors.ts';
+import { tryGit } from '../../../git/run.ts';
 import { checkLocalEngine } from '../../../models/local/health.ts';
 import { counted } from '../../../render/text.ts';
 import { checkSandbox } from '../../../sandbox/health.ts';
@@ -16,7 +16,7 @@ import { branchRef } from '../../../store/refs.ts';
 import { readStoreFile } from '../../../store/store.ts';
 import { readHeader, readTurn } from '../../../store/turns.ts';
 import { blobId, type Entry } from '../../../vfs/changeset.ts';
-import { readFromDisk } from '../../../vfs/disk.ts';
+import { look } from '../../../vfs/write/files.ts';
 import { shortId } from '../../plans/history/names.ts';
 import { type Place, type Project, tipId } from '../../plans/place.ts';
 import { holdBranch, namePaths } from '../../plans/record.ts';
@@ -30,7 +30,7 @@ export async function checkMachine(root: string): Promise<Finding[]> {
   const settings = loadSettings(root, (detail) => problems.push({ name: 'settings', ok: false, detail }));
   const provider = settings['engine.provider'] ?? 'local';
   const hosted = { name: 'model', ok: true, detail: `${provider}, ${settings['engine.model'] ?? 'with no model set'}` };
-  const version = await git(root, ['--version']).catch(() => undefined);
+  const version = await tryGit(root, ['--version']);
   const next = version ? undefined : 'Install it to commit, push, pull and use worktrees.';
   return [
     { name: 'node', ok: true, detail: process.versions.node },
@@ -125,9 +125,9 @@ async function faultIn(
     const turn = await readTurn(store, id);
     for (const [path, { oid }] of entriesOf(turn)) {
       await store.blobs.read(oid).catch(async (error: unknown) => {
-        const bytes = onDisk(place.root, path);
-        if (!bytes || blobId(bytes) !== oid) throw error;
-        await store.blobs.write(bytes);
+        const onDisk = look(place.root, path);
+        if (typeof onDisk !== 'object' || blobId(onDisk.bytes) !== oid) throw error;
+        await store.blobs.write(onDisk.bytes);
         restored.add(path);
       });
     }
@@ -146,15 +146,6 @@ function* entriesOf({ changes, applied }: StoredTurn): Iterable<[string, Entry]>
   for (const [path, { base, file }] of [...changes, ...(applied ?? [])]) {
     if (base) yield [path, base];
     if (file) yield [path, file];
-  }
-}
-
-function onDisk(root: string, path: string): Buffer | undefined {
-  try {
-    return readFromDisk(root, path)?.bytes;
-  } catch (error) {
-    if (error instanceof PlankError) return undefined;
-    throw error;
   }
 }
 

@@ -1,7 +1,7 @@
 import { PlankError } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
 import { type GitEntry, readBlobs, treeEntries } from '../../../git/objects.ts';
-import { git, runGit, splitRecords } from '../../../git/run.ts';
+import { commitNamed, git, splitRecords, tryGit } from '../../../git/run.ts';
 import {
   type Change,
   type Changeset,
@@ -87,18 +87,12 @@ async function resolveRange(root: string, range: string): Promise<{ from: string
   const [start, end, ...more] = single ? [`${single}^`, single] : range.split(/\.{2,3}/);
   if (more.length > 0) throw new PlankError('usage', `${range} has more than two ends.`, { next });
   const commitOf = async (name: string): Promise<string> => {
-    const { code, stdout } = await runGit(root, [
-      'rev-parse',
-      '-q',
-      '--verify',
-      '--end-of-options',
-      `${name}^{commit}`,
-    ]);
-    if (code !== 0) throw new PlankError('usage', `Git knows no commit named ${name}.`, { next });
-    return stdout.toString().trim();
+    const commit = await commitNamed(root, name);
+    if (commit) return commit;
+    throw new PlankError('usage', `Git knows no commit named ${name}.`, { next });
   };
   const [first, to] = [await commitOf(start || 'HEAD'), await commitOf(end || 'HEAD')];
-  const from = (await runGit(root, ['merge-base', first, to])).stdout.toString().trim();
+  const from = await tryGit(root, ['merge-base', first, to]);
   if (from) return { from, to };
   throw new PlankError('failed', `The two ends of ${range} have no commit in common here.`, {
     next: 'In a shallow clone, run git fetch --unshallow.',

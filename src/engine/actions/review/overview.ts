@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { lstatSync } from 'node:fs';
 import { basename } from 'node:path';
+import { sha256 } from '../../../config/paths.ts';
 import { orUndefined } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
 import { joinRenames, type ShownChange, type ShownKind, shownKind } from '../../../render/renames.ts';
@@ -74,9 +74,7 @@ export async function diskStamp({ root }: Place, files: readonly ListedFile[], s
     const time = orUndefined(() => lstatSync(`${root}/${versions.from ?? path}`, { throwIfNoEntry: false })?.ctimeMs);
     return time && time < since ? time : undefined;
   };
-  return createHash('sha1')
-    .update(JSON.stringify([await projectHead(root), files.map(changedAt)]))
-    .digest('hex');
+  return sha256(JSON.stringify([await projectHead(root), files.map(changedAt)]));
 }
 
 /** Whether the files have changed since a turn's check ran. This looks at the whole project. */
@@ -101,9 +99,7 @@ export async function reviewOverview(place: Place, { ends, drafts, earlier }: Ov
   const { revision, viewed } = readReview(place);
   return {
     ...{ project: basename(root), plan, branch, comparison, conflicts, revision, viewed },
-    planId: createHash('sha1')
-      .update(`${root} ${log.at(-1)?.id}`)
-      .digest('hex'),
+    planId: sha256(`${root} ${log.at(-1)?.id}`),
     files: (await listFiles(shown, store.blobs, earlier?.files ?? [])).map((file) => ({
       ...file,
       sides: workspace.conflictAt(file.path)?.sides?.map(({ label }) => label),

@@ -5,10 +5,10 @@
 //     <output>
 //     1
 
-import { createHash } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import { isObject, type JsonObject } from '../../../config/jsonc.ts';
+import { sha256 } from '../../../config/paths.ts';
 import { PlankError, parseJson } from '../../../errors.ts';
 import { replaceText } from '../../../vfs/edit/replace.ts';
 
@@ -136,10 +136,7 @@ function withCells(json: string, text: string): string {
     const node = children[unchanged[place] ?? -1];
     if (node) return json.slice(node.offset, node.offset + node.length);
     const old = before[claim((cell.number ?? 0) - 1) ?? -1];
-    const id =
-      minor >= 5
-        ? createHash('sha256').update(`${json.length} ${place} ${cell.source}`).digest('hex').slice(0, 8)
-        : undefined;
+    const id = minor >= 5 ? sha256(`${json.length} ${place} ${cell.source}`).slice(0, 8) : undefined;
     return JSON.stringify(changedCell(old ?? { id }, cell), null, indent).replaceAll('\n', inList);
   });
   const list = cells.length > 0 ? `[${inList}${cells.join(`,${inList}`)}${newline}${indent}]` : '[]';

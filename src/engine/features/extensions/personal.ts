@@ -1,13 +1,13 @@
 // Asks before the hooks and MCP servers of the user's own Claude Code run here, and keeps the answers.
+
 import { redact } from '../../../config/filter.ts';
-import { readJsonc } from '../../../config/jsonc.ts';
 import { sha256 } from '../../../config/paths.ts';
 import { type PersonalProgram, personalRecord } from '../../../config/personal.ts';
-import { saveFile } from '../../../config/save.ts';
+import { addToRecord } from '../../../config/save.ts';
 import { askedInPerson, type User } from '../../../config/user.ts';
 import { hint, operation } from '../../../errors.ts';
-import { parseHooks } from '../../../extensions/hooks/load.ts';
-import { describeAddress, parseServers } from '../../../extensions/mcp/servers.ts';
+import { describeHook, parseHooks } from '../../../extensions/hooks/load.ts';
+import { describeServer, parseServers } from '../../../extensions/mcp/servers.ts';
 
 const WHAT = { hooks: 'hooks', servers: 'MCP servers' };
 
@@ -36,20 +36,13 @@ export async function offerPrograms(user: User, programs: readonly PersonalProgr
 export function describeProgram({ kind, path, text }: PersonalProgram): string[] {
   const lines =
     kind === 'hooks'
-      ? parseHooks(path, text, () => {}).map(({ event, command }) => `${event} runs ${command}`)
-      : parseServers({ source: 'user', path }, text, () => {}).map(
-          ({ name, address }) =>
-            `${name} ${address.kind === 'http' ? 'connects to' : 'runs'} ${describeAddress(address)}`,
-        );
+      ? parseHooks(path, text, () => {}).map(describeHook)
+      : parseServers({ source: 'user', path }, text, () => {}).map(describeServer);
   return lines.map((line) => redact(line));
 }
 
 export function recordAnswer(programs: readonly PersonalProgram[], state: 'agreed' | 'declined' | 'told'): void {
   if (programs.length === 0) return;
   const answers = Object.fromEntries(programs.map(({ key, text }) => [key, { digest: sha256(text), state }]));
-  saveFile(
-    personalRecord(),
-    `${JSON.stringify({ ...readJsonc(personalRecord()).value, ...answers }, null, 2)}\n`,
-    0o600,
-  );
+  addToRecord(personalRecord(), answers);
 }

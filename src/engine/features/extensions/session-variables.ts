@@ -1,8 +1,9 @@
 // Claude Code gives `SessionStart` hooks a script to append to, whose exported variables the session's commands then have.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJsonc } from '../../../config/jsonc.ts';
+import { inTemporaryDir } from '../../../config/paths.ts';
 import { saveFile } from '../../../config/save.ts';
 import { isSecretVariable } from '../../../config/secrets.ts';
 import { parseJson } from '../../../errors.ts';
@@ -28,8 +29,7 @@ export function restoreVariables({ place, shell }: Turn): void {
 /** Runs `hooks` with an empty script to fill, and gives the turn's commands what it exports, apart from secrets. */
 export async function collectingVariables<T>(turn: Turn, hooks: (env: Variables) => Promise<T>): Promise<T> {
   const { place, shell, request } = turn;
-  const dir = mkdtempSync(join(tmpdir(), 'plank-hook-'));
-  try {
+  return inTemporaryDir(async (dir) => {
     const script = join(dir, 'env.sh');
     writeFileSync(script, '');
     const outcome = await hooks({ CLAUDE_ENV_FILE: script });
@@ -43,9 +43,7 @@ export async function collectingVariables<T>(turn: Turn, hooks: (env: Variables)
     shell.addVariables(variables);
     if (place.plan && request.session) saveFile(keptFile(place), JSON.stringify(variables), 0o600);
     return outcome;
-  } finally {
-    rmSync(dir, { recursive: true, force: true });
-  }
+  });
 }
 
 /** The script runs where its hooks did, and the variables are compared before and after it. */

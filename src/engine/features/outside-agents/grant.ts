@@ -1,12 +1,12 @@
 // Which agent a name stands for, what it would be given, and whether the user agrees to that.
-import { createHash } from 'node:crypto';
+
 import { existsSync } from 'node:fs';
 import { basename, isAbsolute, join } from 'node:path';
 import { environment, userHome } from '../../../config/environment.ts';
 import { hostText, parseHost } from '../../../config/hosts.ts';
 import type { OutsideAgent } from '../../../config/known-agents.ts';
 import { agentsFile, expandPath, loadOutsideAgents, ownPaths } from '../../../config/outside-agents.ts';
-import { mainProject, stateHome } from '../../../config/paths.ts';
+import { mainProject, sha256, stateHome } from '../../../config/paths.ts';
 import { configPlaces, readUserFile } from '../../../config/user-file.ts';
 import { PlankError } from '../../../errors.ts';
 import { contains } from '../../../sandbox/confine/paths.ts';
@@ -99,8 +99,8 @@ function hostOf(address: string): string[] {
 /** Shows a grant and asks, unless the user has agreed to the very same before. */
 export async function confirmGrant({ user }: Project, grant: Grant): Promise<void> {
   const { agent, hosts, passEnv, paths, logins } = grant;
-  const fingerprint = createHash('sha256').update(JSON.stringify([hosts, passEnv, paths, logins]));
-  const file = join(stateHome(), 'agreed-agents', `${agent}.${fingerprint.digest('hex').slice(0, 32)}.json`);
+  const fingerprint = sha256(JSON.stringify([hosts, passEnv, paths, logins]));
+  const file = join(stateHome(), 'agreed-agents', `${agent}.${fingerprint.slice(0, 32)}.json`);
   if (loadRecord(file)) return;
   const short = (all: readonly string[]): string[] =>
     all.map((path) => (contains(userHome(), path) ? `~${path.slice(userHome().length)}` : path));

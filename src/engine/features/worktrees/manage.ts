@@ -4,8 +4,8 @@ import { projectStateDir } from '../../../config/paths.ts';
 import { trustRecord } from '../../../config/trust.ts';
 import type { User } from '../../../config/user.ts';
 import { describeError, either, hint, ifExists, operation, option, PlankError } from '../../../errors.ts';
-import { git } from '../../../git/run.ts';
-import { hasCommit, listCheckouts, loneCommits, uncommittedFiles } from '../../../git/worktrees.ts';
+import { commitNamed, git } from '../../../git/run.ts';
+import { listCheckouts, loneCommits, uncommittedFiles } from '../../../git/worktrees.ts';
 import { removeTree } from '../../../sandbox/files.ts';
 import { listBranches, listPlans } from '../../../store/plans.ts';
 import { listRuns } from '../../../store/runs.ts';
@@ -82,7 +82,7 @@ export function removeWorktree(worktree: Worktree, user: User, { force = false }
     if ((await listCheckouts(main)).some((one) => one.path === path))
       await git(main, ['worktree', 'remove', ...(force ? ['--force'] : []), path]);
     const isCheckedOut = (await listCheckouts(main)).some((one) => one.branch === branch);
-    if (!isCheckedOut && (await hasCommit(main, `refs/heads/${branch}`))) await git(main, ['branch', '-D', branch]);
+    if (!isCheckedOut && (await commitNamed(main, `refs/heads/${branch}`))) await git(main, ['branch', '-D', branch]);
     await git(main, ['update-ref', '-d', fetchedRef(worktree)]);
     ifExists(() => removeTree(projectStateDir(root)));
     rmSync(trustRecord(root), { force: true });

@@ -3,8 +3,8 @@ import { join, relative } from 'node:path';
 import { mainProject, projectStateDir, WORKTREES } from '../../../config/paths.ts';
 import type { User } from '../../../config/user.ts';
 import { either, hint, operation, PlankError } from '../../../errors.ts';
-import { git, runGit } from '../../../git/run.ts';
-import { addCheckout, fetchPullRequest, hasCommit, listCheckouts } from '../../../git/worktrees.ts';
+import { commitNamed, git, runGit } from '../../../git/run.ts';
+import { addCheckout, fetchPullRequest, listCheckouts } from '../../../git/worktrees.ts';
 import { children } from '../../../sandbox/files.ts';
 import { withLock } from '../../../store/locks.ts';
 import { freeName, requireNewName } from '../../plans/create.ts';
@@ -111,13 +111,13 @@ async function create(from: string, worktree: Worktree, pullRequest?: number): P
   const { main, path, root, branch } = worktree;
   if (pullRequest !== undefined) await fetchPullRequest(main, pullRequest, fetchedRef(worktree));
   const start = pullRequest === undefined ? 'HEAD' : fetchedRef(worktree);
-  if (!(await hasCommit(from, start))) {
+  if (!(await commitNamed(from, start))) {
     throw new PlankError('failed', 'A worktree starts from a commit, and the project has none yet.');
   }
   makeFolder(main);
   // One whose folder was deleted by hand comes back with its commits.
   if ((await listCheckouts(main)).some((one) => one.path === path)) await git(main, ['worktree', 'remove', path]);
-  await addCheckout(from, path, branch, (await hasCommit(main, `refs/heads/${branch}`)) ? undefined : start);
+  await addCheckout(from, path, branch, (await commitNamed(main, `refs/heads/${branch}`)) ? undefined : start);
   if (root !== path) mkdirSync(join(root, '.plank'), { recursive: true });
 }
 

@@ -1,4 +1,5 @@
 // Finds what turns took out of the project without naming it, and what would then exist only in the store.
+
 import { join } from 'node:path';
 import { parseJsonc } from '../../../config/jsonc.ts';
 import { AGREE } from '../../../config/user.ts';
@@ -6,7 +7,7 @@ import { hint, operation, orUndefined, PlankError } from '../../../errors.ts';
 import { openRepository } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import { treeEntries } from '../../../git/objects.ts';
-import { git, runGit } from '../../../git/run.ts';
+import { git, historyHolds } from '../../../git/run.ts';
 import type { ToolCall } from '../../../models/types.ts';
 import { agentOf, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
@@ -157,7 +158,5 @@ async function besideHead(dir: string, blobs: Blobs, changes: Changeset): Promis
 
 async function isInHistory(dir: string, bytes: Buffer): Promise<boolean> {
   const oid = await git(dir, ['hash-object', '--no-filters', '--stdin'], { input: bytes });
-  // Searching the history is slow, and needless for a blob that the repository lacks.
-  if ((await runGit(dir, ['cat-file', '-e', oid])).code !== 0) return false;
-  return (await runGit(dir, ['log', '--all', '-1', '--format=%H', `--find-object=${oid}`])).stdout.length > 0;
+  return historyHolds(dir, oid, ['--all']);
 }

@@ -1,10 +1,11 @@
 // What is pending in the files, beyond what the pending commits hold.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inTemporaryDir } from '../../../config/paths.ts';
 import type { Hint } from '../../../errors.ts';
 import { treeWith } from '../../../git/branch.ts';
 import { ignoredPaths } from '../../../git/commit.ts';
-import { inTemporaryDir, treeEntries } from '../../../git/objects.ts';
+import { treeEntries } from '../../../git/objects.ts';
 import type { BranchMove } from '../../../git/pending.ts';
 import { runGit } from '../../../git/run.ts';
 import { type Blobs, type Changeset, filterChanges, type Version } from '../../../vfs/changeset.ts';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../config/collections.ts';
 import { type CheckResult, isPrompt, kindIs } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
@@ -38,8 +39,9 @@ export async function planTree(place: Place, { all = false } = {}): Promise<Tree
   const tips = [branches.get(branch) ?? '', branches.get('main') ?? '', ...branches.values(), ...checkpoints.values()];
   const kept = await outline.reach(tips);
   const turns = all ? await outline.reach([...tips, ...allTips(place)]) : kept;
-  const children = groupBy([...turns.values()].map((turn) => [turn, turn.parent]));
-  const [branchesAt, checkpointsAt] = [groupBy(branches), groupBy(checkpoints)];
+  const children = groupBy(turns.values(), ({ parent }) => parent);
+  const branchesAt = groupBy(branches.keys(), (name) => branches.get(name));
+  const checkpointsAt = groupBy(checkpoints.keys(), (name) => checkpoints.get(name));
 
   const rows: TreeRow[] = [];
   const draw = (start: TurnLine, lane: number): void => {
@@ -84,15 +86,4 @@ export async function branchFacts({ store, branch }: Place, rows: readonly TreeR
     facts.push(...branches.map((name) => ({ name, turn: id, current: name === branch, ...size, check })));
   }
   return facts;
-}
-
-/** The first of each pair, by the second. */
-function groupBy<Item, Key>(pairs: Iterable<readonly [Item, Key]>): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const [item, key] of pairs) {
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { LIMITS } from '../../../config/limits.ts';
 import { orUndefined, parseJson } from '../../../errors.ts';
-import { runGit, splitRecords } from '../../../git/run.ts';
+import { historyHolds, runGit, splitRecords, tryGit } from '../../../git/run.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { blobId, type Change } from '../../../vfs/changeset.ts';
 import { readFromDisk } from '../../../vfs/disk.ts';
@@ -122,23 +122,8 @@ async function committedLines({ dir, path }: InRepository, commit = 'HEAD'): Pro
 
 /** A stash is no part of the history: it is as private as the working file. */
 async function isInHistory({ dir, path }: InRepository, bytes: Buffer): Promise<boolean> {
-  const oid = (await runGit(dir, ['hash-object', '--stdin', `--path=${path}`], { input: bytes })).stdout
-    .toString()
-    .trim();
-  // Searching the history is slow, and needless for a blob that the repository lacks.
-  if ((await runGit(dir, ['cat-file', '-e', oid])).code !== 0) return false;
-  const search = [
-    'log',
-    'HEAD',
-    '--branches',
-    '--tags',
-    '--remotes',
-    '-1',
-    '--format=%H',
-    `--find-object=${oid}`,
-    '--',
-  ];
-  return (await runGit(dir, search)).stdout.length > 0;
+  const oid = await tryGit(dir, ['hash-object', '--stdin', `--path=${path}`], { input: bytes });
+  return oid !== undefined && historyHolds(dir, oid, ['HEAD', '--branches', '--tags', '--remotes']);
 }
 
 /** Tells whether the conversation holds a line, which a tool may have printed after a number or a path. */

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifExists, parseJson } from '../../../errors.ts';
 import type { Usage } from '../../../models/types.ts';
 import { Outline } from '../../../store/outline.ts';
 import { planFile } from '../../../store/plans.ts';
 import { listRuns, readRun } from '../../../store/runs.ts';
+import { parseLines, readStoreFile } from '../../../store/store.ts';
 import { addUsage, NO_USAGE, pricedFor } from '../../base/events.ts';
 import { allTips, type Place, tipId } from '../place.ts';
 import type { JournalLine } from '../recovery/journal.ts';
@@ -25,9 +25,7 @@ interface SideReply {
   usage: Usage;
 }
 
-function sideFile({ store, plan }: Place): string {
-  return join(store.dir, planFile(plan), 'side-replies.jsonl');
-}
+const SIDE_REPLIES = 'side-replies.jsonl';
 
 /** Gives a function that counts a reply against the plan although no turn records it. `own` learns its id. */
 export function sideSpending(place: Place, own: Set<string>): (model: string, usage: Usage) => void {
@@ -36,17 +34,17 @@ export function sideSpending(place: Place, own: Set<string>): (model: string, us
   return (model, usage) => {
     if (!place.plan) return;
     const reply: SideReply = { id, branch: place.branch, model, usage };
-    mkdirSync(dirname(sideFile(place)), { recursive: true });
+    const file = join(place.store.dir, planFile(place.plan, SIDE_REPLIES));
+    mkdirSync(dirname(file), { recursive: true });
     // The line break comes first, so that a line which a crash cut short spoils no other.
-    appendFileSync(sideFile(place), `\n${JSON.stringify(reply)}`, { flush: true });
+    appendFileSync(file, `\n${JSON.stringify(reply)}`, { flush: true });
   };
 }
 
-function sideReplies(place: Place): Map<string, SideReply> {
+function sideReplies({ store, plan }: Place): Map<string, SideReply> {
   const replies = new Map<string, SideReply>();
-  for (const line of ifExists(() => readFileSync(sideFile(place), 'utf8'))?.split('\n') ?? []) {
-    const reply = parseJson<SideReply>(line);
-    if (reply) replies.set(reply.id, { ...reply, usage: addUsage(replies.get(reply.id)?.usage, reply.usage) });
+  for (const reply of parseLines<SideReply>(readStoreFile(store, planFile(plan, SIDE_REPLIES)))) {
+    replies.set(reply.id, { ...reply, usage: addUsage(replies.get(reply.id)?.usage, reply.usage) });
   }
   return replies;
 }

@@ -2,6 +2,7 @@ import { html, nothing, type TemplateResult } from 'lit-html';
 import { guard } from 'lit-html/directives/guard.js';
 import { live } from 'lit-html/directives/live.js';
 import { repeat } from 'lit-html/directives/repeat.js';
+import { groupBy } from '../../../../config/collections.ts';
 import { changeHtml, countsHtml, visible } from '../../../../render/diff.ts';
 import { html as markup, spelledOut } from '../../../../render/markup.ts';
 import { counted } from '../../../../render/text.ts';
@@ -45,12 +46,7 @@ export function sidebarView(cards: readonly Card[], comments: Comments): Templat
 
 /** The files under one directory, whose name with its slash is `offset` characters long. */
 function directoryView(cards: readonly Card[], offset: number, comments: Comments): unknown {
-  const groups = new Map<string, Card[]>();
-  for (const card of cards) {
-    const { path } = card.file;
-    const name = path.slice(offset, path.indexOf('/', offset) + 1 || undefined);
-    if (!groups.get(name)?.push(card)) groups.set(name, [card]);
-  }
+  const groups = groupBy(cards, ({ file: { path } }) => path.slice(offset, path.indexOf('/', offset) + 1 || undefined));
   return repeat(
     groups,
     ([name]) => name,
