@@ -40,7 +40,7 @@ export function spansHtml(spans: readonly Span[]): Content {
 /** The start of a file's heading: how it changes, its path, and its counts of lines. */
 export function fileTitleHtml(file: { path: string; change: ShownKind; added: number; removed: number }): Markup {
   const name = file.path.lastIndexOf('/') + 1;
-  return html`${changeHtml(file.change)}<span class="path" title="${file.path}"><span>${visible(file.path.slice(0, name))}</span><span>${visible(
+  return html`${changeHtml(file.change)}<span class="path" title="${file.path}"><span class="cut">${visible(file.path.slice(0, name))}</span><span>${visible(
     file.path.slice(name),
   )}</span></span>${countsHtml(file)}`;
 }

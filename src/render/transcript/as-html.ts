@@ -75,7 +75,7 @@ function beatHtml(beat: Beat): Content {
       html`<img src="data:${mediaType};base64,${base64}" alt="An image that the model was shown">`,
   );
   const folded = (label: Content, ...texts: (string | undefined)[]): Markup =>
-    html`<details class="beat"><summary>${label}</summary>${texts.map((text) => !!text && html`<pre tabindex="0">\n${text}</pre>`)}</details>${images}`;
+    html`<details class="beat"><summary class="cut">${label}</summary>${texts.map((text) => !!text && html`<pre class="box" tabindex="0">\n${text}</pre>`)}</details>${images}`;
   switch (beat.kind) {
     case 'answer':
       return html`<div class="prose">${markdownHtml(beat.text)}</div>`;
@@ -96,5 +96,5 @@ function beatHtml(beat: Beat): Content {
 
 async function listHtml(title: string, changes: Changeset, blobs: Blobs): Promise<Markup> {
   const files = (await describeChanges(changes, blobs, false)).map((file) => html`<li>${fileTitleHtml(file)}</li>`);
-  return html`<details class="beat written" ${files.length <= LISTED && 'open'}><summary>${title}</summary><ul>${files}</ul></details>`;
+  return html`<details class="beat written" ${files.length <= LISTED && 'open'}><summary class="cut">${title}</summary><ul>${files}</ul></details>`;
 }

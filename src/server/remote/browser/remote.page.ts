@@ -158,7 +158,7 @@ function pageView(): TemplateResult {
     <footer>
       ${parts?.aside ? asideView(parts.aside, mayDrive) : nothing}
       <p id="refused" role="alert" ?hidden=${!refusal}>${refusal}</p>
-      ${unacknowledged.map((sent) => (sent.type === 'line' ? html`<p class="sending dim">Sending: ${sent.text.slice(0, SHORT_QUESTION)}</p>` : nothing))}
+      ${unacknowledged.map((sent) => (sent.type === 'line' ? html`<p class="sending dim cut">Sending: ${sent.text.slice(0, SHORT_QUESTION)}</p>` : nothing))}
       ${question ? questionView(question, Boolean(isLong), mayDrive && isOpen && !isSent('answer')) : nothing}
       <div id="compose">
         <textarea rows="1" aria-label="Prompt or command" ?disabled=${!access || (!access.drives && link.kind !== 'ended')}

@@ -173,12 +173,12 @@ function rowsView(
 /** With no `hunk`, the conflict is not one that markers show, and the whole file takes one side. */
 function conflictView(card: Card, hunk: ConflictHunk | undefined): TemplateResult {
   const button = (choice: Choice, name: string): TemplateResult =>
-    html`<button @click=${(event: MouseEvent) => mayClick(event) && settleConflict(card, hunk, choice)}>Keep ${name}</button>`;
+    html`<button class="cut" @click=${(event: MouseEvent) => mayClick(event) && settleConflict(card, hunk, choice)}>Keep ${name}</button>`;
   const sides: { label: string; lines?: string[] }[] =
     hunk?.sides ?? (card.file.sides ?? ['project', 'plan']).map((label) => ({ label }));
   const sideView = ({ label, lines }: (typeof sides)[number], index: number): TemplateResult => {
     const name = label === 'project' ? 'mine' : label === 'plan' ? "the plan's" : spelledOut(label);
-    return html`<div>${button(index, name)}${lines ? html`<pre>${spelledOut(lines.join('')) || html`<i>No lines</i>`}</pre>` : nothing}</div>`;
+    return html`<div>${button(index, name)}${lines ? html`<pre class="box">${spelledOut(lines.join('')) || html`<i>No lines</i>`}</pre>` : nothing}</div>`;
   };
   return html`<div class="conflict">
     <p>${hunk ? html`Conflict at line ${hunk.start + 1} ${button('both', sides.length > 2 ? 'all' : 'both')}` : 'The versions of this file cannot be merged.'}</p>
@@ -188,7 +188,7 @@ function conflictView(card: Card, hunk: ConflictHunk | undefined): TemplateResul
 
 function originsView(origins: readonly Origin[] = []): TemplateResult {
   const button = ({ id, text }: Origin): TemplateResult =>
-    html`<button class="origin" title=${text} @click=${() => showTurn(id)}>${spelledOut(text)}</button>`;
+    html`<button class="origin cut" title=${text} @click=${() => showTurn(id)}>${spelledOut(text)}</button>`;
   return html`<span class="origins">${origins.map(button)}</span>`;
 }
 

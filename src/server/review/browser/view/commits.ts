@@ -15,7 +15,7 @@ export function commitsView({ summary, list, required, obstacle }: NonNullable<P
   };
   const row = (id: string | null, title: TemplateResult | string): TemplateResult =>
     html`<details @toggle=${load(id)}><summary>${title}</summary><div></div></details>`;
-  return html`<section id="commits" aria-label="Commits">
+  return html`<section id="commits" class="panel" aria-label="Commits">
     <p><b>The plan ${spelledOut(summary)}.</b>
       ${obstacle ? `The commits cannot land: ${spelledOut(obstacle)}.` : html`Land it with <code>plank apply --commit</code>.`}
       ${required ? 'The files below include what that only brings along.' : ''}</p>

@@ -41,7 +41,7 @@ export function pageView(): TemplateResult {
     <main id="main" tabindex="0" aria-busy=${state.requests.length > 0} class=${data?.comparison ? 'comparing' : ''}>
       ${
         data?.latest
-          ? html`<details id="latest" open>
+          ? html`<details id="latest" class="panel" open>
         <summary>${spelledOut(data.latest.prompt)}</summary>
         <div class="prose" tabindex="0" .innerHTML=${data.answer?.markup ?? ''} ?hidden=${!data.answer}></div>
       </details>`
@@ -50,7 +50,7 @@ export function pageView(): TemplateResult {
       ${data?.check && !data.comparison ? checkView(data.check) : nothing}
       ${data?.commits ? commitsView(data.commits) : nothing}
       ${data?.conflicts.length ? conflictsView(data.conflicts) : nothing}
-      ${others.length > 0 ? html`<section id="other-comments" aria-label="Comments on other files">${looseComments(others)}</section>` : nothing}
+      ${others.length > 0 ? html`<section id="other-comments" class="panel" aria-label="Comments on other files">${looseComments(others)}</section>` : nothing}
       <div id="files">${cardsView(onCards)}</div>
       <p id="empty" ?hidden=${!data || cards.length > 0}>${data?.files.length && state.filter ? 'No path matches.' : nothingToShow}</p>
     </main>
@@ -65,7 +65,7 @@ function barView(data: PageData | undefined, cards: readonly Card[]): TemplateRe
   const all = (verdict: Verdict, verb: string, look: string): TemplateResult =>
     html`<button class=${look} ?disabled=${cards.length === 0} @click=${(event: MouseEvent) => mayClick(event) && settleAll(verdict)}>${verb} ${state.filter.trim() ? 'shown' : 'all'}</button>`;
   return html`<header class="bar">
-    <h1><span class="logo">plank</span>${data ? html`<span id="place"><span>${spelledOut(data.project)} /</span> ${data.plan}</span><span class="branch current">${data.branch}</span>` : nothing}</h1>
+    <h1><span class="logo">plank</span>${data ? html`<span id="place" class="cut"><span>${spelledOut(data.project)} /</span> ${data.plan}</span><span class="branch cut current">${data.branch}</span>` : nothing}</h1>
     <span class="segments views">${segment('Pending', !isComparing, () => compare())}${segment('Compare', isComparing, () => compare({}))}</span>
     ${data?.comparison ? html`<span id="ends">${endView('from', data)} → ${endView('to', data)}</span>` : nothing}
     <span class="gap"></span>
@@ -104,7 +104,7 @@ function checkView({ command, dir, passed, outdated, remarks = [] }: NonNullable
   const result = passed === undefined ? 'has not run' : passed ? 'passed' : 'failed';
   const isOwnOutput = isRunning || (passed !== undefined && state.printedFor === state.data?.checkedIn);
   const look = isRunning || outdated || passed === undefined ? '' : result;
-  return html`<section id="check" class=${look} aria-label="Check">
+  return html`<section id="check" class="panel ${look}" aria-label="Check">
     <p>
       <span role="status"><b>The check ${isRunning ? 'is running' : result}</b>${outdated && !isRunning ? ', but that result is out of date' : ''}</span>
       <span class="command"><code>${spelledOut(command)}</code>${dir ? html` in <code>${spelledOut(dir)}</code>` : nothing}</span>

@@ -66,7 +66,7 @@ function leafView(card: Card, name: string, comments: number): unknown {
   const { file } = card;
   const [isAtCursor, viewed, conflicted] = [state.cursor.path === file.path, isViewed(card), isConflicted(card)];
   return guard([card, isAtCursor, viewed, conflicted, comments], () => {
-    const content = markup`${changeHtml(file.change)}<span class="name">${visible(name)}</span>${
+    const content = markup`${changeHtml(file.change)}<span class="name cut">${visible(name)}</span>${
       conflicted && markup`<b class="badge high">Conflict</b>`
     }${comments > 0 && markup`<b class="badge" title="${counted(comments, 'comment')}">${comments}</b>`}${
       viewed && markup`<span title="Viewed">✓</span>`
@@ -86,8 +86,8 @@ function turnView(turn: TreeRow, { comparison, branch, verdicts }: PageData): Te
   return html`<li class=${kind}>
     ${Array.from({ length: Math.min(lane, MAX_LANES) }, () => html`<i></i>`)}
     <i class="node${first ? ' first' : ''}${last ? ' last' : ''}"></i>
-    <button class="turn" title="${id.slice(0, 8)} ${kind}: ${summary}" @click=${() => showTurn(id)}>${summary}</button>
-    ${branches.map((name) => html`<span class="branch${name === branch ? ' current' : ''}">${name}</span>`)}
+    <button class="turn cut" title="${id.slice(0, 8)} ${kind}: ${summary}" @click=${() => showTurn(id)}>${summary}</button>
+    ${branches.map((name) => html`<span class="branch cut${name === branch ? ' current' : ''}">${name}</span>`)}
     <span class="ends">
       ${end('from', 'A')}${end('to', 'B')}
       ${verdicts.includes(id) ? html`<button class="undo" aria-label="Undo: ${summary}" @click=${(event: MouseEvent) => mayClick(event) && undo(id)}>Undo</button>` : nothing}
