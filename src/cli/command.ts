@@ -118,13 +118,9 @@ export abstract class PlankCommand<T extends Declaration> {
 
   /** The project with its store, once whatever a killed command left half done is settled. */
   async project(): Promise<Project> {
-    const { root, cwd, user, snapshots } = this;
-    const { plan, branch } = this.flags;
-    return this.editor?.place ?? openProject({ root, cwd, user, asked: { plan, branch }, snapshots });
-  }
-
-  get snapshots(): boolean {
-    return !this.flags['no-snapshots'] && process.env.PLANK_SNAPSHOTS !== 'false';
+    const { root, cwd, user } = this;
+    const { plan, branch, 'no-snapshots': keepsFiles } = this.flags;
+    return this.editor?.place ?? openProject({ root, cwd, user, asked: { plan, branch }, snapshots: !keepsFiles });
   }
 
   /** The branch to act on, which must exist. */

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import type { Interfaces } from '@oclif/core';
 import * as Flags from '@oclif/core/flags';
 import { isLoopback } from '../config/environment.ts';
-import { PROVIDER_NAMES, SETTING_KEYS, THINK_LEVELS } from '../config/setting-keys.ts';
+import { type Key, requireValue, type Value, type ValueOf } from '../config/keys.ts';
+import { SETTING_KEYS } from '../config/setting-keys.ts';
 import type { Settings } from '../config/settings.ts';
 import { PlankError } from '../errors.ts';
 import { localWithSettings, speaksMessages, withSettings } from '../models/open.ts';
@@ -20,13 +21,24 @@ const decimal = Flags.custom<number, { min: number; max: number }>({
   },
 });
 
+/** A flag that overrides a key, and takes the same values. */
+export function keyFlag<K extends Key>(
+  key: K,
+  more: { helpValue?: string; char?: 'm'; summary?: string } = {},
+): Interfaces.OptionFlag<ValueOf<K> | undefined> {
+  const flag = Flags.custom<Value>({
+    summary: key.unset ? `${key.summary}. Default: ${key.unset}` : key.summary,
+    options: key.type === 'choice' ? key.options : undefined,
+    parse: async (text) => requireValue('It', key, text),
+  });
+  return flag(more) as never;
+}
+
 /** How this machine runs a local model. */
 export const localFlags = inGroup('LOCAL MODEL', {
-  backend: Flags.option({ options: SETTING_KEYS['engine.backend'].options })({
-    summary: 'What to compute on; a GPU if there is one',
-  }),
-  threads: countFlag('CPU threads; one for each free core', { max: 1024 }),
-  power: countFlag('The share of the time to compute, in percent', { max: 100, helpValue: '<1..100>' }),
+  backend: keyFlag(SETTING_KEYS['engine.backend']),
+  threads: keyFlag(SETTING_KEYS['engine.threads'], { helpValue: '<n>' }),
+  power: keyFlag(SETTING_KEYS['engine.power'], { helpValue: '<1..100>' }),
   'no-daemon': switchFlag('Run the model in this process, and not in the resident engine'),
   'ssd-streaming': switchFlag('Page the weights from disk, for a model larger than memory'),
   mtp: textFlag('A small model that guesses ahead for the main one', '<draft.gguf>'),
@@ -53,20 +65,16 @@ function localOptions(flags: ModelFlags, settings: Settings): LocalOptions {
 
 /** The flags of every command that runs a model. */
 export const modelFlags = inGroup('MODEL', {
-  provider: Flags.option({ options: PROVIDER_NAMES })({ summary: 'What runs the model; local unless set' }),
+  provider: keyFlag(SETTING_KEYS['engine.provider']),
   model: textFlag('The model; locally, a catalogue name, a .gguf file or an hf: address', '<name>', { char: 'm' }),
   'base-url': textFlag("A hosted provider's address", '<url>'),
   'api-key': textFlag("A hosted provider's key, in place of its variable, such as OPENAI_API_KEY", '<key>'),
-  api: Flags.option({ options: SETTING_KEYS['engine.api'].options })({
-    summary: "Which of OpenAI's two APIs to speak; chosen for the model unless set",
-  }),
-  ctx: countFlag('The context window, in tokens', { min: 256, helpValue: '<tokens>' }),
+  api: keyFlag(SETTING_KEYS['engine.api']),
+  ctx: keyFlag(SETTING_KEYS['engine.ctx'], { helpValue: '<tokens>' }),
   'max-output': countFlag('The longest reply, in tokens', { helpValue: '<tokens>' }),
   temp: decimal({ summary: 'The sampling temperature', min: 0, max: 2, helpValue: '<0..2>' }),
   seed: countFlag('The sampling seed', { min: 0, max: 2 ** 32 - 2 }),
-  think: Flags.option({ options: THINK_LEVELS })({
-    summary: 'How much the model reasons before it answers; chosen for the model unless set',
-  }),
+  think: keyFlag(SETTING_KEYS['engine.think']),
   actions: Flags.option({ options: ['native', 'guided'] as const })({
     summary: 'Whether the model calls tools itself, or is asked one narrow question at a time',
   }),
@@ -78,7 +86,6 @@ export const modelFlags = inGroup('MODEL', {
 
 export type ModelFlags = Partial<Interfaces.InferredFlags<typeof modelFlags>> & { chdir?: string };
 
-const HOSTED_ONLY = ['base-url', 'api-key', 'api'] as const;
 const LOCAL_ONLY = Object.keys(localFlags) as (keyof typeof localFlags)[];
 
 /** What flags and settings together say about the model. Flags win. */
@@ -100,8 +107,7 @@ export function modelOptions(flags: ModelFlags, settings: Settings): ModelOption
   };
   const options = withSettings(chosen, settings, flags.chdir ?? '.');
   const { provider } = options;
-  if (provider === 'local') refuse(flags, HOSTED_ONLY, 'needs a hosted --provider, such as openai or anthropic');
-  else refuse(flags, LOCAL_ONLY, `is for a local model, and the provider is ${provider}`);
+  if (provider !== 'local') refuse(flags, LOCAL_ONLY, `is for a local model, and the provider is ${provider}`);
   if (speaksMessages(provider)) refuse(flags, ['api'], "is for providers that speak OpenAI's formats");
   if (flags.model?.trim() === '') throw new PlankError('usage', '--model needs a name.');
   if (flags['base-url'] !== undefined) httpUrl('--base-url', flags['base-url']);
@@ -113,7 +119,7 @@ function remoteOf(flags: ModelFlags): ModelOptions['remote'] {
     refuse(flags, ['remote-token', 'insecure'], 'needs --remote');
     return undefined;
   }
-  refuse(flags, ['provider', ...HOSTED_ONLY], 'and --remote exclude each other');
+  refuse(flags, ['provider', 'base-url', 'api-key', 'api'], 'and --remote exclude each other');
   refuse(flags, LOCAL_ONLY, `cannot be used with --remote: pass it to ${typed('serve')}`);
   const url = httpUrl('--remote', flags.remote);
   if (url.protocol === 'http:' && !isLoopback(url.hostname) && !flags.insecure) {

@@ -1,12 +1,11 @@
 import type { Interfaces } from '@oclif/core';
 import * as Flags from '@oclif/core/flags';
-import { expected, parseValue } from '../config/keys.ts';
 import { LIMITS } from '../config/limits.ts';
 import { PLAN_KEYS } from '../config/plan-config.ts';
 import type { TurnOptions } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
 import { countFlag, setupFlag, switchFlag, textFlag } from './flags.ts';
-import { modelFlags } from './model-flags.ts';
+import { keyFlag, modelFlags } from './model-flags.ts';
 import { sandboxFlags, sandboxOptions } from './sandbox-flags.ts';
 
 /** The flags of every command that runs a turn. */
@@ -14,13 +13,10 @@ export const turnFlags = {
   'max-steps': countFlag(`End the turn after this many responses; ${LIMITS.steps} unless set`),
   'max-time': countFlag('End the turn after this many seconds, and keep its work so far', { helpValue: '<seconds>' }),
   'max-tokens': countFlag('The most that the turn may spend, input and output together'),
-  'max-cost': Flags.custom<number>({
-    async parse(input) {
-      const amount = parseValue(PLAN_KEYS.budget, input);
-      if (amount === undefined) throw new Error(`Expected ${expected(PLAN_KEYS.budget)} but received: ${input}`);
-      return Number(amount);
-    },
-  })({ summary: 'The most that the turn may cost, with its subagents and attempts', helpValue: '<dollars>' }),
+  'max-cost': keyFlag(PLAN_KEYS.budget, {
+    summary: 'The most that the turn may cost, with its subagents and attempts',
+    helpValue: '<dollars>',
+  }),
   json: switchFlag('Print one JSON event a line'),
   ...modelFlags,
   ...sandboxFlags,

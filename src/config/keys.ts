@@ -1,3 +1,4 @@
+import { PlankError } from '../errors.ts';
 import { isObject, parseJsonc } from './jsonc.ts';
 
 /** A configuration key as data. Its checks, its help and its JSON Schema all come from this. */
@@ -53,7 +54,7 @@ export const ENTRIES: Record<'services' | 'prices', { fields: Record<string, Key
   prices: { fields: PRICE_FIELDS, required: ['input', 'output'] },
 };
 
-type ValueOf<K> = K extends { options: readonly (infer Option)[] }
+export type ValueOf<K> = K extends { options: readonly (infer Option)[] }
   ? Option
   : K extends { type: 'boolean' }
     ? boolean
@@ -148,4 +149,10 @@ export function parseValue(key: Key, text: string): Value | undefined {
   if (key.type === 'dollars' && /^\$?(\d+\.?\d*|\.\d+)$/.test(text)) value = Number(text.replace('$', ''));
   if (key.type === 'boolean' && /^(true|yes|on|false|no|off)$/i.test(text)) value = /^(true|yes|on)$/i.test(text);
   return accepts(key, value) ? value : undefined;
+}
+
+export function requireValue(name: string, key: Key, text: string): Value {
+  const value = parseValue(key, text);
+  if (value === undefined) throw new PlankError('usage', `${name} must be ${expected(key)}.`);
+  return value;
 }

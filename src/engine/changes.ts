@@ -3,9 +3,9 @@
 export { type Blobs, type Change, EXECUTABLE, FILE, LINK, listChanges, sortedChanges } from '../vfs/changeset.ts';
 export { decodeFile } from '../vfs/file-text.ts';
 export { describeChanges, diffStats, formatPatch } from '../vfs/patch.ts';
+export { applyChanges } from './actions/operations.ts';
 export * from './actions/review/changes.ts';
 export type { CommitDiff } from './actions/review/commit-diffs.ts';
-export { type Applied, applyPending } from './plans/apply/apply.ts';
 export type { MessageOptions } from './plans/apply/message.ts';
 export { rejectPending } from './plans/apply/reject.ts';
 export { unapply } from './plans/apply/unapply.ts';

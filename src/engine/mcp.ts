@@ -2,7 +2,7 @@
 
 export { mcpLogin, mcpLogout, mcpStatus, type ServerStatus } from './actions/mcp-servers.ts';
 export { type Input, type ToolResult, toolSpec } from './agent/tools/tool.ts';
-export { applyUnattended } from './plans/apply/unattended.ts';
+
 export { moveHead } from './plans/history/move.ts';
 export { branchOff } from './plans/history/travel.ts';
 export { callServedTool, patchForAgent, WORKSPACE_TOOLS } from './run/agent-calls.ts';

@@ -4,7 +4,7 @@ import { findProject, isDirectory } from '../config/paths.ts';
 import { PROVIDER_NAMES } from '../config/setting-keys.ts';
 import { loadSettings } from '../config/settings.ts';
 import { questionText, type User } from '../config/user.ts';
-import { applyPending, describeChanges, listChanges, readDiff, rejectPending } from '../engine/changes.ts';
+import { applyChanges, describeChanges, readDiff, rejectPending } from '../engine/changes.ts';
 import { fork, type Moved, rewind } from '../engine/history.ts';
 import type { Invocation, Place, TurnEvent, TurnFinished } from '../engine/project.ts';
 import * as engine from '../engine/project.ts';
@@ -53,8 +53,7 @@ export async function openProject(directory: string, options: ProjectOptions = {
     ...(home && { PLANK_HOME: home, XDG_STATE_HOME: join(home, 'state') }),
   };
   const root = withEnvironment(env, () => findProject(directory));
-  const invocation = { root, cwd: root, user: userOf(options), asked: {}, snapshots: env.PLANK_SNAPSHOTS !== 'false' };
-  return projectAt(invocation, env, options.model ?? {});
+  return projectAt({ root, cwd: root, user: userOf(options), asked: {} }, env, options.model ?? {});
 }
 
 function userOf({ confirm, onNotice }: ProjectOptions): User {
@@ -105,19 +104,20 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
       }),
     exec: (command, { keep = false, network, signal } = {}) =>
       act(async (project) => {
-        const summary = [command].flat().join(' ');
-        if (summary.trim() === '') throw new PlankError('usage', 'There is no command to run.');
-        const options = { keep, network, signal, summary };
-        const { exitCode, stdout, stderr, written } = await execOnWorkspace(project, command, options);
+        const { exitCode, stdout, stderr, written } = await execOnWorkspace(project, command, {
+          keep,
+          network,
+          signal,
+        });
         return { exitCode, stdout, stderr, written };
       }),
     edit: (summary, work) =>
       act(async (project) => (await import('../engine/codemods.ts')).editThroughFs(project, summary, work)),
     apply: ({ paths, commit, setup } = {}) =>
       act(async (project) => {
-        const place = paths?.length === 0 ? undefined : engine.findPlace(project);
-        const applied = place && (await applyPending(place, { paths, commit, setup }));
-        return { changes: applied ? listChanges(applied.changes) : [], commit: applied?.commit };
+        if (paths?.length === 0) return { changes: [] };
+        const applied = await applyChanges(project, { paths, commit, setup });
+        return { changes: applied.changes, commit: applied.commit ?? undefined };
       }),
     reject: ({ paths } = {}) =>
       act(async (project) => {
@@ -143,9 +143,7 @@ async function ask(
   if (!text.trim() && !input?.trim()) throw new PlankError('usage', 'The prompt is empty.');
   const settings = loadSettings(project.root, project.user.notice);
   const model = withSettings({ ...chosen, model: name }, settings, project.root);
-  if (model.provider === 'local' && (chosen.baseUrl || chosen.apiKey)) {
-    throw new PlankError('usage', 'model.baseUrl and model.apiKey need a hosted model.provider, such as openai.');
-  }
+
   const purpose = prompted(mode, { prompt: { text: text.trim(), piped: input || undefined } });
   const request = { ...purpose, model, check, apply, setup, maxSteps, maxTokens, sandbox: { network } };
 

@@ -1,6 +1,6 @@
 import type * as fs from 'node:fs';
-import type { TurnEvent, TurnFinished } from '../engine/project.ts';
-import type { Provider } from '../models/types.ts';
+import type { FileStat, TurnEvent, TurnFinished } from '../engine/project.ts';
+import type { ModelOptions, Provider } from '../models/types.ts';
 
 export interface ProjectOptions {
   /** Where Plank keeps its settings, models and plans. Without it, they are the command's own. */
@@ -24,7 +24,7 @@ export interface ModelChoice {
   ctx?: number;
   maxOutput?: number;
   temperature?: number;
-  think?: 'off' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
+  think?: ModelOptions['think'];
 }
 
 export interface ChatOptions {
@@ -68,10 +68,7 @@ export interface FileChange {
   change: 'added' | 'modified' | 'deleted';
 }
 
-export interface FileDiff extends FileChange {
-  added: number;
-  removed: number;
-  binary: boolean;
+export interface FileDiff extends FileChange, FileStat {
   /** As `git apply` takes it. */
   patch: string;
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
-import { hint, operation, PlankError } from '../errors.ts';
+import { hint, operation, option, PlankError } from '../errors.ts';
 import { isModelFile } from './local/weights/address.ts';
 import type { LocalOptions, Model, ModelOptions, Provider } from './types.ts';
 
@@ -27,6 +27,12 @@ export function withSettings(chosen: Partial<ModelOptions>, settings: Settings, 
   const inherited: Partial<Settings> = provider === usual && !remote ? settings : {};
   const isHere = provider === 'local' && !remote;
   const model = chosen.model ?? inherited['engine.model'];
+  const hosted = (chosen.baseUrl && 'base-url') || (chosen.apiKey && 'api-key') || (chosen.api && 'api');
+  if (isHere && hosted)
+    throw new PlankError(
+      'usage',
+      hint`${option(hosted)} needs a hosted ${option('provider')}, such as openai or anthropic.`,
+    );
   return {
     ...chosen,
     provider,

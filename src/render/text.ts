@@ -18,3 +18,12 @@ export function commitRemark(kind: string, files: number): string | undefined {
       : 'Rewritten, with the same changes as the original.';
   return undefined;
 }
+
+/** What an apply did. `files` names what it wrote, where a count is not enough. */
+export function describeApplied(
+  { paths, commit }: { paths: readonly unknown[]; commit?: string | null },
+  files = counted(paths.length, 'file'),
+): string {
+  if (paths.length === 0) return commit ? `Git is now at ${commit.slice(0, 8)}.` : 'There is nothing to apply.';
+  return `Applied ${files}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`;
+}

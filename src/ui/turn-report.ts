@@ -2,6 +2,7 @@ import { describeCost } from '../config/money.ts';
 import type { TurnEvent, TurnFinished, TurnStarted, WorktreeLeft } from '../engine/project.ts';
 import type { Reply } from '../models/types.ts';
 import { describeCheck } from '../render/check.ts';
+import { describeApplied } from '../render/text.ts';
 import { typed } from './terms.ts';
 import { grouped, type Paint, plural, safe, safeLine, table } from './text.ts';
 
@@ -77,11 +78,6 @@ export class TurnReport {
     const pending = review ? `${changes.length > 0 ? what.join(' and ') : 'Commits'} pending. ` : '';
     return next.length > 0 ? [`${pending}Next: ${next.map((command) => this.#paint('bold', command)).join(', ')}`] : [];
   }
-}
-
-export function describeApplied({ paths, commit }: { paths: string[]; commit?: string }): string {
-  if (commit && paths.length === 0) return `Git is now at ${commit.slice(0, 8)}.`;
-  return `Applied ${plural(paths.length, 'file')}${commit ? `, and committed ${commit.slice(0, 8)}` : ''}.`;
 }
 
 /** What goes before a call that a subagent made. */

@@ -1,4 +1,6 @@
 import { optionalArg, PlankCommand } from '../../cli/command.ts';
+import { requireValue } from '../../config/keys.ts';
+import { SETTING_KEYS } from '../../config/setting-keys.ts';
 import { PlankError } from '../../errors.ts';
 import { engineStatus, setPower } from '../../models/local/resident/client.ts';
 import { typed } from '../../ui/terms.ts';
@@ -11,7 +13,9 @@ export default class Power extends PlankCommand<typeof Power> {
   static override examples = ['plank power 40'];
 
   async run(): Promise<void> {
-    const percent = this.args.percent === undefined ? undefined : percentOf(this.args.percent);
+    const given = this.args.percent?.replace(/%$/, '');
+    const percent =
+      given === undefined ? undefined : Number(requireValue('The power', SETTING_KEYS['engine.power'], given));
     const status = await (percent === undefined ? engineStatus() : setPower(percent));
     if (!status && percent !== undefined) {
       throw new PlankError('failed', 'The engine is not running.', {
@@ -22,9 +26,4 @@ export default class Power extends PlankCommand<typeof Power> {
       status ? `The engine computes up to ${status.power}% of the time.` : 'The engine is not running.',
     );
   }
-}
-
-function percentOf(given: string): number {
-  if (/^(100|[1-9]\d?)%?$/.test(given)) return Number.parseInt(given, 10);
-  throw new PlankError('usage', `The power is a whole number from 1 to 100, not "${given}".`);
 }

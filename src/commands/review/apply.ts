@@ -1,10 +1,11 @@
 import { jsonFlag, PlankCommand, setupFlag, switchFlag, wordsArg } from '../../cli/command.ts';
 import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
-import { type Applied, applyPending, listChanges } from '../../engine/changes.ts';
+import { applyChanges } from '../../engine/changes.ts';
 import { namePaths } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
+import { describeApplied } from '../../render/text.ts';
 import { renderChanges } from '../../ui/history.ts';
-import { plural, safeLine } from '../../ui/text.ts';
+import { safeLine } from '../../ui/text.ts';
 
 export default class Apply extends PlankCommand<typeof Apply> {
   static override summary = 'Write the pending changes to the project, all or nothing';
@@ -34,33 +35,17 @@ export default class Apply extends PlankCommand<typeof Apply> {
     const { message, markers, patch, setup, yes, commit = message === undefined ? undefined : true } = this.flags;
     if (message !== undefined && !commit)
       throw new PlankError('usage', '--message and --no-commit exclude each other.');
-    const wording = messageOptions(this);
-    const place = await this.findPlace();
-    const nothing: Applied = { changes: new Map(), marked: [] };
-    const hunks = patch && (await import('../../ui/hunks.ts'));
-    const choose = place && hunks ? hunks.hunksToApply(place.store.blobs, yes) : undefined;
-    const applied = place
-      ? await applyPending(place, { paths: this.words, commit, markers, setup, choose, ...wording })
-      : nothing;
-    const changes = listChanges(applied.changes);
-    const committed = applied.commit ? `, and committed ${applied.commit.slice(0, 8)}` : '';
-    const moved =
-      applied.commit &&
-      applied.landed &&
-      `Git is now at ${applied.commit.slice(0, 8)}. That ${safeLine(applied.landed)}.`;
-    const none = applied.commit
-      ? `Committed ${applied.commit.slice(0, 8)}.`
-      : patch
-        ? 'Nothing was applied.'
-        : 'There is nothing to apply.';
-    const files = [
-      `Applied ${plural(changes.length, 'file')}${moved ? '' : committed}:`,
+    const options = { paths: this.words, commit, markers, setup, ...messageOptions(this) };
+    const project = await this.project();
+    const choose = patch ? (await import('../../ui/hunks.ts')).hunksToApply(project.store.blobs, yes) : undefined;
+    const { landed, ...applied } = await applyChanges(project, { ...options, choose });
+    const { changes, conflicts } = applied;
+    const outcome = describeApplied({ paths: changes, commit: applied.commit });
+    this.report(applied, () => [
+      patch && !applied.turn ? 'Nothing was applied.' : changes.length > 0 ? outcome.replace(/\.$/, ':') : outcome,
       ...renderChanges(changes, this.paint),
-    ];
-    this.report(
-      { turn: applied.turn?.id ?? null, changes, conflicts: applied.marked, commit: applied.commit ?? null },
-      () => (changes.length > 0 ? [...files, ...(moved ? [moved] : [])] : moved || none),
-    );
-    if (applied.marked.length > 0) this.user.notice(`Settle the conflict markers in ${namePaths(applied.marked, 10)}.`);
+      ...(landed ? [`That ${safeLine(landed)}.`] : []),
+    ]);
+    if (conflicts.length > 0) this.user.notice(`Settle the conflict markers in ${namePaths(conflicts, 10)}.`);
   }
 }

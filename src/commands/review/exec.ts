@@ -1,6 +1,5 @@
 import { jsonFlag, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { commandArg, inSandbox, requireCommand, sandboxFlags } from '../../cli/sandbox-flags.ts';
-import { redact } from '../../config/filter.ts';
 import { findPlace } from '../../engine/project.ts';
 import { cleanScratch, execOnWorkspace } from '../../engine/shell.ts';
 import { listed } from '../../sandbox/notes.ts';
@@ -37,9 +36,8 @@ export default class Exec extends PlankCommand<typeof Exec> {
     }
     if (!command) return this.report({ cleaned });
 
-    const options = { keep, interactive: !json, summary: `Run ${redact(command)}` };
     const result = await inSandbox(this.flags, (sandbox) =>
-      execOnWorkspace(project, command, { ...sandbox, ...options }),
+      execOnWorkspace(project, command, { ...sandbox, keep, interactive: !json }),
     );
     const { exitCode, stdout, stderr, written, kept, scratch } = result;
     this.report({ exitCode, stdout, stderr, changes: written, kept, scratch, cleaned });

@@ -21,7 +21,7 @@ export default class Acp extends PlankCommand<typeof Acp> {
   };
 
   async run(): Promise<void> {
-    const { flags, cwd, user, snapshots } = this;
+    const { flags, cwd, user } = this;
     if (flags['choose-model']) return (await import('../../cli/first-run.ts')).chooseModel(this.root, user);
     if (this.placeFlags) {
       throw new PlankError('usage', `plank acp does not take${this.placeFlags}.`, {
@@ -38,7 +38,6 @@ export default class Acp extends PlankCommand<typeof Acp> {
         flags,
         request: (settings) => ({ ...workOptions(flags), model: modelOptions(flags, settings) }),
         terms: currentTerms(),
-        snapshots,
         cwd,
         user,
         signal,

@@ -1,8 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { redact } from '../../config/filter.ts';
 import { hint, option, PlankError } from '../../errors.ts';
 import { fenced } from '../../render/text.ts';
 import type { Command, RunResult, SandboxOptions, Written } from '../../sandbox/options.ts';
+import { commandText } from '../../sandbox/process/command-line.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { FILE } from '../../vfs/changeset.ts';
 import { realPath } from '../../vfs/disk.ts';
@@ -20,8 +22,8 @@ import { describeScratch, type Site, saveScratchAtTip, scratchPaths } from '../p
 export interface ExecOptions extends SandboxOptions, Pick<WorkspaceRun, 'env' | 'signal' | 'interactive'> {
   /** Whether to record what the command wrote as a turn. */
   keep: boolean | 'ask';
-  /** The turn's line in the log. */
-  summary: string;
+  /** The turn's line in the log, if the command does not say enough. */
+  summary?: string;
 }
 
 type Executed = RunResult & { hosts: string[] };
@@ -39,13 +41,18 @@ export async function listWorkspace(project: Project): Promise<string[]> {
 }
 
 /** Runs the user's own command on the workspace, with hidden files shown. It starts a plan only to keep something. */
-export async function execOnWorkspace(project: Project, command: Command, options: ExecOptions): Promise<RunResult> {
+export async function execOnWorkspace(
+  project: Project,
+  command: Command,
+  { summary = `Run ${redact(commandText(command))}`, ...options }: ExecOptions,
+): Promise<RunResult> {
+  if ([command].flat().join('').trim() === '') throw new PlankError('usage', 'There is no command to run.');
   const place = findPlace(project);
   if (place && options.keep) {
     let result!: Executed;
     await recordTurn(place, 'exec', async ({ workspace }) => {
       result = await runForUser(place, workspace, command, options);
-      return result.kept ? describeTurn(result, options) : undefined;
+      return result.kept ? describeTurn(result, summary) : undefined;
     });
     return result;
   }
@@ -54,16 +61,16 @@ export async function execOnWorkspace(project: Project, command: Command, option
   const result = await runForUser(site, workspace, command, options);
   saveScratchAtTip(site);
   if (!result.kept) return result;
-  const started = await createPlan(project, { about: options.summary });
+  const started = await createPlan(project, { about: summary });
   await recordTurn(started, 'exec', async (draft) => {
     await layOver(draft.workspace, workspace.pending());
     draft.workspace.commits = workspace.commits;
-    return describeTurn(result, options);
+    return describeTurn(result, summary);
   });
   return result;
 }
 
-function describeTurn({ written, ending, hosts }: Executed, { summary }: ExecOptions): RecordFields {
+function describeTurn({ written, ending, hosts }: Executed, summary: string): RecordFields {
   // The command itself may hold a secret, so the model learns only what changed.
   const content = `The user changed the workspace: ${describeWritten(written) || 'the commits'}.`;
   const status = ending === 'aborted' ? 'interrupted' : 'done';
@@ -74,7 +81,7 @@ async function runForUser(
   site: Site,
   workspace: Workspace,
   command: Command,
-  { keep, summary: _, ...options }: ExecOptions,
+  { keep, ...options }: ExecOptions,
 ): Promise<Executed> {
   const { user, cwd } = site;
   // Nobody is left to answer once the terminal has gone, and keeping loses nothing.

@@ -24,8 +24,8 @@ export interface Invocation {
   user: User;
   /** From `--plan` and `--branch`: act there without changing what is current. */
   asked: Partial<BranchName>;
-  /** Whether moving through history may touch or undo what was applied. */
-  snapshots: boolean;
+  /** `false` keeps a move through history from touching or undoing what was applied. */
+  snapshots?: boolean;
   /** The session whose current plan applies, if not that of this process. */
   session?: string;
 }

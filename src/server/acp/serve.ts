@@ -171,8 +171,8 @@ function requireDirectory(cwd: string): string {
   throw new PlankError('usage', `${cwd} is not the absolute path of a directory.`);
 }
 
-async function listSessions(cwd: string, { user, snapshots }: AcpOptions): Promise<SessionInfo[]> {
-  const project = await openProject({ root: findProject(requireDirectory(cwd)), cwd, user, asked: {}, snapshots });
+async function listSessions(cwd: string, { user }: AcpOptions): Promise<SessionInfo[]> {
+  const project = await openProject({ root: findProject(requireDirectory(cwd)), cwd, user, asked: {} });
   return (await summarizePlans(project))
     .filter(({ archived }) => !archived)
     .map(({ name, time }) => ({ sessionId: sessionOf(project.store, name), cwd, title: name, updatedAt: time }));

@@ -72,8 +72,7 @@ export interface EditorHost {
 /** What the command line says of every session. */
 export interface SessionOptions {
   commands: readonly EditorCommand[];
-  flags: { yes?: boolean };
-  snapshots: boolean;
+  flags: { yes?: boolean; 'no-snapshots'?: boolean };
   /** For standard error, where there is no prompt to show something in. */
   user: User;
   /** The flags, laid over a project's settings. */
@@ -212,7 +211,7 @@ export class Session {
       cwd: this.#cwd,
       user,
       asked: {},
-      snapshots: this.#options.snapshots,
+      snapshots: !this.#options.flags['no-snapshots'],
       session: ownSession(this.id),
     });
   }

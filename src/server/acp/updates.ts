@@ -10,7 +10,7 @@ import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts
 import { namePaths, type Place, type Task, type TurnEvent } from '../../engine/project.ts';
 import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
 import { describeCheck } from '../../render/check.ts';
-import { counted, fenced } from '../../render/text.ts';
+import { counted, describeApplied, fenced } from '../../render/text.ts';
 import { diffsOf, type Versions, versionsOf } from './diffs.ts';
 import { type Editor, textContent } from './editor.ts';
 
@@ -115,7 +115,7 @@ export class TurnUpdates {
     if (event.type === 'check.started') this.#start(CHECK, 'check', event.command);
     if (event.type === 'check.finished')
       this.#finish(CHECK, !event.passed, [this.#calls.get(CHECK)?.output ?? '', ...describeCheck(event)].join('\n'));
-    if (event.type === 'applied') editor.say(`Applied ${namePaths(event.paths, 10) || 'the commits'}.`);
+    if (event.type === 'applied') editor.say(describeApplied(event, namePaths(event.paths, 10)));
     if (event.type === 'worktree')
       editor.say(`The work is in the worktree ${event.path}, on the git branch ${event.branch}.`);
   }

@@ -1,7 +1,7 @@
 import { planConfig } from '../../config/plan-config.ts';
+import { applyChanges } from '../../engine/changes.ts';
 import { inspectTurn, type Moved } from '../../engine/history.ts';
 import {
-  applyUnattended,
   branchOff,
   type Input,
   type McpSession,
@@ -23,6 +23,7 @@ import {
   shortId,
 } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
+import { describeApplied } from '../../render/text.ts';
 
 const LOG_TURNS = 20;
 const TURN = 'turn is an id from log, a branch or a checkpoint; without it, the turn before the last.';
@@ -103,12 +104,12 @@ const apply: Operation = {
   effect: 'applies',
   async run(input, session) {
     const place = await session.place();
-    const { changes, commit } = await applyUnattended(
+    const { changes, commit } = await applyChanges(
       { ...place, cwd: place.root },
       { paths: pathsOf(input), byAgent: true },
     );
-    if (changes.size === 0) return commit ? `Moved the git branch to ${shortId(commit)}.` : 'Nothing is pending.';
-    return `Applied ${namePaths([...changes.keys()].sort(), 20)}${commit ? `, and committed as ${shortId(commit)}` : ''}.`;
+    const paths = changes.map(({ path }) => path);
+    return describeApplied({ paths, commit }, namePaths(paths, 20));
   },
 };
 

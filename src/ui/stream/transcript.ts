@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/settings.ts';
 import type { TurnEvent } from '../../engine/project.ts';
-import { type Paint, plural, safe, safeLine } from '../text.ts';
+import { describeApplied } from '../../render/text.ts';
+import { type Paint, safe, safeLine } from '../text.ts';
 import { agentLabel, refusal } from '../turn-report.ts';
 import { BLANK, type Line } from './lines.ts';
 import { markdownStream } from './markdown.ts';
@@ -94,15 +95,8 @@ function remarkLines(event: TurnEvent, paint: Paint): Line[] {
       const outcome = event.passed ? 'passed' : `failed on try ${event.tries}`;
       return [marked(event.passed ? paint('green', '✓') : paint('red', '✗'), `${cut(event.command)} ${outcome}`)];
     }
-    case 'applied': {
-      const commit = event.commit ? `, as commit ${safeLine(event.commit.slice(0, 7))}` : '';
-      return [
-        marked(
-          paint('green', '✓'),
-          `Applied ${event.paths.length > 0 ? plural(event.paths.length, 'file') : 'the commits'}${commit}`,
-        ),
-      ];
-    }
+    case 'applied':
+      return [marked(paint('green', '✓'), describeApplied(event))];
     default:
       return [];
   }

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { closest } from 'fastest-levenshtein';
 import { hasKey, withoutKey, withValue } from '../../../config/jsonc-edit.ts';
-import { expected, type Key, parseValue, type Value } from '../../../config/keys.ts';
+import { requireValue, type Value } from '../../../config/keys.ts';
 import { sha256 } from '../../../config/paths.ts';
 import {
   defaultPlanConfig,
@@ -108,12 +108,6 @@ export function wrongKey(name: string): PlankError {
     `Did you mean ${guess ?? closest(name, [...SETTING_NAMES, ...PLAN_KEY_NAMES, 'auto-mode'])}?`,
     hint`Run ${operation('config')} for the list.`,
   ]);
-}
-
-function requireValue(name: string, key: Key, text: string): Value {
-  const value = parseValue(key, text);
-  if (value === undefined) throw new PlankError('usage', `${name} must be ${expected(key)}.`);
-  return value;
 }
 
 /** Adds an item to the user's memory or the project's, unless it is there already. Gives the file's path. */

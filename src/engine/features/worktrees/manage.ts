@@ -31,7 +31,7 @@ export interface WorktreeState extends Pick<Worktree, 'name' | 'path' | 'branch'
 }
 
 export function openWorktree({ root }: Worktree, user: User): Promise<Project> {
-  return openProject({ root, cwd: root, user, asked: {}, snapshots: true });
+  return openProject({ root, cwd: root, user, asked: {} });
 }
 
 export async function listWorktrees(root: string, user: User): Promise<WorktreeState[]> {

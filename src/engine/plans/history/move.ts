@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { environment } from '../../../config/environment.ts';
 import { planConfig } from '../../../config/plan-config.ts';
 import type { User } from '../../../config/user.ts';
 import { either, hint, operation, option, PlankError } from '../../../errors.ts';
@@ -58,7 +59,7 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   const replaced = readRef(store, branchRef(plan, branch));
   const from = await readTip(place);
   const revertsUnasked = request.applies === 'own' || request.applies === 'exact';
-  const keepsFiles = !place.snapshots || (revertsUnasked && !planConfig(from.state.config)['auto-revert']);
+  const keepsFiles = !usesSnapshots(place) || (revertsUnasked && !planConfig(from.state.config)['auto-revert']);
   const applies = keepsFiles ? 'skip' : request.applies;
   const target = await readTarget(place, request.turn, from, applies);
   const way = applies === 'skip' ? [] : await crossings(store, applyAt(from), applyAt(target));
@@ -87,6 +88,10 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   if (!unmoved) await publishMove(place, move, refs, written);
   if (!unmoved && branch === place.branch) await noticeHosts(place, from.id, target.id);
   return { move, target, written, deferred, unmoved };
+}
+
+export function usesSnapshots({ snapshots }: Place): boolean {
+  return snapshots !== false && environment().PLANK_SNAPSHOTS !== 'false';
 }
 
 /** A move takes back files and installs, but not what the turns that it leaves behind did on other machines. */

@@ -8,7 +8,7 @@ import { Workspace } from '../../../vfs/workspace.ts';
 import { layOrRefuse } from '../apply/take-back.ts';
 import type { Place } from '../place.ts';
 import { crossings } from './compare.ts';
-import { confirmCrossing, describeMove, type Moved, moveHead, publishMove, SKIP_HINT } from './move.ts';
+import { confirmCrossing, describeMove, type Moved, moveHead, publishMove, SKIP_HINT, usesSnapshots } from './move.ts';
 import { shortId } from './names.ts';
 import { appliesFor, type RevertOptions } from './travel.ts';
 
@@ -26,7 +26,7 @@ export async function redo(place: Place, options: RevertOptions = {}): Promise<M
     return moveHead(place, { command: 'redo', turn, branch: from.branch, applies, reverses });
   }
 
-  const written = place.snapshots && !options.skipRevert ? await takeBack(place, last) : new Map();
+  const written = usesSnapshots(place) && !options.skipRevert ? await takeBack(place, last) : new Map();
   const refs: RefMove[] = [{ ref: branchRef(plan, to.branch), from: to.turn, to: last.replaced }];
   if (existing === undefined) refs.push({ ref: branchRef(plan, from.branch), to: from.turn });
   const back = { command: 'redo', from: to, to: { branch: from.branch, turn }, replaced: existing, aside, reverses };
