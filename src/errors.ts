@@ -103,6 +103,18 @@ export class PlankError extends Error {
   }
 }
 
+/** The error for a name that is not among the `known` ones. `ifNone` is the advice where there are none. */
+export function unknownName(
+  what: string,
+  name: unknown,
+  known: readonly string[],
+  ifNone: Hint = 'There are none yet.',
+): PlankError {
+  const listed = known.length > 10 ? [...known.slice(0, 10), '…'] : known;
+  const next = known.length > 0 ? `Choose from: ${listed.join(', ')}.` : ifNone;
+  return new PlankError('usage', `There is no ${what} named ${name}.`, { next });
+}
+
 /** One line of `doctor`: the state of something, and what to do about it. */
 export interface Finding {
   name: string;

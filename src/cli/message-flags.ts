@@ -2,18 +2,10 @@ import type { Interfaces } from '@oclif/core';
 import type { MessageOptions } from '../engine/changes.ts';
 import { PlankError } from '../errors.ts';
 import { textFlag } from './flags.ts';
-import { type ModelFlags, modelFlags, modelOptions } from './model-flags.ts';
-
-const { provider, model, 'base-url': baseUrl, 'api-key': apiKey, api } = modelFlags;
+import { type ModelFlags, modelFlags, modelOptions, providerFlags } from './model-flags.ts';
 
 /** The hosted model that writes a commit's message. Here `-m` is the message, as in git. */
-export const writerFlags = {
-  provider,
-  model: { ...model, char: undefined },
-  'base-url': baseUrl,
-  'api-key': apiKey,
-  api,
-};
+export const writerFlags = { ...providerFlags, model: { ...modelFlags.model, char: undefined } };
 
 /** The flags of a command that makes a git commit. */
 export const messageFlags = {

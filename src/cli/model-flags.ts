@@ -63,13 +63,18 @@ function localOptions(flags: ModelFlags, settings: Settings): LocalOptions {
   return localWithSettings({ threads, backend, power, daemon: !flags['no-daemon'], ssdStreaming, draft }, settings);
 }
 
-/** The flags of every command that runs a model. */
-export const modelFlags = inGroup('MODEL', {
+/** What runs a model, and how it is reached. */
+export const providerFlags = {
   provider: keyFlag(SETTING_KEYS['engine.provider']),
-  model: textFlag('The model; locally, a catalogue name, a .gguf file or an hf: address', '<name>', { char: 'm' }),
   'base-url': textFlag("A hosted provider's address", '<url>'),
   'api-key': textFlag("A hosted provider's key, in place of its variable, such as OPENAI_API_KEY", '<key>'),
   api: keyFlag(SETTING_KEYS['engine.api']),
+};
+
+/** The flags of every command that runs a model. */
+export const modelFlags = inGroup('MODEL', {
+  ...providerFlags,
+  model: textFlag('The model; locally, a catalogue name, a .gguf file or an hf: address', '<name>', { char: 'm' }),
   ctx: keyFlag(SETTING_KEYS['engine.ctx'], { helpValue: '<tokens>' }),
   'max-output': countFlag('The longest reply, in tokens', { helpValue: '<tokens>' }),
   temp: decimal({ summary: 'The sampling temperature', min: 0, max: 2, helpValue: '<0..2>' }),
@@ -86,7 +91,7 @@ export const modelFlags = inGroup('MODEL', {
 
 export type ModelFlags = Partial<Interfaces.InferredFlags<typeof modelFlags>> & { chdir?: string };
 
-const LOCAL_ONLY = Object.keys(localFlags) as (keyof typeof localFlags)[];
+const LOCAL_ONLY = Object.keys(localFlags);
 
 /** What flags and settings together say about the model. Flags win. */
 export function modelOptions(flags: ModelFlags, settings: Settings): ModelOptions {
@@ -119,7 +124,7 @@ function remoteOf(flags: ModelFlags): ModelOptions['remote'] {
     refuse(flags, ['remote-token', 'insecure'], 'needs --remote');
     return undefined;
   }
-  refuse(flags, ['provider', 'base-url', 'api-key', 'api'], 'and --remote exclude each other');
+  refuse(flags, Object.keys(providerFlags), 'and --remote exclude each other');
   refuse(flags, LOCAL_ONLY, `cannot be used with --remote: pass it to ${typed('serve')}`);
   const url = httpUrl('--remote', flags.remote);
   if (url.protocol === 'http:' && !isLoopback(url.hostname) && !flags.insecure) {
@@ -133,7 +138,7 @@ function remoteOf(flags: ModelFlags): ModelOptions['remote'] {
   return { url: url.origin + url.pathname, token: token && headerToken(token) };
 }
 
-function refuse(flags: ModelFlags, names: readonly (keyof ModelFlags)[], reason: string): void {
+function refuse(flags: Record<string, unknown>, names: readonly string[], reason: string): void {
   const given = names.find((name) => flags[name] !== undefined && flags[name] !== false);
   if (given) throw new PlankError('usage', `--${given} ${reason}.`);
 }

@@ -1,5 +1,5 @@
-import { applyPending } from '../../src/engine/changes.ts';
 import { steerJob } from '../../src/engine/jobs.ts';
+import { applyPending } from '../../src/engine/plans/apply/apply.ts';
 import { recordTurn } from '../../src/engine/plans/record.ts';
 import { reportUsage, runningJobs } from '../../src/engine/project.ts';
 import { exportBranch } from '../../src/engine/sharing.ts';

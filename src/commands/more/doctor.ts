@@ -1,5 +1,5 @@
 import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
-import { modelFlags, modelOptions } from '../../cli/model-flags.ts';
+import { modelFlags, modelOptions, providerFlags } from '../../cli/model-flags.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { checkMachine, checkModel, checkStore } from '../../engine/maintenance.ts';
 import { EXIT_CODES, type Finding, PlankError } from '../../errors.ts';
@@ -7,8 +7,7 @@ import { worded } from '../../ui/terms.ts';
 import { plural, safeLine, table } from '../../ui/text.ts';
 import { openTaskList } from '../../ui/user.ts';
 
-const { provider, 'base-url': baseUrl, 'api-key': apiKey, api, think } = modelFlags;
-const ABOUT_MODEL = { provider, 'base-url': baseUrl, 'api-key': apiKey, api, think };
+const ABOUT_MODEL = { ...providerFlags, think: modelFlags.think };
 
 export default class Doctor extends PlankCommand<typeof Doctor> {
   static override summary = 'Check the machine and the store, and repair what can be repaired';

@@ -16,7 +16,7 @@ import { type WorkspaceRun, withShell } from '../agent/shell/run.ts';
 import { listFiles } from '../agent/tools/list.ts';
 import { createPlan, ensurePlace } from '../plans/create.ts';
 import { findPlace, type Project } from '../plans/place.ts';
-import { openDraft, type RecordFields, recordTurn } from '../plans/record.ts';
+import { openDraft, type RecordFields, recordTurn, tellModel } from '../plans/record.ts';
 import { describeScratch, type Site, saveScratchAtTip, scratchPaths } from '../plans/scratch.ts';
 
 export interface ExecOptions extends SandboxOptions, Pick<WorkspaceRun, 'env' | 'signal' | 'interactive'> {
@@ -74,7 +74,7 @@ function describeTurn({ written, ending, hosts }: Executed, summary: string): Re
   // The command itself may hold a secret, so the model learns only what changed.
   const content = `The user changed the workspace: ${describeWritten(written) || 'the commits'}.`;
   const status = ending === 'aborted' ? 'interrupted' : 'done';
-  return { summary, status, ...(hosts.length > 0 && { hosts }), messages: [{ role: 'user', kind: 'notice', content }] };
+  return { summary, status, ...(hosts.length > 0 && { hosts }), messages: tellModel(content) };
 }
 
 async function runForUser(
@@ -115,7 +115,7 @@ export async function recordShellOutput(
   const ran = `The user ran a command on the project itself, without the pending changes. It exited with ${exitCode}.`;
   await recordTurn(await ensurePlace(project, command), 'exec', async () => ({
     summary: `!${command}`,
-    messages: [{ role: 'user', kind: 'notice', content: `${ran}\n${fenced(`$ ${command}\n${output}`)}` }],
+    messages: tellModel(`${ran}\n${fenced(`$ ${command}\n${output}`)}`),
   }));
 }
 
@@ -140,6 +140,6 @@ export async function editPendingFile(
     if (bytes.equals(before.bytes)) return undefined;
     await workspace.replace(path, shown, { ...before, bytes });
     const content = `The user edited ${path} by hand. Read it again before you change it.`;
-    return { summary: `Edit ${path}`, messages: [{ role: 'user', kind: 'notice', content }] };
+    return { summary: `Edit ${path}`, messages: tellModel(content) };
   });
 }

@@ -1,6 +1,6 @@
 import { loadSettings } from '../../config/settings.ts';
 import type { Notice } from '../../config/user-file.ts';
-import { hint, operation, PlankError } from '../../errors.ts';
+import { hint, operation, PlankError, unknownName } from '../../errors.ts';
 import { catalogue } from '../../extensions/mcp/catalogue.ts';
 import { forgetCredentials } from '../../extensions/mcp/oauth.ts';
 import {
@@ -76,7 +76,6 @@ function remoteAddress(root: string, name: string, notice: Notice): HttpAddress 
       next: hint`Read .mcp.json, then run ${operation('trust')}.`,
     });
   }
-  const names = servers.map((server) => server.name).join(', ');
-  const next = names ? `The servers are: ${names}.` : 'Add it to .mcp.json, or to ~/.plank/.mcp.json.';
-  throw new PlankError('usage', `There is no MCP server named ${name}.`, { next });
+  const names = servers.map((server) => server.name);
+  throw unknownName('MCP server', name, names, 'Add it to .mcp.json, or to ~/.plank/.mcp.json.');
 }

@@ -12,7 +12,7 @@ import { ancestors, isSafePath } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import { ensurePlace } from '../plans/create.ts';
 import type { Project } from '../plans/place.ts';
-import { namePaths, recordTurn } from '../plans/record.ts';
+import { namePaths, recordTurn, tellModel } from '../plans/record.ts';
 
 const MOST_LINKS = 40;
 
@@ -33,7 +33,7 @@ export async function editThroughFs(
     edited = listChanges(await between(workspace.blobs, before, workspace.changes));
     const paths = edited.map(({ path }) => path);
     const content = `The user changed ${namePaths(paths, 20)}. Read a file again before you edit it.`;
-    return paths.length > 0 ? { summary, messages: [{ role: 'user', kind: 'notice', content }] } : undefined;
+    return paths.length > 0 ? { summary, messages: tellModel(content) } : undefined;
   });
   return edited;
 }

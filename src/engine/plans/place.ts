@@ -1,5 +1,5 @@
 import type { User } from '../../config/user.ts';
-import { hint, operation, PlankError } from '../../errors.ts';
+import { hint, operation, PlankError, unknownName } from '../../errors.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { readMoves } from '../../store/moves.ts';
 import {
@@ -79,13 +79,6 @@ export function requirePlace(project: Project): Place {
   const where = project.store.session ? 'terminal' : 'project';
   throw new PlankError('failed', `This ${where} has no current plan.`, {
     next: hint`Start one with ${operation('tell')}, or see ${operation('plans')}.`,
-  });
-}
-
-export function unknownName(what: 'plan' | 'branch' | 'checkpoint', name: string, known: string[]): PlankError {
-  const listed = known.length > 10 ? [...known.slice(0, 10), '…'] : known;
-  return new PlankError('usage', `There is no ${what} named ${name}.`, {
-    next: known.length > 0 ? `Choose from: ${listed.join(', ')}.` : 'There are none yet.',
   });
 }
 

@@ -102,6 +102,11 @@ export function recordTurn(
   });
 }
 
+/** The `messages` of a turn that tells the model what the user did. */
+export function tellModel(content: string): Message[] {
+  return [{ role: 'user', kind: 'notice', content }];
+}
+
 export async function newRecord(
   { root }: Project,
   kind: TurnKind,

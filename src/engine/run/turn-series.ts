@@ -6,7 +6,7 @@ import type { Workspace } from '../../vfs/workspace.ts';
 import { describeWritten } from '../agent/shell/report.ts';
 import type { Ending } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
-import { type Draft, namePaths, oneLine } from '../plans/record.ts';
+import { type Draft, namePaths, oneLine, tellModel } from '../plans/record.ts';
 import { type Recording, startRecording } from './recorder.ts';
 
 interface Run extends Draft {
@@ -67,7 +67,7 @@ export class TurnSeries {
       const paths = changes.map(({ path }) => path);
       Object.assign(recording.record, {
         ...(this.ids.length > 0 && { summary: oneLine(paths.length > 0 ? `Change ${namePaths(paths)}` : 'Commit') }),
-        messages: paths.length > 0 ? [{ role: 'user', kind: 'notice', content } as const] : [],
+        messages: paths.length > 0 ? tellModel(content) : [],
         status: ending.status,
         reason: ending.reason,
         time: new Date().toISOString(),

@@ -7,7 +7,7 @@ import { splitLines, withoutEnding } from '../../../vfs/lines.ts';
 import { type ConflictHunk, findHunks } from '../../../vfs/markers.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../../plans/place.ts';
-import { recordTurn } from '../../plans/record.ts';
+import { recordTurn, tellModel } from '../../plans/record.ts';
 import { requireAsShown, type Settled } from './settle.ts';
 
 const CHOSEN = { mine: 'the first side', plan: 'the last side', both: 'every side' };
@@ -41,7 +41,7 @@ export async function settleConflict(place: Place, chosen: ConflictChoice): Prom
     delete state.seen[path];
     const kept = typeof choice === 'number' ? `side ${choice + 1}` : CHOSEN[choice];
     const content = `The user settled a conflict in ${path}, keeping ${kept}. Read it again before you edit it.`;
-    return { summary: `Settle a conflict in ${path}`, messages: [{ role: 'user', kind: 'notice', content }] };
+    return { summary: `Settle a conflict in ${path}`, messages: tellModel(content) };
   });
   return { turn: turn?.id, left };
 }

@@ -9,7 +9,7 @@ import { unapply } from '../../plans/apply/unapply.ts';
 import { ownChanges } from '../../plans/history/compare.ts';
 import { readLog, shortId } from '../../plans/history/names.ts';
 import type { Place } from '../../plans/place.ts';
-import { holdBranch, namePaths, recordTurn } from '../../plans/record.ts';
+import { holdBranch, namePaths, recordTurn, tellModel } from '../../plans/record.ts';
 
 export interface Undone {
   /** The turn that records the undoing, and the verdict that it took back. */
@@ -98,7 +98,7 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
     return {
       summary: `Undo: ${verdict.record.summary}`,
       undoes: verdict.id,
-      messages: [{ role: 'user', kind: 'notice', content }],
+      messages: tellModel(content),
     };
   });
   return { turn: turn as StoredTurn, paths };

@@ -6,7 +6,7 @@ import type { Purpose } from '../../agent/request.ts';
 import { TurnShell } from '../../agent/shell/run.ts';
 import { callSubject } from '../../agent/tools/call.ts';
 import type { Place } from '../../plans/place.ts';
-import { namePaths, openDraft, recordTurn } from '../../plans/record.ts';
+import { namePaths, openDraft, recordTurn, tellModel } from '../../plans/record.ts';
 import { type Misfit, preview } from './proposals.ts';
 
 const REASON_BYTES = 2000;
@@ -55,10 +55,7 @@ export async function dropProposals(place: Place): Promise<number> {
       delete state.seen[path];
     state.proposals = [];
     const content = `The user rejected your latest edits to ${namePaths(paths, 20)}. Read a file again before you edit it.`;
-    return {
-      summary: `Drop ${counted(count, 'proposed edit')}`,
-      messages: [{ role: 'user', kind: 'notice', content }],
-    };
+    return { summary: `Drop ${counted(count, 'proposed edit')}`, messages: tellModel(content) };
   });
   return count;
 }

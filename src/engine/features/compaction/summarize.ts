@@ -5,6 +5,7 @@ import { withinTokenLimit } from '../../agent/loop.ts';
 import type { Turn } from '../../agent/turn.ts';
 import { asSent, roomOf, sizeOf, windowOf } from '../../agent/window.ts';
 import { pricedFor } from '../../base/events.ts';
+import { tellModel } from '../../plans/record.ts';
 import { clipMessages, clipText, stepsOf } from './clip.ts';
 
 /** A model is asked for well under its room, as it may overshoot. */
@@ -47,18 +48,8 @@ function shrunk(step: readonly Message[], tokens: number): Message[] {
     const content = `${message.role === 'tool' ? 'Result' : 'You'}: ${message.content}${calls.join('')}`;
     return { role: 'user', kind: 'notice', content };
   });
-  return clipMessages(
-    [
-      {
-        role: 'user',
-        kind: 'notice',
-        content: clipMessages(told, tokens)
-          .map(({ content }) => content)
-          .join('\n'),
-      },
-    ],
-    tokens,
-  );
+  const texts = clipMessages(told, tokens).map(({ content }) => content);
+  return clipMessages(tellModel(texts.join('\n')), tokens);
 }
 
 async function ask(turn: Turn, part: readonly Message[], tokens: number): Promise<string | undefined> {

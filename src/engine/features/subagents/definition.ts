@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { environment } from '../../../config/environment.ts';
-import { PlankError } from '../../../errors.ts';
+import { PlankError, unknownName } from '../../../errors.ts';
 import type { AgentDefinition } from '../../../extensions/agents.ts';
 import { isModelFile } from '../../../models/local/weights/address.ts';
 import type { ModelOptions } from '../../../models/types.ts';
@@ -8,10 +8,8 @@ import type { ModelOptions } from '../../../models/types.ts';
 export function findAgent(agents: readonly AgentDefinition[], name: string): AgentDefinition {
   const agent = agents.find((one) => one.name === name);
   if (agent) return agent;
-  const names = agents.map((one) => one.name).join(', ');
-  throw new PlankError('usage', `There is no agent named ${name}.`, {
-    next: names ? `Choose from: ${names}.` : 'Leave the name out, or define it in .plank/agents.',
-  });
+  const names = agents.map((one) => one.name);
+  throw unknownName('agent', name, names, 'Leave the name out, or define it in .plank/agents.');
 }
 
 /** The model that an agent runs. It is `usual` itself unless the definition says something else. */

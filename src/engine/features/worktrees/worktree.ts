@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { mainProject, projectStateDir, WORKTREES } from '../../../config/paths.ts';
 import type { User } from '../../../config/user.ts';
-import { either, hint, operation, PlankError } from '../../../errors.ts';
+import { either, hint, operation, PlankError, unknownName } from '../../../errors.ts';
 import { commitNamed, git, runGit } from '../../../git/run.ts';
 import { addCheckout, fetchPullRequest, listCheckouts } from '../../../git/worktrees.ts';
 import { children } from '../../../sandbox/files.ts';
@@ -58,12 +58,7 @@ export async function requireWorktree(root: string, name: string): Promise<Workt
   const worktree = await locateWorktree(root, name);
   const names = await worktreeNames(root);
   if (names.includes(name)) return worktree;
-  throw new PlankError('usage', `There is no worktree named ${name}.`, {
-    next:
-      names.length > 0
-        ? `Choose from: ${names.join(', ')}.`
-        : hint`Start one with ${operation('tell', 'worktree')} ${name}.`,
-  });
+  throw unknownName('worktree', name, names, hint`Start one with ${operation('tell', 'worktree')} ${name}.`);
 }
 
 export function withWorktreesLock<T>(root: string, work: () => Promise<T>): Promise<T> {

@@ -4,7 +4,7 @@ import { type Changeset, filterChanges, loadVersion, sameEntry } from '../../../
 import { openWorkspace } from '../../../vfs/lay-over.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
-import { namePaths, recordTurn } from '../record.ts';
+import { namePaths, recordTurn, tellModel } from '../record.ts';
 import { changesAt } from '../status.ts';
 
 export interface RejectOptions {
@@ -63,10 +63,7 @@ export async function rejectPending(
         : []),
       ...(commits ? ['The user dropped your git commits.'] : []),
     ].join(' ');
-    return {
-      summary: `Reject ${namePaths(paths) || 'the commits'}`,
-      messages: [{ role: 'user', kind: 'notice', content }],
-    };
+    return { summary: `Reject ${namePaths(paths) || 'the commits'}`, messages: tellModel(content) };
   });
   return { turn, paths, commits };
 }

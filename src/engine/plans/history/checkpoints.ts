@@ -1,10 +1,10 @@
-import { PlankError } from '../../../errors.ts';
+import { PlankError, unknownName } from '../../../errors.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
 import { publish } from '../../../store/publish.ts';
 import { checkpointRef } from '../../../store/refs.ts';
 import { readHeader } from '../../../store/turns.ts';
 import { requireNewName } from '../create.ts';
-import { type Place, tipId, unknownName } from '../place.ts';
+import { type Place, tipId } from '../place.ts';
 import { type Moved, moveHead } from './move.ts';
 import { findTurn, shortId } from './names.ts';
 import { appliesFor, type RevertOptions } from './travel.ts';

@@ -10,7 +10,7 @@ import type { Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
 import { followProject } from '../follow.ts';
 import { type Place, readTip, tipId } from '../place.ts';
-import { advance, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
+import { advance, holdBranch, namePaths, newRecord, openDraft, saveTurn, tellModel } from '../record.ts';
 import { findRenamed } from '../renamed.ts';
 import { changesAt } from '../status.ts';
 import { compareTurns, workOf } from './compare.ts';
@@ -138,7 +138,7 @@ async function bringIn(place: Place, incoming: Incoming): Promise<Combined> {
     keeps: kind === 'merge' && !isOfOtherPlan ? source.id : undefined,
     record: await newRecord(place, kind, tip, {
       summary,
-      messages: [{ role: 'user', kind: 'notice', content }],
+      messages: tellModel(content),
       merged: isOfOtherPlan ? source.id : undefined,
     }),
     state,

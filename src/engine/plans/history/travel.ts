@@ -1,6 +1,7 @@
+import { unknownName } from '../../../errors.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
 import { freeName, requireNewName } from '../create.ts';
-import { type Place, tipId, unknownName } from '../place.ts';
+import { type Place, tipId } from '../place.ts';
 import { type Moved, type MoveRequest, moveHead } from './move.ts';
 import { findTurn, isCount, nthPrompt } from './names.ts';
 

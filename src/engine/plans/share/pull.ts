@@ -1,5 +1,5 @@
 import { defaultPlanConfig } from '../../../config/plan-config.ts';
-import { describeError, explained, hint, operation, PlankError } from '../../../errors.ts';
+import { describeError, explained, hint, operation, PlankError, unknownName } from '../../../errors.ts';
 import { openRemote, type Remote } from '../../../git/remote.ts';
 import { DamageError } from '../../../store/objects.ts';
 import { listBranches, listCheckpoints, listPlans } from '../../../store/plans.ts';
@@ -8,7 +8,7 @@ import { branchRef, checkpointRef } from '../../../store/refs.ts';
 import { createRepository } from '../../../store/store.ts';
 import { freeName } from '../create.ts';
 import { summarizePlans, switchPlan } from '../list.ts';
-import { findPlace, type Project, unknownName } from '../place.ts';
+import { findPlace, type Project } from '../place.ts';
 import { holdBranches } from '../record.ts';
 import { placeBranches, placeCheckpoints } from './arrive.ts';
 import { ancestry, listShared, type SharedPlan, tipsOf } from './layout.ts';
