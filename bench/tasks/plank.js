@@ -45,6 +45,7 @@ export const plank = {
     const replies = events.filter(({ type }) => type === 'step.finished');
     return {
       ...{ input, output: written, malformed: events.filter(isMalformed).length },
+      applied: events.some(({ type }) => type === 'applied'),
       calling: replies.filter(({ calls }) => calls > 0).length,
       missed: replies.filter(({ calls, text }) => calls === 0 && MEANS_CALL.test(text)).length,
     };

@@ -1,12 +1,12 @@
-// Every benchmark of the local models, on the held-out tasks, beside an earlier Plank. It resumes where it stopped.
+// Every benchmark of the local models, on the held-out tasks. It resumes where it stopped.
 import { spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 
-const USAGE = `npm run bench:repair -- --data DIR --before DIR [--results DIR] [--parts a,b] [--report]
-  --data     the folder with HumanEvalFix's python.jsonl and js.jsonl
+const USAGE = `npm run bench:repair -- --data DIR [--before DIR] [--results DIR] [--parts a,b] [--report]
+  --data     the folder with HumanEvalFix's python.jsonl and js.jsonl, and the real bugs as bugs.js describes them
   --before   a built checkout of the Plank to compare with
-  --parts    some of humaneval, libraries, small, smollm3 and smollm3-repair
+  --parts    some of real, humaneval, libraries, small, smollm3 and smollm3-repair
   --report   run nothing, and print what is kept`;
 
 const text = { type: 'string' };
@@ -14,10 +14,12 @@ const { values } = parseArgs({
   options: { data: text, before: text, results: text, parts: text, report: { type: 'boolean' } },
 });
 const before = ['--label', 'before', '--bin', resolve(values.before ?? '', 'bin/run.js')];
-const both = (...args) => [args, [...before, ...args]];
+const both = (...args) => [args, ...(values.before ? [[...before, ...args]] : [])];
 const smolLm3 = (way, ...args) => [...args, '--warm', '--model', 'smollm3-3b', '--', '--actions', way];
 const repairs = (suite) => ['--suite', suite, '--set', 'held-out'];
+const REAL = [...repairs('real'), '--most-lines', '10', '--first', '20'];
 const PARTS = {
+  real: both(...REAL, '--model', 'smollm3-3b'),
   humaneval: both(...repairs('humaneval')),
   libraries: both(...repairs('libraries')),
   small: [...both(), ...both('--check')],
@@ -31,7 +33,7 @@ const PARTS = {
   ],
 };
 const parts = values.parts?.split(',') ?? Object.keys(PARTS);
-if (!values.data || !(values.before || values.report) || !parts.every((part) => PARTS[part])) {
+if (!values.data || !parts.every((part) => PARTS[part])) {
   console.error(USAGE);
   process.exit(2);
 }
@@ -48,7 +50,9 @@ for (const args of values.report ? [] : parts.flatMap((part) => PARTS[part])) {
   console.error(`\nbench:tasks ${args.join(' ')}`);
   run(args, 'ignore');
 }
-for (const args of [repairs('humaneval'), repairs('libraries'), ['--suite', 'small']]) {
+for (const args of [REAL, repairs('humaneval'), repairs('libraries'), ['--suite', 'small']]) {
+  if (!parts.some((part) => PARTS[part].some((own) => (own.includes('--suite') ? own : ['small']).includes(args[1]))))
+    continue;
   console.log(`\n${args[1]}\n`);
   run([...args, '--report'], 'inherit');
 }

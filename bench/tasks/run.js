@@ -6,14 +6,15 @@ import { suiteOf } from './suites.js';
 import { runTrial } from './trial.js';
 
 const USAGE = `npm run bench:tasks -- [options] [-- flags for the agent]
-  --suite NAME            small (the 27 tasks), humaneval (with --data DIR) or libraries; the last two always have a check
+  --suite NAME            small (the 27 tasks), libraries, or with --data DIR humaneval or real; all but small have a check
   --bin FILE              another checkout's bin/run.js
   --label NAME            the run's name for the agent
   --model NAME            the model (smollm2-1.7b)
   --base-url URL          an OpenAI-compatible server, in place of Plank's own engine
   --check                 give the agent the visible part of each test, as a command that must pass
   --set tuning|held-out   only these tasks; --only a,b names some, and --every N thins them out
-  --timeout SECONDS       for each task (600, 75 and 150 for the three suites)
+  --most-lines N          only real bugs whose fix has at most N lines; --first N takes that many of the tasks
+  --timeout SECONDS       for each task (600, 150, 75 and 300 for the four suites)
   --results DIR           where each result and transcript is kept, so that a run can be resumed
   --warm                  let the tasks share the engine's cache, so that the system prompt is read once
   --fresh                 run tasks again that have a result
@@ -30,6 +31,8 @@ const { values, positionals } = parseArgs({
       only: text(),
       timeout: text(),
       every: text('1'),
+      first: text(),
+      'most-lines': text(),
       results: text(join(import.meta.dirname, 'results')),
     },
     ...{ suite: text('small'), data: text(), label: text('plank'), warm: flag, fresh: flag, report: flag, help: flag },
@@ -42,7 +45,9 @@ const tasks = (suite?.tasks ?? [])
   .filter(
     (task) => (options.set ?? setOf(task)) === setOf(task) && (options.only?.split(',').includes(task.name) ?? true),
   )
-  .filter((_, index) => index % Number(options.every) === 0);
+  .filter(({ size }) => !(size > Number(options['most-lines'])))
+  .filter((_, index) => index % Number(options.every) === 0)
+  .slice(0, Number(options.first ?? Infinity));
 if (options.help || tasks.length === 0 || !(options.timeout > 0)) {
   console.error(USAGE);
   process.exit(options.help ? 0 : 2);
@@ -87,6 +92,10 @@ const COLUMNS = {
   ...(options.suite === 'libraries' && {
     'Pass the hidden tests': totalOf('restored'),
     'Left worse': totalOf('worse'),
+  }),
+  ...(options.suite === 'real' && {
+    'Pass the whole suite': totalOf('restored'),
+    'Applied automatically': totalOf('applied'),
   }),
   Malformed: totalOf('malformed'),
   'Calls run': (results) => `${total(results, 'calling')} of ${total(results, 'calling') + total(results, 'missed')}`,

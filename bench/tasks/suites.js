@@ -1,4 +1,4 @@
-// The three sets of tasks. What takes time to prepare is kept under the results, in prepared/.
+// The four sets of tasks. What takes time to prepare is kept under the results, in prepared/.
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { smallTasks } from './cases.js';
@@ -10,6 +10,7 @@ export async function suiteOf({ suite, check, data, results }) {
   const folder = resolve(results, 'prepared');
   mkdirSync(folder, { recursive: true });
   if (suite === 'libraries') return { tasks: (await import('./libraries.js')).libraryTasks(folder), timeout: 150 };
+  if (suite === 'real' && data) return { tasks: (await import('./bugs.js')).bugTasks(data, folder), timeout: 300 };
   if (suite !== 'humaneval' || !data) return undefined;
   const list = join(folder, 'humaneval.json');
   const known = existsSync(list) ? JSON.parse(readFileSync(list, 'utf8')) : {};

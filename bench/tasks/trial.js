@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { CLOCK, now } from './clock.js';
 import { plank } from './plank.js';
 
-/** Gives the task's figures, and a transcript that ends with the diff. */
+/** Gives the task's figures, and a transcript that ends with the diff, and with the real fix if there is one. */
 export async function runTrial(task, options) {
   const base = mkdtempSync(join(tmpdir(), 'plank-task-'));
   const [root, home] = [join(base, 'project'), join(base, 'home')];
@@ -16,7 +16,7 @@ export async function runTrial(task, options) {
     mkdirSync(home);
     writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
     const check = task.write(root);
-    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...plank.env(home, options) };
+    const env = { PATH: process.env.PATH, HOME: home, LANG: 'C.UTF-8', ...task.env, ...plank.env(home, options) };
     const git = (...args) => execFileSync('git', args, { cwd: root, env, encoding: 'utf8', maxBuffer: 1 << 28 });
     for (const args of [
       ['init', '-q', '-b', 'main'],
@@ -36,7 +36,7 @@ export async function runTrial(task, options) {
 
     if (exit !== 0) plank.afterFailure({ options, cwd: root, env });
     git('add', '--intent-to-add', '--', '.');
-    const transcript = `${stdout}\n${stderr}\n${git('diff')}`;
+    const transcript = `${stdout}\n${stderr}\n${git('diff')}${task.realFix ? `\nThe real fix:\n${task.realFix()}` : ''}`;
     const whole = stdout.slice(0, stdout.lastIndexOf('\n') + 1);
     return {
       transcript,

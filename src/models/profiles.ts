@@ -5,6 +5,8 @@ export interface Profile {
   actions: Actions;
   /** The context window that Plank uses unless a server or `--ctx` says otherwise, in tokens. */
   window: number;
+  /** Plank's own engine doubles `window` up to this, where there is memory for it. It is what the model's card advises. */
+  advisedWindow?: number;
   maxOutput: number;
   /** The sampling that the model's makers advise for code. A hosted server keeps its own. */
   sampling: { temperature: number; topK: number; topP: number };
@@ -37,6 +39,7 @@ const PROFILES: readonly (Profile & { matches: RegExp })[] = [
     matches: /qwen-?3\.[56]/i,
     actions: 'native',
     window: 32_768,
+    advisedWindow: 131_072,
     maxOutput: 8192,
     sampling: { temperature: 0.6, topK: 20, topP: 0.95 },
   },

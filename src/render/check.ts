@@ -21,16 +21,17 @@ export function describeCheck(check: Partial<CheckResult> | undefined): string[]
       : 'fails without the rest of the change';
     lines.push(`Tests were added: ${listed(added.paths)}. With them, the check ${outcome}.`);
   }
-  return lines;
+  return [...lines, ...(check?.doubts ?? [])];
 }
 
 /** The same in a few words, for a line of a list. */
-export function checkCaveats({ leftovers, editedTests, addedTests }: CheckResult): string[] {
+export function checkCaveats({ leftovers, editedTests, addedTests, doubts }: CheckResult): string[] {
   return [
     ...(leftovers ? ['passes only with leftovers'] : []),
     ...(editedTests?.originalsPass === false
       ? [editedTests.failedBefore ? 'only by edited tests' : 'original tests fail']
       : []),
     ...(addedTests?.passAlone ? ['new tests pass without the change'] : []),
+    ...(doubts ? ['by a guess'] : []),
   ];
 }

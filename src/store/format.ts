@@ -83,6 +83,15 @@ export interface CheckResult {
   editedTests?: { paths: string[]; originalsPass: boolean; failedBefore?: boolean };
   /** The files to which a passing change adds tests, and whether the check passes with those and none of the rest. */
   addedTests?: { paths: string[]; passAlone: boolean };
+  /** Why the repair search's guesses among a passing change may be wrong, a sentence each. */
+  doubts?: string[];
+}
+
+/** A guess of the repair search's. It is pending for as long as the pending changes add the lines `text` to the file. */
+export interface Doubt {
+  path: string;
+  text: string;
+  reason: string;
 }
 
 /** The conversation starts afresh as `conversation`, and goes on with the turn's messages from index `at`. */
@@ -184,6 +193,7 @@ export interface State {
   /** Set while work in a worktree is unfinished. `plan` is the worktree's plan in which it is pending. */
   worktree?: { name: string; plan?: string };
   window?: WindowUse;
+  doubts?: Doubt[];
   /** For each file, the blob that the model last saw whole or wrote. */
   seen: Record<string, string>;
   /** Texts that are no project file, by name, as blobs. A name holds no `/`. */

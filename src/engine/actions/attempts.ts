@@ -148,9 +148,10 @@ function hasPassed({ status, exitCode, check }: TurnFinished, isHeldToCheck: boo
   return status === 'done' && exitCode === 0 && meetsCheck(isHeldToCheck, check);
 }
 
-/** One that changed nothing has not done the task, and nor has one that passes by editing tests, so those come last. */
+/** One that changed nothing has not done the task, and nor has one that passes by editing tests or by a guess, so those come last. */
 function smallestFirst(a: Attempt, b: Attempt): number {
-  const doubt = ({ files, finished }: Attempt): number => Number(files === 0 || passesByEditedTests(finished.check));
+  const doubt = ({ files, finished }: Attempt): number =>
+    Number(files === 0 || passesByEditedTests(finished.check) || finished.check?.doubts !== undefined);
   return doubt(a) - doubt(b) || a.added + a.removed - b.added - b.removed || a.files - b.files;
 }
 

@@ -18,6 +18,7 @@ export async function debugging(
 ): Promise<(Purpose & { kind: 'debug' }) | undefined> {
   const { site, workspace } = await currentWorkspace(project);
   const cwd = checkDirectory(site, workspace, checkDir);
+  const started = performance.now();
   const verdict = await withShell(site, options, (shell) =>
     judge(shell, workspace, command, { ...options, cwd, isTrial: true }),
   );
@@ -28,5 +29,7 @@ export async function debugging(
   if (result.exitCode === 0) return undefined;
   const task = { role: 'user', kind: 'notice', content: `Fix the code so that \`${command}\` passes.` } as const;
   const opening = [task, failureMessage(command, verdict, FAILURE_BYTES, cwd)];
-  return { kind: 'debug', mode: 'tell', summary: `Debug ${command}`, check: command, opening };
+  const { exitCode, ending, output, failedSetup } = result;
+  const failure = { exitCode, ending, output, failedSetup, seconds: (performance.now() - started) / 1000 };
+  return { kind: 'debug', mode: 'tell', summary: `Debug ${command}`, check: command, opening, failure };
 }

@@ -2,7 +2,7 @@ import type { AgentDefinition } from '../../extensions/agents.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import type { HostAddress } from '../../extensions/mcp/session-host.ts';
 import type { ModelOptions, UserMessage } from '../../models/types.ts';
-import type { SandboxOptions } from '../../sandbox/options.ts';
+import type { Outcome, SandboxOptions } from '../../sandbox/options.ts';
 import type { Prompt } from '../../store/format.ts';
 
 /** How any turn is run. */
@@ -54,7 +54,7 @@ type Kinds =
   /** `opening` holds Plank's own messages, which stand in for a prompt. */
   | { kind: 'resolve'; mode: 'tell'; summary: string; opening: UserMessage[]; preload: string[] }
   /** The model may mend the failing check `tries` times. */
-  | { kind: 'debug'; mode: 'tell'; summary: string; opening: UserMessage[]; tries?: number }
+  | { kind: 'debug'; mode: 'tell'; summary: string; opening: UserMessage[]; tries?: number; failure?: FailedRun }
   /** A `modelFree` turn opens no model, and ends unfinished if it needs one after all. */
   | { kind: 'build'; mode: 'tell'; summary: string; preload: string[]; modelFree: boolean }
   /** `keep` is what the summary must keep. */
@@ -63,6 +63,12 @@ type Kinds =
   | { kind: 'subagent'; mode: 'tell'; summary?: string; delegate: Delegation; fresh?: boolean }
   /** A subagent's own turn. With `isolate`, it works in a new worktree of that name. */
   | { kind: 'subagent'; mode: 'tell' | 'chat'; prompt: Prompt; instructions?: string; isolate?: string };
+
+/** The run of the check that a turn starts from. */
+export interface FailedRun extends Pick<Outcome, 'exitCode' | 'ending' | 'output'> {
+  seconds: number;
+  failedSetup?: string;
+}
 
 export interface Delegation {
   prompt: Prompt;

@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/settings.ts';
 import type { ErrorKind, Hint } from '../../errors.ts';
 import type { Message, Model, ModelRequest, Reply, ToolCall, Usage, UserMessage } from '../../models/types.ts';
+import type { Outcome } from '../../sandbox/options.ts';
 import type { TurnRecord } from '../../store/format.ts';
 import type { Steering } from '../../store/steering.ts';
 import type { Changeset } from '../../vfs/changeset.ts';
@@ -35,6 +36,8 @@ export interface Turn extends ToolContext {
   readonly counted?: number;
   /** Where the user's lines wait for the next step. A turn that no branch records has none. */
   readonly steering?: Pick<Steering, 'take' | 'takeOrClose' | 'close'>;
+  /** The latest run of the check that `record.check` tells of. */
+  checkRun?: Outcome;
   /** Set by `stop`. */
   readonly stopped?: Ending;
   /** Makes the turn so far outlast a crash, for a step that takes long. A turn that no branch records has none. */

@@ -25,12 +25,10 @@ export function preloadPart(): TurnPart {
 export async function preload(turn: Turn, paths: readonly string[], windowShare = WINDOW_SHARE): Promise<void> {
   const { workspace, hidden, conversation } = turn;
   const proposed = proposedPaths(turn.state);
-  const hooks = loadHooks(turn.place.root, () => {}).filter(({ event }) => event.includes('ToolUse'));
+  const isWatched = readsWatched(turn);
   let room = turn.model.window * windowShare;
   for (const path of new Set(paths)) {
-    if (proposed.has(path)) continue;
-    const subject = await subjectOf('read', { path }, workspace);
-    if (hooks.some((hook) => appliesTo(hook, subject))) continue;
+    if (proposed.has(path) || (await isWatched(path))) continue;
     const content = await showFile({ workspace, hidden }, path);
     if (content === undefined || estimateTokens(content) > room) continue;
     await showFile(turn, path);
@@ -39,6 +37,15 @@ export async function preload(turn: Turn, paths: readonly string[], windowShare 
     room -= estimateTokens(content);
     turn.add({ role: 'user', kind: 'file', path, content });
   }
+}
+
+/** Tells whether a hook has a say in the reading of a file. */
+export function readsWatched({ place, workspace }: Turn): (path: string) => Promise<boolean> {
+  const hooks = loadHooks(place.root, () => {}).filter(({ event }) => event.includes('ToolUse'));
+  return async (path) => {
+    const subject = await subjectOf('read', { path }, workspace);
+    return hooks.some((hook) => appliesTo(hook, subject));
+  };
 }
 
 /** A name is tried from the working directory, and then from the project's root. */

@@ -13,6 +13,7 @@ import { contextPart, loadedOnlyPart } from '../features/context/context-part.ts
 import { hooksPart, personalPart, stopHooksPart } from '../features/extensions/hooks-part.ts';
 import { mcpPart } from '../features/extensions/mcp-part.ts';
 import { scopeOf, skillsPart, slashPart } from '../features/extensions/slash.ts';
+import { faultsPart, mayRepairLocally } from '../features/faults/faults-part.ts';
 import { instructionsPart } from '../features/instructions.ts';
 import { nudgePart } from '../features/nudge.ts';
 import { patchPart } from '../features/patches/patch-part.ts';
@@ -58,6 +59,13 @@ const PARTS: readonly MakePart[] = [
   shellPart,
   stopHooksPart,
   checkPart,
+  faultsPart,
+  async (turn) =>
+    mayRepairLocally(turn) ? (await import('../features/faults/keep-best-part.ts')).keepBestPart(turn) : undefined,
+  async (turn) =>
+    mayRepairLocally(turn) && turn.model.rates
+      ? (await import('../features/guided/cheap-first-part.ts')).cheapFirstPart()
+      : undefined,
   (turn) => agentsPart(turn, PARTS),
   () => ({ tools: [visitPageTool()] }),
   async (turn) =>
@@ -88,6 +96,7 @@ const OUTSIDE_AGENT_PARTS: readonly MakePart[] = [
   shellPart,
   stopHooksPart,
   checkPart,
+  faultsPart,
   () => slashPart,
   hooksPart,
 ];

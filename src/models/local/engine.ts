@@ -8,6 +8,8 @@ export interface EngineSpec {
   /** The window that the user asked for. Without it, the engine takes what fits in memory, up to `maxWindow`. */
   window?: number;
   maxWindow: number;
+  /** A larger window than `maxWindow`, for a machine with memory to spare. */
+  advisedWindow?: number;
   threads?: number;
   backend: Backend;
   ssdStreaming: boolean;

@@ -37,7 +37,7 @@ export async function openLocal(options: ModelOptions, user: User): Promise<Loca
       hint`Free some, and run ${operation('engine stop')}.`,
     ]);
   const id = `local/${spec.name}`;
-  const maxOutput = options.maxOutput ?? Math.min(profile.maxOutput, Math.floor(window / 4));
+  const maxOutput = options.maxOutput ?? Math.floor(Math.min(window, profile.advisedWindow ?? profile.window) / 4);
   const filled = { ...options, think: options.think ?? profile.think };
   return {
     id,
@@ -84,6 +84,7 @@ async function specOf(options: ModelOptions, user: User): Promise<{ spec: Engine
     path,
     window: options.ctx,
     maxWindow: profile.window,
+    advisedWindow: profile.advisedWindow,
     threads,
     backend,
     ssdStreaming,

@@ -6,6 +6,7 @@ import { ggufHeader, string } from '../../../src/models/local/convert/gguf-heade
 import { checkLocalEngine } from '../../../src/models/local/health.ts';
 import { importLibrary, startLlama } from '../../../src/models/local/runtime/library.ts';
 import { loadAnywhere } from '../../../src/models/local/runtime/load.ts';
+import { largestWindow } from '../../../src/models/local/weights/memory.ts';
 import { ask, freshHome, openFile, prompt, tinyModel } from '../../support/local.ts';
 
 const home = freshHome();
@@ -224,4 +225,22 @@ test('--ssd-streaming lifts the memory guard, unless llama.cpp would copy too mu
   writeFileSync(huge, ggufHeader({ 'general.architecture': string('llama') }, [fourBit]));
   truncateSync(huge, totalmem() + 1);
   await expect(openFile(huge, { local })).rejects.toThrow(/cannot be paged from disk.*9.9 TB/);
+});
+
+test.each([
+  [2, 32_768],
+  [5, 65_536],
+  [10, 131_072],
+  [100, 131_072],
+])('with %i GiB beside the weights, a model that advises more gets a window of %i', async (gib, window) => {
+  const bytesFor = async (tokens) => tokens * 32_768;
+  expect(await largestWindow({ maxWindow: 32_768, advisedWindow: 131_072 }, gib * 2 ** 30, bytesFor)).toBe(window);
+});
+
+test('the engine takes the advised window where there is memory for it', async () => {
+  const library = await importLibrary();
+  const spec = { path: random, maxWindow: 256, advisedWindow: 1024, threads: 1, backend: 'cpu' };
+  const { info, unload } = await loadAnywhere(spec, library, (backend) => startLlama(library, backend));
+  await unload();
+  expect(info.window).toBe(1024);
 });

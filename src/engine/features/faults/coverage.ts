@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../../errors.ts';
+import { quote } from '../../../sandbox/process/command-line.ts';
 import type { WorkspaceRun } from '../../agent/shell/run.ts';
 import type { Outcome } from './outcome.ts';
 import { NODE_PROBE, PYTHON_PROBE } from './probes.ts';
@@ -7,7 +8,7 @@ import { NODE_PROBE, PYTHON_PROBE } from './probes.ts';
 const Lines = z.record(z.string(), z.array(z.number()));
 /** What one process ran, by file: in each failing test, in passing ones, outside any test, and while it was imported. */
 const Report = z.object({
-  failed: z.array(z.object({ name: z.string(), lines: Lines })),
+  failed: z.array(z.object({ name: z.string(), lines: Lines, latest: Lines.optional() })),
   passed: z.record(z.string(), z.record(z.string(), z.number())),
   other: Lines,
   loaded: Lines,
@@ -18,16 +19,23 @@ const Report = z.object({
 
 /** Against the most suspect line: one that only prepares for the tests, as a constant does. */
 const PREPARING = 0.2;
+/** For a line that a failing test ran only before an assertion that held. */
+const EARLIER = 0.5;
+
+const REPORT_CHARACTERS = 32 * 1024 * 1024;
 
 export interface Coverage {
   /** For each line that a failing test depends on, how suspect it is, up to 1. Lines count from 1. */
   files: Map<string, Map<number, number>>;
+  /** How many tests run each line, whether they pass or fail. */
+  tests: Map<string, Map<number, number>>;
+  failingTests: string[];
   /** Runs the tests of the first file that has a failing one. */
   failingCommand?: string;
 }
 
 /** The check with the probes in place. It prints their reports and nothing else. */
-export function measuringCommand(check: string): { command: string; brief: WorkspaceRun['brief'] } {
+export function measuringCommand(check: string): { command: string } & Pick<WorkspaceRun, 'brief' | 'heldCharacters'> {
   const command = [
     'PLANK_COVERAGE=$(mktemp -d) || exit',
     'printf %s "$PLANK_PYTHON" > "$PLANK_COVERAGE/sitecustomize.py"',
@@ -41,6 +49,7 @@ export function measuringCommand(check: string): { command: string; brief: Works
   ].join('\n');
   return {
     command,
+    heldCharacters: REPORT_CHARACTERS,
     brief: (root) => ({ env: { PLANK_ROOT: root, PLANK_PYTHON: PYTHON_PROBE, PLANK_NODE: NODE_PROBE } }),
   };
 }
@@ -53,19 +62,20 @@ export function readCoverage(printed: string, failure: Outcome): Coverage | unde
   const named = all.filter(({ name }) => (failure.names.join('\n') || failure.output).includes(name));
   const failed = named.length > 0 ? named : all;
 
-  const files = tally(failed.flatMap(({ lines }) => entries(lines)));
-  const passing = tally(
-    reports.flatMap(({ passed }) =>
-      Object.entries(passed).flatMap(([path, counts]) =>
-        Object.entries(counts).map(([line, count]): Count => [path, Number(line), count]),
-      ),
+  const inFailing = failed.flatMap(({ lines }) => entries(lines));
+  const inPassing = reports.flatMap(({ passed }) =>
+    Object.entries(passed).flatMap(([path, counts]) =>
+      Object.entries(counts).map(([line, count]): Count => [path, Number(line), count]),
     ),
   );
+  const [files, passing, tests] = [tally(inFailing), tally(inPassing), tally([...inFailing, ...inPassing])];
+  const latest = tally(failed.flatMap((test) => entries(test.latest ?? test.lines)));
   // Ochiai's measure: a line is suspect if every failing test runs it, and few others do.
   let most = 0;
   for (const [path, lines] of files) {
     for (const [line, count] of lines) {
-      const score = count / Math.sqrt(failed.length * (count + (passing.get(path)?.get(line) ?? 0)));
+      const share = latest.get(path)?.has(line) ? 1 : EARLIER;
+      const score = (share * count) / Math.sqrt(failed.length * (tests.get(path)?.get(line) ?? count));
       lines.set(line, score);
       most = Math.max(most, score);
     }
@@ -95,8 +105,8 @@ export function readCoverage(printed: string, failure: Outcome): Coverage | unde
   add(prepared, PREPARING * (most || 1));
 
   const [words] = failing.flatMap(({ command }) => (command ? [command] : [])).sort();
-  const failingCommand = words?.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ');
-  return files.size > 0 ? { files, failingCommand } : undefined;
+  const failingCommand = words?.map(quote).join(' ');
+  return files.size > 0 ? { files, tests, failingTests: failed.map(({ name }) => name), failingCommand } : undefined;
 }
 
 type Count = [path: string, line: number, count: number];

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { cutToBytes } from '../../base/fit.ts';
 
 /** What a run of the check came to. The counts are 0 where its output gives none that Plank knows. */
 export interface Outcome {
@@ -18,6 +19,14 @@ const PASSING = /\b(\d+) (?:passed|passing)\b|^[#ℹ] pass +(\d+)$|^\s*--- PASS:
 const RUN = /^Ran (\d+) tests?\b|\b(\d+) examples?,|\bTests run: (\d+)/gm;
 const NAMES =
   /^(?:FAILED|ERROR) (\S+::[^\s[]+)|^(?:FAIL|ERROR): (\w+) \(|^\s*not ok \d+ - (.+)$|^\s*✖ (.+) \([\d.]+ms\)$|^\s*--- FAIL: (\S+)|^test (\S+) \.\.\. FAILED$/gm;
+
+/** Lines of a test run that say nothing of the fault: frames, timings, totals, passes and rules. */
+const NOISE =
+  /\bnode:[\w/]+:\d|^\s*(at |File "|Traceback|[#ℹ] |ok \d|✔|✓|TAP |Ran \d|Node\.js v|> |(duration_ms|location|failureType|type|code|name|stack|operator|generatedMessage|diff):|[-=_.^~{}\s]*$|1\.\.\d)/;
+
+/** Where the report of the first failure starts under pytest, Mocha, unittest, TAP, Node's runner, Jest, Go and cargo. */
+const FIRST_FAILURE =
+  /^(?:> {3}| +\d+ failing$|(?:FAIL|ERROR): |\s*not ok |✖ failing tests| +● |--- FAIL|---- .* stdout)/m;
 
 export function outcomeOf(run: { exitCode: number; ending: string; output: string }): Outcome {
   const output = stripVTControlCharacters(run.output).replaceAll('\r\n', '\n');
@@ -47,4 +56,13 @@ export function isNoWorse(next: Outcome, last: Outcome): boolean {
 export function isBetter(next: Outcome, last: Outcome): boolean {
   const passesMore = next.failing < last.failing && (next.passing > last.passing || next.names.length > 0);
   return isNoWorse(next, last) && (next.passed || passesMore);
+}
+
+/** What matters of a failed check's output, from its first failure on. */
+export function gist(output: string, bytes: number): string {
+  const lines = output.slice(Math.max(0, output.search(FIRST_FAILURE))).split('\n');
+  return cutToBytes(
+    [...new Set(lines.filter((line) => !NOISE.test(line)).map((line) => line.trim()))].join('\n'),
+    bytes,
+  );
 }

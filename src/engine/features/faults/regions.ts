@@ -1,10 +1,11 @@
 import type { Node } from 'web-tree-sitter';
+import { type Definition, definitionsIn } from '../../agent/syntax/definitions.ts';
 import { withTree } from '../../agent/syntax/tree.ts';
 
 /** A longer function is split into its inner functions, and runs of its other lines. */
 const LONGEST = { function: 45, run: 25 };
 const LINES_BEFORE_RUN = 6;
-const FUNCTION =
+export const FUNCTION =
   /^(function_(definition|declaration|expression|item)|generator_function(_declaration)?|arrow_function|method(_definition|_declaration)?|singleton_method|constructor_declaration|func_literal)$/;
 
 /** A part of a file that a model reads in one go: a function's body, or a run of other lines. */
@@ -12,8 +13,11 @@ export interface Region {
   path: string;
   /** Of the function that it is, or is in. */
   name?: string;
-  /** Its first line, from 1. */
+  /** The first line of `body`, from 1, and the first of the signature before that, if it has one. */
   line: number;
+  first: number;
+  /** For code outside any function: the names that it gives values to. */
+  values?: Definition[];
   /** Its lines, after the line break before them. */
   body: string;
   /** The class line and the signature, or the lines before a run. */
@@ -31,6 +35,8 @@ export async function regionsOf(path: string, text: string): Promise<Region[]> {
   return (await withTree(path, text, (root) => split(path, text, root))) ?? [];
 }
 
+export const lastLineOf = ({ line, body }: Region): number => line + body.split('\n').length - 3;
+
 function split(path: string, text: string, root: Node): Region[] {
   const lines = text.split('\n');
   const starts = [0];
@@ -43,7 +49,11 @@ function split(path: string, text: string, root: Node): Region[] {
   const owners = new Map<number, Node | null>();
   const regions: Region[] = [];
 
-  function add(from: number, to: number, rest: Pick<Region, 'name' | 'head' | 'doc' | 'whole'>): void {
+  function add(
+    from: number,
+    to: number,
+    rest: Pick<Region, 'name' | 'first' | 'values' | 'head' | 'doc' | 'whole'>,
+  ): void {
     const [start, body] = [(starts[from] ?? 0) - 1, `\n${between(from, to)}\n`];
     const own = prose.filter((node) => node.endIndex > start && node.startIndex < start + body.length);
     const spans = own.map((node): [number, number] => [node.startIndex - start, node.endIndex - start]);
@@ -76,12 +86,14 @@ function split(path: string, text: string, root: Node): Region[] {
     const isAbove = bodyStart === signatureEnd;
     add(bodyStart, end, {
       name: nameOf(node),
+      first: first + 1,
       head: owner + between(first, signatureEnd),
       doc: { text: isAbove ? between(above, first) : between(signatureEnd, bodyStart), isAbove },
       whole: { indent, closing: last.search(/\S/) <= indent ? `${last}\n` : '' },
     });
   }
 
+  const allValues = definitionsIn(root).filter(({ kind }) => kind === 'value');
   const isCode = (row: number): boolean => {
     const at = (starts[row] ?? 0) + (lines[row] ?? '').search(/\S|$/);
     return /\w/.test(lines[row] ?? '') && !prose.some((one) => one.startIndex <= at && at < one.endIndex);
@@ -95,7 +107,9 @@ function split(path: string, text: string, root: Node): Region[] {
     const { signatureEnd = 0, bodyStart = 0 } = owner ? rowsOf(owner) : {};
     const signature = owner && between(owner.startPosition.row, signatureEnd);
     const head = [signature, between(Math.max(bodyStart, from - LINES_BEFORE_RUN), from)].filter(Boolean).join('\n');
-    add(from, to, { name: owner && nameOf(owner), head, doc: { text: '', isAbove: true } });
+    const values = owner ? undefined : allValues.filter(({ line, endLine }) => line <= to && endLine > from);
+    const first = owner && from <= bodyStart + 1 ? owner.startPosition.row + 1 : from + 1;
+    add(from, to, { name: owner && nameOf(owner), first, values, head, doc: { text: '', isAbove: true } });
     from = to - 1;
   }
   return regions;

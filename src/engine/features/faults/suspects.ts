@@ -1,21 +1,27 @@
+import { basename } from 'node:path';
 import { languageOf } from '../../agent/syntax/languages.ts';
 import type { ProjectText } from '../relevance/project-text.ts';
 import { rankFiles } from '../relevance/rank.ts';
 import { isTest, keywordsOf, stemsOf, wordsOf } from '../relevance/words.ts';
 import type { Coverage } from './coverage.ts';
+import { type FailingTest, readFailure } from './failure.ts';
+import type { Outcome } from './outcome.ts';
 import { type Region, regionsOf } from './regions.ts';
 
-const MOST = { suspects: 60, files: 40, rankedFiles: 8, frames: 40 };
+const MOST = { suspects: 60, files: 40, rankedFiles: 8 };
 /** How many times likelier each clue makes a region. */
-const CLUES = { prompt: 10, keyword: 1.5, frame: 3, testName: 3, calledByTest: 2 };
+const CLUES = { prompt: 10, keyword: 1.5, frame: 3, testName: 3, testFile: 3, calledByTest: 2, describes: 0.1 };
+/** A function that builds the message of a failure runs only in failing tests, and is seldom their cause. */
+const DESCRIBES =
+  /^(__repr__|__str__|toString|inspect|toJSON)$|^(log|format|print|describe|report)_?(err|warn|fail|exc)/i;
+/** A table or a pattern is only read by the tests. It gets this much of the score of the lines that read it. */
+const VALUE_SHARE = 0.8;
 /** Without coverage: a function that the failing test names, those that it leads to, call by call, and any other. */
 const BY_CALLS = { depths: [1, 0.7, 0.5], other: 0.25 };
 /** A line's score counts by this power, so that the likeliest are tried well before the rest. */
 const SHARPNESS = 3;
 /** A wrong condition is run by every test, and shows only in where it sends the failing ones. It gets this much of that. */
 const CONDITION_SHARE = 0.9;
-const FRAME = /File "([^"\n]+)", line (\d+)|((?:file:\/\/)?[^\s():"']{1,300}\.\w+):(\d+)/g;
-
 export interface Suspect extends Region {
   /** The chance that the fault is here. All of them add up to 1. */
   chance: number;
@@ -23,82 +29,75 @@ export interface Suspect extends Region {
   lines: number[];
 }
 
-/** What was asked, and the files that the check's command names. */
-export interface Clues {
-  task: string;
-  checkers: readonly string[];
+export interface Fault {
+  /** The code that may hold the fault, the likeliest first. No test is among it, nor code that the failure cannot depend on. */
+  suspects: Suspect[];
+  test?: FailingTest;
 }
 
-export interface Frame {
-  path: string;
-  line: number;
-}
-
-/** The places in the project that a failure's output names. */
-export async function framesIn(output: string, project: ProjectText): Promise<Frame[]> {
-  const frames: Frame[] = [];
-  const found = [...output.matchAll(FRAME)].filter(([text]) => !/node_modules|-packages\/|node:/.test(text));
-  for (const [, quoted, quotedLine, bare, line] of found.slice(0, MOST.frames)) {
-    const given = (quoted ?? bare ?? '').replace('file://', '');
-    const exact = await project.locate(given);
-    // A command may have run in a copy of the project, or in one of its directories.
-    const fits = (path: string): boolean => given.endsWith(`/${path}`) || path.endsWith(`/${given}`);
-    const path = exact?.exists ? exact.path : (await project.files()).find(fits);
-    if (path) frames.push({ path, line: Number(quotedLine ?? line) });
-  }
-  return frames;
-}
-
-/** The code that may hold the fault, the likeliest first. No test is among it, nor code that the failure cannot depend on. */
-export async function findSuspects(
-  goal: Clues,
+export async function findFault(
   project: ProjectText,
-  failure: { output: string; names: string[]; frames: Frame[]; coverage?: Coverage },
-): Promise<Suspect[]> {
-  const { frames, coverage } = failure;
-  const isInTests = (path: string): boolean => isTest(path, goal.checkers);
-  const testCode = await failingTestCode(goal, project, frames, coverage);
+  { task, check }: { task: string; check: string },
+  failure: Outcome,
+  coverage: Coverage | undefined,
+): Promise<Fault> {
+  const { frames, checkers, testFiles, testCode, test } = await readFailure(project, check, failure, coverage);
+  const isInTests = (path: string): boolean => isTest(path, checkers);
   const covered = [...(coverage?.files ?? [])].filter(([path]) => !isInTests(path));
   const measured = new Set(covered.map(([path]) => languageOf(path)));
-  const clues = [goal.task, ...failure.names, testCode].join('\n');
-  const ranked = await rankFiles(project, clues, [], { checkers: goal.checkers, forTests: false });
+  const isMeasured = (path: string): boolean => measured.has(languageOf(path));
+  // Ranking searches the whole project for each word, which is needless where coverage tells more.
+  const isAllMeasured = measured.size > 0 && [...testFiles, ...frames.map(({ path }) => path)].every(isMeasured);
+  const clues = [task, ...failure.names, testCode].join('\n');
+  const ranked = isAllMeasured ? [] : await rankFiles(project, clues, [], { checkers, forTests: false });
   const unmeasured = [...frames, ...ranked.slice(0, MOST.rankedFiles)]
     .map(({ path }) => path)
-    .filter((path) => !isInTests(path) && !measured.has(languageOf(path)));
+    .filter((path) => !isInTests(path) && !isMeasured(path));
   const best = (lines: Map<number, number>): number => [...lines.values()].reduce((a, b) => Math.max(a, b));
   const reached = covered.sort(([, a], [, b]) => best(b) - best(a)).slice(0, MOST.files);
 
   const regions: Region[] = [];
   const scored = new Map<string, Map<number, number>>();
+  /** For each word, the best score of a line in a function that holds it. */
+  const uses = new Map<string, number>();
   for (const path of new Set([...reached.map(([path]) => path), ...unmeasured])) {
     const [text, lines] = [(await project.read(path)) ?? '', coverage?.files.get(path)];
     if (lines) scored.set(path, withConditions(lines, text));
-    const all = await regionsOf(path, text);
-    regions.push(...all.filter(({ name }) => !/^test(_|[A-Z])/.test(name ?? '')));
+    const own = (await regionsOf(path, text)).filter(({ name }) => !/^test(_|[A-Z])/.test(name ?? ''));
+    regions.push(...own);
+    for (const { line, body } of own.filter(({ values }) => !values)) {
+      for (const [row, code] of body.slice(1).split('\n').entries())
+        for (const word of wordsOf(code)) uses.set(word, Math.max(uses.get(word) ?? 0, lines?.get(line + row) ?? 0));
+    }
   }
   const called = new Set(wordsOf(testCode));
-  const depths = callDepths(regions, new Set([...called, ...wordsOf(goal.task)]));
-  const [asked, keywords, testStems] = [wordsOf(goal.task), keywordsOf(goal.task), stemsOf(failure.names.join(' '))];
+  const depths = callDepths(regions, new Set([...called, ...wordsOf(task)]));
+  const [asked, keywords] = [wordsOf(task), keywordsOf(task)];
+  const testStems = stemsOf([...failure.names, ...(coverage?.failingTests ?? [])].join(' '));
+  const subjects = testFiles.map(subjectOf);
 
   const suspects = regions.map((region): Suspect => {
-    const { path, line, name = '', head, body } = region;
+    const { path, line, name = '', head, body, values = [] } = region;
     const rows = body.slice(1, -1).split('\n');
-    const known = measured.has(languageOf(path)) ? scored.get(path) : undefined;
+    const known = isMeasured(path) ? scored.get(path) : undefined;
     const guessed = (BY_CALLS.depths[depths.get(region) ?? -1] ?? BY_CALLS.other) * (measured.size > 0 ? 0.3 : 1);
     const scores = rows.map((_, row) => {
       if (!known) return guessed;
       // Such lines as `else:` are never reported, and a statement may be missing beside one that is.
       const [before = 0, own, after = 0] = [-1, 0, 1].map((step) => known.get(line + row + step));
-      return own ?? 0.7 * Math.max(row > 0 ? before : 0, row < rows.length - 1 ? after : 0);
+      const ran = own ?? 0.7 * Math.max(row > 0 ? before : 0, row < rows.length - 1 ? after : 0);
+      const value = values.find((one) => one.line <= line + row && line + row <= one.endLine);
+      return Math.max(ran, VALUE_SHARE * (uses.get(wordsOf(value?.name ?? '').at(-1) ?? '') ?? 0));
     });
     const isFrame = (row: number): boolean => frames.some((frame) => frame.path === path && frame.line === line + row);
     const lines = scores.map((score, row) => score ** SHARPNESS * (isFrame(row) ? CLUES.frame : 1));
     const [most, stems, text] = [Math.max(...lines), stemsOf(name), (head + body).toLowerCase()];
     const chance =
       most *
-      (asked.includes(name) || goal.task.includes(path) ? CLUES.prompt : 1) *
+      (asked.includes(name) || task.includes(path) ? CLUES.prompt : 1) *
       (stems.length > 0 && stems.every((stem) => testStems.includes(stem)) ? CLUES.testName : 1) *
-      (called.has(name) ? CLUES.calledByTest : 1) *
+      (subjects.includes(subjectOf(path)) ? CLUES.testFile : 1) *
+      (called.has(name) ? CLUES.calledByTest : DESCRIBES.test(name) ? CLUES.describes : 1) *
       CLUES.keyword ** Math.min(3, keywords.filter((word) => text.includes(word)).length) *
       Math.sqrt(lines.reduce((sum, score) => sum + score / (most || 1), 0));
     return { ...region, chance, lines: lines.map((score) => score / (most || 1)) };
@@ -108,7 +107,15 @@ export async function findSuspects(
     .sort((a, b) => b.chance - a.chance)
     .slice(0, MOST.suspects);
   const total = likeliest.reduce((sum, { chance }) => sum + chance, 0);
-  return likeliest.map((suspect) => ({ ...suspect, chance: suspect.chance / total }));
+  return { suspects: likeliest.map((suspect) => ({ ...suspect, chance: suspect.chance / total })), test };
+}
+
+/** What a file is about, which a test file shares with the code that it tests. */
+function subjectOf(path: string): string {
+  const stem = path.replace(/\.\w+$/, '').replace(/\/(index|__init__|mod)$/, '');
+  return basename(stem)
+    .replace(/^test[_-]|[._-]?(tests?|spec)$/i, '')
+    .toLowerCase();
 }
 
 /** Raises the score of the nearest `if` or `while` that leads to each line, going by indentation. */
@@ -128,28 +135,6 @@ function withConditions(scores: ReadonlyMap<number, number>, text: string): Map<
     if (conditions.length > 0) open.push({ indent, conditions });
   }
   return raised;
-}
-
-/** The lines of the tests that failed, or else all of each test file that the failure or the check names. */
-async function failingTestCode(
-  goal: Clues,
-  project: ProjectText,
-  frames: Frame[],
-  coverage?: Coverage,
-): Promise<string> {
-  const paths = new Set([...frames.map(({ path }) => path), ...goal.checkers, ...(coverage?.files.keys() ?? [])]);
-  const texts: string[] = [];
-  for (const path of [...paths].filter((one) => isTest(one, goal.checkers)).slice(0, MOST.files)) {
-    const text = (await project.read(path)) ?? '';
-    const isFailing = ({ line, body }: Region): boolean =>
-      frames.some(
-        (frame) => frame.path === path && frame.line >= line && frame.line < line + body.split('\n').length - 2,
-      );
-    const failing = (await regionsOf(path, text)).filter(isFailing).map(({ head, body }) => head + body);
-    if (failing.length > 0) texts.push(...failing);
-    else if (frames.length === 0 || goal.checkers.includes(path)) texts.push(text);
-  }
-  return texts.join('\n');
 }
 
 /** How many calls away from `names` each region is, going by names alone. */

@@ -1,14 +1,13 @@
 import { estimateTokens } from '../../../models/tokens.ts';
-import type { Message, Model, ModelEvent, ModelRequest, Reply, ToolCall, UserMessage } from '../../../models/types.ts';
+import type { Message, Model, ModelEvent, ModelRequest, Reply, UserMessage } from '../../../models/types.ts';
 import { counted } from '../../../render/text.ts';
 import { withSecretsRestored } from '../../agent/filtered.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
-import { NO_USAGE } from '../../base/events.ts';
 import { holdsEdits } from '../builds/builds-part.ts';
 import { checkOf } from '../shell/check.ts';
 import { withNotes } from './pages.ts';
 import { subjectOf } from './rewrite/background.ts';
-import { Dialogue } from './rewrite/dialogue.ts';
+import { Dialogue, reply, say } from './rewrite/dialogue.ts';
 import { EditBuffer } from './rewrite/edit-buffer.ts';
 import { type Goal, goalIn } from './rewrite/goal.ts';
 import { ASK, SYSTEM } from './rewrite/prompts.ts';
@@ -120,6 +119,7 @@ export function guide(model: Model, turn: Turn): Model {
     if (found.kind === 'better') {
       const { passed, failing } = found.outcome;
       current.isMended = passed;
+      if (found.doubts.length > 0) turn.state.doubts = [...(turn.state.doubts ?? []), ...found.doubts];
       problems = passed ? [...found.problems, `This passes the check. The search ran ${tried}.`] : [];
       if (!passed) emit({ type: 'notice', text: `Keeping a change that leaves ${counted(failing, 'test')} failing.` });
       return withUsage(reply('', await found.buffer.calls()));
@@ -142,15 +142,6 @@ export function guide(model: Model, turn: Turn): Model {
 async function wantsAnswer({ task }: Goal, dialogue: Dialogue): Promise<boolean> {
   if (!mayBeQuestion(task)) return false;
   return !namesPlace(task) || (await dialogue.decide(ASK.aim(task), ['answer', 'edit'])) === 'answer';
-}
-
-function reply(content: string, calls: ToolCall[] = []): Reply {
-  return { message: { role: 'assistant', content, calls }, usage: NO_USAGE, finish: 'end' };
-}
-
-function say(text: string, emit: Emit): Reply {
-  emit({ type: 'text', text });
-  return reply(text);
 }
 
 function systemFor({ instructions }: Goal, model: Model, emit: Emit): string {

@@ -131,6 +131,8 @@ export function checkPart(): TurnPart {
       for (const text of result.notes) emit(noticeEvent(text));
       record.check = { command, ...(dir && { dir }), ...facts, tries: ++tries };
       record.checked = checked;
+      turn.checkRun = result;
+      if (facts.passed && turn.state.doubts) await noteDoubts(turn, record.check);
       emit({ type: 'check.finished', ...record.check });
       if (record.check.passed) return undefined;
 
@@ -151,6 +153,13 @@ export function checkPart(): TurnPart {
         ]);
     },
   };
+}
+
+async function noteDoubts({ state, workspace }: Turn, check: CheckResult): Promise<void> {
+  const { describeDoubts, doubtsAbout } = await import('../../plans/doubts.ts');
+  const doubts = await doubtsAbout(state.doubts ?? [], workspace.changes, workspace.blobs);
+  state.doubts = doubts.length > 0 ? doubts : undefined;
+  if (state.doubts) check.doubts = describeDoubts(doubts);
 }
 
 /** What was pending when this work began. That is before any earlier turns whose check passed only by editing tests. */

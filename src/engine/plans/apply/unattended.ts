@@ -4,6 +4,7 @@ import type { CheckResult } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import { readHeader } from '../../../store/turns.ts';
 import { isCheckOutdated, passesByEditedTests } from '../checked.ts';
+import { describeDoubts, doubtsAbout } from '../doubts.ts';
 import type { Place } from '../place.ts';
 import type { Draft } from '../record.ts';
 import { savedScratchDir } from '../scratch.ts';
@@ -41,6 +42,13 @@ export function applyUnattended(
             next: hint`If those edits are right, run ${operation('apply')}.`,
           },
         );
+      }
+      const [doubt] =
+        check?.doubts ?? describeDoubts(await doubtsAbout(tip.state.doubts ?? [], changes, workspace.blobs));
+      if (doubt) {
+        throw new PlankError('unfinished', `Nothing was applied. ${doubt}`, {
+          next: hint`Read it with ${operation('diff')}, and run ${operation('apply')} if it is right.`,
+        });
       }
       await confirmAgentSettings(place, changes, byAgent, committed);
       await confirmOnlyCopies(place, tip, changes);

@@ -8,7 +8,7 @@ import { describeError, either, hint, option, PlankError } from '../../../errors
 import type { Backend } from '../../types.ts';
 import { type Dialect, dialectOf } from '../chat/dialect.ts';
 import type { EngineInfo, EngineSpec } from '../engine.ts';
-import { fitsInMemory } from '../weights/memory.ts';
+import { fitsInMemory, largestWindow, machineMemory, modelMemory } from '../weights/memory.ts';
 import { importLibrary, type Library, startLlama } from './library.ts';
 import { ModelState } from './state.ts';
 
@@ -79,7 +79,7 @@ async function loadOn(llama: Llama, library: Library, spec: EngineSpec): Promise
     fitThreads();
     const { model } = context;
     const state = new ModelState(context);
-    const window = Math.min(spec.window ?? spec.maxWindow, context.contextSize);
+    const window = Math.min(spec.window ?? spec.advisedWindow ?? spec.maxWindow, context.contextSize);
     const backend = llama.gpu || 'cpu';
     const { size, mtimeMs } = statSync(spec.path);
     const settings = [backend, context.contextSize, context.flashAttention, context.kvCacheKeyType];
@@ -114,6 +114,7 @@ async function loadContext(
   try {
     const model = await llama.loadModel({
       modelPath: spec.path,
+      // No layer leaves the GPU for the sake of a window beyond `maxWindow`.
       gpuLayers: { fitContext: { contextSize: spec.window ?? spec.maxWindow } },
       defaultContextFlashAttention: flashAttention,
       // Without the whole cache, a model with a sliding window could not cut its state back.
@@ -121,10 +122,23 @@ async function loadContext(
       ...(spec.ssdStreaming && { useMmap: true, lazyMode: true, ignoreMemorySafetyChecks: true }),
     });
     models.push(model);
-    const max = Math.min(spec.maxWindow, model.trainContextSize);
+    const batchSize = llama.gpu ? GPU_CHUNK : Math.min(GPU_CHUNK, Math.max(2, threads) * CHUNK_PER_THREAD);
+    const bytesFor = async (contextSize: number): Promise<number> => {
+      const options = {
+        contextSize,
+        batchSize,
+        modelGpuLayers: model.gpuLayers,
+        flashAttention,
+        swaFullCache: true,
+      } as const;
+      const { cpuRam, gpuVram } = await model.fileInsights.estimateContextResourceRequirementsV2(options);
+      return cpuRam + gpuVram;
+    };
+    const memory = llama.gpu ? modelMemory() : machineMemory();
+    const max = Math.min(await largestWindow(spec, memory - model.size, bytesFor), model.trainContextSize);
     return await model.createContext({
       contextSize: spec.window ?? { min: Math.min(MIN_WINDOW, max), max },
-      batchSize: llama.gpu ? GPU_CHUNK : Math.min(GPU_CHUNK, Math.max(2, threads) * CHUNK_PER_THREAD),
+      batchSize,
       threads,
       ignoreMemorySafetyChecks: spec.ssdStreaming,
     });

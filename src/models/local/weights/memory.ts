@@ -49,6 +49,20 @@ export function fitsInMemory(weightBytes: number, memory = machineMemory()): boo
   return weightBytes + OVERHEAD <= memory;
 }
 
+/**
+ * Doubles the window towards the advised one while it takes at most half of `spare`, the memory beside the weights. The
+ * rest is for the user's programs and tests. Free memory is not asked, since a saved state needs the same window again.
+ */
+export async function largestWindow(
+  { maxWindow, advisedWindow = maxWindow }: { maxWindow: number; advisedWindow?: number },
+  spare: number,
+  bytesFor: (window: number) => Promise<number>,
+): Promise<number> {
+  let window = maxWindow;
+  while (window * 2 <= advisedWindow && (await bytesFor(window * 2)) <= spare / 2) window *= 2;
+  return window;
+}
+
 export function requireMemory(name: string, weightBytes: number, memory = modelMemory()): void {
   if (fitsInMemory(weightBytes, memory)) return;
   throw new PlankError(

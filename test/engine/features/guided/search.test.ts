@@ -1,80 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { loadSettings } from '../../../../src/config/settings.ts';
 import { measuringCommand, readCoverage } from '../../../../src/engine/features/faults/coverage.ts';
 import { isBetter, outcomeOf } from '../../../../src/engine/features/faults/outcome.ts';
-import { ensurePlace } from '../../../../src/engine/plans/create.ts';
-import { runTurnAt } from '../../../../src/engine/run/run.ts';
-import { startPlan } from '../../../support/plan.ts';
 import { createProject, REPOSITORY } from '../../../support/project.ts';
 import { describeBackends, describeConfined, describeUnless, hasProgram } from '../../../support/sandbox.ts';
+import { FILES, MATH, nodeTests, repair } from './repair.ts';
 
 const PYTEST = join(REPOSITORY, 'node_modules/.pytest');
-const MATH = `exports.add = function add(a, b) {
-  return a - b;
-};
-exports.double = function double(n) {
-  return n * 2;
-};
-exports.unused = function unused(x) {
-  return x - 1;
-};
-`;
-const nodeTests = (...cases) =>
-  `const { test } = require('node:test');\nconst { equal } = require('node:assert');\nconst math = require('../math.js');\n${cases
-    .map(([call, result]) => `test('${call}', () => {\n  equal(math.${call}, ${result});\n});\n`)
-    .join('')}`;
-const FILES = { 'math.js': MATH, 'test/a.test.js': nodeTests(['add(1, 2)', 3], ['double(2)', 4]) };
-
-/**
- * Runs a turn with a model that doubts and finishes only what it is told to. A doubt is the text before a token, the
- * token, what the model expected there, and how sure it is.
- */
-async function repair(
-  files,
-  check,
-  doubts,
-  {
-    prepare,
-    prompt = 'The tests fail. Fix the code.',
-    finishes = {},
-    signal = new AbortController().signal,
-    onEvent,
-  } = {},
-) {
-  const plan = await startPlan(files);
-  prepare?.(plan.project);
-  await plan.configure('auto-debug-tries', '1');
-  const rated = [];
-  const model = {
-    ...{ id: 'test/smollm2', window: 8192, maxOutput: 2048, actions: 'guided', steers: true, rates: true },
-    async close() {},
-    async respond({ plain }) {
-      const reply = {
-        message: { role: 'assistant', content: '', calls: [] },
-        usage: { input: 1, cached: 0, output: 0 },
-      };
-      const rest = Object.entries(finishes).find(([begun]) => plain?.text.endsWith(begun))?.[1];
-      if (rest) return { ...reply, finish: 'end', message: { ...reply.message, content: rest } };
-      if (plain?.rateFrom === undefined) return { ...reply, finish: 'length' };
-      rated.push(plain.text);
-      const tokens = doubts.flatMap(([before, text, other, probability]) => {
-        const at = plain.text.indexOf(before + text, plain.rateFrom);
-        return at < 0
-          ? []
-          : { at: at + before.length, text, probability: 0.01, others: [{ text: other, probability }] };
-      });
-      return { ...reply, finish: 'end', rated: tokens };
-    },
-  };
-  const request = { kind: 'tell', mode: 'tell', prompt: { text: prompt }, model: {}, check };
-  const emit = (event) => void (event.type === 'notice' ? plan.notices.push(event.text) : onEvent?.(event));
-  const host = { settings: loadSettings(plan.project.root, () => {}), signal, emit };
-  const turn = await runTurnAt(await ensurePlace(plan.opened), request, model, host);
-  return { ...plan, turn, rated: rated.join('\n'), changed: turn.changes.map(({ path }) => path) };
-}
-
 describeBackends('repair by search', (backend) => {
   beforeEach(() => void Object.assign(process.env, { PLANK_SANDBOX: backend }));
   afterEach(() => void delete process.env.PLANK_SANDBOX);

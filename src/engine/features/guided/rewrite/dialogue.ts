@@ -9,8 +9,10 @@ import type {
   PlainText,
   RatedToken,
   Reply,
+  ToolCall,
   Usage,
 } from '../../../../models/types.ts';
+import { NO_USAGE } from '../../../base/events.ts';
 import type { Question } from './prompts.ts';
 
 const SHORT_ANSWER_TOKENS = 40;
@@ -171,6 +173,16 @@ export class Dialogue {
     this.#messages.push({ ...message, content: said, calls: [] });
     return { said, cut: finish === 'length' };
   }
+}
+
+/** A step's reply that Plank makes in the model's place. */
+export function reply(content: string, calls: ToolCall[] = []): Reply {
+  return { message: { role: 'assistant', content, calls }, usage: NO_USAGE, finish: 'end' };
+}
+
+export function say(text: string, emit: (event: ModelEvent) => void): Reply {
+  emit({ type: 'text', text });
+  return reply(text);
 }
 
 const BLOCK = /^(`{3,})[^`\n]*\n(.*?)(?:^(\1)`*[ \t]*$|(?!.))/gms;

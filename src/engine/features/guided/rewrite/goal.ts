@@ -1,11 +1,5 @@
 import type { Message, ToolMessage, UserMessage } from '../../../../models/types.ts';
-import { cutToBytes } from '../../../base/fit.ts';
 import { pathMentions } from './wording.ts';
-
-const FAILURE_BYTES = 500;
-/** Lines of a test run that say nothing of the fault: frames, timings, totals, passes and rules. */
-const NOISE =
-  /^\s*(at |File "|Traceback|[#ℹ] |ok \d|✔|✓|TAP |Ran \d|Node\.js v|> |(duration_ms|location|failureType|type|code|name|stack|operator|generatedMessage|diff):|[-=_.^~{}\s]*$|1\.\.\d)/;
 
 /** A fenced block, or the sentence that stands for a text too large to show. */
 const QUOTED = /^(`{3,}).*\n[\s\S]*?^\1$|^The [\w ]+ is too large to show\. .*/gm;
@@ -63,15 +57,4 @@ function writtenIn(messages: readonly Message[]): string[] {
     .filter(({ name }) => name === 'write' || name === 'edit')
     .map((call) => String(JSON.parse(call.arguments).path));
   return [...new Set(paths.reverse())];
-}
-
-/** What matters of a failed check's output. */
-export function gist(output: string): string {
-  const lines = new Set(
-    output
-      .split('\n')
-      .filter((line) => !NOISE.test(line))
-      .map((line) => line.trim()),
-  );
-  return cutToBytes([...lines].join('\n'), FAILURE_BYTES);
 }

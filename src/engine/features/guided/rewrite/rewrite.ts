@@ -20,6 +20,7 @@ export interface Order {
   /** How many earlier rewrites have failed a check. */
   failures?: number;
   sparesAssertions?: boolean;
+  isSearched?: boolean;
 }
 
 /** Asks for a file's new text, and sends a faulty answer back. Gives the last fault if no answer was sound. */
@@ -70,7 +71,8 @@ async function rewritePart(
     const { code, cut } = await dialogue.code(asked, { ...wanted, temperature });
     const result = code === undefined ? { fault: cut ? FAULTS.cutOff : FAULTS.noCode } : await review(rewrite, code);
     if ('after' in result || tries === TRIES - 1) return result;
-    if (order.optional && result.fault === FAULTS.unchanged) return result;
+    // A search has better uses for the time than a third try.
+    if (result.fault === FAULTS.unchanged && (order.optional || (order.isSearched && diagnoses))) return result;
     dialogue.emit({ type: 'retry', reason: `The rewrite of ${path} was sent back. ${result.fault}`, waitMs: 0 });
     diagnoses = model.steers && result.fault === FAULTS.unchanged;
     if (diagnoses) dialogue.takeBack();

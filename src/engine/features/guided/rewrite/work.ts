@@ -53,7 +53,8 @@ export async function work(goal: Goal, buffer: EditBuffer, dialogue: Dialogue, r
       if (paths.length + targets.reference.length === 1) dialogue.show(await subjectOf(buffer, task));
     }
     const sparesAssertions = retry !== undefined && !isTest(path, goal.checkers) && !asksForTests(task);
-    const result = await rewriteFile(dialogue, { path, before: before ?? '', task, brief, failures, sparesAssertions });
+    const order = { path, before: before ?? '', task, brief, failures, sparesAssertions };
+    const result = await rewriteFile(dialogue, { ...order, isSearched: retry !== undefined });
     if ('after' in result) {
       const shown = [...targets.reference, ...paths];
       buffer.write(path, await withImports(buffer, { path, before: before ?? '', after: result.after }, shown));

@@ -13,10 +13,12 @@ const WAYS = {
   newName: 0.1,
   otherName: 0.1,
   deleteLine: 0.04,
+  condition: 0.1,
 };
 const LONGEST_SKIP = 200;
 /** How many of the strongest doubts are tried with every other variable. */
 const MOST_RENAMED = 5;
+const MOST_CONDITIONS = 12;
 const UNDEFINED_NAME = /\b(\w+)'? is not defined|local variable '(\w+)'/;
 const WORD = /^[\p{L}\p{N}_$]*/u;
 
@@ -133,6 +135,23 @@ export function missingBinding({ path, body }: Suspect, failure: string): Doubt[
   if (!use) return [];
   const other = `${languageOf(path) === 'python' ? '' : 'const '}${name} =`;
   return [{ at: use.index + use[0].length, text: '', other, score: 2 }];
+}
+
+/** Most real fixes add a condition. The model is begun on one more before a suspect line, and on more of one that is there. */
+export function newConditions({ path, body, lines, prose }: Suspect): Doubt[] {
+  const isPython = languageOf(path) === 'python';
+  const doubts = [...body.matchAll(/^([ \t]+)\w.*/gm)].flatMap(({ 0: line, 1: indent = '', index }) => {
+    const score = WAYS.condition * (lines[body.slice(0, index).split('\n').length - 2] ?? 0);
+    const at = index + indent.length;
+    if (score === 0 || prose.some(([start, stop]) => at > start && at < stop)) return [];
+    const end = /^\s*(?:if|elif|while)\b.*(?=:$|\) \{$)/.exec(line)?.[0].length;
+    const joins = end === undefined ? [] : isPython ? [' and', ' or'] : [' &&', ' ||'];
+    return [
+      ...joins.map((other) => ({ at: index + (end ?? 0), text: '', other, score })),
+      ...(/^\s*(else|elif|except|finally|case)\b/.test(line) ? [] : [{ at, text: '', other: 'if', score: score / 2 }]),
+    ];
+  });
+  return doubts.sort((a, b) => b.score - a.score).slice(0, MOST_CONDITIONS);
 }
 
 /** The parameters of a region, and the names that it assigns. */

@@ -4,13 +4,23 @@ import { languageOf } from '../../../agent/syntax/languages.ts';
 import { regionsOf } from '../../faults/regions.ts';
 import type { Suspect } from '../../faults/suspects.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
-import { ASK, fenceFor, fenceTag, showCode } from '../rewrite/prompts.ts';
-import { type Doubt, doubtsIn, editsFor, missingBinding } from './doubts.ts';
+import { ASK, DIAGNOSIS, fenceFor, fenceTag, showCode } from '../rewrite/prompts.ts';
+import { type Doubt, doubtsIn, editsFor, missingBinding, newConditions } from './doubts.ts';
+import type { Guess } from './evidence.ts';
 import { statedNumbers } from './numbers.ts';
 
 /** For a region that holds the fault: the rough chance that each kind of idea mends it. These only set the order. */
-const CHANCES = { number: 0.6, rating: 0.6, edit: 0.25, line: 0.25, block: 0.4, continuation: 0.1, answer: 0.1 };
-const MOST = { edits: 400, lines: 60, samples: 8, lineTokens: 40, blockTokens: 80 };
+const CHANCES = {
+  number: 0.6,
+  rating: 0.6,
+  edit: 0.25,
+  line: 0.25,
+  block: 0.4,
+  continuation: 0.1,
+  answer: 0.2,
+  ofRun: 0.5,
+};
+const MOST = { edits: 400, lines: 60, samples: 8, unchanged: 3, lineTokens: 40, blockTokens: 80 };
 /** The characters of a docstring that are read: more for a likelier suspect. */
 const DOC = { least: 300, most: 1500 };
 
@@ -19,6 +29,7 @@ export interface Question {
   chance: number;
   reads: number;
   writes: number;
+  isCheap?: boolean;
   ask(dialogue: Dialogue): Promise<Idea[]>;
 }
 
@@ -26,6 +37,9 @@ export interface Question {
 export interface Body {
   chance: number;
   body: string;
+  isCheap?: boolean;
+  /** Set if neither the model nor the user meant it as an answer to the failure. */
+  guess?: Guess;
 }
 
 export type Idea = Question | Body;
@@ -47,9 +61,10 @@ export function firstIdeas(setting: Setting, rates: boolean): Idea[] {
     ...statedNumbers(suspect, wish).map(({ body, score }) => ({
       body,
       chance: suspect.chance * CHANCES.number * score,
+      isCheap: true,
     })),
     ...(rates ? [rating(setting)] : []),
-    ...(suspect.whole ? [answer(setting, 0)] : []),
+    answer(setting, 0),
   ];
 }
 
@@ -75,14 +90,25 @@ function rating(setting: Setting): Question {
     chance: suspect.chance * CHANCES.rating,
     reads: estimateTokens(lead + suspect.body),
     writes: 0,
+    isCheap: true,
     async ask(dialogue) {
-      const doubts = doubtsIn(suspect, await dialogue.rate(lead, suspect.body));
+      const rated = await dialogue.rate(lead, suspect.body);
+      const doubts = doubtsIn(suspect, rated);
       const edits = editsFor(suspect, doubts, file).slice(0, MOST.edits);
+      const begun = [
+        ...missingBinding(suspect, setting.output),
+        ...newConditions(suspect),
+        ...doubts.slice(0, MOST.lines),
+      ];
+      const asGuess = (idea: Idea): Idea =>
+        'ask' in idea
+          ? { ...idea, ask: async (asking) => (await idea.ask(asking)).map(asGuess) }
+          : { ...idea, guess: { suspect, body: idea.body, lead, rated } };
       return [
-        ...edits.map(({ body, score }) => ({ body, chance: suspect.chance * CHANCES.edit * score })),
-        ...[...missingBinding(suspect, setting.output), ...doubts.slice(0, MOST.lines)].map((doubt) =>
-          line(setting, doubt),
+        ...edits.map(({ body, score }) =>
+          asGuess({ body, chance: suspect.chance * CHANCES.edit * score, isCheap: true }),
         ),
+        ...begun.map((doubt) => asGuess(line(setting, doubt))),
         ...(suspect.whole ? [continuation(setting, doubts, 0)] : []),
       ];
     },
@@ -163,15 +189,24 @@ function continuation(setting: Setting, doubts: readonly Doubt[], count: number)
   };
 }
 
-/** The function, asked for in words along with the failure. Its docstring is shown apart, so that it is not copied. */
-function answer(setting: Setting, count: number): Question {
+/**
+ * The function or the run of lines, asked for in words along with the failure. A docstring is shown apart, so that it is not
+ * copied. A model that has given the code back as it was is made to say what is wrong first, and is soon not asked again.
+ */
+function answer(setting: Setting, count: number, unchanged = 0): Question {
   const { path, name = 'function', head, doc, body, whole, chance: here } = setting.suspect;
-  const chance = (here * CHANCES.answer) / (count + 1);
-  const code = dedented(
-    head.slice(head.search(new RegExp(`^[ \\t]{${whole?.indent}}\\S`, 'm'))) + body,
-    whole?.indent ?? 0,
-  );
-  const about = shortened(doc.text, DOC.most).trim();
+  const chance = (here * CHANCES.answer * (whole ? 1 : CHANCES.ofRun)) / (count + 1);
+  const indent = whole?.indent ?? Math.min(...(body.match(/^[ \t]*(?=\S)/gm) ?? []).map(({ length }) => length));
+  const signature = head.slice(head.search(new RegExp(`^[ \\t]{${indent}}\\S`, 'm')));
+  const code = dedented(whole ? signature + body : body.slice(1), indent);
+  const about = whole ? shortened(doc.text, DOC.most).trim() : '';
+  /** A method stands alone in no language with braces. */
+  const bodyIn = async (reply: string): Promise<string | undefined> => {
+    if (!whole) return reply.trim() && `\n${reply.trimEnd()}\n`;
+    const regions = [...(await regionsOf(path, reply)), ...(await regionsOf(path, `class A {\n${reply}}\n`))];
+    const given = regions.find((region) => region.whole && (region.name ?? 'function') === name);
+    return given && dedented(given.body, given.whole?.indent ?? 0);
+  };
   return {
     chance,
     reads: estimateTokens(about + code + setting.brief),
@@ -180,20 +215,18 @@ function answer(setting: Setting, count: number): Question {
       dialogue.forget();
       dialogue.show(about && `About ${name}:\n${about}`);
       dialogue.show(showCode(path, code, `Part of ${path}`));
-      const wanted = { fence: fenceFor(code), tag: fenceTag(path), begins: '', shown: code };
-      const { code: reply = '' } = await dialogue.code(ASK.part(name, setting.brief), {
-        ...wanted,
-        maxOutput: estimateTokens(code) * 2 + 100,
-        temperature: temperatureOf(count),
-      });
-      // A method stands alone in no language with braces.
-      const regions = [...(await regionsOf(path, reply)), ...(await regionsOf(path, `class A {\n${reply}}\n`))];
-      const given = regions.find((region) => region.whole && (region.name ?? 'function') === name);
-      const moved =
-        given && dedented(given.body, given.whole?.indent ?? 0).replace(/^(?=.)/gm, indentOf(body, whole?.indent));
+      const temperature = temperatureOf(count);
+      const question = ASK.part(whole ? name : 'part', setting.brief);
+      const asked =
+        unchanged > 0 && dialogue.model.steers ? await dialogue.reasoned(question, DIAGNOSIS, temperature) : question;
+      const wanted = { fence: fenceFor(code), tag: fenceTag(path), begins: '', shown: code, temperature };
+      const { code: reply = '' } = await dialogue.code(asked, { ...wanted, maxOutput: estimateTokens(code) * 2 + 100 });
+      const moved = (await bodyIn(reply))?.replace(/^(?=.)/gm, indentOf(body, indent));
+      const isSame = moved?.replace(/\s+/g, '') === body.replace(/\s+/g, '');
+      const goesOn = count < MOST.samples && unchanged + Number(isSame) < MOST.unchanged;
       return [
         ...(moved ? [{ body: moved, chance }] : []),
-        ...(count < MOST.samples ? [answer(setting, count + 1)] : []),
+        ...(goesOn ? [answer(setting, count + 1, unchanged + Number(isSame))] : []),
       ];
     },
   };

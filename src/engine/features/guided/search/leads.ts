@@ -1,14 +1,18 @@
 import type { Suspect } from '../../faults/suspects.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
 import type { EditBuffer } from '../rewrite/edit-buffer.ts';
+import type { Guess } from './evidence.ts';
 
 /** Candidates overlap, so one that fails takes only this share of its own chance from its suspect's. */
 const CLEARS = 1 / 3;
 
-/** Something to do, with the chance that it mends the fault and the tokens that it takes. */
-export type Lead = { chance: number; place: string; suspect?: Suspect; on?: EditBuffer } & (
+/** The cheap leads fix few real faults, and do that soon or never. After these seconds, they get this share of the time. */
+const CHEAP = { seconds: 30, share: 1 / 5 };
+
+/** Something to do, with the chance that it mends the fault and the tokens that it takes. A cheap one has the model write nothing. */
+export type Lead = { chance: number; place: string; suspect?: Suspect; on?: EditBuffer; isCheap?: boolean } & (
   | { kind: 'question'; reads: number; writes: number; ask(dialogue: Dialogue): Promise<void> }
-  | { kind: 'candidate'; make(): Promise<EditBuffer | undefined>; isAsked?: boolean; firstTry?: Lead }
+  | { kind: 'candidate'; make(): Promise<EditBuffer | undefined>; isAsked?: boolean; guess?: Guess; firstTry?: Lead }
 );
 export type Candidate = Extract<Lead, { kind: 'candidate' }>;
 
@@ -18,6 +22,7 @@ export class Leads {
   readonly #speed = { reading: 40, writing: 10 };
   /** What is left of each suspect's chance after the candidates that failed there, from 1 down. */
   readonly #suspicion = new Map<Suspect | undefined, number>();
+  readonly #spent = { cheap: 0, all: 0 };
   #waiting: Lead[] = [];
 
   constructor(runSeconds: () => number) {
@@ -28,7 +33,18 @@ export class Leads {
     this.#waiting.push(lead);
   }
 
-  take(among = this.#waiting): Lead | undefined {
+  take(onlyCheap: boolean): Lead | undefined {
+    const isCheapDue = this.#spent.cheap < CHEAP.seconds + this.#spent.all * CHEAP.share;
+    const due = this.#waiting.filter(({ isCheap }) => (isCheap ? onlyCheap || isCheapDue : !onlyCheap));
+    return this.#takeBest(due.length > 0 || onlyCheap ? due : this.#waiting);
+  }
+
+  noteTime({ isCheap }: Lead, seconds: number): void {
+    this.#spent.all += seconds;
+    if (isCheap) this.#spent.cheap += seconds;
+  }
+
+  #takeBest(among: readonly Lead[]): Lead | undefined {
     const { reading, writing } = this.#speed;
     const runSeconds = this.#runSeconds();
     const worth = (lead: Lead): number =>
@@ -43,7 +59,7 @@ export class Leads {
   }
 
   takeCandidate(isWanted: (candidate: Candidate) => boolean): Candidate | undefined {
-    const lead = this.take(this.#waiting.filter((one) => one.kind === 'candidate' && isWanted(one)));
+    const lead = this.#takeBest(this.#waiting.filter((one) => one.kind === 'candidate' && isWanted(one)));
     return lead?.kind === 'candidate' ? lead : undefined;
   }
 
@@ -55,6 +71,7 @@ export class Leads {
   /** For when the best state has changed: failures count no more, and nothing builds on a try that was not kept. */
   restart(returned: readonly Lead[]): void {
     this.#suspicion.clear();
+    Object.assign(this.#spent, { cheap: 0, all: 0 });
     this.#waiting = [...this.#waiting, ...returned]
       .filter((lead) => !lead.on)
       .map((lead) => (lead.kind === 'candidate' && lead.firstTry) || lead);

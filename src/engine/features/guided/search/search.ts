@@ -1,13 +1,16 @@
+import type { Doubt } from '../../../../store/format.ts';
 import type { Turn } from '../../../agent/turn.ts';
-import { isBetter, isNoWorse, type Outcome } from '../../faults/outcome.ts';
-import { type Frame, findSuspects, framesIn, type Suspect } from '../../faults/suspects.ts';
+import { gist, isBetter, isNoWorse, type Outcome } from '../../faults/outcome.ts';
+import type { Start } from '../../faults/start.ts';
+import { findFault, type Suspect } from '../../faults/suspects.ts';
 import type { Dialogue } from '../rewrite/dialogue.ts';
 import { EditBuffer } from '../rewrite/edit-buffer.ts';
-import { type Goal, gist } from '../rewrite/goal.ts';
+import type { Goal } from '../rewrite/goal.ts';
 import { TASKS } from '../rewrite/prompts.ts';
 import { keepsAssertions } from '../rewrite/review.ts';
 import { asksToPass, describesChange } from '../rewrite/wording.ts';
 import { work } from '../rewrite/work.ts';
+import { changedRow, doubtsOf, type Weight, weigh } from './evidence.ts';
 import { firstIdeas, type Idea, type Setting } from './ideas.ts';
 import { type Candidate, type Lead, Leads } from './leads.ts';
 import { sizeOf, withoutNeedlessHunks } from './smallest.ts';
@@ -19,20 +22,24 @@ const ONE_TRY = { runs: 250, questions: 30, questionsWithoutRating: 3 };
 const AS_ASKED = { likely: 0.5, otherwise: 0.02, tries: 6, reads: 400, writes: 100 };
 const MISSING_NAME =
   /ImportError|ModuleNotFound|ERR_MODULE_NOT_FOUND|has no attribute|is not a function|does not provide an export/;
-/** After a pass, this many more candidates that are smaller and already written may be run. */
-const RIVALS = 6;
+/** After a pass, this many more candidates that are already written may be run: smaller ones, and other guesses at its line. */
+const RIVALS = { smaller: 6, sameLine: 12 };
+/** What is left of the chance of the task as worded, after a try at it that changed nothing. */
+const AFTER_NO_CHANGE = 0.1;
+const FAILURE_BYTES = 500;
+const TEST_LINES = 6;
 /** What is left of the chance of a candidate that hung, or that mended none of a sample of the failing tests. */
 const SECOND_CHANCE = 0.01;
 const LONGEST_WISH = 300;
 
-type Run = { candidate: Candidate; buffer: EditBuffer; outcome: Tried };
+type Run = { candidate: Candidate; buffer: EditBuffer; outcome: Tried; doubt?: string };
 
 /**
  * `better` is to be written before the search goes on. `paused` ends one try, and `spent` all of them. `needless`: the task
  * is to pass a check that passes.
  */
 export type Found =
-  | { kind: 'better'; buffer: EditBuffer; outcome: Outcome; problems: string[] }
+  | { kind: 'better'; buffer: EditBuffer; outcome: Outcome; problems: string[]; doubts: Doubt[] }
   | { kind: 'paused' | 'spent' | 'needless' };
 
 /**
@@ -44,8 +51,10 @@ export class Search {
   problems: string[] = [];
   readonly #turn: Turn;
   readonly #goal: Goal;
+  readonly #check: string;
   readonly #trial: Trial;
   readonly #isDescribed: boolean;
+  readonly #briefFrom: Start | undefined;
   /** The files that the search has changed, as they were. A change that was asked for in words is never undone. */
   readonly #originals = new Map<string, string>();
   readonly #explored = new Set<string>();
@@ -56,9 +65,12 @@ export class Search {
   #brief = '';
   #reached: Set<string> | undefined;
 
-  constructor(turn: Turn, goal: Goal, check: string) {
+  /** A search that is given its `start` is a brief one: it takes only cheap leads, and only a pass that leaves no doubt. */
+  constructor(turn: Turn, goal: Goal, check: string, start?: Start) {
+    this.#briefFrom = start;
     this.#turn = turn;
     this.#goal = goal;
+    this.#check = check;
     this.#trial = new Trial(turn, check);
     this.#isDescribed = turn.request.kind !== 'debug' && describesChange(goal.task);
   }
@@ -79,12 +91,14 @@ export class Search {
     this.#isExplored = true;
     const lastRun = this.runs + ONE_TRY.runs;
     let questions = dialogue.model.rates ? ONE_TRY.questions : ONE_TRY.questionsWithoutRating;
-    for (let lead = this.#leads.take(); lead; lead = this.#leads.take()) {
+    const take = (): Lead | undefined => this.#leads.take(this.#briefFrom !== undefined);
+    for (let lead = take(); lead; lead = take()) {
       if (this.runs >= lastRun || (lead.kind === 'question' && (questions-- === 0 || this.#isOverBudget(dialogue)))) {
         this.#leads.add(lead);
         return { kind: 'paused' };
       }
       this.#report(lead.place);
+      const started = performance.now();
       if (lead.kind === 'question') {
         await lead.ask(dialogue);
         this.#leads.learnSpeed(dialogue);
@@ -92,13 +106,14 @@ export class Search {
         const found = await this.#judge(await this.#run(lead), best, dialogue);
         if (found) return found;
       }
+      this.#leads.noteTime(lead, (performance.now() - started) / 1000);
     }
     return { kind: 'spent' };
   }
 
   async #start(): Promise<Outcome> {
     this.#report('');
-    const first = await this.#trial.start();
+    const first = await this.#trial.start(this.#briefFrom);
     this.#best = first;
     const isLikely = this.#isDescribed || first.passed || MISSING_NAME.test(first.output);
     this.#leads.add(
@@ -122,7 +137,8 @@ export class Search {
         isAsked: true,
       });
       const isEmpty = buffer.changes().length + buffer.moves.length === 0;
-      if (count + 1 < AS_ASKED.tries && !(isEmpty && this.passes)) this.#leads.add(this.#asAsked(count + 1, chance));
+      if (count + 1 < AS_ASKED.tries && !(isEmpty && this.passes))
+        this.#leads.add(this.#asAsked(count + 1, isEmpty && count > 0 ? chance * AFTER_NO_CHANGE : chance));
     };
     return {
       kind: 'question',
@@ -136,12 +152,13 @@ export class Search {
   /** Adds ideas for the code that a failure points to: in the workspace, or `on` a try that was not kept. */
   async #explore(failed: Outcome, dialogue: Dialogue, on?: EditBuffer): Promise<void> {
     const buffer = on ?? this.#newBuffer();
-    const coverage = await this.#trial.coverage(failed, on);
-    const frames = await framesIn(failed.output, buffer);
-    const suspects = await findSuspects(this.#goal, buffer, { ...failed, frames, coverage });
-    const brief = TASKS.failed(this.#goal.text, (await failingLine(frames, buffer)) + gist(failed.output));
+    const coverage = this.#briefFrom ? this.#briefFrom.coverage : await this.#trial.coverage(failed, on);
+    const { suspects, test } = await findFault(buffer, { task: this.#goal.task, check: this.#check }, failed, coverage);
+    // `4 !== 2` alone does not say what was tried.
+    const tried = test?.lines.slice(-TEST_LINES).map((line) => line.trim().slice(0, 200)) ?? [];
+    const brief = TASKS.failed(this.#goal.text, [...tried, gist(failed.output, FAILURE_BYTES)].join('\n'));
     if (!on) {
-      await this.#trial.findShortcut(failed, coverage);
+      await this.#trial.learn(failed, coverage);
       this.#brief = brief;
       this.#reached = coverage && suspects.length > 0 ? new Set(suspects.map(({ path }) => path)) : undefined;
     }
@@ -164,7 +181,8 @@ export class Search {
         this.#leads.add({ ...idea, kind: 'question', place, suspect, on, ask });
       } else if (keepsAssertions(suspect.body, idea.body)) {
         const make = (): Promise<EditBuffer> => withBody(on?.copy() ?? this.#newBuffer(), suspect, file, idea.body);
-        this.#leads.add({ kind: 'candidate', chance: idea.chance, place, suspect, on, make });
+        const { chance, guess, isCheap } = idea;
+        this.#leads.add({ kind: 'candidate', chance, guess, isCheap, place, suspect, on, make });
       }
     }
   }
@@ -177,7 +195,9 @@ export class Search {
       if (buffer && (candidate.firstTry || (await this.#trial.isWorthRunning(buffer))))
         made.push({ candidate, buffer });
       const hasRoom = made.length > 0 && made.length < this.#trial.atOnce && !first.isAsked;
-      candidate = hasRoom ? this.#leads.takeCandidate(({ firstTry }) => !firstTry) : undefined;
+      candidate = hasRoom
+        ? this.#leads.takeCandidate(({ firstTry, isCheap }) => !firstTry && isCheap === first.isCheap)
+        : undefined;
     }
     const runs = made.map(async ({ candidate, buffer }) => {
       const patient = candidate.isAsked === true || candidate.firstTry !== undefined;
@@ -190,24 +210,74 @@ export class Search {
   }
 
   async #judge(runs: readonly Run[], best: Outcome, dialogue: Dialogue): Promise<Found | undefined> {
-    const better = runs.filter(({ outcome }) => isBetter(outcome, best));
+    const better = runs.filter(({ outcome }) => isBetter(outcome, best) && (outcome.passed || !this.#briefFrom));
     for (const run of runs) if (!better.includes(run)) await this.#drop(run, best, dialogue);
     const left = ({ outcome }: Run): number => (outcome.passed ? -1 : outcome.failing);
-    const [chosen, ...others] = better.sort((a, b) => left(a) - left(b) || sizeOf(a.buffer) - sizeOf(b.buffer));
+    better.sort((a, b) => left(a) - left(b) || sizeOf(a.buffer) - sizeOf(b.buffer));
+    let chosen: Run | undefined;
+    while (!chosen && better.length > 0) chosen = await this.#weighed(better.shift() as Run, dialogue);
     if (!chosen) return undefined;
 
-    let { buffer, outcome } = chosen;
     const { isAsked, on } = chosen.candidate;
-    if ((isAsked || on) && (this.#isDescribed || best.passed)) this.#originals.clear();
-    else {
-      if (outcome.passed) [buffer, outcome] = await this.#smallestRival(buffer, outcome);
-      [buffer, outcome] = await withoutNeedlessHunks(this.#trial, this.#originals, buffer, outcome);
-    }
+    const isWanted = (isAsked || on) && (this.#isDescribed || best.passed);
+    if (chosen.outcome.passed && !isWanted) chosen = await this.#againstRivals(chosen, better, dialogue);
+    if (this.#briefFrom && chosen.doubt) return { kind: 'spent' };
+    const doubts = chosen.doubt ? doubtsOf(chosen.buffer, chosen.doubt) : [];
+    let { buffer, outcome } = chosen;
+    if (isWanted) this.#originals.clear();
+    else [buffer, outcome] = await withoutNeedlessHunks(this.#trial, this.#originals, buffer, outcome);
     this.#best = outcome;
     this.#isExplored = false;
     this.#trial.forgetCandidates();
-    this.#leads.restart(others.map(({ candidate }) => candidate));
-    return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [] };
+    this.#leads.restart(better.map(({ candidate }) => candidate));
+    return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [], doubts };
+  }
+
+  /** The run with any doubt about it, unless it is a guess that must not be offered. */
+  async #weighed(run: Run, dialogue: Dialogue): Promise<Run | undefined> {
+    const { guess, on } = run.candidate;
+    const weight: Weight = guess ? await weigh(guess, run.buffer, this.#trial, dialogue) : {};
+    if (weight.isRejected) return undefined;
+    // The coverage and the rivals that would speak for it are those of another state.
+    const isUntested = guess && (on || !run.outcome.passed);
+    return { ...run, doubt: weight.doubt ?? (isUntested ? 'it is only one part of what passes' : undefined) };
+  }
+
+  /**
+   * The likeliest candidates are run first, so a later one is taken only if it changes less. Two guesses that both pass
+   * show that the tests cannot tell right from wrong there. `beside` did better in the same round.
+   */
+  async #againstRivals(passing: Run, beside: readonly Run[], dialogue: Dialogue): Promise<Run> {
+    let best = passing;
+    const passed = [passing, ...beside.filter(({ outcome }) => outcome.passed)];
+    const tryRivals = async (
+      most: number,
+      isWanted: (one: Candidate) => boolean,
+      onlySmaller: boolean,
+    ): Promise<void> => {
+      const lastRun = this.runs + most;
+      for (let looked = 0; looked < most * 5 && this.runs < lastRun; looked++) {
+        const candidate = this.#leads.takeCandidate((one) => !one.on && isWanted(one));
+        const buffer = await candidate?.make();
+        if (!candidate || !buffer) return;
+        const isSmaller = sizeOf(buffer) < sizeOf(best.buffer);
+        if ((onlySmaller && !isSmaller) || !(await this.#trial.isWorthRunning(buffer))) continue;
+        const run = { candidate, buffer, outcome: await this.#trial.run(buffer, { quick: true }) };
+        if (!isNoWorse(run.outcome, passing.outcome)) continue;
+        passed.push(run);
+        if (isSmaller) best = (await this.#weighed(run, dialogue)) ?? best;
+      }
+    };
+    const { guess } = passing.candidate;
+    if (guess && !passing.doubt) {
+      const isSameLine = ({ guess: other }: Candidate): boolean =>
+        other?.suspect === guess.suspect && changedRow(other) === changedRow(guess);
+      await tryRivals(RIVALS.sameLine, isSameLine, false);
+    }
+    // A guess never takes the place of what the model or the user meant.
+    await tryRivals(RIVALS.smaller, (one) => guess !== undefined || !one.guess, true);
+    const isTied = best.candidate.guess && passed.length > 1;
+    return { ...best, doubt: best.doubt ?? (isTied ? 'another guess passes the check too' : undefined) };
   }
 
   async #drop({ candidate, buffer, outcome }: Run, best: Outcome, dialogue: Dialogue): Promise<void> {
@@ -221,19 +291,6 @@ export class Search {
       this.#hasExploredTry = true;
       await this.#explore(outcome, dialogue, buffer);
     }
-  }
-
-  /** The likeliest candidates are run first, so a later one is taken only if it changes less. */
-  async #smallestRival(passing: EditBuffer, outcome: Outcome): Promise<[EditBuffer, Outcome]> {
-    let best: [EditBuffer, Outcome] = [passing, outcome];
-    const lastRun = this.runs + RIVALS;
-    for (let looked = 0; looked < RIVALS * 5 && this.runs < lastRun; looked++) {
-      const buffer = await this.#leads.takeCandidate(({ on }) => !on)?.make();
-      if (!buffer || sizeOf(buffer) >= sizeOf(best[0]) || !(await this.#trial.isWorthRunning(buffer))) continue;
-      const result = await this.#trial.run(buffer, { quick: true });
-      if (isNoWorse(result, outcome)) best = [buffer, result];
-    }
-    return best;
   }
 
   #newBuffer(): EditBuffer {
@@ -264,10 +321,4 @@ async function withBody(
     now !== then && places[0] === places[1] && places[0] !== -1 ? [now, places[0] ?? 0] : [then, start];
   buffer.write(path, (text.slice(0, at) + body + text.slice(at + old.length)).slice(1, -1));
   return buffer;
-}
-
-/** The line at which a check failed, since `4 !== 2` alone does not say what was tried. */
-async function failingLine([frame]: readonly Frame[], buffer: EditBuffer): Promise<string> {
-  const source = frame && (await buffer.read(frame.path))?.split('\n')[frame.line - 1]?.trim();
-  return source ? `${source.slice(0, 200)}\n` : '';
 }

@@ -6,10 +6,11 @@ import type { Trial } from './trial.ts';
 
 const MOST_HUNKS = 8;
 
+export const piecesOf = (text = ''): string[] => text.match(/\w+|[^\w\s]+/g) ?? [];
+
 /** How many words and signs a candidate takes out and puts in. A deletion counts for all that it takes. */
 export function sizeOf(buffer: EditBuffer): number {
-  const pieces = (text = ''): string[] => text.match(/\w+|[^\w\s]+/g) ?? [];
-  const hunks = buffer.changes().flatMap(({ before, after }) => diffLines(pieces(before), pieces(after)));
+  const hunks = buffer.changes().flatMap(({ before, after }) => diffLines(piecesOf(before), piecesOf(after)));
   return hunks.reduce((sum, { start, end, lines }) => sum + Math.max(end - start, lines.length), 0);
 }
 

@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
-import { basename } from 'node:path';
-import { environment } from '../../../../config/environment.ts';
 import { PlankError } from '../../../../errors.ts';
 import type { RunOptions } from '../../../../sandbox/options.ts';
 import { type Blobs, blobId } from '../../../../vfs/changeset.ts';
@@ -9,8 +7,12 @@ import { Workspace } from '../../../../vfs/workspace.ts';
 import { brokenSyntax } from '../../../agent/syntax/syntax.ts';
 import type { Turn } from '../../../agent/turn.ts';
 import { type Coverage, measuringCommand, readCoverage } from '../../faults/coverage.ts';
+import { failingOnly, MOST_QUICK_TESTS, type QuickRun, withPytest } from '../../faults/failing-only.ts';
+import { otherTests } from '../../faults/other-tests.ts';
 import { isBetter, isNoWorse, type Outcome, outcomeOf } from '../../faults/outcome.ts';
-import { runTurnCheck } from '../../shell/check.ts';
+import type { Region } from '../../faults/regions.ts';
+import type { Start } from '../../faults/start.ts';
+import { runTurnCheck, turnCheckDirectory } from '../../shell/check.ts';
 import type { EditBuffer } from '../rewrite/edit-buffer.ts';
 
 /** A run may take this many times as long as the first of its kind, and these seconds more. */
@@ -21,10 +23,11 @@ const PATIENCE = 10;
 const HUNG_SECONDS = 2;
 /** How many candidates may run at once. A slow check probably fills the cores or the memory by itself. */
 const AT_ONCE = { most: 4, underSeconds: 5 };
-const MOST_QUICK_TESTS = 8;
+/** The time for each of the project's other test files. */
+const OTHER_TESTS_MS = 30_000;
 
 /** A quicker run of only tests that fail. */
-type Shortcut = { command: string; env?: Record<string, string>; outcome: Outcome; seconds: number; isSample: boolean };
+type Shortcut = QuickRun & { outcome: Outcome; seconds: number; isSample: boolean };
 
 /** `isUnsure`: it hung, or mended none of a sample of the failing tests. */
 export type Tried = Outcome & { isUnsure?: boolean };
@@ -38,6 +41,8 @@ export class Trial {
   #wholeSeconds = 0;
   #runsSideBySide = true;
   #shortcut: Shortcut | undefined;
+  /** What is known of the best state so far. */
+  #best: { outcome: Outcome; coverage?: Coverage } | undefined;
 
   constructor(turn: Turn, command: string) {
     this.#turn = turn;
@@ -59,9 +64,9 @@ export class Trial {
     return Math.ceil((this.#wholeSeconds * LIMIT.times + LIMIT.seconds) * 1000);
   }
 
-  /** Runs the check on the workspace as it is, which sets the time limit of all later runs. */
-  async start(): Promise<Outcome> {
-    const { outcome, seconds } = await this.#timed(this.#command);
+  /** Runs the check on the workspace as it is, unless that is `known`. This sets the time limit of all later runs. */
+  async start(known?: Start): Promise<Outcome> {
+    const { outcome, seconds } = known ?? (await this.#timed(this.#command));
     this.#wholeSeconds = outcome.timedOut ? HUNG_SECONDS : seconds;
     return outcome;
   }
@@ -103,20 +108,45 @@ export class Trial {
   /** What the failing tests run, where their language can tell. */
   async coverage(failed: Outcome, candidate?: EditBuffer): Promise<Coverage | undefined> {
     if (failed.timedOut) return undefined;
-    const { command, brief } = measuringCommand(this.#command);
-    const { outcome } = await this.#timed(command, candidate, { brief, timeoutMs: this.#limitMs * PATIENCE });
+    const { command, ...measuring } = measuringCommand(this.#command);
+    const { outcome } = await this.#timed(command, candidate, { ...measuring, timeoutMs: this.#limitMs * PATIENCE });
     return outcome.timedOut ? undefined : readCoverage(outcome.output, failed);
   }
 
-  /** Looks for a way to run only failing tests, of one file. It is used if they fail there as in the whole check. */
-  async findShortcut(failed: Outcome, coverage: Coverage | undefined): Promise<void> {
+  /** Takes note of the workspace's failure, and looks for a way to run only tests that fail. */
+  async learn(failed: Outcome, coverage: Coverage | undefined): Promise<void> {
+    this.#best = { outcome: failed, coverage };
     this.#shortcut = undefined;
-    const env = onlyFailing(failed.names);
-    const command = env ? this.#command : coverage?.failingCommand;
-    if (!command || (failed.passing === 0 && failed.failing <= MOST_QUICK_TESTS)) return;
-    const { outcome, seconds } = await this.#timed(command, undefined, { env, timeoutMs: this.#limitMs });
-    const isSame = outcome.names.length > 0 && outcome.names.every((name) => failed.names.includes(name));
-    if (isSame) this.#shortcut = { command, env, outcome, seconds, isSample: outcome.failing !== failed.failing };
+    const quick = failingOnly(this.#command, failed, coverage);
+    if (!quick || (failed.passing === 0 && failed.failing <= MOST_QUICK_TESTS)) return;
+    const { outcome, seconds } = await this.#timed(quick.command, undefined, {
+      env: quick.env,
+      timeoutMs: this.#limitMs,
+    });
+    const { failing, names } = outcome;
+    const isSame = failing > 0 && failing <= failed.failing && names.every((name) => failed.names.includes(name));
+    if (isSame) this.#shortcut = { ...quick, outcome, seconds, isSample: failing !== failed.failing };
+  }
+
+  /** How many of the check's tests run a line. Without coverage, only the failing ones are known to depend on it. */
+  testsThrough(path: string, line: number): number {
+    const { outcome, coverage } = this.#best ?? {};
+    return coverage?.tests.get(path)?.get(line) ?? outcome?.failing ?? 0;
+  }
+
+  /** Runs the tests and doctests of a region that the check leaves out. `unfinished` names any that took too long. */
+  async runOtherTests(candidate: EditBuffer, region: Region): Promise<{ isWorse: boolean; unfinished?: string }> {
+    const check = { command: this.#command, dir: turnCheckDirectory(this.#turn) };
+    const options = { timeoutMs: OTHER_TESTS_MS };
+    let unfinished: string | undefined;
+    for (const { name, command } of await otherTests(candidate, check, region)) {
+      const { outcome: after } = await this.#timed(command, candidate, options);
+      if (after.passed) continue;
+      const { outcome: before } = await this.#timed(command, undefined, options);
+      if (before.timedOut) unfinished ??= name;
+      else if ((before.passed || before.failing > 0) && !isNoWorse(after, before)) return { isWorse: true };
+    }
+    return { isWorse: false, unfinished };
   }
 
   async #timed(command: string, candidate?: EditBuffer, options: RunOptions = {}) {
@@ -152,19 +182,4 @@ function copyOf({ root, blobs: stored, changes }: Workspace): Workspace {
   const copy = new Workspace(root, blobs);
   for (const [path, change] of changes) copy.set(path, change);
   return copy;
-}
-
-function withPytest(options: string): Record<string, string> {
-  return { PYTEST_ADDOPTS: `${environment().PYTEST_ADDOPTS ?? ''} ${options}` };
-}
-
-/** Has pytest load only the first file that fails, and run a few of its failing tests. */
-function onlyFailing(failing: readonly string[]): Record<string, string> | undefined {
-  const tests = failing.flatMap((name) => {
-    const [, path, test] = /^([\w./-]+\.py)::(?:.*::)?(\w+)$/.exec(name) ?? [];
-    return path && test ? { file: basename(path), test } : [];
-  });
-  const file = tests[0]?.file;
-  const names = [...new Set(tests.flatMap((one) => (one.file === file ? one.test : [])))].slice(0, MOST_QUICK_TESTS);
-  return file ? withPytest(`-o python_files=${file} -k "${names.join(' or ')}" --tb=no --assert=plain`) : undefined;
 }
