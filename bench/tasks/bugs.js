@@ -19,7 +19,7 @@ const PROJECTS = {
   },
   thefuck: { code: /^thefuck\/.*\.py$/, runner: PYTEST, suite: 'tests --ignore tests/functional' },
   express: { code: /^lib\/.*\.js$/, runner: `NODE_ENV=test ${MOCHA}`, suite: 'test test/acceptance' },
-  eslint: { code: /^lib\/.*\.js$/, runner: `${MOCHA} --reporter dot`, suite: '--recursive tests/lib', most: 40 },
+  eslint: { code: /^lib\/.*\.js$/, runner: `${MOCHA} --reporter dot`, suite: '--recursive tests/lib', most: 30 },
 };
 const TEST_FILE = /^tests?\/(?!.*(fixtures|support|functional)\/)(.*\/)?(test_\w+\.py|[^/]+\.js)$/;
 /** A line of a fix that says nothing about where the fault is. */
