@@ -3,10 +3,10 @@ import type { Settings } from '../config/settings.ts';
 import { addUsage, inTerms, type Project } from '../engine/project.ts';
 import { type AttemptsHost, runAttempts, type Tried, type TurnRequest } from '../engine/turns.ts';
 import type { Usage } from '../models/types.ts';
-import { describeApplied } from '../render/text.ts';
 import { describeProgress, renderAttempts } from '../ui/attempts.ts';
 import { currentTerms, typed } from '../ui/terms.ts';
 import { painter, safe, safeLine } from '../ui/text.ts';
+import { describeAutoApply } from '../ui/turn-report.ts';
 import { openTaskList } from '../ui/user.ts';
 import { printJson } from './command.ts';
 import { turnInterrupts } from './interruptible.ts';
@@ -85,6 +85,6 @@ function report({ attempts, best, applied, finished }: Tried): void {
   process.stdout.write(`${[...answer, ...renderAttempts(attempts, best, painter(process.stdout))].join('\n')}\n`);
   if (!attempts[0]?.agent) process.stderr.write(`All attempts together: ${describeCost(spentOn(attempts))}.\n`);
   if (!best) return;
-  const next = applied ? describeApplied(applied) : `Next: ${typed('diff')}, ${typed('apply')}`;
+  const next = applied ? describeAutoApply(applied, best.finished.edited) : `Next: ${typed('diff')}, ${typed('apply')}`;
   process.stderr.write(`The smallest that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`);
 }

@@ -1,11 +1,12 @@
 import type { Settings } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
-import { type Emit, inTerms, type Project, STOP, steererOf } from '../engine/project.ts';
+import { type Emit, inTerms, type Project, STOP, steererOf, turnNotifier } from '../engine/project.ts';
 import { plainView } from '../ui/plain.ts';
 import { openKeyboard } from '../ui/stream/keyboard.ts';
 import type { TurnControls } from '../ui/stream/view.ts';
 import { currentTerms } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
+import { divertUser } from '../ui/user.ts';
 import { printJson } from './command.ts';
 import { turnInterrupts } from './interruptible.ts';
 import { currentHost } from './repl/host.ts';
@@ -44,7 +45,10 @@ export async function follow<T>(options: FollowOptions, run: (follower: Follower
   const { canLeave, user, project } = options;
   const steer: TurnControls['steer'] = project && ((turn, text) => steererOf(project, turn)(text) !== undefined);
   const view = await pickView(options, { stop, interrupt, steer, background: canLeave ? background : undefined });
+  const notifier = turnNotifier(options.settings, (codes) => process.stderr.isTTY && process.stderr.write(codes));
+  const restoreUser = divertUser({ asks: notifier.asks });
   const emit: Emit = (event) => {
+    notifier.note(event);
     if (event.type === 'turn.started') listen();
     view.emit(inTerms(event, currentTerms()));
   };
@@ -53,6 +57,7 @@ export async function follow<T>(options: FollowOptions, run: (follower: Follower
   } finally {
     close();
     await view.close?.();
+    restoreUser();
   }
 }
 

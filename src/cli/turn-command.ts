@@ -83,13 +83,14 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     const { settings } = this;
     const request = this.request(purpose);
     const project = await this.project();
+    const options = { settings, yes, attended: !json && (isInteractive() || !bg || currentHost() !== undefined) };
     const outcome = bg
-      ? await startJob(project, { ...request, session: undefined, mcpHost: undefined }, { settings, yes })
+      ? await startJob(project, { ...request, session: undefined, mcpHost: undefined }, options)
       : await follow(
           { json, settings, project, user: project.user, canLeave: true },
           async ({ emit, signal, leave }) =>
             leave
-              ? startJob(project, request, { settings, yes }, { emit, signal, leave })
+              ? startJob(project, request, options, { emit, signal, leave })
               : runTurn(project, request, { settings, emit, signal, ownsProcess: true }),
         );
     if ('exitCode' in outcome) this.end(outcome);

@@ -117,6 +117,12 @@ export const SETTING_KEYS = {
   'ui.showToolCalls': { type: 'boolean', default: false, summary: 'Show tool calls in full, not one line each' },
   'ui.showToolResults': { type: 'boolean', default: false, summary: 'Show tool results in full, not one line each' },
   'ui.showThinking': { type: 'boolean', default: true, summary: "Show the model's reasoning" },
+  'ui.notifyAfterSecs': {
+    type: 'integer',
+    min: 0,
+    default: 30,
+    summary: 'Notify the terminal when a turn that has run this long ends or asks; 0 never does',
+  },
   'ui.crtOff': { type: 'boolean', default: true, summary: 'Play the exit animation' },
   'ui.easterEggs': { type: 'boolean', default: true, summary: 'Allow the easter eggs' },
   'ui.reducedMotion': { type: 'boolean', default: false, summary: 'Show no animation' },

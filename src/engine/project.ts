@@ -8,6 +8,7 @@ export { jobOn, runningJobs } from './actions/jobs/list.ts';
 export { steererOf } from './actions/jobs/steer.ts';
 export * from './base/events.ts';
 export { type ChildListener, talkToChild, talkToParent } from './base/ipc.ts';
+export { turnNotifier } from './base/notify.ts';
 export { createPlan, ensurePlace } from './plans/create.ts';
 export { findTurn, findTurnAnywhere, isCount, logEntry, namesOf, readLog, shortId } from './plans/history/names.ts';
 export { type PlanSummary, summarizeBranches, summarizePlans, switchPlan } from './plans/list.ts';

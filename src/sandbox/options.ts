@@ -76,6 +76,8 @@ export interface ShellOptions extends SandboxOptions {
   beforeStart?(workspace: Workspace): Promise<boolean>;
   /** Hears of each host that a command reaches, or of `ANY_HOST` if commands have the whole network. */
   reached?(host: string): void;
+  /** Told of each host that a command was not allowed to reach. */
+  refused?(host: string): void;
   /** Tells the user of ignored settings, and that a command runs unconfined. */
   notice?: (text: Hint) => void;
   /** Asks the user about a host. It rejects where nobody can be asked. */

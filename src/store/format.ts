@@ -115,6 +115,8 @@ export interface TurnRecord {
   answer?: string;
   /** Why a turn that is not `done` ended. */
   reason?: string;
+  /** What a turn that is `done` still needs from the user, such as an answer to the question that it ended with. */
+  needsUser?: string;
   model?: string;
   usage?: Usage;
   check?: CheckResult;

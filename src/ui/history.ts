@@ -45,7 +45,7 @@ export function renderPlans(plans: readonly PlanSummary[], paint: Paint): string
     plan.current ? paint('green', `* ${plan.name}`) : `  ${plan.name}`,
     paint('dim', renderTime(plan.time)),
     plan.pending > 0 ? `${plural(plan.pending, 'file')} pending` : 'nothing pending',
-    `${plan.archived ? '[archived] ' : ''}${safeLine(plan.summary)}`,
+    safeLine(plan.about),
   ]);
   return table(rows);
 }

@@ -1,5 +1,11 @@
 import { describeCost } from '../config/money.ts';
-import type { TurnEvent, TurnFinished, TurnStarted, WorktreeLeft } from '../engine/project.ts';
+import {
+  namePaths,
+  type TurnEvent,
+  type TurnFinished,
+  type TurnStarted,
+  type WorktreeLeft,
+} from '../engine/project.ts';
 import type { Reply } from '../models/types.ts';
 import { describeCheck } from '../render/check.ts';
 import { describeApplied } from '../render/text.ts';
@@ -68,8 +74,8 @@ export class TurnReport {
     return [this.#paint('dim', parts.join('; '))];
   }
 
-  #next({ changes, hasCommits, status }: TurnFinished): string[] {
-    if (this.#applied) return [describeApplied(this.#applied)];
+  #next({ changes, edited, hasCommits, status }: TurnFinished): string[] {
+    if (this.#applied) return [describeAutoApply(this.#applied, edited)];
     const review = (changes.length > 0 || hasCommits) && this.#started?.kind !== 'chat';
     const [diff, apply] = [typed('diff'), typed('apply')];
     const toReview = hasCommits ? [`${diff} --commits`, `${apply} --commit`] : [diff, apply];
@@ -78,6 +84,17 @@ export class TurnReport {
     const pending = review ? `${changes.length > 0 ? what.join(' and ') : 'Commits'} pending. ` : '';
     return next.length > 0 ? [`${pending}Next: ${next.map((command) => this.#paint('bold', command)).join(', ')}`] : [];
   }
+}
+
+/** What an unattended apply wrote, with the files that the turn itself had not `edited`. */
+export function describeAutoApply(
+  applied: { paths: string[]; commit?: string },
+  edited: TurnFinished['edited'],
+): string {
+  const own = new Set(edited.map(({ path }) => path));
+  const earlier = applied.paths.filter((path) => !own.has(path));
+  const also = earlier.length > 0 ? ` That includes earlier work on ${safeLine(namePaths(earlier, 10))}.` : '';
+  return describeApplied(applied) + also;
 }
 
 /** What goes before a call that a subagent made. */

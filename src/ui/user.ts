@@ -13,7 +13,11 @@ export function isInteractive(): boolean {
 }
 
 /** A view gets notices that are worded already. */
-export type UserView = Partial<Omit<User, 'notice'>> & { notice?: (text: string) => void };
+export type UserView = Partial<Omit<User, 'notice'>> & {
+  notice?: (text: string) => void;
+  /** Called as a question is put. */
+  asks?: () => void;
+};
 let diverted: UserView = {};
 
 /** While a view has the screen, what is meant for the user goes through it. Gives the function that ends this. */
@@ -27,7 +31,10 @@ export function divertUser(view: UserView): () => void {
 
 /** The user as standard error and the keyboard reach them. `yes` answers every question that need not be answered in person. */
 export function terminalUser(yes: boolean): User {
-  const ask: User['confirm'] = async (question, next = AGREE) => (diverted.confirm ?? askUser)(question, next);
+  const ask: User['confirm'] = async (question, next = AGREE) => {
+    diverted.asks?.();
+    return (diverted.confirm ?? askUser)(question, next);
+  };
   return {
     notice: (text) => (diverted.notice ?? printNotice)(worded(text)),
     confirm: async (question, next) => yes || ask(question, next),

@@ -85,6 +85,7 @@ export async function openTerminal(project, { width = 80, height = 24, env = {} 
         restored: unset === '0' && format('#{alternate_on}#{cursor_flag}#{wrap_flag}') === '011',
       };
     },
+    hasRung: () => format('#{window_bell_flag}') === '1',
     isFullScreen: () => format('#{alternate_on}') === '1',
     /** The id of the process that the shell is running. */
     runningPid: () => Number(execFileSync('pgrep', ['-P', format('#{pane_pid}')], { encoding: 'utf8' })),

@@ -2,7 +2,7 @@ import { optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
 import { follow } from '../../cli/follow.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { findJob, followJob, latestJob, stopJob } from '../../engine/jobs.ts';
-import { runningJobs, STOP } from '../../engine/project.ts';
+import { findPlace, runningJobs, STOP } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { describeStart } from '../../ui/jobs.ts';
 import { typed } from '../../ui/terms.ts';
@@ -11,7 +11,7 @@ export default class Connect extends PlankCommand<typeof Connect> {
   static override summary = 'Replay a job from its start, and follow it to its end';
   static override traits = { followsTurn: true };
   static override description =
-    "With no name it is the latest running job, or else the latest. Ctrl-C leaves it running. The exit code is the job's.";
+    "It asks the job's questions. With no name it is a job that is waiting at one, else the latest running job, else the latest. Ctrl-C leaves it running. The exit code is the job's.";
   static override examples = ['plank connect', 'plank connect fast-path --json'];
   static override args = { job: optionalArg("A job's id, or its branch") };
   static override flags = { json: switchFlag('Print one JSON event a line') };
@@ -19,7 +19,9 @@ export default class Connect extends PlankCommand<typeof Connect> {
   async run(): Promise<void> {
     const project = await this.project();
     const { job: name } = this.args;
-    const job = name === undefined ? (runningJobs(project)[0] ?? latestJob(project)) : findJob(project, name);
+    const running = runningJobs(project);
+    const usual = running.find(({ question }) => question) ?? running[0];
+    const job = name === undefined ? (usual ?? latestJob(project)) : findJob(project, name);
     const options = { json: this.flags.json, settings: loadSettings(this.root, this.user.notice), user: this.user };
     const finished = await follow(
       { ...options, project, canLeave: true },
@@ -39,5 +41,8 @@ export default class Connect extends PlankCommand<typeof Connect> {
     );
     if (finished) process.exitCode = finished.exitCode;
     else this.user.notice(describeStart(job));
+    const here = findPlace({ ...project, asked: {} });
+    if (finished?.changes.length && (here?.plan !== job.plan || here.branch !== job.branch))
+      this.user.notice(`To act on this work, give later commands --plan ${job.plan} --branch ${job.branch}.`);
   }
 }

@@ -1,5 +1,5 @@
 import { jsonFlag, PlankCommand, switchFlag, wordsArg } from '../../cli/command.ts';
-import { awaitJob, currentJobs, findJob, type Job, jobData, latestJob } from '../../engine/jobs.ts';
+import { awaitJob, currentJobs, findJob, type Job, jobData, latestJob, noteReported } from '../../engine/jobs.ts';
 import type { Project } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { describeEnd } from '../../ui/jobs.ts';
@@ -12,7 +12,9 @@ export default class Wait extends PlankCommand<typeof Wait> {
   static override examples = ['plank wait', 'plank wait fast-path simple-path', 'plank wait --all'];
   static override args = { job: wordsArg("A job's id, or its branch") };
   static override flags = {
-    all: switchFlag('Wait for the latest job of every branch, unless later work has followed it'),
+    all: switchFlag(
+      'Wait for the latest job of every branch, unless its work is settled or later work has followed it',
+    ),
     ...jsonFlag,
   };
 
@@ -24,7 +26,10 @@ export default class Wait extends PlankCommand<typeof Wait> {
     this.report({ jobs: jobs.map((job, at) => ({ ...jobData(job), answer: answers[at] })) }, () =>
       answers.flatMap((answer) => safe(answer.trimEnd()) || []),
     );
-    for (const job of jobs) this.user.notice(describeEnd(job));
+    for (const job of jobs) {
+      this.user.notice(describeEnd(job));
+      noteReported(project, job);
+    }
     process.exitCode = jobs.map(({ finished }) => finished?.exitCode).find(Boolean) ?? 0;
   }
 

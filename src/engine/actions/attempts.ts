@@ -20,6 +20,7 @@ import { createPlan, ensurePlace, freeName } from '../plans/create.ts';
 import { checkout } from '../plans/history/travel.ts';
 import { type Place, type Project, readTip, tipId } from '../plans/place.ts';
 import { holdBranch } from '../plans/record.ts';
+import { noticeEarlierWork } from '../plans/status.ts';
 import { runTurnAt, summaryOf, type TurnHost, withModel } from '../run/run.ts';
 
 /** A local model may be greedy, and would then give one answer again and again. */
@@ -125,6 +126,8 @@ async function findStart(
 ): Promise<Start> {
   const about = summaryOf(project, request);
   const place = await (request.fresh ? createPlan(project, { about }) : ensurePlace(project, about));
+  const { state, changes } = await readTip(place);
+  if (request.apply || planConfig(state.config)['auto-apply']) noticeEarlierWork(place, changes);
   const taken = [listBranches, listCheckpoints].flatMap((list) => [...list(place.store, place.plan).keys()]);
   const branches: string[] = [];
   for (const agent of agents) branches.push(freeName(agent.split('/', 1)[0] ?? '', [...taken, ...branches]));

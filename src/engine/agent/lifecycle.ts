@@ -7,6 +7,7 @@ import { endingAfter, LimitReached } from '../base/endings.ts';
 import { type Ending, NO_USAGE, type TurnFinished, unrecorded } from '../base/events.ts';
 import { AnswerRestorer } from './filtered.ts';
 import { runSteps } from './loop.ts';
+import { whatItNeeds } from './needs-user.ts';
 import { promptMessage, rewritten } from './prompt.ts';
 import { keepUnanswered } from './steering.ts';
 import type { MakePart, RunningTurn, TurnPart } from './turn.ts';
@@ -78,7 +79,9 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
   );
   await keepUnanswered(turn);
   if (turn.shell.hosts.size > 0) record.hosts = [...turn.shell.hosts].sort();
-  Object.assign(record, { status: ending.status, reason: ending.reason });
+  const edited = await diffStats(await between(workspace.blobs, before, workspace.changes), workspace.blobs);
+  const needsUser = ending.status === 'done' ? whatItNeeds(turn, edited.length > 0) : undefined;
+  Object.assign(record, { status: ending.status, reason: ending.reason, needsUser });
   return {
     type: 'turn.finished',
     id: null,
@@ -86,7 +89,8 @@ async function runToEnd(turn: RunningTurn, afterStep?: () => Promise<void>): Pro
     answer: new AnswerRestorer(turn.place.root, turn.request.prompt).whole(record.answer ?? ''),
     changes: listChanges(workspace.pendingHere()),
     ...(workspace.commits && { hasCommits: true }),
-    edited: await diffStats(await between(workspace.blobs, before, workspace.changes), workspace.blobs),
+    edited,
+    ...(needsUser && { needsUser }),
     usage: record.usage ?? NO_USAGE,
     check: record.check,
   };

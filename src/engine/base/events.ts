@@ -37,6 +37,8 @@ export interface TurnFinished {
   reason?: string;
   /** The reason as data, here as in a notice. A front end words it with `inTerms`, which removes it. */
   hint?: Hint;
+  /** What a turn that is `done` still needs from the user. */
+  needsUser?: string;
   /** The limit that stopped the turn, if one did. */
   limit?: Limit;
   exitCode: number;

@@ -17,8 +17,8 @@ const READ_BYTES = 16 * 1024 * 1024;
  * A hash of the content of every file in the workspace that git does not ignore, so an apply or a commit leaves it as it
  * is. Outside a repository it covers only the pending files.
  */
-export async function fingerprint(workspace: Workspace): Promise<string> {
-  const files = (await workspaceFiles(workspace)) ?? withChanges(new Map(), workspace);
+export async function fingerprint(workspace: Workspace, listed?: ProjectFiles): Promise<string> {
+  const files = withChanges((await (listed ?? (() => listProject(workspace.root)))()) ?? new Map(), workspace);
   for (const path of files.keys()) if (path.startsWith('.plank/')) files.delete(path);
   return hashFiles(files);
 }
@@ -28,9 +28,24 @@ type Files = Map<string, string | undefined>;
 
 /** The workspace's files that git does not ignore, or `undefined` outside a repository. */
 export async function workspaceFiles(workspace: Workspace): Promise<Files | undefined> {
-  const { root } = workspace;
-  const files = (await projectHead(root)) && (await projectFiles(root).catch(() => undefined));
+  const files = await listProject(workspace.root);
   return files && withChanges(files, workspace);
+}
+
+async function listProject(root: string): Promise<Files | undefined> {
+  return (await projectHead(root)) && projectFiles(root).catch(() => undefined);
+}
+
+/** Gives the project's files, in a map that the caller may change. */
+export type ProjectFiles = () => Promise<Files | undefined>;
+
+/** Lets several fingerprints share one listing of the project. */
+export function listProjectOnce(root: string): ProjectFiles {
+  let listing: Promise<Files | undefined> | undefined;
+  return async () => {
+    listing ??= listProject(root);
+    return new Map(await listing);
+  };
 }
 
 function withChanges(files: Files, { changes }: Workspace): Files {
@@ -56,9 +71,13 @@ export const passesByEditedTests = (check: CheckResult | undefined): boolean =>
   check?.editedTests?.failedBefore === true;
 
 /** Whether the files have changed since a turn's check ran. A turn with no fingerprint goes by git's HEAD. */
-export async function isCheckOutdated(workspace: Workspace, { checked, head }: TurnRecord): Promise<boolean> {
+export async function isCheckOutdated(
+  workspace: Workspace,
+  { checked, head }: TurnRecord,
+  listed?: ProjectFiles,
+): Promise<boolean> {
   return checked
-    ? checked !== (await fingerprint(workspace))
+    ? checked !== (await fingerprint(workspace, listed))
     : head?.commit !== (await projectHead(workspace.root))?.commit;
 }
 

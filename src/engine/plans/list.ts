@@ -1,3 +1,5 @@
+import { isPrompt } from '../../store/format.ts';
+import { Outline } from '../../store/outline.ts';
 import { keepCurrent, listBranches, listPlans, readCurrent, readNotes } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
 import type { Store } from '../../store/store.ts';
@@ -13,6 +15,8 @@ export interface PlanSummary {
   branches: number;
   /** How many files its branch left pending. */
   pending: number;
+  /** The first line of its first prompt. */
+  about: string;
   /** Of its branch's last turn. */
   summary: string;
   time: string;
@@ -27,23 +31,27 @@ export interface BranchSummary {
 
 /** Every plan, the most recently used first. */
 export async function summarizePlans(project: Project): Promise<PlanSummary[]> {
-  const { store } = project;
   const plans: PlanSummary[] = [];
-  for (const name of listPlans(store)) {
-    const place = requirePlace({ ...project, asked: { plan: name } });
-    const { changes, record } = await readTip(place);
-    plans.push({
-      name,
-      current: name === readCurrent(store)?.plan,
-      archived: readNotes(store, name).archived === true,
-      branch: place.branch,
-      branches: listBranches(store, name).size,
-      pending: changes.size,
-      summary: record.summary,
-      time: record.time,
-    });
-  }
+  for (const plan of listPlans(project.store))
+    plans.push(await summarizePlan(requirePlace({ ...project, asked: { plan } })));
   return plans.sort((a, b) => b.time.localeCompare(a.time));
+}
+
+export async function summarizePlan(place: Place): Promise<PlanSummary> {
+  const { store, plan: name, branch } = place;
+  const { id, changes, record } = await readTip(place);
+  const log = await new Outline(store, name).path(id);
+  return {
+    name,
+    current: name === readCurrent(store)?.plan,
+    archived: readNotes(store, name).archived === true,
+    branch,
+    branches: listBranches(store, name).size,
+    pending: changes.size,
+    about: (log.findLast(isPrompt) ?? log.findLast(({ kind }) => kind === 'exec' || kind === 'edit'))?.summary ?? '',
+    summary: record.summary,
+    time: record.time,
+  };
 }
 
 export async function summarizeBranches(project: Project): Promise<BranchSummary[]> {

@@ -9,7 +9,7 @@ import { ancestors, withinProject } from '../../vfs/paths.ts';
 import { isCheckOutdated } from './checked.ts';
 import type { CommitsStatus } from './commits.ts';
 import { findPlace, type Project } from './place.ts';
-import { openDraft } from './record.ts';
+import { namePaths, openDraft } from './record.ts';
 import { savedScratchDir } from './scratch.ts';
 
 /** What `status --json` prints. The first three are `null` where no plan is current. */
@@ -85,6 +85,12 @@ export function changesAt(
     });
   }
   return found;
+}
+
+/** Before work that is to be applied unseen, names what is pending already, since that is applied with it. */
+export function noticeEarlierWork({ user }: Project, changes: Changeset): void {
+  if (changes.size > 0)
+    user.notice(`Pending from earlier, and to be applied too: ${namePaths([...changes.keys()].sort(), 10)}`);
 }
 
 /** Tells the user if the project is on another git branch than it was at a turn. */

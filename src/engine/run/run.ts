@@ -18,7 +18,7 @@ import { readConversation } from '../plans/history/conversation.ts';
 import { findPlace, type Place, type Project } from '../plans/place.ts';
 import { holdBranch, oneLine, openDraft } from '../plans/record.ts';
 import { noticeUnread } from '../plans/recovery/journal.ts';
-import { noticeGitBranch } from '../plans/status.ts';
+import { noticeEarlierWork, noticeGitBranch } from '../plans/status.ts';
 import { partsFor } from './parts.ts';
 import { type RecordingOptions, startRecording } from './recorder.ts';
 
@@ -92,8 +92,11 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
     const turn = createTurn({ ...host, place, draft, request, model, record, conversation, signal, emit, steering });
     const { own } = turn.budget;
     own.add(runId);
-    const gitBranchPart = async (): Promise<undefined> => void (await noticeGitBranch(turn.place, draft.tip));
-    return await runLifecycle(turn, [gitBranchPart, ...partsFor(request)], {
+    const noticesPart = async (): Promise<undefined> => {
+      await noticeGitBranch(turn.place, draft.tip);
+      if (wantsApply(turn)) noticeEarlierWork(turn.place, draft.workspace.changes);
+    };
+    return await runLifecycle(turn, [noticesPart, ...partsFor(request)], {
       afterStep: recording.save,
       commit: async (ending) => ({
         id: (await recording.commit((id) => own.add(id))).id,
@@ -106,11 +109,15 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
   }
 }
 
+function wantsApply({ request, config }: RunningTurn): boolean {
+  return request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
+}
+
 /** Applies if that was asked for and the work is whole. If applying fails, that decides how the command ends. */
 async function applyIfDue(turn: RunningTurn, { status, exitCode }: Ending): Promise<Partial<Ending>> {
   const { request, config, record, signal, place } = turn;
   const isHome = turn.workspace === turn.own.workspace;
-  const isWanted = isHome && request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
+  const isWanted = isHome && wantsApply(turn);
   const isUnchecked = !meetsCheck((request.check ?? config.check) !== undefined, record.check);
   // A time limit that passes after the work is done interrupts nothing.
   const isInterrupted = signal.aborted && !(signal.reason instanceof PlankError);

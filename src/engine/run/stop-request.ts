@@ -15,6 +15,10 @@ export function requestStop(store: Store, runId: string): void {
   writeFileSync(requestPath(store, runId), '', { mode: 0o600 });
 }
 
+export function isStopRequested(store: Store, runId: string): boolean {
+  return existsSync(requestPath(store, runId));
+}
+
 export function dropStopRequest(store: Store, runId: string): void {
   rmSync(requestPath(store, runId), { force: true });
 }
@@ -22,7 +26,7 @@ export function dropStopRequest(store: Store, runId: string): void {
 /** A signal that follows `outer`, and also aborts with `STOP` when another process asks. */
 export function watchForStop(store: Store, runId: string, outer: AbortSignal): { signal: AbortSignal; close(): void } {
   const controller = new AbortController();
-  const timer = setInterval(() => existsSync(requestPath(store, runId)) && controller.abort(STOP), POLL_MS).unref();
+  const timer = setInterval(() => isStopRequested(store, runId) && controller.abort(STOP), POLL_MS).unref();
   return {
     signal: AbortSignal.any([outer, controller.signal]),
     close() {

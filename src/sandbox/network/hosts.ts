@@ -30,16 +30,18 @@ export class HostGate {
   readonly #root: string;
   readonly #given: HostRule[];
   readonly #ask: ShellOptions['ask'];
+  readonly #refused: ShellOptions['refused'];
   readonly #answers = new Map<string, Promise<boolean>>();
   #asking = 0;
   /** Whether the last host was refused, and whether the user then chose to refuse all others. */
   #wasRefused = false;
   #refusesRest = false;
 
-  constructor(root: string, { allowHosts = [], ask }: ShellOptions) {
+  constructor(root: string, { allowHosts = [], ask, refused }: ShellOptions) {
     this.#root = root;
     this.#given = parseAll(allowHosts);
     this.#ask = ask;
+    this.#refused = refused;
   }
 
   get isAsking(): boolean {
@@ -78,6 +80,7 @@ export class HostGate {
       this.#answers.get(name) ??
       Promise.allSettled([...this.#answers.values()]).then(() => around((running) => this.#question(name, running)));
     this.#answers.set(name, answer);
+    if (!(await answer)) this.#refused?.(name);
     return answer;
   }
 

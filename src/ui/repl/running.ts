@@ -1,5 +1,5 @@
 import { slots } from '../../config/queue.ts';
-import { endedWell, type TurnEvent } from '../../engine/project.ts';
+import { endedWell, type TurnEvent, turnNotifier } from '../../engine/project.ts';
 import type { Hint } from '../../errors.ts';
 import { BLANK, type Line } from '../stream/lines.ts';
 import { activityRows, advance, buildingRows, FRAME_MS, newProgress, reportTo } from '../stream/progress.ts';
@@ -22,6 +22,8 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   const command = options.runner.commands.find(({ name }) => name === argv[0]);
   const print = attached ? screen.note : screen.print;
   const output = lineByLine((lines) => print(lines.map((line) => outputLine(repl, argv, line, attached))));
+  // A command that has the terminal notifies it by itself.
+  const notifier = turnNotifier(settings, (codes) => attached || process.stdout.write(codes));
   let onlyFiles = false;
   let hasEndedEarly = false;
   /** Lines that wait were meant to follow a turn that ends well. A line that was meant to steer it starts the next. */
@@ -35,6 +37,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     advance(progress, event);
     noteEvent(repl.statusLine, event);
     report.note(event);
+    notifier.note(event);
     if (!attached) noteSteering(repl, event);
     if (!onlyFiles) print(transcript.add(event));
     if (event.type !== 'turn.finished') return;
@@ -50,9 +53,10 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
   }
 
   const inOrder = slots(1);
-  const ask: Questions['ask'] = attached
-    ? (question) => inOrder(() => screen.borrow(() => questions.ask(question)))
-    : questions.ask;
+  const ask: Questions['ask'] = (question) => {
+    notifier.asks();
+    return attached ? inOrder(() => screen.borrow(() => questions.ask(question))) : questions.ask(question);
+  };
   const user = { notice, confirm: ask, askInPerson: ask, progress: reportTo(progress) };
   const listener: Listener = { event, output: output.push, user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });

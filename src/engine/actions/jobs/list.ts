@@ -1,14 +1,16 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { EXIT_CODES, hint, ifExists, operation, PlankError } from '../../../errors.ts';
+import { EXIT_CODES, hint, ifExists, ifPossible, operation, PlankError } from '../../../errors.ts';
 import { kindIs, type TurnKind, type TurnStatus } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
-import type { BranchName } from '../../../store/plans.ts';
+import { type BranchName, readNotes } from '../../../store/plans.ts';
 import { branchRef, readRef } from '../../../store/refs.ts';
 import { listRuns, type RunFile } from '../../../store/runs.ts';
 import { parseLines, type Store, writeStoreFile } from '../../../store/store.ts';
+import { readTurn } from '../../../store/turns.ts';
 import { type TurnFinished, unrecorded } from '../../base/events.ts';
 import { findPlace, type Project } from '../../plans/place.ts';
+import { readQuestion } from './question.ts';
 import { findInJournal } from './tail.ts';
 
 /** The ending of a job that was killed, and whose journal has been dropped since. */
@@ -21,6 +23,19 @@ const KILLED = unrecorded({
 /** A background job, or a turn that is running in some terminal. It is running until it has `finished`. */
 export interface Job extends JobNote {
   background: boolean;
+  /** The question that it is waiting at. */
+  question?: string;
+}
+
+export interface PlanState {
+  /** `ready` has pending work and nothing against it. `idle` has no pending work. */
+  state: 'running' | 'needs-user' | 'ready' | 'idle';
+  /** Why it needs the user. */
+  reason?: string;
+}
+
+export function runningState({ question }: Job): PlanState {
+  return { state: question ? 'needs-user' : 'running', reason: question };
 }
 
 /** The jobs of the plan and branch that were asked for, or else of the whole project. Newest first. */
@@ -31,8 +46,9 @@ export function listJobs(project: Project): Job[] {
   const notes = readJobNotes(store);
   const open = listRuns(store).filter(({ process }) => process);
   const background = notes.map((note): Job => {
-    const isOpen = open.some(({ id }) => id === note.id);
-    return { ...note, background: true, finished: isOpen ? undefined : (note.finished ?? settle(store, note)) };
+    return open.some(({ id }) => id === note.id)
+      ? { ...note, background: true, finished: undefined, question: readQuestion(store, note.id)?.text }
+      : { ...note, background: true, finished: note.finished ?? settle(store, note) };
   });
   const foreground = open
     .filter((run) => !notes.some(({ id }) => id === run.id))
@@ -90,7 +106,7 @@ export function latestJob(project: Project): Job {
   throw new PlankError('failed', 'There are no jobs.', { next: hint`Start one with ${operation('tell', 'bg')}.` });
 }
 
-/** Each branch's latest job, oldest first. One that has ended no longer counts once its branch is gone or has gone on. */
+/** Each branch's latest job, oldest first, if it is still open work. */
 export async function currentJobs(project: Project): Promise<Job[]> {
   const { store } = project;
   const latest = new Map(
@@ -99,13 +115,33 @@ export async function currentJobs(project: Project): Promise<Job[]> {
       .map((job) => [branchRef(job.plan, job.branch), job]),
   );
   const jobs: Job[] = [];
-  for (const [ref, job] of latest) {
-    const tip = readRef(store, ref);
-    const log = tip ? await new Outline(store, job.plan).path(tip) : [];
-    const last = log.find(({ kind }) => kindIs(kind, 'modelEdits') && kind !== 'resolve');
-    if (!job.finished || (tip && (last?.time ?? '') <= job.started)) jobs.push(job);
-  }
+  for (const job of latest.values()) if (await isOpenWork(store, job)) jobs.push(job);
   return jobs;
+}
+
+/**
+ * A job that has ended is open until later work follows it, or the user applies or rejects all that it left. If it left
+ * nothing to settle, it is open until it has been waited for.
+ */
+async function isOpenWork(store: Store, job: Job): Promise<boolean> {
+  const { plan, branch, started, finished, applied, reported } = job;
+  const tip = readRef(store, branchRef(plan, branch));
+  if (!finished) return true;
+  if (!tip || readNotes(store, plan).archived) return false;
+  const later = (await new Outline(store, plan).path(tip)).filter(
+    ({ id, time }) => time > started && id !== finished.id,
+  );
+  if (later.some(({ kind }) => kindIs(kind, 'modelEdits') && kind !== 'resolve')) return false;
+  const { changes, commits } = await readTurn(store, tip);
+  if (changes.size > 0 || (commits && !commits.written)) return true;
+  if (!applied && later.some(({ kind }) => kind === 'apply' || kind === 'reject')) return false;
+  return !reported || finished.exitCode !== 0 || finished.needsUser !== undefined;
+}
+
+/** Notes that a job's ending has been given to whoever waited for it. */
+export function noteReported({ store }: Project, { id }: Job): void {
+  const note = readJobNotes(store).find((one) => one.id === id);
+  if (note?.finished && !note.reported) ifPossible(() => writeJobNote(store, { ...note, reported: true }));
 }
 
 export function runningJobs(project: Project): Job[] {
@@ -118,17 +154,19 @@ export function jobOn(project: Project, { plan, branch }: BranchName): Job | und
 }
 
 /** A job as `--json` prints it. */
-export interface JobData extends Omit<Job, 'finished'> {
+export interface JobData extends Omit<Job, 'finished' | 'applied' | 'reported'> {
   status: TurnStatus | 'running';
   exitCode: number | null;
   /** The turn that it recorded. */
   turn: string | null;
   reason?: string;
+  /** The question that it is waiting at, or that it ended with. */
+  needsUser?: string;
 }
 
-export function jobData({ finished, ...job }: Job): JobData {
+export function jobData({ finished, applied: _, reported: __, question, ...job }: Job): JobData {
   const { status = 'running', exitCode = null, id: turn = null, reason } = finished ?? {};
-  return { ...job, status, exitCode, turn, reason };
+  return { ...job, status, exitCode, turn, reason, needsUser: question ?? finished?.needsUser };
 }
 
 const KEPT = 50;
@@ -143,6 +181,10 @@ export interface JobNote extends BranchName {
   started: string;
   pid: number;
   finished?: TurnFinished;
+  /** Whether it applied its own work. */
+  applied?: boolean;
+  /** Whether it has been waited for. */
+  reported?: boolean;
 }
 
 function notesDir({ stateDir }: Store): string {

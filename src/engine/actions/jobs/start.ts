@@ -10,8 +10,10 @@ import type { Job } from './list.ts';
 
 interface JobOptions {
   settings: Settings;
-  /** Whether `--yes` was given. Nobody else can answer a background job's questions. */
+  /** Whether `--yes` was given. */
   yes: boolean;
+  /** Whether a person started it. Its terminal is then notified, and without `yes` its questions wait for an answer. */
+  attended: boolean;
 }
 
 export interface JobTask extends JobOptions {

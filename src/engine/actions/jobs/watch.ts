@@ -5,8 +5,9 @@ import { listRuns } from '../../../store/runs.ts';
 import type { Emit, TurnFinished } from '../../base/events.ts';
 import { findPlace, type Project } from '../../plans/place.ts';
 import { openProject } from '../../plans/recovery/open.ts';
-import { dropStopRequest, requestStop } from '../../run/stop-request.ts';
+import { dropStopRequest, isStopRequested, requestStop } from '../../run/stop-request.ts';
 import { endingOf, type Job, runningJobs } from './list.ts';
+import { relayQuestion } from './question.ts';
 import { findInJournal, openTail } from './tail.ts';
 
 const POLL_MS = 50;
@@ -20,16 +21,21 @@ async function hasEnded(project: Project, id: string): Promise<boolean> {
   return true;
 }
 
-/** Waits for a job to end, and gives its last event. Gives nothing if `signal` aborts first; the job goes on. */
-export async function awaitJob(
+/** Waits for a job to end, putting its questions to the user meanwhile. */
+export function awaitJob(project: Project, job: Job): Promise<TurnFinished | undefined> {
+  return untilEnded(project, job, undefined, () => relayQuestion(project, job.id));
+}
+
+/** Gives a job's last event, or nothing if `signal` aborts first; the job goes on. */
+async function untilEnded(
   project: Project,
   { id, finished }: Job,
   signal?: AbortSignal,
-  meanwhile?: () => void,
+  meanwhile?: () => Promise<void>,
 ): Promise<TurnFinished | undefined> {
   if (finished) return finished;
   while (!(await hasEnded(project, id))) {
-    meanwhile?.();
+    await meanwhile?.();
     if (signal?.aborted) return undefined;
     await sleep(POLL_MS);
   }
@@ -48,8 +54,22 @@ export async function followJob(
     for (const line of tail?.lines() ?? [])
       if ('event' in line && line.event.type !== 'turn.finished') emit(line.event);
   };
+  // The job may be answered or stopped from elsewhere, so it is still followed while its question is shown.
+  const ended = new AbortController();
+  const over = AbortSignal.any([ended.signal, ...(signal ? [signal] : [])]);
+  let asking: Promise<void> | undefined;
+  let failure: { error: unknown } | undefined;
+  const meanwhile = async (): Promise<void> => {
+    catchUp();
+    if (failure) throw failure.error;
+    if (over.aborted || isStopRequested(project.store, job.id)) return;
+    asking ??= relayQuestion(project, job.id, over).then(
+      () => void (asking = undefined),
+      (error: unknown) => void (failure = { error }),
+    );
+  };
   try {
-    const finished = await awaitJob(project, job, signal, catchUp);
+    const finished = await untilEnded(project, job, signal, meanwhile).finally(() => ended.abort());
     if (!finished) return undefined;
     catchUp();
     emit(finished);
@@ -81,7 +101,7 @@ export async function stopJob(project: Project, job: Job, { force = false } = {}
   const mayKill = findInJournal(store, job.id, (line) => ('run' in line ? line.run : undefined))?.ownsProcess;
   if (force && mayKill && owner && isRunning(owner)) process.kill(Number.parseInt(owner, 10), 'SIGKILL');
   else requestStop(store, job.id);
-  const finished = await awaitJob(project, job, AbortSignal.timeout(PATIENCE_SECS * 1000));
+  const finished = await untilEnded(project, job, AbortSignal.timeout(PATIENCE_SECS * 1000));
   if (!finished) {
     throw new PlankError('failed', `Job ${job.id} has not stopped after ${PATIENCE_SECS} s. It will when it can.`, {
       next: mayKill

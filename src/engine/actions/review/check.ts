@@ -3,7 +3,7 @@ import { describeCheck } from '../../../render/check.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { WorkspaceRun } from '../../agent/shell/run.ts';
-import { isCheckOutdated } from '../../plans/checked.ts';
+import { isCheckOutdated, type ProjectFiles } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
 import type { Place } from '../../plans/place.ts';
 import { type Draft, recordTurn } from '../../plans/record.ts';
@@ -23,13 +23,14 @@ export async function checkStatus(
   { store }: Place,
   { config, workspace }: Draft,
   log: readonly TurnLine[],
+  listed?: ProjectFiles,
 ): Promise<CheckStatus | undefined> {
   const { id, check } = log.find((turn) => turn.check) ?? {};
   const unrun = config.check === undefined ? undefined : { command: config.check };
   if (!id || !check) return unrun;
   const { record, state } = await readTurn(store, id);
   if (unrun && ![check.command, state.config.check].includes(unrun.command)) return unrun;
-  const outdated = await isCheckOutdated(workspace, record);
+  const outdated = await isCheckOutdated(workspace, record, listed);
   return { command: check.command, dir: check.dir, passed: check.passed, outdated, remarks: describeCheck(check) };
 }
 

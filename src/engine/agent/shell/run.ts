@@ -39,6 +39,7 @@ export class TurnShell {
   readonly signal: AbortSignal | undefined;
   /** The hosts that its commands have reached. */
   readonly hosts = new Set<string>();
+  readonly refusedHosts = new Set<string>();
   readonly #options: SandboxOptions;
   readonly #parent: TurnShell | undefined;
   readonly #said = new Set<string>();
@@ -117,6 +118,7 @@ export class TurnShell {
       notice: (text) => this.#say(text),
       ask: this.site.user.askInPerson,
       reached: (host) => this.#reached(host),
+      refused: (host) => this.refusedHosts.add(host),
     };
   }
 

@@ -10,7 +10,7 @@ import { freeName } from '../create.ts';
 import { summarizePlans, switchPlan } from '../list.ts';
 import { findPlace, type Project } from '../place.ts';
 import { holdBranches } from '../record.ts';
-import { placeBranches, placeCheckpoints } from './arrive.ts';
+import { apart, placeBranches, placeCheckpoints } from './arrive.ts';
 import { ancestry, listShared, type SharedPlan, tipsOf } from './layout.ts';
 import type { Carried } from './push.ts';
 import { type Validated, validateTurns } from './validate.ts';
@@ -25,8 +25,8 @@ export interface Pulled {
 }
 
 /**
- * Brings one plan from a git remote, or all of them. A plan that is named becomes current, as does the latest where none
- * was. The project is not touched.
+ * Brings one plan from a git remote, or all of them. The latest becomes current, if a name was given or no plan
+ * was current. The project is not touched.
  */
 export async function pull(project: Project, given?: string, only?: string): Promise<Pulled> {
   const { store, root } = project;
@@ -37,7 +37,8 @@ export async function pull(project: Project, given?: string, only?: string): Pro
 
   const pulled: Pulled = { remote: remote.name, plans: [], refused: [], current: null };
   for (const [name, plan] of shared) {
-    if (only !== undefined && name !== only) continue;
+    // Another plan that was pushed under a taken name, as by a second run of a CI job, lies beside it.
+    if (only !== undefined && name !== only && name !== apart(only, plan.root ?? '')) continue;
     try {
       pulled.plans.push(await pullPlan(project, remote, name, plan));
     } catch (error) {
@@ -52,6 +53,8 @@ export async function pull(project: Project, given?: string, only?: string): Pro
       outcome: hint`The pull is done all the same, and ${operation('switch')} makes a plan current.`,
     });
   });
+  if (only !== undefined && pulled.plans.length > 1)
+    project.user.notice(`${pulled.plans.length} plans were pushed as ${only}. The newest is ${current}.`);
   return { ...pulled, current };
 }
 

@@ -63,6 +63,7 @@ const turnSchema = object({
     restart: optional(object({ at: count, conversation: array(message) })),
     answer: optional(text),
     reason: optional(text),
+    needsUser: optional(text),
     model: optional(text),
     usage: optional(
       object({ input: count, cached: count, output: count, cost: optional(count), unpriced: optional(literal(true)) }),
