@@ -12,16 +12,25 @@ export function editInEditor(content: Buffer | string, name: string): Promise<Bu
   return inTemporaryDir(async (dir) => {
     const path = join(dir, basename(name));
     writeFileSync(path, content);
-    await runEditor(process.env.VISUAL || process.env.EDITOR || 'vim', path);
+    if (!(await runEditor(path)))
+      throw new PlankError('failed', `The editor ${editorCommand()} failed, so its text was not used.`);
     return readFileSync(path);
   });
 }
 
-/** As in git, the editor is a shell command, so that `code --wait` works. It draws on standard error's terminal. */
-async function runEditor(editor: string, path: string): Promise<void> {
-  const [code] = await once(spawn('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { stdio: [0, 2, 2] }), 'close');
+function editorCommand(): string {
+  return process.env.VISUAL || process.env.EDITOR || 'vim';
+}
+
+/**
+ * Gives whether the editor ended well. As in git, it is a shell command, so that `code --wait` works. It draws on standard
+ * error's terminal.
+ */
+export async function runEditor(path: string, cwd?: string): Promise<boolean> {
+  const editor = editorCommand();
+  const [code] = await once(spawn('/bin/sh', ['-c', `${editor} "$1"`, 'sh', path], { cwd, stdio: [0, 2, 2] }), 'close');
   if (code === COMMAND_NOT_FOUND) {
     throw new PlankError('failed', `The editor ${editor} was not found.`, { next: 'Set $VISUAL or $EDITOR.' });
   }
-  if (code !== 0) throw new PlankError('failed', `The editor ${editor} failed, so its text was not used.`);
+  return code === 0;
 }

@@ -13,6 +13,7 @@ import { holdPlan } from '../plans/history/manage.ts';
 import { allTips, type Place, type Project, requirePlace } from '../plans/place.ts';
 import { pruneScratch } from '../plans/scratch.ts';
 import { gitOnStore } from '../plans/share/layout.ts';
+import { freeFolders } from './open/open.ts';
 
 export const KEPT_DAYS = 30;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -48,7 +49,7 @@ export async function collectGarbage(project: Project): Promise<Collected> {
     freeSandbox(sandbox);
     freeUnused();
   }
-  const freed = scratchBytes - sandboxBytes(sandbox);
+  const freed = scratchBytes - sandboxBytes(sandbox) + (await freeFolders(project, 0));
   const empty = { bytes: 0, objects: 0, turns: 0 };
   if (!existsSync(store.dir)) return { before: empty, after: empty, freed };
   const sizes = await withLock(store.stateDir, 'creating a plan', () => {

@@ -1,0 +1,267 @@
+// The folder that an editor works in. A file that differs from what was last in step there is a save of the user's, and is
+// never overwritten. That record is on disk, so a save is found however late the next look comes.
+import { randomBytes } from 'node:crypto';
+import { readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { WORKTREES } from '../../../config/paths.ts';
+import { readUserText } from '../../../config/text.ts';
+import { orUndefined, PlankError } from '../../../errors.ts';
+import { findExcludes } from '../../../git/excludes.ts';
+import {
+  CLOCK_TICK_MS,
+  childPath,
+  children,
+  ifReadable,
+  lstat,
+  makeDirectory,
+  removeTree,
+  stamp,
+} from '../../../sandbox/files.ts';
+import { mirrored, updateMirror } from '../../../sandbox/layers/mirror.ts';
+import { ignoreParser, ignoreRules, trackedPaths } from '../../../sandbox/sync/ignored.ts';
+import { writeStoreFile } from '../../../store/store.ts';
+import {
+  blobId,
+  type Change,
+  type Changeset,
+  type Entry,
+  loadVersion,
+  sameEntry,
+  type Version,
+} from '../../../vfs/changeset.ts';
+import { statOnDisk } from '../../../vfs/disk.ts';
+import { ancestors, isSafePath, REPOSITORY_DIRECTORIES } from '../../../vfs/paths.ts';
+import type { Workspace } from '../../../vfs/workspace.ts';
+import { look, matches, type Writes } from '../../../vfs/write/files.ts';
+import { abandonWrites, rollBackWrites } from '../../../vfs/write/roll-back.ts';
+import {
+  clearTemporaries,
+  missingDirectories,
+  placeWrites,
+  requireInside,
+  stageWrites,
+} from '../../../vfs/write/write.ts';
+import type { Project } from '../../plans/place.ts';
+
+/** What editors and file managers leave beside the user's files. */
+const EDITOR_FILES = /^(\.#.*|#.*#|.*~|\..*\.sw[a-px]|4913|.*___jb_\w+___|\.DS_Store|\.idea)$/;
+
+/** A file as it was when the folder and the workspace last agreed. An empty stamp makes the next look read the file. */
+interface InStep {
+  entry: Entry;
+  stamp: string;
+  /** The stamp of the project's file, or the pending version, that it shows. */
+  source: string;
+}
+
+interface FolderRecord {
+  files: [string, InStep][];
+  /** The directories of installed packages, which are links to the project's. */
+  linked: string[];
+  /** The writes that may have been cut short. */
+  writing?: { token: string; changes: [string, Change][] };
+}
+
+/** A file that differs from what was last in step. It has no `version` if it was deleted. */
+export interface Save {
+  path: string;
+  base?: Entry;
+  version?: Version | 'other';
+  stamp: string;
+  isIgnored: boolean;
+}
+
+const entryOf = ({ bytes, mode }: Version): Entry => ({ oid: blobId(bytes), mode });
+
+export class Folder {
+  readonly path: string;
+  readonly #project: Project;
+  readonly #dir: string;
+  readonly #parse = ignoreParser();
+  #files = new Map<string, InStep>();
+  #linked: string[] = [];
+  #tracked = new Set<string>();
+
+  /** `dir` holds the folder and its record. The caller holds its lock. */
+  constructor(project: Project, dir: string) {
+    this.#project = project;
+    this.#dir = dir;
+    this.path = join(dir, 'files', basename(project.root));
+  }
+
+  /** Takes up the folder as it was left, and says whether there is one. */
+  async load(): Promise<boolean> {
+    const record = orUndefined((): FolderRecord => JSON.parse(readFileSync(join(this.#dir, 'record.json'), 'utf8')));
+    this.#tracked = await trackedPaths(this.#project.root);
+    if (!record || children(this.path).length === 0) return false;
+    this.#files = new Map(record.files);
+    this.#linked = record.linked;
+    if (record.writing) this.#settle(record.writing.token, new Map(record.writing.changes));
+    return true;
+  }
+
+  /** Copies the project. Files that are in the folder with no record of them are moved aside. */
+  async create(): Promise<void> {
+    const { root, user } = this.#project;
+    rmSync(join(this.#dir, 'record.json'), { force: true });
+    if (children(this.path).length > 0) {
+      const aside = `${this.#dir}.${Date.now()}.kept`;
+      renameSync(this.path, aside);
+      user.notice(`The folder's earlier files could not be matched with the plan. They are kept in ${aside}.`);
+    }
+    const sources = await this.#list(root);
+    const work = join(this.#dir, 'new');
+    const masked = new Set([...REPOSITORY_DIRECTORIES, WORKTREES]);
+    const { installed } = updateMirror(work, { root, masked, apart: [], skipsInstalled: true });
+    const copy = mirrored(work, root);
+    const isLinked = (path: string): boolean => !this.#tracked.has(path) && basename(path) !== '__pycache__';
+    this.#linked = installed.map((path) => relative(root, path)).filter(isLinked);
+    for (const path of this.#linked) {
+      removeTree(join(copy, path));
+      symlinkSync(join(root, path), join(copy, path));
+    }
+    this.#files = new Map();
+    for (const [path, now] of (await this.#list(copy)).stamps) {
+      const version = look(copy, path);
+      if (version && version !== 'other')
+        this.#files.set(path, { entry: entryOf(version), stamp: now, source: sources.stamps.get(path) ?? '' });
+    }
+    removeTree(this.path);
+    makeDirectory(dirname(this.path));
+    renameSync(copy, this.path);
+    this.#store();
+    removeTree(work);
+  }
+
+  async findSaves(): Promise<Save[]> {
+    const { stamps, isIgnored } = await this.#list(this.path);
+    const saves: Save[] = [];
+    for (const [path, now] of stamps) {
+      const known = this.#files.get(path);
+      if (now && now === known?.stamp) continue;
+      const version = ifReadable(() => [look(this.path, path)])?.[0];
+      // What cannot be read was not deleted, and a file that is too large to follow was copied as it is.
+      if ((now && !version) || (version === 'other' && !known && statOnDisk(this.#project.root, path))) continue;
+      if (!matches(version, known?.entry))
+        saves.push({ path, base: known?.entry, version, stamp: now, isIgnored: isIgnored(path) });
+      else if (known && Date.now() - (lstat(join(this.path, path))?.ctimeMs ?? 0) > CLOCK_TICK_MS) known.stamp = now;
+    }
+    return saves;
+  }
+
+  /** Notes that the branch now holds these saves. */
+  noteRecorded(saves: readonly Save[]): void {
+    for (const { path, version } of saves) {
+      if (version && version !== 'other') this.#files.set(path, { entry: entryOf(version), stamp: '', source: '' });
+      else this.#files.delete(path);
+    }
+    this.#store();
+  }
+
+  /** Writes what the workspace shows, wherever the folder holds no save. */
+  async show(workspace: Workspace): Promise<void> {
+    const { stamps: sources } = await this.#list(workspace.root);
+    for (const [path, { file }] of workspace.changes) sources.set(path, file ? `${file.oid}:${file.mode}` : '');
+    const changes = new Map<string, Change>();
+    for (const [path, source] of sources) {
+      const known = this.#files.get(path);
+      if ((source && source === known?.source) || ancestors(path).some((at) => this.#linked.includes(at))) continue;
+      const version = await versionAt(workspace, path);
+      if (version === 'other') continue;
+      const file = version && { ...entryOf(version), permissions: version.permissions };
+      if (!sameEntry(file, known?.entry)) changes.set(path, { base: known?.entry, file });
+      else if (known) known.source = source;
+    }
+    for (const [path, { base }] of changes) if (!matches(look(this.path, path), base)) changes.delete(path);
+    if (changes.size === 0) return;
+
+    const token = randomBytes(4).toString('hex');
+    this.#store({ token, changes: [...changes] });
+    // A deletion may be what makes room for another path.
+    for (const [path, change] of [...changes].sort(([, a], [, b]) => Number(!!a.file) - Number(!!b.file))) {
+      const version = await versionAt(workspace, path);
+      if (version === 'other' || !matches(version, change.file)) continue;
+      // A path that cannot be written now is tried again at the next look, and holds back no other.
+      if (await this.#write(token, path, change, version)) this.#noteWritten(path, change, sources.get(path));
+    }
+    this.#store();
+  }
+
+  /** Writes as an apply does, which notices a save however late it comes. */
+  async #write(token: string, path: string, change: Change, version: Version | undefined): Promise<boolean> {
+    const changes = new Map([[path, change]]);
+    const { blobs } = this.#project.store;
+    // The project's own files, which may be secret, stay out of the store.
+    const read = async (oid: string): Promise<Buffer> =>
+      version && oid === change.file?.oid ? version.bytes : blobs.read(oid);
+    const writes = { ...this.#writes(token, changes), blobs: { ...blobs, read } };
+    let staged: Map<string, string> | undefined;
+    try {
+      requireInside(this.path, changes);
+      staged = await stageWrites(writes);
+      await placeWrites(writes, staged);
+    } catch (error) {
+      if (staged) await rollBackWrites(writes);
+      else clearTemporaries(writes, { placed: false });
+      if (error instanceof PlankError) return false;
+      throw error;
+    }
+    clearTemporaries(writes, { placed: true });
+    return true;
+  }
+
+  #settle(token: string, changes: Changeset): void {
+    abandonWrites(this.#writes(token, changes));
+    for (const [path, change] of changes)
+      if (matches(look(this.path, path), change.file)) this.#noteWritten(path, change);
+    this.#store();
+  }
+
+  #noteWritten(path: string, { file }: Change, source = ''): void {
+    if (file) this.#files.set(path, { entry: file, stamp: '', source });
+    else this.#files.delete(path);
+  }
+
+  #writes(token: string, changes: Changeset): Writes {
+    const { store, user } = this.#project;
+    const onKept = (path: string, copy: string): void =>
+      user.notice(`${path} was saved while Plank was writing it. Your other version of it is kept as ${copy}.`);
+    const newDirectories = missingDirectories(this.path, changes);
+    return { root: this.path, blobs: store.blobs, changes, token, newDirectories, onKept };
+  }
+
+  #store(writing?: FolderRecord['writing']): void {
+    const { store } = this.#project;
+    const record: FolderRecord = { files: [...this.#files], linked: this.#linked, writing };
+    writeStoreFile(store, relative(store.dir, join(this.#dir, 'record.json')), JSON.stringify(record));
+  }
+
+  /** The stamps of a tree's files outside ignored directories, and of every known path. A missing file's is empty. */
+  async #list(tree: string): Promise<{ stamps: Map<string, string>; isIgnored(path: string): boolean }> {
+    const excludes = await findExcludes(this.#project.root);
+    const rules = ignoreRules(excludes, this.#parse, (path) => ifReadable(() => readUserText(join(tree, path))));
+    const isIgnored = (path: string, isDirectory = false): boolean =>
+      !this.#tracked.has(path) && rules(path, isDirectory) !== undefined;
+    const stamps = new Map<string, string>();
+    const directories = [''];
+    for (const directory of directories) {
+      for (const entry of children(`${tree}/${directory}`)) {
+        const path = childPath(directory, entry.name);
+        const isEditors = EDITOR_FILES.test(entry.name) && !this.#tracked.has(path);
+        if (isEditors || !isSafePath(entry.name) || path === WORKTREES || this.#linked.includes(path)) continue;
+        if (entry.isFile() || entry.isSymbolicLink()) stamps.set(path, stamp(lstat(`${tree}/${path}`)));
+        else if (entry.isDirectory() && !isIgnored(path, true)) directories.push(path);
+      }
+    }
+    for (const path of this.#files.keys()) {
+      const stat = stamps.has(path) ? undefined : statOnDisk(tree, path);
+      if (!stamps.has(path)) stamps.set(path, stat?.isDirectory() ? '' : stamp(stat));
+    }
+    return { stamps, isIgnored };
+  }
+}
+
+async function versionAt({ root, blobs, changes }: Workspace, path: string): Promise<Version | 'other' | undefined> {
+  const change = changes.get(path);
+  return change ? loadVersion(blobs, change.file) : (ifReadable(() => [look(root, path)]) ?? ['other' as const])[0];
+}
