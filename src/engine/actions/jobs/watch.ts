@@ -57,15 +57,15 @@ export async function followJob(
   // The job may be answered or stopped from elsewhere, so it is still followed while its question is shown.
   const ended = new AbortController();
   const over = AbortSignal.any([ended.signal, ...(signal ? [signal] : [])]);
-  let asking: Promise<void> | undefined;
+  let asking: Promise<unknown> | undefined;
   let failure: { error: unknown } | undefined;
   const meanwhile = async (): Promise<void> => {
     catchUp();
     if (failure) throw failure.error;
     if (over.aborted || isStopRequested(project.store, job.id)) return;
     asking ??= relayQuestion(project, job.id, over).then(
-      () => void (asking = undefined),
-      (error: unknown) => void (failure = { error }),
+      () => (asking = undefined),
+      (error: unknown) => (failure = { error }),
     );
   };
   try {
