@@ -136,7 +136,7 @@ export interface TurnRecord {
   undoes?: string;
   /** On a merge from another plan, the turn that was merged. It is no parent, so a push does not carry that plan along. */
   merged?: string;
-  /** On an apply that `land` made: what it shares with the others of that landing, and its place in their order. */
+  /** On a turn that `land` made: what it shares with the others of that landing, and its place in their order. */
   landing?: { id: string; at: number };
   /** In a turn that holds one tool call and no messages, the changed paths that the call did not name. */
   unnamed?: string[];

@@ -43,7 +43,7 @@ async function observe(command) {
   const place = requirePlace(project);
   const { plan, branch, changes, conflicts, commits: pending } = (await readStatus(project)).status;
   git('--git-dir', project.store.dir, 'fsck', '--strict', '--no-dangling');
-  const commits = command === 'apply --commit' || command in MOVES_BRANCH;
+  const commits = command.endsWith(' --commit') || command in MOVES_BRANCH;
   return {
     files: projectFiles(),
     git: commits
@@ -51,6 +51,8 @@ async function observe(command) {
       : fs.readFileSync(join(root, '.git/index'), 'hex'),
     store: { plan, branch, changes, conflicts, refs: [...listRefs(project.store, 'refs/').keys()] },
     commits: pending?.summary,
+    firstPlan:
+      command.match(/^land( -|$)/) && (await readStatus({ ...project, asked: { plan: 'work' } })).status.changes,
     log: (await readLog(place)).map(({ kind }) => kind),
     moves: readMoves(project.store, plan).map((move) => move.command),
   };
@@ -127,6 +129,14 @@ async function trial({ command, template, before, after }, fault, n) {
       /^(?!The changes are applied).*then try again/s,
       'it was done, but says to try again',
     );
+    // A landing commits plan by plan, and may have got as far as the first.
+    if (command === 'land --commit' && found.git !== before.git && found.git !== after.git) {
+      assert.deepEqual(
+        [git('log', '-1', '--format=%s'), git('diff', '--cached', '--name-only')],
+        ['Change things\n', 'staged.txt\n'],
+      );
+      found.git = after.git;
+    }
     // The apply and its commit are two steps.
     return assert.deepEqual(
       found,

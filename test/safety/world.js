@@ -104,6 +104,23 @@ async function proposeCommits(rewrites) {
   });
 }
 
+/** A second plan, which changes one of the same files. It is left current, and lands last. */
+async function proposeTwo() {
+  await propose();
+  await recordTurn(await createPlan(await open(), { name: 'second' }), 'tell', async ({ workspace }) => {
+    const text = String((await workspace.read('a.txt')).bytes).replace('line 9', 'PLAN');
+    for (const path of ['a.txt', 'second.txt']) await workspace.write(path, { bytes: Buffer.from(text), mode: FILE });
+    return { summary: 'Change more', prompt: { text: 'Change more' } };
+  });
+}
+
+async function landBoth(options) {
+  const { landPlans } = await import('../../src/engine/actions/land/queue.ts');
+  const { left, problem } = await landPlans(await open(), ['work', 'second'], options);
+  if (problem) throw problem;
+  if (left.length > 0) throw new PlankError('failed', left[0].message);
+}
+
 async function applied() {
   await propose();
   await COMMANDS.apply.run();
@@ -186,6 +203,12 @@ export const COMMANDS = {
       (at) => applyPending(at, { commit: true }),
     ),
     run: async () => unapply(await place()),
+  },
+  land: { setUp: proposeTwo, run: () => landBoth() },
+  'land --commit': { setUp: proposeTwo, run: () => landBoth({ commit: true }) },
+  'land --undo': {
+    setUp: after(proposeTwo, () => landBoth()),
+    run: async () => (await import('../../src/engine/plans/apply/together.ts')).unapplyTogether(await open()),
   },
   unapply: { setUp: applied, run: async () => unapply(await place()) },
   rewind: { setUp: applied, run: async () => rewind(await place()) },

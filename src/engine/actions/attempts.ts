@@ -78,7 +78,13 @@ export async function runAttempts(
   const tryOnce = async (attempt: number): Promise<void> => {
     if (unstarted || signal.aborted || budget.reached) return;
     const agent = agents[attempt - 1];
-    const own = { ...request, model: varied(request.model, attempt), outsideAgent: agent, attempt: true };
+    const own = {
+      ...request,
+      model: varied(request.model, attempt),
+      outsideAgent: agent,
+      attempt: true,
+      neverApplies: true,
+    };
     const run = withModel({ ...project, user }, own, async (model) => {
       starting ??= findStart({ ...project, user }, request, count, agents);
       const { place, turn, branches } = await starting;

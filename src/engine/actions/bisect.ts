@@ -90,7 +90,7 @@ export async function bisect(
 }
 
 /** The end of what the command printed, or setup if that failed first. */
-export function lastLines({ result }: Trial): string {
+export function lastLines({ result }: Pick<Trial, 'result'>): string {
   const lines = (result?.output ?? '').trim().split('\n').slice(-SHOWN_LINES);
   if (result?.failedSetup) lines.unshift(`The command did not run, since setup failed: ${result.failedSetup}`);
   return lines.join('\n').trim();

@@ -8,7 +8,7 @@ import type { Project } from '../plans/place.ts';
 import { currentWorkspace } from './exec.ts';
 
 /** No model is open yet to say what fits its window. This fits the smallest, and a model can run the command again. */
-const FAILURE_BYTES = 4000;
+export const FAILURE_BYTES = 4000;
 
 /** Runs a command on the workspace. If it fails, gives the turn that starts from its output and has it as the check. */
 export async function debugging(

@@ -16,6 +16,8 @@ export interface TurnOptions {
   /** End after one response. */
   stop?: boolean;
   apply?: boolean;
+  /** Whoever started the turn applies its work, so `auto-apply` does not. */
+  neverApplies?: boolean;
   commit?: boolean;
   /** Runs `setup` in the project after an apply, without asking. */
   setup?: boolean;
@@ -46,7 +48,7 @@ interface Prompted {
 
 /** `mode: 'chat'` may read, and never changes a file. `summary` is the log's line where there is no prompt. */
 type Kinds =
-  /** An `attempt` is one of several tries at a task, so it never applies. */
+  /** An `attempt` is one of several tries at a task. */
   | ({ kind: 'tell'; mode: 'tell'; noBuild?: boolean; planFirst?: boolean; attempt?: boolean } & Prompted)
   /** An `aside` is no part of the session. */
   | ({ kind: 'chat'; mode: 'chat'; aside?: boolean } & Prompted)

@@ -110,7 +110,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
 }
 
 function wantsApply({ request, config }: RunningTurn): boolean {
-  return request.mode === 'tell' && !request.attempt && (request.apply || config['auto-apply']);
+  return request.mode === 'tell' && !request.neverApplies && (request.apply || config['auto-apply']);
 }
 
 /** Applies if that was asked for and the work is whole. If applying fails, that decides how the command ends. */

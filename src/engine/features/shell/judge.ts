@@ -29,6 +29,8 @@ export interface Judging extends RunOptions {
   start?: Changeset;
   /** Only finds out whether it passes, and why not. Nothing becomes pending, and changed tests get no further runs. */
   isTrial?: boolean;
+  /** For work that has been judged before: all that further runs may find out about the result. */
+  explains?: 'nothing' | 'edited tests';
 }
 
 /** Runs a check once, from a clean start. A model reads its output, so hidden files stay hidden. */
@@ -54,7 +56,7 @@ export async function judge(
   shell: TurnShell,
   workspace: Workspace,
   command: string,
-  { start, isTrial, ...options }: Judging,
+  { start, isTrial, explains, ...options }: Judging,
 ): Promise<Verdict> {
   const quiet = asCheck({ ...options, onOutput: undefined });
   // Git lists the files while the sandbox starts.
@@ -65,7 +67,7 @@ export async function judge(
   const { result } = first;
   if (result.exitCode !== 0) {
     const leftovers =
-      result.ending === 'exited' && !result.failedSetup
+      result.ending === 'exited' && !result.failedSetup && !explains
         ? await findCause(shell, workspace, command, result, quiet)
         : [];
     return { result, facts: { passed: false, ...(leftovers.length > 0 && { leftovers }) }, checked };
@@ -95,7 +97,10 @@ export async function judge(
   if (adopted.length > 0)
     result.notes.push(`Setup or the check changed ${listed(adopted)}. That is pending too, since it is what passed.`);
   const adoptedIn = adopted.length > 0 ? await fingerprint(workspace) : checked;
-  const proof = await proveTests({ workspace, command, start, passesWith });
+  const proof =
+    explains === 'nothing'
+      ? {}
+      : await proveTests({ workspace, command, start, passesWith, editsOnly: Boolean(explains) });
   return { result, facts: { passed: true, ...proof }, checked: adoptedIn };
 }
 

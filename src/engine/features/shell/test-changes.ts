@@ -23,6 +23,8 @@ export interface Proving {
   command: string;
   /** What was pending when the work began. Tests that an earlier turn added count as original ones too. */
   start?: Changeset;
+  /** Does not try new tests on their own. */
+  editsOnly?: boolean;
   /** Runs the check from a clean start, on the project with these changes. */
   passesWith(changes: Changeset): Promise<boolean>;
 }
@@ -39,7 +41,7 @@ export async function proveTests(proving: Proving): Promise<Pick<CheckResult, 'e
     const later = await runOriginals(proving, start, sinceStart);
     if (later?.failedBefore || !editedTests) editedTests = later;
   }
-  const addedTests = await runNewTests(proving, sinceProject);
+  const addedTests = proving.editsOnly ? undefined : await runNewTests(proving, sinceProject);
   return { ...(editedTests && { editedTests }), ...(addedTests && { addedTests }) };
 }
 

@@ -21,39 +21,38 @@ export interface UnattendedOptions extends Pick<ApplyOptions, 'paths' | 'commit'
   check?: CheckResult;
 }
 
-/**
- * Applies changes that the user has not seen: after a turn or its attempts, in a worktree, or for an MCP client. All the
- * rules for when such an apply may write are here.
- */
-export function applyUnattended(
+/** Applies changes that the user has not seen: after a turn or its attempts, in a worktree, or for an MCP client. */
+export function applyUnattended(place: Place, options: UnattendedOptions = {}): Promise<Applied> {
+  return applyPending(place, { ...options, approve: approveUnattended(place, options) });
+}
+
+/** All the rules for when such an apply, or a landing, may write. */
+export function approveUnattended(
   place: Place,
-  { gitWarning, byAgent, check, ...options }: UnattendedOptions = {},
-): Promise<Applied> {
-  return applyPending(place, {
-    ...options,
-    async approve({ tip, workspace }, changes, committed) {
-      const warning = gitWarning ?? earlierWarning(savedScratchDir(place), workspace);
-      if (warning) throw new PlankError('unfinished', `Nothing was applied. ${warning}`);
-      if (passesByEditedTests(check ?? (await currentCheck(place, { tip, workspace })))) {
-        throw new PlankError(
-          'unfinished',
-          'Nothing was applied, since the check passes only because tests were edited.',
-          {
-            next: hint`If those edits are right, run ${operation('apply')}.`,
-          },
-        );
-      }
-      const [doubt] =
-        check?.doubts ?? describeDoubts(await doubtsAbout(tip.state.doubts ?? [], changes, workspace.blobs));
-      if (doubt) {
-        throw new PlankError('unfinished', `Nothing was applied. ${doubt}`, {
-          next: hint`Read it with ${operation('diff')}, and run ${operation('apply')} if it is right.`,
-        });
-      }
-      await confirmAgentSettings(place, changes, byAgent, committed);
-      await confirmOnlyCopies(place, tip, changes);
-    },
-  });
+  { gitWarning, byAgent, check }: UnattendedOptions,
+): NonNullable<ApplyOptions['approve']> {
+  return async ({ tip, workspace }, changes, committed) => {
+    const warning = gitWarning ?? earlierWarning(savedScratchDir(place), workspace);
+    if (warning) throw new PlankError('unfinished', `Nothing was applied. ${warning}`);
+    if (passesByEditedTests(check ?? (await currentCheck(place, { tip, workspace })))) {
+      throw new PlankError(
+        'unfinished',
+        'Nothing was applied, since the check passes only because tests were edited.',
+        {
+          next: hint`If those edits are right, run ${operation('apply')}.`,
+        },
+      );
+    }
+    const [doubt] =
+      check?.doubts ?? describeDoubts(await doubtsAbout(tip.state.doubts ?? [], changes, workspace.blobs));
+    if (doubt) {
+      throw new PlankError('unfinished', `Nothing was applied. ${doubt}`, {
+        next: hint`Read it with ${operation('diff')}, and run ${operation('apply')} if it is right.`,
+      });
+    }
+    await confirmAgentSettings(place, changes, byAgent, committed);
+    await confirmOnlyCopies(place, tip, changes);
+  };
 }
 
 /** The branch's last check, if it is one that holds an apply back and the files are still those that it ran on. */

@@ -134,8 +134,9 @@ async function settle(project: Project): Promise<void> {
     if (!obstacle) return user.notice(`Finished ${interrupted}.`);
     user.notice(`Rolled back ${interrupted}: ${obstacle}`);
   } else {
-    const record = publication.move?.wrote ?? publication.refs[0]?.to ?? '';
-    keepReachable(store, record, interrupted);
+    const records = publication.move?.wrote ? [publication.move.wrote] : publication.refs.flatMap(({ to }) => to ?? []);
+    for (const id of records) keepReachable(store, id, interrupted);
+    const [record = ''] = records;
     abandonWrites(writes);
     const copies = hint`${operation('git')} show ${record.slice(0, 8)}:applied/before/<path>`;
     user.notice([

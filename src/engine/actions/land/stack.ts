@@ -1,0 +1,136 @@
+// Lays one plan on the project and on the plans before it.
+import { askedInPerson } from '../../../config/user.ts';
+import { either, type Hint, hint, option } from '../../../errors.ts';
+import { readTurn } from '../../../store/turns.ts';
+import {
+  AGAINST_PROJECT,
+  type Blobs,
+  type Changeset,
+  filterChanges,
+  LINK,
+  loadVersion,
+  sameEntry,
+  type Version,
+} from '../../../vfs/changeset.ts';
+import { decodeFile, encodeFile } from '../../../vfs/file-text.ts';
+import { between, type Laying } from '../../../vfs/lay-over.ts';
+import { mergeInto } from '../../../vfs/merge-into.ts';
+import { formatPatch } from '../../../vfs/patch.ts';
+import { Workspace } from '../../../vfs/workspace.ts';
+import type { WorkspaceRun } from '../../agent/shell/run.ts';
+import { latestApplies, requireReadable, type Share } from '../../plans/apply/together.ts';
+import { readLog } from '../../plans/history/names.ts';
+import { namePaths } from '../../plans/record.ts';
+import { type Check, checksOf, type Entry, type Left } from './entries.ts';
+import { changesManifest, isLockfile, regenerate } from './lockfiles.ts';
+
+export interface Step extends Entry, Share {
+  /** What it and the steps before it change in the project. */
+  combined: Changeset;
+  /** The files whose lines conflicted, and that Plank has merged, and the plans on the other side. */
+  merged: string[];
+  rivals: string[];
+  regenerated: string[];
+}
+
+export interface Stacking extends WorkspaceRun {
+  /** A check that the user has given for all the plans. */
+  hasCommonCheck: boolean;
+}
+
+export async function stackOn(below: readonly Step[], entry: Entry, stacking: Stacking): Promise<Step | Left> {
+  const { hasCommonCheck, ...run } = stacking;
+  const { name, place, draft } = entry;
+  const { blobs } = place.store;
+  const before: Changeset = below.at(-1)?.combined ?? new Map();
+  const workspace = new Workspace(place.root, blobs);
+  for (const [path, change] of before) workspace.set(path, change);
+  const incoming = { changes: draft.workspace.pendingHere(), conflicts: draft.workspace.pending().conflicts };
+  const merged: string[] = [];
+  const settle: Laying['settle'] = async (path, versions) => {
+    if (isLockfile(path))
+      return changesManifest(incoming.changes, path) ? loadVersion(blobs, versions.ours) : undefined;
+    const version = await mergeVersionsFinely(blobs, path, versions);
+    if (version) merged.push(path);
+    return version;
+  };
+  await mergeInto(workspace, incoming, { ...AGAINST_PROJECT, settle });
+  requireReadable(workspace);
+
+  const disputed = workspace.conflicts.length > 0 ? workspace.conflicts : merged;
+  const rivals = await rivalsAt(disputed, entry, below);
+  const others = rivals.map((rival) => rival.name);
+  const conflict = (paths: string[], more: Hint = []): Left => {
+    const isOwn = incoming.conflicts.some(({ path, marked }) => marked && paths.includes(path));
+    const what = isOwn ? 'It has an unsettled conflict' : `It conflicts with ${namePaths(others) || 'the project'}`;
+    return { name, place, reason: 'conflict', message: [`${what} in ${namePaths(paths)}.`, more], others, paths };
+  };
+  if (workspace.conflicts.length > 0) return conflict(disputed);
+
+  const isShared = (path: string): boolean =>
+    isLockfile(path) && !sameEntry(workspace.changes.get(path)?.file, draft.tip.changes.get(path)?.file);
+  const regenerated = [...incoming.changes.keys()].filter(
+    (path) => isShared(path) && workspace.kind(path) && draft.tip.changes.has(path),
+  );
+  for (const path of regenerated) {
+    const failed = await regenerate(place, workspace, path, run);
+    if (!failed) continue;
+    others.push(...(await rivalsAt([path], entry, below)).map((rival) => rival.name));
+    return conflict([path], failed);
+  }
+
+  const changes = await between(blobs, before, workspace.changes);
+  const unchecked = [entry, ...rivals].filter(({ checks }) => checks.length === 0).map((one) => one.name);
+  if (merged.length > 0 && unchecked.length > 0 && !hasCommonCheck) {
+    let patch = '';
+    for await (const piece of formatPatch(
+      filterChanges(changes, (path) => merged.includes(path)),
+      blobs,
+    ))
+      patch += piece;
+    const offer = `Plank can merge them, but no check of ${namePaths(unchecked)} would confirm the result.`;
+    const question = `${patch}\n${name} conflicts with ${namePaths(others) || 'the project'}. ${offer} Keep this merge?`;
+    const answer = await askedInPerson(place.user, question);
+    const next = either(hint`Give a ${option('check')}`, 'land it in a terminal to see the merge');
+    if (!answer) return conflict(merged, answer === false ? [] : [offer, next]);
+  }
+  const checks = [...entry.checks, ...rivals.flatMap((rival) => rival.checks)];
+  return { ...entry, checks, changes, combined: workspace.changes, merged: merged.sort(), rivals: others, regenerated };
+}
+
+/** The plans that have changed these paths since this one began: earlier in the queue, or applied already. */
+async function rivalsAt(
+  paths: readonly string[],
+  { place }: Entry,
+  below: readonly Step[],
+): Promise<{ name: string; checks: Check[] }[]> {
+  if (paths.length === 0) return [];
+  const touches = (changes: Changeset | undefined): boolean => paths.some((path) => changes?.has(path));
+  const began = (await readLog(place)).at(-1)?.time ?? '';
+  const applied = [];
+  for (const { place: other, apply } of await latestApplies(place)) {
+    if (other.plan === place.plan || apply.record.time < began) continue;
+    if (!touches((await readTurn(place.store, apply.id)).applied)) continue;
+    applied.push({ name: other.plan, checks: (await checksOf(other)).checks });
+  }
+  return [...applied, ...below.filter(({ changes }) => touches(changes))];
+}
+
+async function mergeVersionsFinely(
+  blobs: Blobs,
+  path: string,
+  versions: Parameters<NonNullable<Laying['settle']>>[1],
+): Promise<Version | undefined> {
+  const entries = [versions.base, versions.ours, versions.theirs];
+  const [base, ours, theirs] = await Promise.all(entries.map((entry) => loadVersion(blobs, entry)));
+  if (!base || !ours || !theirs || entries.some((entry) => entry?.mode === LINK)) return undefined;
+  const [old, mine, yours] = [base, ours, theirs].map(({ bytes }) => decodeFile(bytes));
+  if (!old || mine?.encoding !== old.encoding || yours?.encoding !== old.encoding) return undefined;
+  const text = await (await import('./fine-merge.ts')).mergeFinely(path, old.text, mine.text, yours.text);
+  return text === undefined
+    ? undefined
+    : {
+        ...(ours.mode === base.mode && theirs.mode !== base.mode ? theirs : ours),
+        bytes: encodeFile({ ...old, text }),
+      };
+}
