@@ -88,6 +88,8 @@ describeConfined('the manual', () => {
     );
     const read = (path) => readFileSync(join(home, 'shop', path), 'utf8');
     expect(read('src/tax.js')).toContain('WA: 6.5');
-    expect(read('src/coupons.js')).toContain('WINTER');
+    expect(read('src/coupons.js')).toMatch(/SUMMER.*WINTER/s);
+    expect(read('src/shipping.js')).toContain('ship free');
+    expect(read('src/cart.js')).toBe(REDUCED);
   });
 });
