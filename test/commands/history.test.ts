@@ -26,10 +26,7 @@ test('a plan is renamed, archived and resumed with its moves', async () => {
   expect((await project.run(['resume', '--yes'])).stderr).toContain('no plan to resume');
   expect(await project.json('unarchive', 'letters')).toMatchObject({ current: true });
   expect(await project.plank('redo')).toContain('Add d');
-  expect((await project.json('reflog')).moves).toMatchObject([
-    { command: 'redo' },
-    { command: 'undo', reversed: true },
-  ]);
+
   expect(await project.run(['delete-plan'])).toMatchObject({
     code: 5,
     stderr: expect.stringContaining('b, c, d on main'),

@@ -8,7 +8,7 @@ import { plural, safeLine } from '../../ui/text.ts';
 export default class Reject extends PlankCommand<typeof Reject> {
   static override summary = 'Drop pending changes';
   static override traits = { everyday: true, inEditor: ['all'] };
-  static override description = 'A reject is a turn, and plank undo-verdict brings the changes back.';
+  static override description = 'It prints the plank undo command that brings the changes back.';
   static override examples = ['plank reject src/cart.js', 'plank reject -p', 'plank reject --all'];
   static override args = { paths: wordsArg('Files or directories') };
   static override flags = {
@@ -37,7 +37,7 @@ export default class Reject extends PlankCommand<typeof Reject> {
     const rejected = [...(hadCommits ? ['the commits'] : []), ...paths];
     this.report({ turn: turn?.id ?? null, paths }, () =>
       turn
-        ? `Rejected ${safeLine(namePaths(rejected, 10))}. To take that back: ${typed('undo-verdict')} ${turn.id.slice(0, 8)}`
+        ? `Rejected ${safeLine(namePaths(rejected, 10))}. To take that back: ${typed('undo')} ${turn.id.slice(0, 8)}`
         : patch
           ? 'Nothing was rejected.'
           : 'There is nothing to reject.',

@@ -5,6 +5,7 @@ import { safeLine } from '../../ui/text.ts';
 
 export default class Unapply extends PlankCommand<typeof Unapply> {
   static override summary = 'Take the last apply out of the project, and make it pending again';
+  static override traits = { inEditor: [] };
 
   async run(): Promise<void> {
     const { turn, written, movedBack } = await unapply(await this.place());

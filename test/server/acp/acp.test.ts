@@ -254,7 +254,7 @@ describe('slash commands', () => {
     expect(project.git('show', '--name-only', '--format=')).toBe('d\n');
     await session.prompt('/reject "e"');
     expect(session.questions).toEqual([]);
-    await session.prompt(session.text().match(/\/undo-verdict \w+/)[0]);
+    await session.prompt(session.text().match(/\/undo \w+/)[0]);
     expect(session.text()).toMatch(/^Undid \w+: Reject e/);
     await session.prompt('/reject e');
     session.answer = () => 'no';

@@ -30,15 +30,18 @@ export function undoableVerdicts(log: readonly TurnLine[]): TurnLine[] {
 
 /** Takes back one verdict, by default the last, as a new turn. Later prompts and verdicts stay. */
 export function undoVerdict(target: Place, id?: string): Promise<Undone> {
-  return holdBranch(target, 'undo-verdict', async (place) => {
+  return holdBranch(target, 'undo', async (place) => {
     const verdicts = undoableVerdicts(await readLog(place));
     const verdict = id === undefined ? verdicts[0] : verdicts.find((turn) => turn.id === id);
     if (!verdict && id === undefined) {
       throw new PlankError('failed', `There is no apply or reject to undo on ${place.plan}/${place.branch}.`);
     }
     if (!verdict) {
-      throw new PlankError('usage', `${shortId(String(id))} is no apply or reject that still holds on this branch.`, {
-        next: hint`Run ${operation('log')} to see the turns.`,
+      throw new PlankError('usage', `${shortId(String(id))} is not an apply or a reject, or was already undone.`, {
+        next: [
+          hint`Run ${operation('log')} to see the turns.`,
+          hint`To go back to a turn, use ${operation('rewind')}.`,
+        ],
       });
     }
     const undo = verdict.kind === 'apply' ? undoApply : undoPendingChange;

@@ -47,23 +47,6 @@ async function takeBack(place: Place, { wrote, from, to }: Move): Promise<Change
   return workspace.changes;
 }
 
-/** A plan's moves, newest first. */
-export function listMoves({
-  store,
-  plan,
-}: Place): (Pick<Move, 'command' | 'time' | 'from' | 'to'> & { wrote: boolean; reversed: boolean })[] {
-  const moves = readMoves(store, plan).reverse();
-  const reversed = new Set(moves.map(({ reverses }) => reverses));
-  return moves.map(({ id, command, time, from, to, wrote }) => ({
-    command,
-    time,
-    from,
-    to,
-    wrote: wrote !== undefined,
-    reversed: reversed.has(id),
-  }));
-}
-
 function lastMove({ store, plan, asked }: Place): Move {
   const moves = readMoves(store, plan);
   const reversed = new Set(moves.map(({ reverses }) => reverses));

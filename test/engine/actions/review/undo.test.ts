@@ -37,15 +37,18 @@ test('an apply that is not the last leaves the project alone, and a rewind still
   expect(project.read('a')).toBe(numbered(40, { 2: 'two', 20: 'twenty' }));
 });
 
-test('the command goes back one verdict at a time, and hunks keep their prompt after an unapply', async () => {
+test('undo with an id takes back one verdict, and hunks keep their prompt after an unapply', async () => {
   const { project, settle, shows, prompts } = await threeHunks();
-  await settle('reject', 'b');
+  const reject = await settle('reject', 'b');
   const apply = await settle('apply', 'a');
-  expect(await project.json('undo-verdict')).toMatchObject({ undone: apply, paths: ['a'] });
-  expect(await project.plank('undo-verdict')).toMatch(/^Undid \w{8}: Reject b/);
+  expect(await project.json('undo', apply)).toMatchObject({ undone: apply, paths: ['a'] });
+  expect(await project.plank('undo', reject)).toMatch(/^Undid \w{8}: Reject b/);
   expect([project.read('a'), await shows('a'), await shows('b')]).toEqual([numbered(40), numbered(40, ALL), 'new\n']);
   expect([await prompts('a'), await prompts('b')]).toEqual([['First', 'First', 'First'], ['First']]);
-  expect(await project.run(['undo-verdict'])).toMatchObject({ code: 1, stderr: expect.stringContaining('no apply') });
+  expect(await project.run(['undo', apply])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('already undone'),
+  });
 });
 
 test.each(['apply', 'reject'])('undoing the %s of lines that a later prompt changed is refused', async (verdict) => {

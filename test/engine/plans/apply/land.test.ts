@@ -158,9 +158,9 @@ describeConfined('landing commits', () => {
     expect(plan.subjects()).toEqual(['one', 'Start']);
 
     await plan.work([commit('two'), commit('three')]);
-    await plan.project.plank('reject', 'two');
+    const { turn } = await plan.project.json('reject', 'two');
     expect(await plan.status()).not.toHaveProperty('commits');
-    await plan.project.plank('undo-verdict');
+    await plan.project.plank('undo', turn);
     expect((await plan.status()).commits.list).toHaveLength(2);
   });
 
