@@ -106,7 +106,7 @@ function fileLayer({ source, path }: ConfigPlace, notice: Notice): { layer: Laye
 
 function whyNoSetting(name: string): Hint {
   if (isPlanKeyName(name) || name === 'auto-mode')
-    return hint`it is kept with the plan, and ${operation('set-config')} sets it`;
+    return hint`it is kept with the plan, and ${operation('config')} sets it`;
   return isKeyLike(name) ? 'an API key is never a setting' : 'there is no such setting';
 }
 

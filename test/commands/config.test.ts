@@ -27,7 +27,18 @@ test('config sets a key beside the comments, and shows where each value came fro
   expect(await project.plank('config', 'engine.threads')).toBe('3\n');
 });
 
+test('config sets a plan key for the current plan, and with --user for new plans', async () => {
+  const project = createProject();
+  expect(await project.plank('config', 'check', 'npm test')).toContain('check is npm test for the plan');
+  expect(await project.json('config', '--user', 'budget', '5')).toMatchObject({ plan: null, config: { budget: 5 } });
+  const { config } = await project.json('config', '--unset', 'check');
+  expect([config.check, config.budget]).toEqual([undefined, undefined]);
+  await project.plank('new');
+  expect(await project.plank('config', 'budget')).toBe('5\n');
+});
+
 test.each([
+  ['config budget lots', 'budget must be'],
   ['config engine.ctx many', 'must be a whole number'],
   ['config --user engine.ctx', '--user needs a key with a value'],
   ['config threads 3', 'Did you mean engine.threads?'],

@@ -1,26 +1,29 @@
-import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
+import { jsonFlag, optionalArg, switchFlag } from '../../cli/command.ts';
+import { ConfigCommand } from '../../cli/config-command.ts';
 import { valueText } from '../../config/keys.ts';
 import { settingsSchema } from '../../config/schema.ts';
-import { isSettingName } from '../../config/setting-keys.ts';
-import { type Shown, showPlanConfig, showSettings, wrongKey } from '../../engine/settings.ts';
+import { isSettingName, type SettingName } from '../../config/setting-keys.ts';
+import { type Shown, setSetting, showPlanConfig, showSettings, wrongKey } from '../../engine/settings.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
 import { safeLine, table } from '../../ui/text.ts';
 
-export default class Config extends PlankCommand<typeof Config> {
-  static override summary = 'Show the settings and where each came from, or set one';
+export default class Config extends ConfigCommand<typeof Config> {
+  static override summary = 'Show or change settings';
   static override description =
-    "A value goes into the project's .plank/settings.json, whose comments stay. The plan's own keys are shown too, and plank set-config sets those.";
+    "With no key, it lists every key, its value and where that came from. A setting is saved in the project's " +
+    '.plank/settings.json. A plan key (check, budget, can-exec and auto-…) is saved with the current plan.';
   static override examples = [
     'plank config',
     'plank config --user engine.provider anthropic',
-    'plank config engine.ctx 65536',
+    'plank config check "npm test"',
+    'plank config --user auto-mode plus',
     'plank config --unset engine.ctx',
   ];
   static override args = { key: optionalArg('The key to show or set'), value: optionalArg('Its new value') };
   static override flags = {
-    user: switchFlag('Change it for all your projects, in ~/.plank/settings.json'),
-    unset: switchFlag('Take the key out of the file'),
+    user: switchFlag('Change it for all your projects; for a plan key, for all new plans'),
+    unset: switchFlag('Return the key to its default'),
     schema: switchFlag('Print the JSON Schema of settings.json', { exclusive: ['user', 'unset'] }),
     ...jsonFlag,
   };
@@ -38,7 +41,8 @@ export default class Config extends PlankCommand<typeof Config> {
       });
     }
     if (key === undefined) return this.showAll();
-    return unset || value !== undefined ? this.set(key, value) : this.showOne(key);
+    if (!unset && value === undefined) return this.showOne(key);
+    return isSettingName(key) ? this.set(key, value) : this.configure(this.flags.user === true, key, value);
   }
 
   private async showAll(): Promise<void> {
@@ -63,8 +67,7 @@ export default class Config extends PlankCommand<typeof Config> {
     );
   }
 
-  private async set(key: string, text: string | undefined): Promise<void> {
-    const { setSetting } = await import('../../engine/settings.ts');
+  private set(key: SettingName, text: string | undefined): void {
     const path = setSetting(this.root, this.flags.user ? 'user' : 'project', key, text);
     const shown = showSettings(this.root, this.user.notice).find((one) => one.key === key);
     if (shown?.from && shown.from !== path)

@@ -58,7 +58,7 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
       name: `the plan's budget of ${dollars(planBudget ?? 0)}`,
       next: [
         `${dollars(budget.spent + elsewhere)} is spent.`,
-        hint`Raise it with ${operation('set-config')} budget <dollars>.`,
+        hint`Raise it with ${operation('config')} budget <dollars>.`,
       ],
     };
     return plan.left < flag.left ? plan : flag;

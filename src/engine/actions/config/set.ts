@@ -16,7 +16,7 @@ import {
   planDefaultsFile,
 } from '../../../config/plan-config.ts';
 import { editJsonFile, editTextFile, placeToWrite } from '../../../config/save.ts';
-import { isSettingName, SETTING_NAMES, settingKey } from '../../../config/setting-keys.ts';
+import { isSettingName, SETTING_NAMES, type SettingName, settingKey } from '../../../config/setting-keys.ts';
 import { isKeyLike } from '../../../config/settings.ts';
 import { isRecorded } from '../../../config/trust.ts';
 import { readUserFile } from '../../../config/user-file.ts';
@@ -72,8 +72,12 @@ export function configureNewPlans({ user }: Pick<Project, 'user'>, { key, value 
 }
 
 /** Sets a key in the user's file or the project's, or with no `text` removes it. Gives the file's path. */
-export function setSetting(root: string, whose: 'user' | 'project', name: string, text: string | undefined): string {
-  if (!isSettingName(name)) throw wrongKey(name);
+export function setSetting(
+  root: string,
+  whose: 'user' | 'project',
+  name: SettingName,
+  text: string | undefined,
+): string {
   const value = text === undefined ? undefined : requireValue(name, settingKey(name), text);
   const { source, path } = placeToWrite(root, whose, 'settings.json');
   const before = readUserFile(path).value ?? '';
@@ -98,9 +102,7 @@ export function setSetting(root: string, whose: 'user' | 'project', name: string
 export function wrongKey(name: string): PlankError {
   const usage = (message: string, next: Hint): PlankError => new PlankError('usage', message, { next });
   if (isSettingName(name)) return usage(`${name} is a setting.`, hint`Use ${operation('config')} ${name} <value>.`);
-  if (isPlanKeyName(name) || name === 'auto-mode') {
-    return usage(`${name} is kept with the plan.`, hint`Use ${operation('set-config')} ${name} <value>.`);
-  }
+
   if (isKeyLike(name))
     return usage('An API key is never a setting.', "Put it in the provider's variable, such as OPENAI_API_KEY.");
   const guess = SETTING_NAMES.find((known) => known.toLowerCase().endsWith(`.${name.toLowerCase()}`));

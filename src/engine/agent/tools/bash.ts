@@ -135,10 +135,10 @@ function checkCommand(command: string): void {
 async function permit(question: string, { config, place }: ToolContext): Promise<void> {
   if (!config['can-exec']) {
     throw new PlankError('failed', 'This plan does not let you run commands.', {
-      next: hint`The user can allow them with ${operation('set-config')} can-exec true.`,
+      next: hint`The user can allow them with ${operation('config')} can-exec true.`,
     });
   }
-  const next = either(hint`Pass ${option('yes')} to agree`, hint`run ${operation('set-config')} auto-exec true`);
+  const next = either(hint`Pass ${option('yes')} to agree`, hint`run ${operation('config')} auto-exec true`);
   if (!config['auto-exec'] && !(await place.user.confirm(question, next))) {
     throw new PlankError('failed', 'The user declined to run this command.');
   }

@@ -94,7 +94,7 @@ export function sendComments(comments: readonly PlacedComment[]): Promise<void> 
 export async function runCheck(): Promise<void> {
   const { command, dir } = state.data?.check ?? {};
   if (command === undefined)
-    return say({ text: 'This plan has no check. Set one with plank set-config check "<command>".' });
+    return say({ text: 'This plan has no check. Set one with plank config check "<command>".' });
   state.output = '';
   await start('check', { command, dir });
   reveal('#check', 'nearest');
