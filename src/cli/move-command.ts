@@ -36,7 +36,7 @@ export abstract class MoveCommand<T extends Declaration> extends PlankCommand<T>
   }
 
   reportMove(moved: Moved): void {
-    this.report(moveData(moved), () => renderMove(moved, this.paint));
+    this.report(moveData(moved), () => renderMove(moved, this.paint, this.placeFlags));
     noticeDeferred(this.user, moved);
   }
 }

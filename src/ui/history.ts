@@ -1,15 +1,8 @@
 import type { Moved } from '../engine/history.ts';
-import {
-  type ChangeKind,
-  type DiffSize,
-  namePaths,
-  type PlanSummary,
-  shortId,
-  type TurnLine,
-} from '../engine/project.ts';
+import { type ChangeKind, type DiffSize, namePaths, type PlanSummary, type TurnLine } from '../engine/project.ts';
 import type { Arrival, Carried } from '../engine/sharing.ts';
 import { checkCaveats } from '../render/check.ts';
-import { typed } from './terms.ts';
+import { worded } from './terms.ts';
 import { type Paint, plural, type Style, safeLine, table } from './text.ts';
 
 const OUTCOMES = { new: 'new', advanced: 'moved on', unchanged: 'nothing new' } as const;
@@ -55,14 +48,14 @@ export function moveData({ move, written, deferred }: Moved): object {
   return { ...move.to, from: move.from, written: [...written.keys()].sort(), deferred };
 }
 
-export function renderMove({ move, target, written, unmoved }: Moved, paint: Paint): string[] {
-  const { kind, summary } = target.record;
-  const lines = [
-    `${unmoved ? 'Already on' : move.aside ? 'Left' : 'On'} ${paint('bold', move.to.branch)} at ${paint('yellow', shortId(target.id))} ${kind}: ${safeLine(summary)}`,
-  ];
-  if (written.size > 0) lines.push(`Changed in the project: ${safeLine(namePaths([...written.keys()].sort(), 10))}`);
-  if (!unmoved && !['redo', 'checkout'].includes(move.command))
-    lines.push(paint('dim', `${typed('redo')} reverses this.`));
+/** `placeFlags` are those that the command to reverse the move needs. */
+export function renderMove(moved: Moved, paint: Paint, placeFlags: string): string[] {
+  const { move, position, reversal, written, unmoved } = moved;
+  const branch = `plan branch ${paint('bold', move.to.branch)}`;
+  const where = move.aside && !unmoved ? `The ${branch} is now` : `${unmoved ? 'Already' : 'Now'} on ${branch},`;
+  const lines = [`${where} ${safeLine(position)}`];
+  if (written.size > 0) lines.push(`Changed in your files: ${safeLine(namePaths([...written.keys()].sort(), 10))}`);
+  if (!unmoved) lines.push(paint('dim', `${worded(reversal)}${placeFlags} reverses this.`));
   return lines;
 }
 

@@ -19,6 +19,16 @@ test('show, blame and bisect name the prompt behind a change', async () => {
   expect(project.exists('c')).toBe(false);
 });
 
+test('a move says where it went, and the command that it prints reverses it', async () => {
+  const reverse = (said) => project.plank(...said.match(/^plank (.*) reverses this\.$/m)[1].split(' '));
+  const forked = await project.plank('fork', '2');
+  expect(forked).toBe('Now on plan branch fork, before prompt 2: Add c\nplank redo reverses this.\n');
+  const redone = await reverse(forked);
+  expect(redone).toContain('Now on plan branch main, after prompt 3: Add d');
+  expect(await reverse(redone)).toContain('Now on plan branch fork, before prompt 2: Add c');
+  expect(await project.plank('checkout', 'main')).toContain('plank checkout fork reverses this.');
+});
+
 test('a plan is renamed, archived and resumed with its moves', async () => {
   await project.plank('undo');
   await project.plank('rename', 'letters');

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { environment } from '../../../config/environment.ts';
 import { planConfig } from '../../../config/plan-config.ts';
 import type { User } from '../../../config/user.ts';
-import { either, hint, operation, option, PlankError } from '../../../errors.ts';
+import { either, type Hint, hint, operation, option, PlankError } from '../../../errors.ts';
 import { ANY_HOST } from '../../../sandbox/options.ts';
 import { applyAt, copyState, type StoredTurn } from '../../../store/format.ts';
 import type { Move } from '../../../store/moves.ts';
@@ -18,6 +18,7 @@ import { writeProject } from '../apply/write.ts';
 import { type Place, readTip } from '../place.ts';
 import { holdBranch, namePaths, newRecord, saveTurn } from '../record.ts';
 import { type Crossing, crossings } from './compare.ts';
+import { describePosition, shortId } from './names.ts';
 
 export const SKIP_HINT = either(
   'Undo your own edit there',
@@ -45,6 +46,10 @@ export interface Moved {
   move: Move;
   /** The turn that was asked for. The branch may end on a `move` turn after it. */
   target: StoredTurn;
+  /** Where that is among the prompts, such as `before prompt 3: Add taxes`. */
+  position: string;
+  /** The command that reverses the move. */
+  reversal: Hint;
   written: Changeset;
   /** The paths where crossing an apply was left pending. */
   deferred: string[];
@@ -75,6 +80,8 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   await confirmPulled(place, crossed, written);
   await confirmCrossing(place, now, written);
 
+  const isSwitch = command === 'checkout' || command === 'redo';
+  const position = await describePosition(place, target.id, isSwitch ? undefined : from.id);
   const move = await describeMove(place, written, {
     command,
     from: { branch: place.branch, turn: from.id },
@@ -87,7 +94,17 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   const unmoved = branch === place.branch && turn === from.id;
   if (!unmoved) await publishMove(place, move, refs, written);
   if (!unmoved && branch === place.branch) await noticeHosts(place, from.id, target.id);
-  return { move, target, written, deferred, unmoved };
+  return { move, target, position, reversal: reversalOf(place, move), written, deferred, unmoved };
+}
+
+/** `redo` reverses any move but its own. Call this once the move is published. */
+export function reversalOf({ store, plan }: Place, { command, from, to, aside, wrote }: Move): Hint {
+  const checkout = hint`${operation('checkout')} ${from.branch}`;
+  if (command !== 'redo') return command === 'checkout' && !wrote && !aside ? checkout : operation('redo');
+  if (from.branch === to.branch) return hint`${operation('rewind')} ${shortId(from.turn)}`;
+  if (readRef(store, branchRef(plan, from.branch)) === undefined)
+    return hint`${operation('branch')} ${shortId(from.turn)} ${option('name')} ${from.branch}`;
+  return aside ? hint`${operation('delete-branch')} ${to.branch}` : checkout;
 }
 
 export function usesSnapshots({ snapshots }: Place): boolean {
@@ -164,7 +181,7 @@ async function defer(place: Place, deferral: Deferral): Promise<{ turn: string; 
   const changes = await between(blobs, written, whole);
   const undone = later.flatMap((crossing) => (crossing.back ? [...crossing.changes.keys()] : []));
   const { check, checked } = target.record;
-  const summary = `Look past what was applied to ${namePaths(crossed)}`;
+  const summary = `Stage a revert of ${namePaths(crossed)}`;
   const { id } = await saveTurn(place, {
     parent: target.id,
     keeps: onApply,

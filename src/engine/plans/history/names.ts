@@ -38,6 +38,18 @@ export async function nthPrompt(place: Place, n: number): Promise<TurnLine & { p
   );
 }
 
+/** Where a turn is among its prompts, in words. A move back from `left` names the first prompt that it took back. */
+export async function describePosition({ store, plan }: Place, id: string, left?: string): Promise<string> {
+  const outline = new Outline(store, plan);
+  const log = await outline.path(id);
+  const prompts = log.filter(isPrompt);
+  const next = left === undefined ? undefined : (await outline.path(left, (each) => each === id)).at(-1);
+  if (next?.parent === id && isPrompt(next)) return `before prompt ${prompts.length + 1}: ${next.summary}`;
+  const [last] = prompts;
+  if (!last) return 'before any prompt';
+  return `after prompt ${prompts.length}: ${last.summary}${last.id === id ? '' : ` (then: ${log[0]?.summary})`}`;
+}
+
 /** The turn that a user names, and its plan: the present one, unless the name is `plan/name` or only a plan's. */
 export async function findTurnAnywhere(place: Place, name: string): Promise<{ place: Place; id: string }> {
   const { store, plan } = place;

@@ -8,8 +8,17 @@ import { Workspace } from '../../../vfs/workspace.ts';
 import { layOrRefuse } from '../apply/take-back.ts';
 import type { Place } from '../place.ts';
 import { crossings } from './compare.ts';
-import { confirmCrossing, describeMove, type Moved, moveHead, publishMove, SKIP_HINT, usesSnapshots } from './move.ts';
-import { shortId } from './names.ts';
+import {
+  confirmCrossing,
+  describeMove,
+  type Moved,
+  moveHead,
+  publishMove,
+  reversalOf,
+  SKIP_HINT,
+  usesSnapshots,
+} from './move.ts';
+import { describePosition, shortId } from './names.ts';
 import { appliesFor, type RevertOptions } from './travel.ts';
 
 /** Reverses the last move that still stands: its branches, and what it wrote to the project. */
@@ -32,7 +41,8 @@ export async function redo(place: Place, options: RevertOptions = {}): Promise<M
   const back = { command: 'redo', from: to, to: { branch: from.branch, turn }, replaced: existing, aside, reverses };
   const move = await describeMove(place, written, back);
   await publishMove(place, move, refs, written);
-  return { move, target: await readTurn(store, turn), written, deferred: [] };
+  const [target, position] = await Promise.all([readTurn(store, turn), describePosition(place, turn)]);
+  return { move, target, position, reversal: reversalOf(place, move), written, deferred: [] };
 }
 
 /** What takes a move's writes out of the project as it is now. */
