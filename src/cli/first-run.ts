@@ -1,4 +1,5 @@
 import { formatBytes } from '../config/bytes.ts';
+import type { SettingName } from '../config/setting-keys.ts';
 import type { User } from '../config/user.ts';
 import { setSetting } from '../engine/settings.ts';
 import { PlankError } from '../errors.ts';
@@ -26,7 +27,9 @@ export async function chooseModel(root: string, user: User, turnFollows = false)
     ],
   );
   const chosen = where === 'local' ? await askLocal() : await askHosted(user, turnFollows);
-  const [path] = Object.entries(chosen).map(([key, value]) => setSetting(root, 'user', `engine.${key}`, value));
+  const [path] = Object.entries(chosen).map(([key, value]) =>
+    setSetting(root, 'user', `engine.${key}` as SettingName, value),
+  );
   user.notice(`Saved in ${path}. Change it with plank config --user.`);
 }
 

@@ -11,12 +11,12 @@ type SwitchFlag = Interfaces.BooleanFlag<boolean>;
 
 export const globalFlags = inGroup('GLOBAL', {
   chdir: textFlag('Act as if started in this directory', '<dir>', { char: 'C' }),
-  plan: textFlag('Act on this plan, without making it current', '<name>'),
-  branch: textFlag('Act on this branch, without making it current', '<name>'),
-  worktree: textFlag('Act in this git worktree, which a prompt makes if need be', '<name>'),
-  'worktree-pr': countFlag('Act in a worktree of this pull request of origin', { exclusive: ['worktree'] }),
+  plan: textFlag('Act on this plan, without switching to it', '<name>'),
+  branch: textFlag('Act on this plan branch, without switching to it', '<name>'),
+  worktree: textFlag('Act in this git worktree; a prompt creates it if needed', '<name>'),
+  'worktree-pr': countFlag('Act in a worktree of this pull request from origin', { exclusive: ['worktree'] }),
   yes: switchFlag('Answer yes to every question', { char: 'y' }),
-  'no-snapshots': switchFlag('When moving through history, take the project as it is'),
+  'no-snapshots': switchFlag('Never change your files when going back in history'),
 });
 
 /** How many of the first words are global flags and their values. */

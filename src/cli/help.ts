@@ -1,50 +1,119 @@
 // All that needs oclif's manifest: help, the version, shell completion, and what is no command.
+
 import type { Command } from '@oclif/core';
 import { Config } from '@oclif/core/config';
 import { Help } from '@oclif/core/help';
 import { run } from '@oclif/core/run';
 import { settings } from '@oclif/core/settings';
 import { closest } from 'fastest-levenshtein';
+import { groupBy } from '../config/collections.ts';
 import { installedFile } from '../config/paths.ts';
 import { PlankError } from '../errors.ts';
 import type { Traits } from '../ui/traits.ts';
+import { EVERYDAY, TOPICS } from './topics.ts';
 
-/** The heading for each folder of `src/commands/`. A command from anywhere else is listed last. */
-const TOPICS = {
-  ask: 'ASK THE MODEL',
-  review: 'REVIEW AND APPLY',
-  history: 'READ THE HISTORY',
-  move: 'MOVE THROUGH IT',
-  plans: 'PLANS',
-  context: 'CONTEXT',
-  jobs: 'BACKGROUND JOBS',
-  local: 'MODELS',
-  settings: 'SETTINGS',
-  more: 'MORE',
-};
+const INTRODUCTION =
+  'Plank is a coding agent whose edits stay pending until you apply them. Each piece of work is a plan, which holds ' +
+  'a conversation and its pending changes.';
 
 /** A command in the manifest. */
 export type Listed = Command.Loadable & { topic?: string; traits?: Traits };
 
+type Flag = Command.Flag.Cached;
+type Row = [string, string | undefined];
+
+/** The topic that explains a shared flag, such as `model-flags`. */
+const topicOf = ({ helpGroup }: Flag): string | undefined => helpGroup && `${helpGroup.toLowerCase()}-flags`;
+const flagsOf = ({ flags }: Listed): Flag[] => Object.values(flags).filter(({ hidden }) => !hidden);
+const nameOf = ({ id }: Listed): string => id.replaceAll(':', ' ');
+
 class PlankHelp extends Help {
+  override async showHelp(words: string[]): Promise<void> {
+    const [name = ''] = words;
+    const topic = words.length === 1 ? this.formatOwnTopic(name) : undefined;
+    // `plans` and `context` are commands as well as topics.
+    if (!topic || this.config.findCommand(name)) await super.showHelp(words);
+    if (topic) this.log(topic);
+  }
+
   protected override async showRootHelp(): Promise<void> {
-    const rank = ({ traits }: Listed): number => (traits?.everyday ? 0 : 1);
-    const commands: Listed[] = this.sortedCommands
-      .filter(({ id }) => !id.includes(':'))
-      .sort((a, b) => rank(a) - rank(b));
-    const column = Math.max(...commands.map(({ id }) => id.length));
-    const sections = Object.entries(TOPICS).map(([name, heading]) => {
-      const members = commands.filter(({ topic = 'more' }) => topic === name);
-      const rows = members.map((command) => [command.id.padEnd(column), this.summary(command)]);
-      return this.section(heading, this.renderList(rows, { indentation: 2 }));
+    const everyday = EVERYDAY.flatMap((id) => this.config.findCommand(id) ?? []);
+    const topics = TOPICS.map(({ name, summary }): Row => [name, summary]);
+    const sections = [
+      this.wrap(INTRODUCTION),
+      this.list('USAGE', [
+        ['plank <command>', 'Run one command; add --help to see its flags'],
+        ['plank', 'Work interactively'],
+      ]),
+      this.commandList('COMMANDS', everyday),
+      this.list('MORE COMMANDS: plank help <topic>', [...topics, ['all', 'Every command']]),
+      this.section('SHARED FLAGS: plank help <topic>', [...this.sharedFlags().keys()].sort().join(', ')),
+    ];
+    this.log(sections.join('\n\n'));
+  }
+
+  /** A command's own flags are explained. Shared flags are only named, under the topic that explains them. */
+  protected override formatCommand(command: Listed): string {
+    const { description, usage, args, examples = [] } = command;
+    const argRows = Object.values(args).map(({ name, required, multiple, description }): Row => {
+      const word = `${name.toUpperCase()}${multiple ? '...' : ''}`;
+      return [required ? word : `[${word}]`, description];
     });
-    this.log([this.formatRoot(), ...sections, 'Run plank help <command> to see its flags.'].join('\n\n'));
+    const groups = groupBy(flagsOf(command), topicOf);
+    const shared = [...groups].flatMap(([topic, flags]): Row[] =>
+      topic ? [[topic, flags.map(({ name }) => `--${name}`).join(' ')]] : [],
+    );
+    const sections = [
+      command.summary && description && this.wrap(description),
+      this.section('USAGE', `plank ${usage ?? [nameOf(command), ...argRows.map(([word]) => word)].join(' ')}`),
+      this.list('ARGUMENTS', argRows),
+      this.list('FLAGS', groups.get(undefined)?.map(flagRow) ?? []),
+      this.list('SHARED FLAGS: plank help <topic>', shared.sort()),
+      examples.length > 0 && this.section('EXAMPLES', this.render(examples.join('\n'))),
+    ];
+    return sections.filter(Boolean).join('\n\n');
+  }
+
+  private formatOwnTopic(wanted: string): string | undefined {
+    const flags = this.sharedFlags().get(wanted);
+    if (flags) return this.list(wanted.replace('-', ' ').toUpperCase(), flags.map(flagRow));
+    const commands: Listed[] = this.sortedCommands.filter(({ id }) => !id.startsWith('autocomplete:'));
+    const sections = TOPICS.filter(({ name }) => wanted === name || wanted === 'all').map(({ name, folder }) => {
+      const members = commands.filter(({ topic = 'more' }) => topic === folder);
+      return this.commandList(`${name.toUpperCase()} COMMANDS`, members);
+    });
+    return sections.length > 0 ? [...sections, 'Run plank help <command> to see its flags.'].join('\n\n') : undefined;
+  }
+
+  /** The flags of each topic. `tell` takes them all. */
+  private sharedFlags(): Map<string | undefined, Flag[]> {
+    const tell = this.config.findCommand('tell', { must: true });
+    return groupBy(flagsOf(tell).filter(topicOf), topicOf);
+  }
+
+  private commandList(heading: string, commands: Listed[]): string {
+    return this.list(
+      heading,
+      commands.map((command) => [nameOf(command), this.summary(command)]),
+    );
+  }
+
+  private list(heading: string, rows: Row[]): string {
+    return rows.length > 0 ? this.section(heading, this.renderList(rows, { indentation: 2, spacer: '' })) : '';
   }
 }
 
-/** Prints the help for the command that `words` name, or else the list of commands. */
+function flagRow(flag: Flag): Row {
+  const { name, char, summary = flag.description } = flag;
+  const short = char ? `-${char}, ` : '';
+  if (flag.type === 'boolean') return [`${short}--${flag.allowNo ? '[no-]' : ''}${name}`, summary];
+  const notes = [flag.options && `One of: ${flag.options.join(', ')}`, flag.default && `Default: ${flag.default}`];
+  return [`${short}--${name} ${flag.helpValue ?? '<value>'}`, [summary, ...notes].filter(Boolean).join('. ')];
+}
+
+/** Prints the help for the command or topic that `words` name, or else the first screen. */
 export async function showHelp(words: string[]): Promise<void> {
-  await new PlankHelp(await loadConfig(), { docopts: false }).showHelp(words);
+  await new PlankHelp(await loadConfig()).showHelp(words);
 }
 
 export function loadConfig(): Promise<Config> {
@@ -60,8 +129,8 @@ export async function runWithManifest(argv: string[], wantsHelp: boolean): Promi
   if (word.startsWith('-')) {
     throw new PlankError('usage', `The command comes before ${word}.`, { next: 'Run plank help for the list.' });
   }
-  const names = config.commands.filter((command) => !command.hidden).map((command) => command.id.replaceAll(':', ' '));
+  const names = config.commands.filter((command) => !command.hidden).map(nameOf);
   throw new PlankError('usage', `${word} is not a command.`, {
-    next: `Did you mean plank ${closest(word, [...names, '--version'])}? Run plank help for the list.`,
+    next: `Did you mean plank ${closest(word, [...names, '--version'])}? Run plank help all for the list.`,
   });
 }

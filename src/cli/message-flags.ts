@@ -9,7 +9,7 @@ export const writerFlags = { ...providerFlags, model: { ...modelFlags.model, cha
 
 /** The flags of a command that makes a git commit. */
 export const messageFlags = {
-  message: textFlag("The commit's message; a hosted model writes one unless set", '<text>', { char: 'm' }),
+  message: textFlag('The commit message. Default: written by a hosted model', '<text>', { char: 'm' }),
   ...writerFlags,
 };
 

@@ -35,20 +35,20 @@ export function keyFlag<K extends Key>(
 }
 
 /** How this machine runs a local model. */
-export const localFlags = inGroup('LOCAL MODEL', {
+export const localFlags = inGroup('LOCAL', {
   backend: keyFlag(SETTING_KEYS['engine.backend']),
   threads: keyFlag(SETTING_KEYS['engine.threads'], { helpValue: '<n>' }),
   power: keyFlag(SETTING_KEYS['engine.power'], { helpValue: '<1..100>' }),
-  'no-daemon': switchFlag('Run the model in this process, and not in the resident engine'),
+  'no-daemon': switchFlag('Run the model in this process, not in the resident engine'),
   'ssd-streaming': switchFlag('Page the weights from disk, for a model larger than memory'),
-  mtp: textFlag('A small model that guesses ahead for the main one', '<draft.gguf>'),
-  'mtp-draft': countFlag('The most tokens that it guesses at a time; 7 unless set', {
+  mtp: textFlag('A small draft model, for speculative decoding', '<draft.gguf>'),
+  'mtp-draft': countFlag('The most tokens to draft at a time. Default: 7', {
     max: 32,
     dependsOn: ['mtp'],
     helpValue: '<1..32>',
   }),
   'mtp-margin': decimal({
-    summary: 'The confidence that it needs for a guess; 0.8 unless set',
+    summary: 'The confidence needed to draft a token. Default: 0.8',
     min: 0,
     max: 1,
     dependsOn: ['mtp'],
@@ -67,14 +67,16 @@ function localOptions(flags: ModelFlags, settings: Settings): LocalOptions {
 export const providerFlags = {
   provider: keyFlag(SETTING_KEYS['engine.provider']),
   'base-url': textFlag("A hosted provider's address", '<url>'),
-  'api-key': textFlag("A hosted provider's key, in place of its variable, such as OPENAI_API_KEY", '<key>'),
+  'api-key': textFlag("A hosted provider's key, instead of a variable such as OPENAI_API_KEY", '<key>'),
   api: keyFlag(SETTING_KEYS['engine.api']),
 };
 
 /** The flags of every command that runs a model. */
 export const modelFlags = inGroup('MODEL', {
   ...providerFlags,
-  model: textFlag('The model; locally, a catalogue name, a .gguf file or an hf: address', '<name>', { char: 'm' }),
+  model: textFlag('The model. A local one is a catalogue name, a .gguf file or an hf: address', '<name>', {
+    char: 'm',
+  }),
   ctx: keyFlag(SETTING_KEYS['engine.ctx'], { helpValue: '<tokens>' }),
   'max-output': countFlag('The longest reply, in tokens', { helpValue: '<tokens>' }),
   temp: decimal({ summary: 'The sampling temperature', min: 0, max: 2, helpValue: '<0..2>' }),
@@ -85,7 +87,7 @@ export const modelFlags = inGroup('MODEL', {
   }),
   ...localFlags,
   remote: textFlag('Use the model of a plank serve at this address', '<url>'),
-  'remote-token': textFlag('Its token, in place of PLANK_REMOTE_TOKEN', '<token>'),
+  'remote-token': textFlag('The token for --remote, instead of PLANK_REMOTE_TOKEN', '<token>'),
   insecure: switchFlag('Allow --remote over plain http to another machine'),
 });
 

@@ -10,19 +10,19 @@ import { jsonFlag, switchFlag, textFlag } from './flags.ts';
 
 /** For a move that writes the undoing of the applies that it crosses. */
 export const moveFlags = {
-  'skip-revert': switchFlag('Take the project as it is, whatever was applied in between'),
+  'skip-revert': switchFlag('Leave your files as they are, and do not revert applied changes'),
   ...jsonFlag,
 };
 
 /** For a move that leaves that undoing pending. */
 export const branchingFlags = {
-  revert: switchFlag('Undo crossed applies in the project, instead of leaving that pending', {
+  revert: switchFlag('Also revert applied changes in your files, instead of staging the revert', {
     exclusive: ['skip-revert'],
   }),
   ...moveFlags,
 };
 
-export const nameFlag = { name: textFlag("The new branch's name", '<name>') };
+export const nameFlag = { name: textFlag('A name for the new plan branch', '<name>') };
 
 export function revertOptions(flags: object): RevertOptions {
   const { revert, 'skip-revert': skipRevert } = flags as { revert?: boolean; 'skip-revert'?: boolean };

@@ -11,7 +11,7 @@ import { inGroup, listFlag, switchFlag, wordsArg } from './flags.ts';
 import { interruptible } from './interruptible.ts';
 
 export const sandboxFlags = inGroup('SANDBOX', {
-  'allow-host': listFlag('Let commands reach this host; *. stands for subdomains', '<host[:port]>', {
+  'allow-host': listFlag('Let commands reach this host; *. matches subdomains', '<host[:port]>', {
     async parse(text) {
       if (parseHost(text)) return text;
       throw new PlankError('usage', `It takes ${HOST_FORM}, not ${text}.`);
@@ -19,7 +19,7 @@ export const sandboxFlags = inGroup('SANDBOX', {
   }),
   'allow-read': listFlag('Let commands read this file or directory outside the project', '<path>'),
   network: switchFlag("Let commands use this machine's whole network"),
-  'no-sandbox': switchFlag('Run commands on a copy of the workspace, with nothing confining them'),
+  'no-sandbox': switchFlag('Run commands on a copy of the workspace, without a sandbox'),
 });
 
 type SandboxFlags = Partial<Interfaces.InferredFlags<typeof sandboxFlags>> & { chdir?: string };
@@ -41,7 +41,7 @@ export function inSandbox<T>(
   return interruptible((signal) => work({ ...sandboxOptions(flags), signal }));
 }
 
-export const commandArg = wordsArg('A program and its arguments, or one quoted line for the shell');
+export const commandArg = wordsArg('A program and its arguments, or a quoted shell command');
 
 /** The line that these words make. If there is none, this shows the `example` after the command `name`. */
 export function requireCommand(words: readonly string[], name: string, example = '-- npm test'): string {

@@ -4,39 +4,43 @@ import { LIMITS } from '../config/limits.ts';
 import { PLAN_KEYS } from '../config/plan-config.ts';
 import type { TurnOptions } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
-import { countFlag, setupFlag, switchFlag, textFlag } from './flags.ts';
+import { countFlag, inGroup, setupFlag, switchFlag, textFlag } from './flags.ts';
 import { keyFlag, modelFlags } from './model-flags.ts';
 import { sandboxFlags, sandboxOptions } from './sandbox-flags.ts';
 
-/** The flags of every command that runs a turn. */
-export const turnFlags = {
-  'max-steps': countFlag(`End the turn after this many responses; ${LIMITS.steps} unless set`),
+const limitFlags = inGroup('LIMIT', {
+  'max-steps': countFlag(`End the turn after this many responses. Default: ${LIMITS.steps}`),
   'max-time': countFlag('End the turn after this many seconds, and keep its work so far', { helpValue: '<seconds>' }),
-  'max-tokens': countFlag('The most that the turn may spend, input and output together'),
+  'max-tokens': countFlag('The most tokens that the turn may use, input and output together'),
   'max-cost': keyFlag(PLAN_KEYS.budget, {
     summary: 'The most that the turn may cost, with its subagents and attempts',
     helpValue: '<dollars>',
   }),
-  json: switchFlag('Print one JSON event a line'),
+});
+
+/** The flags of every command that runs a turn. */
+export const turnFlags = {
+  json: switchFlag('Print events as JSON, one per line'),
+  ...limitFlags,
   ...modelFlags,
   ...sandboxFlags,
 };
 
 /** Those of a turn that may change files. A flag here needs one line in `workOptions`. */
 export const workFlags = {
-  apply: switchFlag('Apply what is pending when the turn finishes', { char: 'a' }),
-  commit: switchFlag('With --apply, also commit it', { char: 'c', dependsOn: ['apply'] }),
+  apply: switchFlag('Apply the pending changes when the turn finishes', { char: 'a' }),
+  commit: switchFlag('With --apply, also commit them', { char: 'c', dependsOn: ['apply'] }),
   ...setupFlag,
   stop: switchFlag('End after one response', { char: 's' }),
-  check: textFlag('A command that must pass; the model is handed its failures', '<command>'),
-  'check-dir': textFlag('Where the check runs, if not in the working directory', '<dir>'),
+  check: textFlag('A command that must pass; the model fixes failures', '<command>'),
+  'check-dir': textFlag('Where the check runs. Default: the working directory', '<dir>'),
   ...turnFlags,
 };
 
 /** Those of `tell` and `continue` that keep edits out of the changeset for now. */
 export const holdFlags = {
   'no-build': switchFlag('Only propose edits; plank build makes them pending', { exclusive: ['apply'] }),
-  'plan-first': switchFlag('Change nothing until you approve a plan'),
+  'plan-first': switchFlag("Change nothing until you approve the model's approach"),
 };
 
 export type WorkFlags = Partial<Interfaces.InferredFlags<typeof workFlags>>;
@@ -70,7 +74,7 @@ export const newPlanFlag = {
 const NOT_FOR_AGENTS = [...Object.keys(modelFlags), 'max-tokens', 'max-cost', 'no-build', 'plan-first'];
 
 export const agentFlag = Flags.custom<string>({
-  summary: 'Have another agent do it, such as claude or codex, in place of a model',
+  summary: 'Have another agent do it, such as claude or codex, instead of a model',
   helpValue: '<name[/model]>',
 });
 

@@ -38,7 +38,7 @@ const SERVICE_FIELDS = {
   command: { type: 'text', summary: 'The command that starts it' },
   port: { type: 'integer', min: 1, max: 65_535, summary: 'The port that it listens on' },
   ready: { type: 'text', summary: 'A command that succeeds once it can be used' },
-  waitSecs: { type: 'integer', min: 1, max: 3600, summary: 'How long it may take to start; 60 unless set' },
+  waitSecs: { type: 'integer', min: 1, max: 3600, summary: 'How long it may take to start. Default: 60' },
 } as const satisfies Record<keyof Service, Key>;
 
 const PRICE_FIELDS = {

@@ -6,17 +6,23 @@ import { type Notice, unreadableGuard } from './user-file.ts';
 
 /** The defaults are the level `semi`. */
 export const PLAN_KEYS = {
-  'auto-continue': { type: 'boolean', default: true, summary: 'Go on to the next task without being told' },
-  'auto-build': { type: 'boolean', default: true, summary: 'Put proposed edits into the changeset' },
+  'auto-continue': { type: 'boolean', default: true, summary: 'Continue with the next task without being told' },
+  'auto-build': { type: 'boolean', default: true, summary: 'Turn proposed edits into pending changes' },
   'auto-update-context': { type: 'boolean', default: true, summary: 'Refresh changed context without asking' },
   'can-exec': { type: 'boolean', default: true, summary: 'Let the model run commands' },
   'auto-load-context': { type: 'boolean', default: true, summary: 'Let the model read files that were not loaded' },
   'auto-exec': { type: 'boolean', default: true, summary: 'Run sandboxed commands without asking' },
   'auto-apply': { type: 'boolean', default: false, summary: 'Apply when a turn finishes' },
-  'auto-debug': { type: 'boolean', default: false, summary: 'Send the model back to its last command, if that failed' },
+  'auto-debug': { type: 'boolean', default: false, summary: 'Have the model try again if its last command failed' },
   'auto-commit': { type: 'boolean', default: false, summary: 'Commit what is applied' },
-  'auto-revert': { type: 'boolean', default: true, summary: 'Take back applies that a rewind crosses' },
-  'auto-debug-tries': { type: 'integer', min: 1, max: 100, default: 5, summary: 'Tries at a failing check or command' },
+  'auto-revert': { type: 'boolean', default: true, summary: 'Revert applied changes when you rewind past them' },
+  'auto-debug-tries': {
+    type: 'integer',
+    min: 1,
+    max: 100,
+    default: 5,
+    summary: 'How many times to try fixing a failing check or command',
+  },
   check: { type: 'text', unset: 'none', summary: 'A command that must pass before a turn is done' },
   budget: { type: 'dollars', unset: 'none', summary: 'The most that the plan may cost, in US dollars' },
 } as const satisfies Record<string, Key>;

@@ -33,14 +33,14 @@ export const SETTING_KEYS = {
     unset: 'local',
     trusted: true,
     env: 'PLANK_PROVIDER',
-    summary: 'What runs the model',
+    summary: 'Who provides the model',
   },
   'engine.model': {
     type: 'text',
     unset: FOR_THE_MACHINE,
     trusted: true,
     env: 'PLANK_MODEL',
-    summary: 'The model; locally, a catalogue name, a .gguf file or an hf: address',
+    summary: 'The model. A local one is a catalogue name, a .gguf file or an hf: address',
   },
   'engine.baseUrl': {
     type: 'url',
@@ -54,7 +54,7 @@ export const SETTING_KEYS = {
     options: ['chat', 'responses'],
     unset: 'chosen for the model',
     env: 'PLANK_API',
-    summary: "Which of OpenAI's two APIs a hosted provider is spoken to in",
+    summary: 'Which OpenAI API to use with a hosted provider',
   },
   'engine.ctx': { type: 'integer', min: 256, unset: 'chosen for the model', summary: 'The context window, in tokens' },
   'engine.think': {
@@ -75,12 +75,18 @@ export const SETTING_KEYS = {
     trusted: true,
     summary: "Let the model search the web with its provider's own tool",
   },
-  'engine.threads': { type: 'integer', min: 1, max: 1024, unset: FOR_THE_MACHINE, summary: "A local model's threads" },
+  'engine.threads': {
+    type: 'integer',
+    min: 1,
+    max: 1024,
+    unset: FOR_THE_MACHINE,
+    summary: 'How many threads a local model uses',
+  },
   'engine.backend': {
     type: 'choice',
     options: ['auto', 'cpu', 'metal', 'cuda', 'vulkan'],
     default: 'auto',
-    summary: 'What a local model computes on',
+    summary: 'The hardware backend for a local model',
   },
   'engine.power': {
     type: 'integer',
@@ -95,10 +101,18 @@ export const SETTING_KEYS = {
     min: 1,
     max: 1440,
     default: 10,
-    summary: 'Idle minutes after which the resident engine leaves',
+    summary: 'Idle minutes after which the resident engine stops',
   },
-  'engine.speculate': { type: 'boolean', default: true, summary: 'Let a local model guess ahead where it is copying' },
-  'engine.thinkingToolCalls': { type: 'boolean', default: true, summary: "Run a call made in the model's reasoning" },
+  'engine.speculate': {
+    type: 'boolean',
+    default: true,
+    summary: 'Speed up a local model by predicting text that it is copying',
+  },
+  'engine.thinkingToolCalls': {
+    type: 'boolean',
+    default: true,
+    summary: 'Run tool calls that the model makes while reasoning',
+  },
   'engine.stallSecs': {
     type: 'integer',
     min: 1,

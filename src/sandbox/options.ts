@@ -11,7 +11,7 @@ export interface SandboxOptions {
   allowHosts?: readonly string[];
   /** Absolute paths outside the project that commands may read. */
   allowRead?: readonly string[];
-  /** Consent to run commands on the mirror with nothing confining them. */
+  /** Consent to run commands on the mirror without a sandbox. */
   unconfined?: boolean;
 }
 

@@ -1,7 +1,5 @@
 /** What the front ends must know about a command, besides its arguments and flags. */
 export interface Traits {
-  /** The help lists it first. */
-  everyday?: boolean;
   /** It can begin a piece of work, so it creates the worktree that `--worktree` names, and may ask for a first model. */
   startsWork?: boolean;
   /** It makes another plan, or another branch, current. */

@@ -6,8 +6,27 @@ const project = createProject();
 
 test('prints its version and its help', async () => {
   expect(await project.plank('--version')).toMatch(/^plank\/\d+\.\d+\.\d+/);
-  expect(await project.plank('--help')).toMatch(/^ASK THE MODEL\n {2}tell .*^MORE\n {2}autocomplete /ms);
+  expect(await project.plank('help', 'all')).toMatch(
+    /^PROMPTS COMMANDS\n.*^ {2}tell .*^MAINTENANCE COMMANDS\n {2}autocomplete /ms,
+  );
   expect(await project.plank('help', 'autocomplete')).toContain('SHELL');
+});
+
+test.each([
+  [['--help'], 45, /^ {2}tell .*^ {2}apply .*^ {2}moves /ms],
+  [['tell', '--help'], 60, /^ {2}--check <command> .*^ {2}model-flags .*--model.*^EXAMPLES/ms],
+])('%j fits in %i lines of 80 columns', async (args, most, content) => {
+  const help = await project.plank(...args);
+  const lines = help.trimEnd().split('\n');
+  expect(help).toMatch(content);
+  expect(lines.length).toBeLessThanOrEqual(most);
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
+});
+
+test('a topic lists commands, or explains shared flags', async () => {
+  expect(await project.plank('help', 'moves')).toMatch(/^ {2}rewind +\w/m);
+  expect(await project.plank('help', 'plans')).toMatch(/--archived.*^ {2}switch +\w/ms);
+  expect(await project.plank('help', 'model-flags')).toMatch(/^ {2}--provider .*anthropic/ms);
 });
 
 test.each([

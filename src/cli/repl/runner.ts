@@ -5,6 +5,7 @@ import { EXIT_CODES } from '../../errors.ts';
 import type { HostAddress } from '../../extensions/mcp/session-host.ts';
 import type { CommandInfo, Runner, RunOptions } from '../../ui/repl/state.ts';
 import type { Listed } from '../help.ts';
+import { EVERYDAY } from '../topics.ts';
 import type { SharedFlags } from './shared-flags.ts';
 
 export interface CommandTask extends RunOptions {
@@ -87,6 +88,7 @@ function describe({ id, summary, description, args, flags, traits }: Listed): Co
       .filter(({ hidden }) => !hidden)
       .sort((a, b) => Number(!!a.helpGroup) - Number(!!b.helpGroup))
       .map(({ name, summary = '' }) => ({ name, summary })),
+    everyday: EVERYDAY.includes(id),
     runsModel: 'max-steps' in flags || traits?.followsTurn === true,
   };
 }

@@ -11,10 +11,10 @@ import { firstLine, plural } from '../../ui/text.ts';
 const NOTHING = 'No proposed edits are waiting.';
 
 export default class Build extends TurnCommand<typeof Build> {
-  static override summary = 'Put proposed edits into the changeset';
+  static override summary = 'Turn proposed edits into pending changes';
   static override description =
-    'Edits are only proposed under --no-build, or while auto-build is off. The model is asked only to mend one that ' +
-    'no longer fits, or a check that fails.';
+    'Edits are only proposed under --no-build, or while auto-build is off. The model runs only to fix an edit ' +
+    'that no longer fits, or a failing check.';
   static override examples = ['plank build --dry-run', 'plank build --apply --commit'];
   static override flags = {
     'dry-run': switchFlag('Show the patch that a build would add', { exclusive: ['apply', 'drop', 'bg'] }),

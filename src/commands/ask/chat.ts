@@ -5,9 +5,10 @@ import { newPlanFlag, turnFlags } from '../../cli/turn-flags.ts';
 import { runAlone } from '../../engine/turns.ts';
 
 export default class Chat extends TurnCommand<typeof Chat> {
-  static override summary = 'Ask a question; the model may read, and changes nothing';
+  static override summary = 'Ask a question; the model can read files but not change them';
   static override traits = { startsWork: true };
-  static override description = 'The prompt comes inline, from a file, from a pipe, or else from your editor.';
+  static override description =
+    'Give the prompt as an argument, with --file, or through a pipe. Without one, your editor opens.';
   static override examples = [
     'plank chat "where are prices rounded?"',
     'git diff | plank chat --no-save "review this"',
@@ -16,7 +17,7 @@ export default class Chat extends TurnCommand<typeof Chat> {
   static override flags = {
     ...promptFlags,
     ...newPlanFlag,
-    'no-save': switchFlag('Stand outside any plan, and record nothing', { exclusive: ['new', 'plan', 'branch'] }),
+    'no-save': switchFlag('Use no plan, and record nothing', { exclusive: ['new', 'plan', 'branch'] }),
     ...turnFlags,
   };
 

@@ -3,7 +3,7 @@ import { backgroundFlag, holdFlags, workFlags } from '../../cli/turn-flags.ts';
 import { continuation } from '../../engine/turns.ts';
 
 export default class Continue extends TurnCommand<typeof Continue> {
-  static override summary = 'Carry on where the last turn ended';
+  static override summary = 'Continue where the last turn ended';
   static override traits = { inEditor: [] };
   static override examples = ['plank continue', 'plank continue --apply'];
   static override flags = { 'no-build': holdFlags['no-build'], ...backgroundFlag, ...workFlags };

@@ -12,15 +12,17 @@ import { safe } from '../../ui/text.ts';
 const { check: _, ...flags } = workFlags;
 
 export default class Debug extends TurnCommand<typeof Debug> {
-  static override summary = 'Start from a failing command, and work until it passes';
+  static override summary = 'Have the model fix a failing command until it passes';
   static override traits = { startsWork: true };
   static override description =
-    "The command runs in the sandbox, at the project's root or in --check-dir. If it still fails after the last try, the exit code is 4 and the work stays pending. If it passes at once, no model runs and nothing is applied.";
+    "The command runs in the sandbox, at the project's root or in --check-dir. If it still fails after the last " +
+    'try, the exit code is 4 and the work stays pending. If it passes at once, no model runs and nothing is ' +
+    'applied.';
   static override usage = 'debug [tries] [flags] -- <command>';
   static override examples = ['plank debug -- npm test', "plank debug 3 --apply -- 'make && ./app --self-test'"];
   static override strict = false;
   static override args = {
-    tries: optionalArg("How often the model may try; the plan's auto-debug-tries unless given"),
+    tries: optionalArg('How many times the model may try. Default: auto-debug-tries'),
     command: optionalArg(commandArg.description ?? ''),
   };
   static override flags = flags;

@@ -15,13 +15,13 @@ import { hostServers } from '../../extensions/mcp/session-host.ts';
 import { runRepl } from '../../ui/repl/repl.ts';
 import { slashTerms, useTerms } from '../../ui/terms.ts';
 
-const helpGroup = 'REMOTE CONTROL';
 const { json: _, ...promptFlags } = workFlags;
 
 export default class Repl extends TurnCommand<typeof Repl> {
-  static override summary = 'Work interactively; plank alone does the same';
+  static override summary = 'Work interactively (the same as plank with no command)';
   static override traits = { startsWork: true, notInRepl: true };
-  static override description = 'Every command works there as /name, and is given those of these flags that it takes.';
+  static override description =
+    'Type any command as /name. The flags given here are passed to each command that takes them.';
   static override examples = ['plank', 'plank --model qwen3.5-9b --check "npm test"'];
   static override flags = {
     new: { ...newPlanFlag.new, summary: 'Start a new plan first' },
@@ -29,14 +29,12 @@ export default class Repl extends TurnCommand<typeof Repl> {
     'control-origin': listFlag(
       "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
       '<origin>',
-      { helpGroup },
     ),
     'control-queue-max': Flags.integer({
-      summary: 'Drop a client of /rc whose unsent output passes this',
+      summary: 'Disconnect a client of /rc whose unsent output exceeds this',
       default: 1024 * 1024,
       min: 1,
       helpValue: '<bytes>',
-      helpGroup,
     }),
   };
 

@@ -11,9 +11,10 @@ import { type EarlierPrompt, earlierPrompt, prompted, retryTurn, revisePrompt } 
 import { EXIT_CODES, PlankError } from '../../errors.ts';
 
 export default class Retry extends TurnCommand<typeof Retry> {
-  static override summary = 'Send the last prompt, or the n-th, again on a new branch';
+  static override summary = 'Send a prompt again, on a new plan branch';
   static override description =
-    'A prompt that came from --file is read from it again, unless you give a new one. The earlier attempt stays on its branch, and the files that it read are loaded at once.';
+    'A prompt that came from --file is read from it again, unless you give a new one. The earlier attempt stays on ' +
+    'its branch, and the files that it read are loaded at once.';
   static override usage = 'retry [N] [PROMPT]';
   static override examples = [
     'plank retry',
@@ -21,7 +22,9 @@ export default class Retry extends TurnCommand<typeof Retry> {
     'plank retry --watch --check "npm test"',
     'plank retry --provider openai --model gpt-5',
   ];
-  static override args = { n: wordsArg("The prompt's number, and after it any new prompt") };
+  static override args = {
+    n: wordsArg("The prompt's number (default: the last), optionally followed by new words for it"),
+  };
   static override flags = {
     watch: switchFlag('Then retry whenever the prompt file is saved', { exclusive: ['name', 'apply'] }),
     agent: agentFlag(),

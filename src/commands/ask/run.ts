@@ -10,7 +10,9 @@ export default class Run extends PlankCommand<typeof Run> {
   static override summary = 'Run another agent, or any program, and keep what it writes pending';
   static override traits = { startsWork: true, notInRepl: true };
   static override description =
-    'The program gets your terminal, finds the workspace at the path of the project, and passes on its exit code. A turn is recorded whenever its files have settled. Claude Code, codex, Gemini CLI, aider, opencode and pi also get their provider, key and login, once you have agreed.';
+    "The program gets your terminal, and sees the pending changes at the project's usual path. Plank exits with its " +
+    'exit code. A turn is recorded whenever the files stop changing. Claude Code, codex, Gemini CLI, aider, ' +
+    'opencode and pi also get their provider, key and login, once you have agreed.';
   static override usage = 'run [flags] -- <program> [args]';
   static override examples = [
     'plank run -- claude',
@@ -19,8 +21,8 @@ export default class Run extends PlankCommand<typeof Run> {
   ];
   static override args = { program: commandArg };
   static override flags = {
-    agent: textFlag('Give the program what this agent gets', '<name>'),
-    clean: switchFlag('First forget what the agent has written in the home, in this project'),
+    agent: textFlag("Give the program this agent's hosts, keys and login", '<name>'),
+    clean: switchFlag('First delete what the agent wrote to its home directory in this project'),
     ...sandboxFlags,
   };
 

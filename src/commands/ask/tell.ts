@@ -6,8 +6,9 @@ import { PlankError } from '../../errors.ts';
 
 export default class Tell extends TurnCommand<typeof Tell> {
   static override summary = 'Give the model a task; its edits stay pending';
-  static override traits = { everyday: true, startsWork: true };
-  static override description = 'The prompt comes inline, from a file, from a pipe, or else from your editor.';
+  static override traits = { startsWork: true };
+  static override description =
+    'Give the prompt as an argument, with --file, or through a pipe. Without one, your editor opens.';
   static override examples = [
     'plank tell "make total() count the quantity of each item"',
     'plank tell -f task.md --check "npm test" --apply',
@@ -17,13 +18,13 @@ export default class Tell extends TurnCommand<typeof Tell> {
   ];
   static override args = { prompt: wordsArg('The task') };
   static override flags = {
-    attempts: countFlag('Try it on this many branches, and keep the smallest that passes current', {
+    attempts: countFlag('Try this many times, and switch to the passing attempt with the smallest diff', {
       min: 2,
       max: 16,
       exclusive: ['stop', 'bg', 'no-build', 'plan-first'],
     }),
     agent: agentFlag({
-      summary: 'Have another agent do it, such as claude or codex; several each get a branch',
+      summary: 'Use another agent, such as claude or codex. Repeat the flag to compare several',
       multiple: true,
       multipleNonGreedy: true,
     }),

@@ -3,7 +3,7 @@ import { removeContext } from '../../engine/context.ts';
 import { describeItems } from '../../ui/context.ts';
 
 export default class Clear extends PlankCommand<typeof Clear> {
-  static override summary = 'Take everything out of the loaded context';
+  static override summary = 'Remove everything from the loaded context';
   static override description = 'The conversation and the pending changes stay. To start afresh, run plank new.';
 
   async run(): Promise<void> {

@@ -5,8 +5,7 @@ import { renderTeamFiles, renderWindow } from '../../ui/context.ts';
 
 export default class Context extends PlankCommand<typeof Context> {
   static override traits = { runsBeside: true };
-  static override summary =
-    "Show what fills the model's window, and which instructions, skills, commands and agents are loaded";
+  static override summary = 'Show what fills the context window, and what extensions are loaded';
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -25,7 +25,7 @@ export default class Load extends PlankCommand<typeof Load> {
     recursive: switchFlag('Load the files under each directory', { char: 'r', exclusive: ['tree', 'map'] }),
     tree: switchFlag("Load each directory's layout"),
     map: switchFlag('Load a map of the symbols in each directory'),
-    budget: countFlag(`The most tokens that a map or a tree may take; ${USUAL_BUDGET} unless set`, {
+    budget: countFlag(`The most tokens that a map or a tree may take. Default: ${USUAL_BUDGET}`, {
       min: 200,
       max: 1_000_000,
     }),

@@ -8,7 +8,7 @@ export default class Usage extends PlankCommand<typeof Usage> {
   static override summary = 'Show the tokens spent, the cache hits and the cost';
   static override traits = { runsBeside: true };
   static override flags = {
-    all: switchFlag('Count every turn of the plan, on any branch or rewound'),
+    all: switchFlag('Count every turn of the plan, including other branches and rewound turns'),
     ...jsonFlag,
   };
 

@@ -9,12 +9,13 @@ import { safe, safeLine } from '../../ui/text.ts';
 export default class Bisect extends PlankCommand<typeof Bisect> {
   static override summary = 'Find the first turn at which a command fails';
   static override description =
-    "The command runs in the sandbox on each turn's workspace; nothing moves and nothing is written. Exit code 125 skips a turn.";
+    "The command runs in the sandbox on each turn's workspace; nothing moves and nothing is written. Exit code 125 " +
+    'skips a turn.';
   static override usage = 'bisect [flags] -- <command>';
   static override examples = ['plank bisect -- npm test', 'plank bisect --good 2 -- node --test test/cart.test.js'];
   static override args = { command: commandArg };
   static override flags = {
-    good: textFlag("A turn at which it passes; the plan's start unless set", '<turn>'),
+    good: textFlag('A turn at which the command passes. Default: the start of the plan', '<turn>'),
     ...sandboxFlags,
     ...jsonFlag,
   };

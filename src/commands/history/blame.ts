@@ -7,9 +7,9 @@ import { firstLine, safeLine, table } from '../../ui/text.ts';
 const PROMPT_WIDTH = 40;
 
 export default class Blame extends PlankCommand<typeof Blame> {
-  static override summary = 'Show the turn and the prompt behind each line that the plan wrote in a file';
+  static override summary = 'Show which prompt wrote each line of a file';
   static override traits = { runsBeside: true };
-  static override description = 'Pending and applied lines both count. Your own lines are left out.';
+  static override description = 'It covers pending and applied lines, and leaves out lines that you wrote.';
   static override examples = ['plank blame src/cart.js'];
   static override args = { file: requiredArg('The file') };
 

@@ -3,7 +3,7 @@ import { readExchanges } from '../../engine/history.ts';
 import { renderExchange } from '../../ui/conversation.ts';
 
 export default class Convo extends PlankCommand<typeof Convo> {
-  static override summary = "Show the branch's conversation";
+  static override summary = 'Show the conversation on this plan branch';
   static override traits = { runsBeside: true };
   static override examples = ['plank convo', 'plank convo 2-4'];
   static override args = { range: optionalArg('Which prompts: 2, 2-4 or 3-') };

@@ -22,10 +22,12 @@ export default class ExportTranscript extends PlankCommand<typeof ExportTranscri
     'plank export-transcript --output plan.html',
     'plank export-transcript --branch retry-1 --format markdown',
   ];
-  static override args = { dir: optionalArg('The project, if not the one around the working directory') };
+  static override args = { dir: optionalArg('The project. Default: the one that holds the working directory') };
   static override flags = {
-    branch: textFlag('Export the path to this branch, checkpoint or turn', '<turn>'),
-    format: Flags.option({ options: NAMES })({ summary: "html, unless --output's extension says otherwise" }),
+    branch: textFlag('Export up to this plan branch, checkpoint or turn', '<turn>'),
+    format: Flags.option({ options: NAMES })({
+      summary: "The format. Default: taken from --output's extension, or else html",
+    }),
     output: textFlag('The file to write, or its directory', '<path>', { char: 'o' }),
     json: switchFlag('Print JSON: the turns as with --format jsonl, or with --output, the file written'),
   };

@@ -4,7 +4,7 @@ import { renderOutcome, renderTime } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Log extends PlankCommand<typeof Log> {
-  static override summary = "List the branch's turns, newest first";
+  static override summary = 'List the turns of this plan branch, newest first';
   static override traits = { runsBeside: true };
   static override description = 'Prompts are numbered as plank fork counts them.';
   static override flags = {

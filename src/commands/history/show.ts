@@ -7,11 +7,11 @@ import { renderStat, showPatch } from '../../ui/diff.ts';
 import { safe } from '../../ui/text.ts';
 
 export default class Show extends PlankCommand<typeof Show> {
-  static override summary = "Show one turn's prompt, answer and own changes";
+  static override summary = "Show one turn's prompt, answer and changes";
   static override traits = { runsBeside: true, printsPatch: true };
-  static override description = 'For an apply, the changes are those that it wrote.';
+  static override description = 'For an apply, it shows the changes that were written to your files.';
   static override examples = ['plank show 2', 'plank show retry --stat'];
-  static override args = { turn: optionalArg('The turn; the last if left out') };
+  static override args = { turn: optionalArg('The turn. Default: the last') };
   static override flags = { stat: switchFlag('Count the changed lines of each file'), ...jsonFlag };
 
   async run(): Promise<void> {

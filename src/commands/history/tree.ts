@@ -7,9 +7,10 @@ import { isInteractive } from '../../ui/user.ts';
 
 export default class Tree extends MoveCommand<typeof Tree> {
   static override summary = "Draw the plan's turns and branches, and pick one to move to";
-  static override traits = { everyday: true, runsBeside: true };
+  static override traits = { runsBeside: true };
   static override description =
-    'The current branch is starred, and its prompts are numbered as plank fork counts them. On a terminal, Enter moves to a turn and Escape changes nothing.';
+    'The current plan branch is starred, and its prompts are numbered as plank fork counts them. On a terminal, ' +
+    'Enter moves to a turn and Escape changes nothing.';
   static override examples = ['plank tree', 'plank tree --all --print'];
   static override flags = {
     all: switchFlag('Draw rewound turns too'),

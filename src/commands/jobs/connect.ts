@@ -8,13 +8,14 @@ import { describeStart } from '../../ui/jobs.ts';
 import { typed } from '../../ui/terms.ts';
 
 export default class Connect extends PlankCommand<typeof Connect> {
-  static override summary = 'Replay a job from its start, and follow it to its end';
+  static override summary = "Show a job's output so far, and follow it until it ends";
   static override traits = { followsTurn: true };
   static override description =
-    "It asks the job's questions. With no name it is a job that is waiting at one, else the latest running job, else the latest. Ctrl-C leaves it running. The exit code is the job's.";
+    "It also asks you the job's questions. The default is a job that is waiting for an answer, or else the latest " +
+    "running job, or else the latest. Ctrl-C leaves it running. The exit code is the job's.";
   static override examples = ['plank connect', 'plank connect fast-path --json'];
-  static override args = { job: optionalArg("A job's id, or its branch") };
-  static override flags = { json: switchFlag('Print one JSON event a line') };
+  static override args = { job: optionalArg("A job's id, or its branch in the plan") };
+  static override flags = { json: switchFlag('Print events as JSON, one per line') };
 
   async run(): Promise<void> {
     const project = await this.project();

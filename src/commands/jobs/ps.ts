@@ -6,11 +6,11 @@ import { typed } from '../../ui/terms.ts';
 const ENDED_SHOWN = 10;
 
 export default class Ps extends PlankCommand<typeof Ps> {
-  static override summary = 'List the background jobs, and turns that are running in other terminals';
+  static override summary = 'List background jobs, and turns running in other terminals';
   static override traits = { runsBeside: true };
   static override description =
     `The latest comes first. Of the jobs that have ended, the last ${ENDED_SHOWN} are shown.`;
-  static override flags = { all: switchFlag('List every ended job that is kept'), ...jsonFlag };
+  static override flags = { all: switchFlag('List all finished jobs too'), ...jsonFlag };
 
   async run(): Promise<void> {
     const all = listJobs(await this.project());

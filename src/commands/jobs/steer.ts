@@ -3,13 +3,14 @@ import { promptFlags, readPrompt } from '../../cli/prompt-input.ts';
 import { findJob, runningJob, steerJob } from '../../engine/jobs.ts';
 
 export default class Steer extends PlankCommand<typeof Steer> {
-  static override summary = 'Say something to a running turn; the model gets it at its next step';
+  static override summary = 'Send a message to a running turn; the model reads it next';
   static override traits = { runsBeside: true };
-  static override description = 'With no --job it is the only running turn, or else the one on the current branch.';
+  static override description =
+    'Without --job, it goes to the only running turn, or else to the one on the current plan branch.';
   static override examples = ['plank steer "leave the tests alone"', 'plank steer --job fast-path "use a Map"'];
   static override args = { prompt: wordsArg('What to say') };
   static override flags = {
-    job: textFlag("A job's id, or its branch", '<job>'),
+    job: textFlag("A job's id, or its branch in the plan", '<job>'),
     ...promptFlags,
     ...jsonFlag,
   };

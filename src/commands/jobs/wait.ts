@@ -8,13 +8,11 @@ import { safe } from '../../ui/text.ts';
 export default class Wait extends PlankCommand<typeof Wait> {
   static override summary = 'Wait for a job, print its answer, and exit with its code';
   static override description =
-    'With no name it is the latest job, even if that has ended. Of several jobs, the first code that is not 0 counts.';
+    'The default is the latest job, even if it has ended. With several jobs, the exit code is the first that is not 0.';
   static override examples = ['plank wait', 'plank wait fast-path simple-path', 'plank wait --all'];
-  static override args = { job: wordsArg("A job's id, or its branch") };
+  static override args = { job: wordsArg("A job's id, or its branch in the plan") };
   static override flags = {
-    all: switchFlag(
-      'Wait for the latest job of every branch, unless its work is settled or later work has followed it',
-    ),
+    all: switchFlag('Wait for the latest job of every plan branch, unless its work is applied, rejected or continued'),
     ...jsonFlag,
   };
 

@@ -6,9 +6,8 @@ import { engineStatus, setPower } from '../../models/local/resident/client.ts';
 import { typed } from '../../ui/terms.ts';
 
 export default class Power extends PlankCommand<typeof Power> {
-  static override summary = 'Show or cap the share of the time that the running local model computes';
-  static override description =
-    'It takes effect at once, also on a reply that is being written, and lasts until the engine leaves.';
+  static override summary = 'Show or limit how much of the time a local model computes';
+  static override description = 'It takes effect at once, even during a reply, and lasts until the engine stops.';
   static override args = { percent: optionalArg('From 1 to 100') };
   static override examples = ['plank power 40'];
 

@@ -13,7 +13,7 @@ import { safeLine } from '../../ui/text.ts';
 const { model, ctx, 'max-output': maxOutput, temp, seed, think, actions } = modelFlags;
 
 export default class Serve extends PlankCommand<typeof Serve> {
-  static override summary = "Serve a local model on a port, with OpenAI's chat-completions protocol";
+  static override summary = 'Serve a local model over an OpenAI-compatible API';
   static override description =
     'Other tools use it at /v1, and Plank on another machine with --remote. Tools run on the client, never here.';
   static override flags = {
@@ -25,8 +25,8 @@ export default class Serve extends PlankCommand<typeof Serve> {
       max: 65_535,
       helpValue: '<n>',
     }),
-    token: textFlag('The token that clients must send, in place of PLANK_SERVE_TOKEN', '<token>'),
-    insecure: switchFlag('Listen beyond this machine with no token'),
+    token: textFlag('The token that clients must send, instead of PLANK_SERVE_TOKEN', '<token>'),
+    insecure: switchFlag('Accept other machines without a token'),
     'tls-cert': textFlag('Serve https with this certificate', '<pem>', { dependsOn: ['tls-key'] }),
     'tls-key': textFlag("The certificate's key", '<pem>', { dependsOn: ['tls-cert'] }),
     ...jsonFlag,

@@ -12,9 +12,10 @@ const ABOUT_MODEL = { ...providerFlags, think: modelFlags.think };
 export default class Doctor extends PlankCommand<typeof Doctor> {
   static override summary = 'Check the machine and the store, and repair what can be repaired';
   static override description =
-    'A damaged branch goes back to its last sound turn. The exit code is 1 if damage remains, or if the model fails its check.';
+    'A damaged plan branch goes back to its last intact turn. The exit code is 1 if damage remains, or if the model ' +
+    'fails its check.';
   static override examples = ['plank doctor', 'plank doctor --model gpt-5 --provider openai'];
-  static override args = { name: optionalArg('With --model, a model other than the usual one') };
+  static override args = { name: optionalArg('With --model, the model to check. Default: the configured one') };
   static override flags = {
     model: switchFlag('Check the model instead: have it make one tool call and read the result'),
     ...ABOUT_MODEL,

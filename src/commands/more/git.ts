@@ -6,9 +6,9 @@ import { gitEnvironment } from '../../git/run.ts';
 import { typed } from '../../ui/terms.ts';
 
 export default class Git extends PlankCommand<typeof Git> {
-  static override summary = "Run git on the project's store";
+  static override summary = "Run git on Plank's own store of plans";
   static override description =
-    "All that follows the first word, or a --, is git's. HEAD is the current branch's last turn.";
+    'Everything from the first word, or after --, is passed to git. HEAD is the last turn of the current plan branch.';
   static override examples = ['plank git log --oneline --graph --all', 'plank git diff HEAD:base HEAD:files'];
   static override args = { args: wordsArg("git's own arguments") };
   static override flags = {};

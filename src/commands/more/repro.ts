@@ -7,13 +7,14 @@ import { prompted } from '../../engine/turns.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Repro extends PlankCommand<typeof Repro> {
-  static override summary = 'Write what the model would be sent next, and every setting, to a file for a bug report';
+  static override summary = 'Save the next request and all settings, for a bug report';
   static override description =
-    'The file goes into ~/.plank/repro/. It holds no keys, but it does hold your code and prompts. The model is not asked, no hook runs, and nothing is recorded.';
+    'The file goes into ~/.plank/repro/. It holds no keys, but it does hold your code and prompts. The model is not ' +
+    'asked, no hook runs, and nothing is recorded.';
   static override examples = ['plank repro', 'plank repro "Fix the rounding in src/cart.js"'];
   static override args = { prompt: wordsArg('The prompt that you would give next') };
   static override flags = {
-    chat: switchFlag('Take it as a prompt for chat, not for tell'),
+    chat: switchFlag('Treat the prompt as one for chat, not for tell'),
     ...jsonFlag,
     ...modelFlags,
   };

@@ -3,10 +3,10 @@ import { branchingFlags, MoveCommand, nameFlag } from '../../cli/move-command.ts
 import { branchAt } from '../../engine/history.ts';
 
 export default class Branch extends MoveCommand<typeof Branch> {
-  static override summary = 'Move to any turn on a new branch, and keep all that followed';
+  static override summary = 'Start a new plan branch at any turn, and keep the old one';
   static override traits = { movesTo: 'branch' } as const;
   static override examples = ['plank branch', 'plank branch 3f9c1a2b --name smaller'];
-  static override args = { turn: optionalArg('The turn; just before the last prompt if left out') };
+  static override args = { turn: optionalArg('The turn. Default: just before the last prompt') };
   static override flags = { ...nameFlag, ...branchingFlags };
 
   async run(): Promise<void> {

@@ -3,7 +3,7 @@ import { shortId, summarizeBranches } from '../../engine/project.ts';
 import { safeLine, table } from '../../ui/text.ts';
 
 export default class Branches extends PlankCommand<typeof Branches> {
-  static override summary = "List the plan's branches";
+  static override summary = "List the plan's branches (not git's)";
   static override traits = { runsBeside: true };
 
   async run(): Promise<void> {

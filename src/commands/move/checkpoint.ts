@@ -6,11 +6,11 @@ import { typed } from '../../ui/terms.ts';
 import { safeLine, table } from '../../ui/text.ts';
 
 export default class Checkpoint extends PlankCommand<typeof Checkpoint> {
-  static override summary = 'Mark a turn to roll back to, or list the marks';
+  static override summary = 'Name a turn to roll back to, or list the checkpoints';
   static override examples = ['plank checkpoint works', 'plank checkpoint first-try 1', 'plank checkpoint'];
   static override args = {
     name: optionalArg("The checkpoint's name; without one, they are listed"),
-    turn: optionalArg('The turn; the last if left out'),
+    turn: optionalArg('The turn. Default: the last'),
   };
   static override flags = { delete: switchFlag('Remove the checkpoint'), ...jsonFlag };
 

@@ -4,8 +4,9 @@ import { shortId } from '../../engine/project.ts';
 import { typed } from '../../ui/terms.ts';
 
 export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
-  static override summary = 'Delete a branch of the plan';
-  static override description = 'If it holds unapplied work, this names it and asks first. plank redo brings it back.';
+  static override summary = 'Delete a plan branch (not a git branch)';
+  static override description =
+    'If it has changes that are not applied, Plank lists them and asks first. plank redo brings it back.';
   static override args = { name: requiredArg('The branch, which must not be the current one') };
 
   async run(): Promise<void> {

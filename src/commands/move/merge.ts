@@ -3,10 +3,13 @@ import { CombineCommand } from '../../cli/move-command.ts';
 import { mergeBranch } from '../../engine/history.ts';
 
 export default class Merge extends CombineCommand<typeof Merge> {
-  static override summary = "Bring another branch's changes onto this one";
-  static override description = 'They are merged three ways and stay pending. A conflict is stored, and exits with 3.';
+  static override summary = "Merge another plan branch's changes into this one";
+  static override description =
+    'The result stays pending. On a conflict, the conflict is saved with the plan and the exit code is 3.';
   static override examples = ['plank merge retry', 'plank merge add-taxes/main'];
-  static override args = { from: requiredArg('The branch or plan/branch, or any turn of it to merge up to') };
+  static override args = {
+    from: requiredArg('A branch of this plan, plan/branch for another plan, or a turn to merge up to'),
+  };
 
   async run(): Promise<void> {
     this.reportCombined(await mergeBranch(await this.place(), this.args.from));

@@ -5,7 +5,7 @@ import { BEFORE_ROLLBACK, rollback } from '../../engine/history.ts';
 export default class Rollback extends MoveCommand<typeof Rollback> {
   static override summary = 'Return to a checkpoint';
   static override description =
-    `Applies since then are undone in the project, and your own edits stay. Where you were is marked as ${BEFORE_ROLLBACK}.`;
+    `Changes applied since then are reverted in your files, and your own edits stay. The turn that you leave becomes the checkpoint ${BEFORE_ROLLBACK}.`;
   static override examples = ['plank rollback works', `plank rollback ${BEFORE_ROLLBACK}`];
   static override args = { name: requiredArg('The checkpoint') };
   static override flags = moveFlags;

@@ -3,9 +3,9 @@ import { archivePlan, namedPlan } from '../../engine/history.ts';
 import { typed } from '../../ui/terms.ts';
 
 export default class Archive extends PlankCommand<typeof Archive> {
-  static override summary = 'Put a plan away, with all that it holds';
+  static override summary = 'Hide a plan from the list, without deleting it';
   static override description = 'It is no longer current, and only plank plans --archived lists it.';
-  static override args = { name: optionalArg('The plan; the current one if left out') };
+  static override args = { name: optionalArg('The plan. Default: the current one') };
 
   async run(): Promise<void> {
     const place = namedPlan(await this.project(), this.args.name);

@@ -5,8 +5,9 @@ import { typed } from '../../ui/terms.ts';
 
 export default class DeletePlan extends PlankCommand<typeof DeletePlan> {
   static override summary = 'Delete a plan with its branches and checkpoints';
-  static override description = 'If it holds unapplied work, this names it and asks first. The project is not touched.';
-  static override args = { name: optionalArg('The plan; the current one if left out') };
+  static override description =
+    'If it has changes that are not applied, Plank lists them and asks first. The project is not touched.';
+  static override args = { name: optionalArg('The plan. Default: the current one') };
 
   async run(): Promise<void> {
     const place = namedPlan(await this.project(), this.args.name);

@@ -4,8 +4,8 @@ import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
 
 export default class New extends PlankCommand<typeof New> {
-  static override summary = 'Start a new plan, and make it current';
-  static override traits = { everyday: true, startsWork: true, movesTo: 'plan' } as const;
+  static override summary = 'Start a new plan, and switch to it';
+  static override traits = { startsWork: true, movesTo: 'plan' } as const;
   static override args = { name: optionalArg("The plan's name") };
 
   async run(): Promise<void> {

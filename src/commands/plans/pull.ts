@@ -6,13 +6,14 @@ import { typed } from '../../ui/terms.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Pull extends PlankCommand<typeof Pull> {
-  static override summary = 'Bring plans from a git remote, or from the store of a project that was moved';
+  static override summary = "Fetch plans from a git remote, or from a moved project's store";
   static override traits = { startsWork: true };
-  static override description = 'A pulled plan is checked, turns nothing on, and writes nothing until you apply it.';
+  static override description =
+    'A pulled plan is validated, cannot turn on settings, and changes no file until you apply it.';
   static override examples = ['plank pull', 'plank pull origin fix-totals'];
   static override args = {
-    remote: optionalArg("A remote's name, an address or a path; origin if left out"),
-    name: optionalArg('The plan to bring and make current; all of them if left out'),
+    remote: optionalArg("A remote's name, an address or a path. Default: origin"),
+    name: optionalArg('The plan to fetch and switch to. Default: fetch them all'),
   };
 
   async run(): Promise<void> {

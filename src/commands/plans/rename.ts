@@ -2,7 +2,7 @@ import { optionalArg, PlankCommand, requiredArg } from '../../cli/command.ts';
 import { namedPlan, renamePlan } from '../../engine/history.ts';
 
 export default class Rename extends PlankCommand<typeof Rename> {
-  static override summary = 'Give a plan another name';
+  static override summary = 'Rename a plan';
   static override usage = 'rename [PLAN] NAME';
   static override examples = ['plank rename checkout-fix', 'plank rename make-total-count totals'];
   static override args = {

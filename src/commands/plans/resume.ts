@@ -7,14 +7,13 @@ import { plural, safeLine } from '../../ui/text.ts';
 import { isInteractive } from '../../ui/user.ts';
 
 export default class Resume extends PlankCommand<typeof Resume> {
-  static override summary = 'Pick a plan to carry on with';
+  static override summary = 'Pick a plan from a list, and switch to it';
   static override traits = {
-    everyday: true,
     movesTo: 'plan',
     needsTerminal: { why: 'it opens a picker there. Use /plans and /switch', onlyBare: true },
   } as const;
   static override description = 'With --yes it takes the one that was used last.';
-  static override args = { name: optionalArg('The plan; picked from a list if left out') };
+  static override args = { name: optionalArg('The plan. Default: pick from a list') };
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -2,8 +2,8 @@ import { PlankCommand, requiredArg } from '../../cli/command.ts';
 import { switchPlan } from '../../engine/project.ts';
 
 export default class Switch extends PlankCommand<typeof Switch> {
-  static override summary = 'Make another plan current';
-  static override traits = { everyday: true, movesTo: 'plan' } as const;
+  static override summary = 'Switch to another plan';
+  static override traits = { movesTo: 'plan' } as const;
   static override args = { name: requiredArg('The plan') };
 
   async run(): Promise<void> {

@@ -8,19 +8,19 @@ import { renderChanges } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Apply extends PlankCommand<typeof Apply> {
-  static override summary = 'Write the pending changes to the project, all or nothing';
-  static override traits = { everyday: true, inEditor: ['commit', 'markers'] };
+  static override summary = 'Write the pending changes to your files, all or nothing';
+  static override traits = { inEditor: ['commit', 'markers'] };
   static override description =
-    'Your own edits since are merged in. On a conflict nothing is written, and the exit code is 3.';
+    'Edits that you have made in the meantime are merged in. On a conflict nothing is written, and the exit code is 3.';
   static override examples = [
     'plank apply',
     'plank apply src/cart.js',
     'plank apply -p',
     'plank apply --commit -m "Count quantities"',
   ];
-  static override args = { paths: wordsArg('Files or directories; all that is pending if there are none') };
+  static override args = { paths: wordsArg('Files or directories. Default: all pending changes') };
   static override flags = {
-    commit: switchFlag("Also land the pending commits, and commit the plan's other changes", {
+    commit: switchFlag('Also add the pending git commits, and commit the other changes', {
       char: 'c',
       allowNo: true,
     }),

@@ -25,10 +25,11 @@ import { plural, safeLine } from '../../ui/text.ts';
 
 export default class Diff extends PlankCommand<typeof Diff> {
   static override summary = 'Show the pending changes, or compare two turns';
-  static override traits = { everyday: true, runsBeside: true, printsPatch: true, inEditor: [] };
+  static override traits = { runsBeside: true, printsPatch: true, inEditor: [] };
   static override description =
-    'On a terminal the patch is highlighted and paged; piped, it is one that git apply takes. A first argument A..B ' +
-    'compares the workspaces of two branches (plan/branch for another plan), checkpoints or turns; an end that is left out is the current turn. ' +
+    'On a terminal, the patch is highlighted and paged. In a pipe, it is plain and works with git apply. ' +
+    'A..B compares two plan branches, checkpoints or turns; write plan/branch for another plan. ' +
+    'A missing A or B means the current turn. ' +
     'The model and sandbox flags are for the turns that answer comments from --ui.';
   static override usage = 'diff [A..B] [PATHS...]';
   static override examples = ['plank diff', 'plank diff --stat src', 'plank diff main..retry-1', 'plank diff --ui'];
@@ -36,7 +37,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
   static override flags = {
     stat: switchFlag('Count the changed lines of each file', { exclusive: ['name-only'] }),
     'name-only': switchFlag('List the changed files'),
-    commits: switchFlag('Go commit by commit, without what a merge or a rebase only brought along', {
+    commits: switchFlag('Show each pending git commit, without changes that only came in by a merge or rebase', {
       exclusive: ['name-only', 'ui'],
     }),
     'exit-code': switchFlag('Exit with 1 if anything differs'),

@@ -8,7 +8,8 @@ export default class Exec extends PlankCommand<typeof Exec> {
   static override summary = 'Run a command on the pending changes, without touching the project';
   static override traits = { startsWork: true };
   static override description =
-    'The command runs in the sandbox, sees hidden files too, and passes on its exit code. Its writes are dropped, except for ignored output, which stays in the scratch layer for later commands.';
+    'The command runs in the sandbox, where it also sees hidden files. Plank exits with its exit code. What it ' +
+    'writes is discarded, except for ignored files such as build output, which later commands can use.';
   static override usage = 'exec [flags] -- <command>';
   static override examples = [
     'plank exec -- npm test',
@@ -19,7 +20,9 @@ export default class Exec extends PlankCommand<typeof Exec> {
   static override args = { command: commandArg };
   static override flags = {
     keep: switchFlag('Record what the command writes as a turn'),
-    clean: switchFlag('First drop what commands on this branch have installed, built and written to the home'),
+    clean: switchFlag(
+      'First delete what earlier commands on this plan branch installed, built or wrote to the home directory',
+    ),
     ...sandboxFlags,
     ...jsonFlag,
   };

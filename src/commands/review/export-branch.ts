@@ -8,16 +8,16 @@ export default class ExportBranch extends PlankCommand<typeof ExportBranch> {
   static override summary = 'Put the pending commits and changes on a new git branch';
   static override description =
     'Your files, the index and the current git branch stay as they are, and the changes stay pending. The exit code ' +
-    'is 3 if they cannot be parted from your uncommitted ones.';
+    'is 3 if they cannot be separated from your uncommitted changes.';
   static override examples = [
     'plank export-branch fix-totals',
     'plank export-branch add-taxes --onto fix-totals',
     'plank export-branch fix-totals --force -m "Fix totals"',
   ];
-  static override args = { name: requiredArg('A name for it in git') };
+  static override args = { name: requiredArg('The name of the git branch') };
   static override flags = {
     force: switchFlag('Move the git branch if it exists'),
-    onto: textFlag('Build on this git branch or commit, in place of HEAD', '<branch>'),
+    onto: textFlag('Build on this git branch or commit, instead of HEAD', '<branch>'),
     ...messageFlags,
     ...jsonFlag,
   };

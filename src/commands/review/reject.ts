@@ -7,12 +7,12 @@ import { plural, safeLine } from '../../ui/text.ts';
 
 export default class Reject extends PlankCommand<typeof Reject> {
   static override summary = 'Drop pending changes';
-  static override traits = { everyday: true, inEditor: ['all'] };
+  static override traits = { inEditor: ['all'] };
   static override description = 'It prints the plank undo command that brings the changes back.';
   static override examples = ['plank reject src/cart.js', 'plank reject -p', 'plank reject --all'];
   static override args = { paths: wordsArg('Files or directories') };
   static override flags = {
-    all: switchFlag('Drop all that is pending'),
+    all: switchFlag('Drop all pending changes'),
     commits: switchFlag('Drop the pending git commits, and keep their files pending', { exclusive: ['all', 'patch'] }),
     patch: switchFlag('Ask about each hunk', { char: 'p' }),
     ...jsonFlag,

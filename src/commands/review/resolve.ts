@@ -5,7 +5,7 @@ import { unrecorded } from '../../engine/project.ts';
 import { resolution } from '../../engine/turns.ts';
 
 export default class Resolve extends TurnCommand<typeof Resolve> {
-  static override summary = 'Have the model settle the conflicts, as a new turn';
+  static override summary = 'Have the model resolve the conflicts, as a new turn';
   static override traits = { inEditor: [] };
   static override examples = ['plank resolve', 'plank resolve --apply'];
   static override flags = workFlags;

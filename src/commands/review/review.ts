@@ -17,21 +17,21 @@ export default class Review extends TurnCommand<typeof Review> {
   static override summary = 'Have the model review the pending changes, or a git range';
   static override traits = { yieldsToSkill: true };
   static override description =
-    'It may read and run commands, and changes nothing. Each finding has a file, a line and a severity, and shows as a ' +
-    'comment in plank diff --ui.';
+    'It may read and run commands, and changes nothing. Each finding has a file, a line and a severity, and shows ' +
+    'as a comment in plank diff --ui.';
   static override examples = [
     'plank review',
     'plank review main..HEAD --focus "the error paths"',
     'plank review origin/main..HEAD --exit-code --severity high --json',
   ];
   static override args = {
-    range: optionalArg('A git range, such as main..HEAD; the pending changes if there is none'),
+    range: optionalArg('A range of git commits, such as main..HEAD. Default: the pending changes'),
   };
   static override flags = {
-    focus: textFlag('What to look at above all', '<text>'),
+    focus: textFlag('What the review should focus on', '<text>'),
     'exit-code': switchFlag('Exit with 1 if there is a finding'),
     severity: Flags.option({ options: SEVERITIES })({
-      summary: 'With --exit-code, the least severity that counts; low unless set',
+      summary: 'With --exit-code, the lowest severity that counts. Default: low',
       dependsOn: ['exit-code'],
     }),
     ...turnFlags,

@@ -7,10 +7,11 @@ import { isInteractive } from '../../ui/user.ts';
 const ENVIRONMENT = { PLANK_SHELL: '1', debian_chroot: 'plank', HISTFILE: '/dev/null' };
 
 export default class Shell extends PlankCommand<typeof Shell> {
-  static override summary = 'Open a shell on the pending changes, to try them or mend them by hand';
+  static override summary = 'Open a shell on the pending changes, to try or edit them';
   static override traits = { startsWork: true, needsTerminal: { why: 'it reads the keyboard there. Use /exec' } };
   static override description =
-    'Your $SHELL runs in the sandbox, and the project stays as it is. When you leave it, Plank asks whether to keep what you changed as a turn.';
+    'Your $SHELL runs in the sandbox, and the project stays as it is. When you leave it, Plank asks whether to keep ' +
+    'what you changed as a turn.';
   static override examples = ['plank shell', 'plank shell --no-keep --network'];
   static override flags = {
     keep: switchFlag('Keep or drop what you change, without being asked', { allowNo: true }),

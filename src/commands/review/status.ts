@@ -7,7 +7,7 @@ import { plural, safeLine } from '../../ui/text.ts';
 
 export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
   static override summary = 'Show the current plan and what is pending';
-  static override traits = { everyday: true, runsBeside: true };
+  static override traits = { runsBeside: true };
 
   async run(): Promise<void> {
     const project = await this.project();

@@ -4,7 +4,7 @@ import { namePaths } from '../../engine/project.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Unapply extends PlankCommand<typeof Unapply> {
-  static override summary = 'Take the last apply out of the project, and make it pending again';
+  static override summary = 'Revert the last apply, and make its changes pending again';
   static override traits = { inEditor: [] };
 
   async run(): Promise<void> {

@@ -11,12 +11,13 @@ import { currentTerms, useTerms } from '../../ui/terms.ts';
 const { json, apply, commit, stop, ...sessionFlags } = workFlags;
 
 export default class Acp extends PlankCommand<typeof Acp> {
-  static override summary = 'Be the agent of an editor, over the Agent Client Protocol';
+  static override summary = "Run as an editor's agent, over the Agent Client Protocol";
   static override description =
-    'The editor starts this, and speaks on standard input and output. Each session is a plan, and its edits stay pending until /apply.';
+    'The editor starts this command and talks to it over standard input and output. Each session is a plan, and its ' +
+    'edits stay pending until /apply.';
   static override examples = ['plank acp', 'plank acp --provider anthropic --check "npm test"'];
   static override flags = {
-    'choose-model': switchFlag('Ask which model to use, save that, and exit; editors run this to set Plank up'),
+    'choose-model': switchFlag('Ask which model to use, save the answer, and exit; editors run this to set Plank up'),
     ...sessionFlags,
   };
 

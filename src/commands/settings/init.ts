@@ -5,7 +5,7 @@ import { typed } from '../../ui/terms.ts';
 export default class Init extends PlankCommand<typeof Init> {
   static override summary = 'Write a starter AGENTS.md, as a pending change';
   static override description =
-    "It holds the commands and the layout that the project's manifests and directories show. No model is run.";
+    "It lists the commands and layout found in the project's manifests and directories. No model is run.";
   static override examples = ['plank init && plank diff'];
   static override flags = {
     force: switchFlag('Write it even if there is an AGENTS.md or a CLAUDE.md'),

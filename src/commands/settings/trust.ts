@@ -3,12 +3,12 @@ import { type GuardedFile, grantTrust, guardedFiles, personalFiles, revokeTrust 
 import { safeLine } from '../../ui/text.ts';
 
 export default class Trust extends PlankCommand<typeof Trust> {
-  static override summary = "Let the project's hooks, MCP servers and model settings take effect";
-  static override description = 'Trust is tied to the content of those files, so a change to one needs it again.';
+  static override summary = "Allow the project's hooks, MCP servers and model settings";
+  static override description = 'If one of those files changes, you must trust it again.';
   static override examples = ['plank trust --list', 'plank trust'];
   static override flags = {
     list: switchFlag('Show what the files would do, and change nothing'),
-    revoke: switchFlag('Take the trust back', { exclusive: ['list'] }),
+    revoke: switchFlag('Stop trusting the files', { exclusive: ['list'] }),
     personal: switchFlag("Act on the hooks and MCP servers of your own Claude Code, not the project's"),
     ...jsonFlag,
   };

@@ -33,7 +33,7 @@ export interface ExportedBranch {
 
 export interface ExportOptions extends MessageOptions {
   force?: boolean;
-  /** The git branch or commit to build on, in place of HEAD. */
+  /** The git branch or commit to build on, instead of HEAD. */
   onto?: string;
 }
 

@@ -9,9 +9,9 @@ import { splitWords } from './words.ts';
 const NAME_COLUMN = 20;
 const KEYS = [
   ['@file', 'Load a file, or attach an image'],
-  ['!command', 'Run it in your own shell, and give the model its output; !! gives nothing'],
+  ['!command', 'Run it in your own shell, and show the model its output; !! hides the output'],
   ['Tab', 'Complete a command, a turn or a file'],
-  ['Shift+Enter', 'Add a line; so do Alt+Enter and Ctrl-J'],
+  ['Shift+Enter', 'Add a line (also Alt+Enter and Ctrl-J)'],
   ['Enter', 'During a turn, steer it: the model gets the line at its next step'],
   ['Ctrl-Q', 'Queue the line for after the turn instead'],
   ['Esc', 'Interrupt the turn, and drop what is queued'],

@@ -102,6 +102,8 @@ export interface CommandInfo extends Traits {
   /** What its first argument is, in the words of its help. */
   argument?: string;
   flags: { name: string; summary: string }[];
+  /** Whether it is on the first screen of the help. */
+  everyday: boolean;
   /** Whether it runs a model, so that the prompt can stay open while it does. */
   runsModel: boolean;
 }

@@ -5,7 +5,7 @@ import type { EngineStatus as Status } from '../../../models/local/resident/prot
 import { plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class EngineStatus extends PlankCommand<typeof EngineStatus> {
-  static override summary = 'Show the resident engine, which keeps a local model loaded between commands';
+  static override summary = 'Show the resident engine that keeps a local model loaded';
 
   async run(): Promise<void> {
     const status = await engineStatus();

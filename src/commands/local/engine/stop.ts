@@ -4,8 +4,7 @@ import { safeLine } from '../../../ui/text.ts';
 
 export default class EngineStop extends PlankCommand<typeof EngineStop> {
   static override summary = 'Stop the resident engine, and free its memory';
-  static override description =
-    'A reply that it is writing fails. Its state is saved, so the next prompt starts quickly.';
+  static override description = 'Any reply in progress fails. Its state is saved, so the next prompt starts quickly.';
 
   async run(): Promise<void> {
     const status = await stopEngine();

@@ -5,7 +5,7 @@ import { cacheDir, cacheLimit, listEntries, totalBytes } from '../../../models/l
 import { plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class KvCache extends PlankCommand<typeof KvCache> {
-  static override summary = "List a local model's saved states, which spare it reading a conversation again";
+  static override summary = 'List the saved states that let a local model skip rereading a conversation';
   static override traits = {
     needsTerminal: { why: 'its list is meant for the screen there. Use /kvcache --json', onlyBare: true },
   };

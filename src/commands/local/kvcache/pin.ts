@@ -2,7 +2,7 @@ import { PlankCommand, requiredArg } from '../../../cli/command.ts';
 import { findEntry, setPinned } from '../../../models/local/cache/entries.ts';
 
 export default class KvCachePin extends PlankCommand<typeof KvCachePin> {
-  static override summary = 'Keep a saved state, however full the cache gets';
+  static override summary = 'Keep a saved state even when the cache is full';
   static override args = { id: requiredArg('The start of its id') };
   protected pinned = true;
 

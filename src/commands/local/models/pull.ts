@@ -6,7 +6,7 @@ import { safeLine } from '../../../ui/text.ts';
 export default class ModelsPull extends PlankCommand<typeof ModelsPull> {
   static override summary = 'Download a model, and print the path of its GGUF file';
   static override args = {
-    model: optionalArg('A catalogue name or an hf: address; the best for this machine if left out'),
+    model: optionalArg('A catalogue name or an hf: address. Default: the best for this machine'),
   };
   static override flags = {
     ...jsonFlag,

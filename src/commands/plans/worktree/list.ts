@@ -4,7 +4,7 @@ import { typed } from '../../../ui/terms.ts';
 import { plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class WorktreeList extends PlankCommand<typeof WorktreeList> {
-  static override summary = "List the project's worktrees, and the work that only they hold";
+  static override summary = 'List the worktrees, and any work that exists only there';
 
   async run(): Promise<void> {
     const worktrees = await listWorktrees(this.root, this.user);

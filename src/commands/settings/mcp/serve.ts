@@ -6,7 +6,8 @@ import { serveWorkspace } from '../../../server/mcp/serve.ts';
 export default class McpServe extends PlankCommand<typeof McpServe> {
   static override summary = 'Offer the workspace to another agent, as an MCP server';
   static override description =
-    'It speaks on standard input and output, and runs no model. The agent gets the file tools, bash, diff, status, log, fork and rewind. Each of its changes is a turn, and stays pending until you apply it.';
+    'It uses standard input and output, and runs no model. The agent gets the file tools, bash, diff, status, log, ' +
+    'fork and rewind. Each of its changes is a turn, and stays pending until you apply it.';
   static override examples = ['plank mcp serve', 'plank mcp serve --chdir ~/shop --new --allow-apply'];
   static override flags = {
     'allow-apply': switchFlag('Let the agent write to the project, with apply and rewind'),

@@ -23,7 +23,7 @@ export interface Shown {
   summary: string;
 }
 
-const AUTO_MODE: Key = { type: 'text', summary: 'The level of autonomy that the keys below add up to' };
+const AUTO_MODE: Key = { type: 'text', summary: 'How much the plan does without asking; it sets the keys below' };
 
 export function showSettings(root: string, notice: Notice): Shown[] {
   const chosen = chosenSettings(root, notice);
