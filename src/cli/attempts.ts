@@ -86,5 +86,7 @@ function report({ attempts, best, applied, finished }: Tried): void {
   if (!attempts[0]?.agent) process.stderr.write(`All attempts together: ${describeCost(spentOn(attempts))}.\n`);
   if (!best) return;
   const next = applied ? describeAutoApply(applied, best.finished.edited) : `Next: ${typed('diff')}, ${typed('apply')}`;
-  process.stderr.write(`The smallest that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`);
+  process.stderr.write(
+    `The attempt with the smallest diff that ${finished.check ? 'passed' : 'finished'} is ${best.branch}. ${next}\n`,
+  );
 }

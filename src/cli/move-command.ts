@@ -52,7 +52,7 @@ export abstract class CombineCommand<T extends Declaration> extends PlankCommand
             ...renderChanges(changes, this.paint),
             this.paint('dim', `${typed('rewind')} ${turn.parent.slice(0, 8)} takes this back.`),
           ]
-        : 'This branch has those changes already.',
+        : 'This plan branch already has those changes.',
     );
     if (conflicts.length === 0) return;
     throw new PlankError('conflict', `The conflict in ${namePaths(conflicts)} is stored with the plan.`, {

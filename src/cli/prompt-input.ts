@@ -113,7 +113,7 @@ export async function readStdin(
   if (isPipe && !(await hearsFrom(process.stdin, user, optional))) return '';
   const text = await readText(process.stdin, 'Standard input', user, Buffer.byteLength(beside));
   if (text.trim()) return text;
-  if (isPipe && beside) user.notice('Standard input was empty. Going on with the prompt alone.');
+  if (isPipe && beside) user.notice('Standard input was empty. Continuing with the prompt alone.');
   return '';
 }
 
@@ -127,7 +127,7 @@ async function hearsFrom(pipe: Readable, user: User, optional: boolean): Promise
     return true;
   } catch (error) {
     if (!signal?.aborted) throw error;
-    user.notice('Standard input stayed silent. Going on without it.');
+    user.notice('Nothing came on standard input. Continuing without it.');
     pipe.destroy();
     return false;
   } finally {

@@ -37,7 +37,7 @@ export const workFlags = {
   ...turnFlags,
 };
 
-/** Those of `tell` and `continue` that keep edits out of the changeset for now. */
+/** Those of `tell` and `continue` that keep edits from becoming pending for now. */
 export const holdFlags = {
   'no-build': switchFlag('Only propose edits; plank build makes them pending', { exclusive: ['apply'] }),
   'plan-first': switchFlag("Change nothing until you approve the model's approach"),

@@ -41,7 +41,7 @@ export function editJsonFile(path: string, edit: (text: string) => string): void
 }
 
 function refuse(path: string, problem: string): never {
-  throw new PlankError('failed', `Cannot change ${path}: ${problem}.`, { next: 'Mend it, or delete it.' });
+  throw new PlankError('failed', `Cannot change ${path}: ${problem}.`, { next: 'Fix it, or delete it.' });
 }
 
 /** Sets some keys in one of Plank's own private records. */

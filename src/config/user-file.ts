@@ -42,8 +42,8 @@ export function readGuard(path: string): string | undefined {
   return value;
 }
 
-export function unreadableGuard(path: string, problem: string, next: Hint = 'Mend it, or remove it.'): PlankError {
-  return new PlankError('failed', `Plank does not go on without ${path}, which cannot be used: ${problem}.`, { next });
+export function unreadableGuard(path: string, problem: string, next: Hint = 'Fix it, or remove it.'): PlankError {
+  return new PlankError('failed', `Plank cannot continue, because ${path} cannot be used: ${problem}.`, { next });
 }
 
 export interface ConfigPlace {

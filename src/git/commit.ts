@@ -42,7 +42,7 @@ export async function requireReadyToCommit(repository: Repository): Promise<void
     git(top, ['ls-files', '--unmerged']),
     requireIdentity(repository, hint`leave out ${option('commit')}`),
   ]);
-  if (unmerged) throw refusal('git has unmerged files', 'Settle them');
+  if (unmerged) throw refusal('git has unmerged files', 'Resolve them');
 }
 
 export function requireUnlockedIndex({ gitDir }: Repository): void {

@@ -80,7 +80,7 @@ export function withObjects<T>(
 
 class UnreadableCommits extends PlankError {
   constructor(reason: string) {
-    const problem = 'The pending commits are unsound, or build on commits that this repository lacks';
+    const problem = 'The pending commits are damaged, or build on commits that this repository lacks';
     super('conflict', `${problem} (${reason}).`, { next: ['If they were pulled, run git fetch.', DROP_COMMITS] });
   }
 }

@@ -29,7 +29,7 @@ export class DamageError extends PlankError {
 
   constructor(what: string, problem: string) {
     super('failed', `The store is damaged: ${what} ${problem}.`, {
-      next: hint`Run ${operation('doctor')} to get back to the last sound turn.`,
+      next: hint`Run ${operation('doctor')} to get back to the last intact turn.`,
     });
     this.damage = `${what} ${problem}`;
   }

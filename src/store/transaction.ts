@@ -55,7 +55,7 @@ export function replaceFiles(store: Store, files: StoreFiles): void {
     if (isJournaled) syncDirectorySync(join(store.dir, 'plank'));
     carryOut(store, isJournaled ? steps.slice(1) : steps, isJournaled);
   } catch (error) {
-    throw explained(error, { outcome: 'The change is recorded all the same, and the next command completes it.' });
+    throw explained(error, { outcome: 'The change is still recorded, and the next command completes it.' });
   }
 }
 

@@ -9,7 +9,7 @@ import { firstLine, type Paint, safeLine, table } from './text.ts';
 export function describeProgress(event: TurnEvent, paint: Paint): string | undefined {
   switch (event.type) {
     case 'turn.started':
-      return paint('dim', safeLine(`Plan ${event.plan}, branch ${event.branch}, with ${event.model}`));
+      return paint('dim', safeLine(`Plan ${event.plan}, plan branch ${event.branch}, with ${event.model}`));
     case 'notice':
       return safeLine(event.text);
     case 'retry':

@@ -27,7 +27,7 @@ export function renderJobs(jobs: readonly Job[], paint: Paint): string[] {
 
 /** How a job ended, in one line. */
 export function describeEnd({ id, plan, branch, finished }: Job): string {
-  const pending = finished?.id ? `, with ${plural(finished.changes.length, 'file')} in its changeset` : '';
+  const pending = finished?.id ? `, with ${plural(finished.changes.length, 'file')} pending` : '';
   const why = finished?.needsUser ? `It needs you: ${finished.needsUser}` : (finished?.reason ?? '');
   return safeLine(`Job ${id} on ${plan}/${branch}: ${finished?.status}${pending}. ${why}`.trimEnd());
 }

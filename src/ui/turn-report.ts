@@ -38,7 +38,7 @@ export class TurnReport {
     if (!this.#started?.plan) return [];
     const { plan, branch, model, pending } = this.#started;
     const waiting = pending > 0 ? `${plural(pending, 'file')} already pending` : 'nothing pending';
-    return [this.#paint('dim', safeLine(`Plan ${plan}, branch ${branch}, ${waiting}, with ${model}`))];
+    return [this.#paint('dim', safeLine(`Plan ${plan}, plan branch ${branch}, ${waiting}, with ${model}`))];
   }
 
   closing(finished: TurnFinished): string[] {

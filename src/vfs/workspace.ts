@@ -185,7 +185,7 @@ export class Workspace {
     const known = this.#changes.get(path);
     const dropped = sameEntry(change.base, change.file);
     if (!dropped && !known && this.#changes.size >= LIMITS.changedFiles) {
-      throw new PlankError('failed', `A changeset holds at most ${LIMITS.changedFiles.toLocaleString('en')} files.`, {
+      throw new PlankError('failed', `At most ${LIMITS.changedFiles.toLocaleString('en')} files can be pending.`, {
         next: 'Apply or reject some first, or add generated files to .gitignore.',
       });
     }

@@ -80,5 +80,5 @@ test('a reader that leaves early loses nothing', async () => {
 test('a silent standard input is given up on with a notice', async () => {
   const { project } = await projectWithModel({}, ['Yes.']);
   const { code, stderr } = await project.run(['chat', 'Well?'], { input: null });
-  expect([code, stderr]).toEqual([0, expect.stringContaining('stayed silent')]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining('Nothing came on standard input')]);
 });

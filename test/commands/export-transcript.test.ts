@@ -57,7 +57,7 @@ test('Markdown keeps fences in a file or an answer from swallowing what follows'
 });
 
 test.each([
-  [['--branch', 'nowhere'], 2, 'nowhere names no turn'],
+  [['--branch', 'nowhere'], 2, 'nowhere is not a turn'],
   [['out.html'], 2, '--output'],
   [['-o', 'a.py/out.html'], 1, 'a.py'],
   [['--json', '--format', 'html'], 2, 'needs --output'],

@@ -72,5 +72,5 @@ test('a rule that cannot be honoured is named, and a broken file of rules is ref
   const named = loadPermissions(files.root).problems.map((problem) => JSON.parse(problem.match(/rule (.*) in \//)[1]));
   expect(named).toEqual(odd);
   files.write('.claude/settings.json', '{"permissions": {"deny": ["Read(a)"');
-  expect(() => loadPermissions(files.root)).toThrow('Plank does not go on without');
+  expect(() => loadPermissions(files.root)).toThrow('Plank cannot continue');
 });

@@ -39,7 +39,7 @@ export default class Debug extends TurnCommand<typeof Debug> {
     const purpose = await inSandbox(this.flags, (sandbox) => debugging(project, command, { ...sandbox, ...options }));
     if (purpose) return void (await this.runTurn({ ...purpose, tries }));
     const finished = { ...unrecorded({ status: 'done', exitCode: 0 }), check: { command, passed: true, tries: 1 } };
-    this.report(finished, () => 'The command passes already.');
+    this.report(finished, () => 'The command already passes.');
   }
 
   private readWords(): { tries?: number; command: string } {

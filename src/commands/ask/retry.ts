@@ -60,7 +60,8 @@ export default class Retry extends TurnCommand<typeof Retry> {
 
   private async watch(start: Place, earlier: EarlierPrompt, prompt: Prompt): Promise<void> {
     const { file } = prompt;
-    if (!file) throw new PlankError('usage', 'This prompt came from no file.', { next: 'Name one with --file.' });
+    if (!file)
+      throw new PlankError('usage', 'This prompt did not come from a file.', { next: 'Name one with --file.' });
     const nextSave = watchSaves(file);
     const saved = (signal: AbortSignal): Promise<boolean> => {
       this.user.notice(`Watching ${relative(this.cwd, file)}. Save it to retry; Ctrl-C ends this.`);

@@ -37,7 +37,7 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
       ...renderTurnHeading(turn, prompt, this.paint),
       ...(lastLines(culprit) ? ['', safe(lastLines(culprit))] : []),
       ...(skipped.length > 0
-        ? ['', `Skipped just before it, and so also suspect: ${skipped.map(shortId).join(', ')}`]
+        ? ['', `These skipped turns just before it could also be the cause: ${skipped.map(shortId).join(', ')}`]
         : []),
     ]);
   }

@@ -17,7 +17,7 @@ export default class Blame extends PlankCommand<typeof Blame> {
     const { paint } = this;
     const { path, lines } = await blameFile(await this.place(), this.args.file);
     if (this.flags.json || lines.length === 0) {
-      return this.report({ path, lines }, () => `This branch wrote no line of ${safeLine(path)}.`);
+      return this.report({ path, lines }, () => `This plan branch wrote no line of ${safeLine(path)}.`);
     }
     const width = String(lines.at(-1)?.line).length;
     const rows = lines.map(({ turn, prompt, agent, line, text }) => [

@@ -22,6 +22,9 @@ export default class Steer extends PlankCommand<typeof Steer> {
     const job = name === undefined ? runningJob(project, 'with --job') : findJob(project, name);
     const { id } = steerJob(project, job, [text, piped?.trimEnd()].filter(Boolean).join('\n\n'));
     const { plan, branch } = job ?? {};
-    this.report({ id, job: job?.id, plan, branch }, () => `The model on ${plan}/${branch} gets it at its next step.`);
+    this.report(
+      { id, job: job?.id, plan, branch },
+      () => `The model on ${plan}/${branch} will read it at its next step.`,
+    );
   }
 }

@@ -25,7 +25,7 @@ export default class Stop extends PlankCommand<typeof Stop> {
 
   #chosen(project: Project): Job[] {
     const { words, flags } = this;
-    if (flags.all && words.length > 0) throw new PlankError('usage', '--all takes no job.');
+    if (flags.all && words.length > 0) throw new PlankError('usage', 'Give either a job or --all.');
     if (flags.all) return runningJobs(project);
     return words.length > 0
       ? words.map((name) => findJob(project, name))

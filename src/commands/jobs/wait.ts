@@ -34,7 +34,7 @@ export default class Wait extends PlankCommand<typeof Wait> {
   async #chosen(project: Project): Promise<Job[]> {
     if (!this.flags.all)
       return this.words.length > 0 ? this.words.map((name) => findJob(project, name)) : [latestJob(project)];
-    if (this.words.length > 0) throw new PlankError('usage', '--all takes no job.');
+    if (this.words.length > 0) throw new PlankError('usage', 'Give either a job or --all.');
     return currentJobs(project);
   }
 }

@@ -13,7 +13,7 @@ export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
     const { name } = this.args;
     const turn = await deleteBranch(await this.project(), name);
     this.report({ branch: name, turn }, () => [
-      `Deleted the branch ${name}, which was at ${this.paint('yellow', shortId(turn))}.`,
+      `Deleted the plan branch ${name}, which was at ${this.paint('yellow', shortId(turn))}.`,
       this.paint('dim', `${typed('redo')} reverses this.`),
     ]);
   }

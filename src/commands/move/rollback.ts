@@ -13,6 +13,6 @@ export default class Rollback extends MoveCommand<typeof Rollback> {
   async run(): Promise<void> {
     const moved = await rollback(await this.place(), this.args.name, this.revertOptions);
     this.reportMove(moved);
-    if (!moved.unmoved) this.user.notice(`Where you were is the checkpoint ${BEFORE_ROLLBACK}.`);
+    if (!moved.unmoved) this.user.notice(`The turn that you left is now the checkpoint ${BEFORE_ROLLBACK}.`);
   }
 }

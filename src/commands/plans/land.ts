@@ -17,13 +17,13 @@ export default class Land extends TurnCommand<typeof Land> {
     "The plans are combined in order on the project as it is now, and every plan's check runs on the result. A plan that " +
     'conflicts (exit code 3) or breaks a check (exit code 4) stays pending, and the others are applied.';
   static override examples = ['plank land', 'plank land add-taxes fix-totals --commit', 'plank land --undo'];
-  static override args = { plans: wordsArg('Plans, or plan/branch; with none, it offers those that are ready') };
+  static override args = { plans: wordsArg('Plans, or plan/branch. Default: offer those that are ready') };
   static override flags = {
     commit: switchFlag("Also make each plan's own commits", { char: 'c', allowNo: true }),
     resolve: switchFlag('Give a plan that cannot land back to its model or agent, and try it again'),
     'dry-run': switchFlag('Combine and check, and change nothing', { exclusive: ['resolve'] }),
     check: textFlag("A command that must pass, besides the plans' own checks", '<command>'),
-    undo: switchFlag('Take the last landing out of the project, and make its plans pending again', {
+    undo: switchFlag('Revert the last landing in your files, and make its plans pending again', {
       exclusive: ['commit', 'resolve', 'dry-run', 'check'],
     }),
     ...setupFlag,

@@ -23,7 +23,7 @@ export default class Resume extends PlankCommand<typeof Resume> {
     const { plan, branch } = place;
     const { record, changes } = await readTip(place);
     this.report({ plan, branch }, () => [
-      `On the plan ${this.paint('bold', plan)}, branch ${branch}, with ${plural(changes.size, 'file')} pending.`,
+      `On the plan ${this.paint('bold', plan)}, plan branch ${branch}, with ${plural(changes.size, 'file')} pending.`,
       `Last turn: ${safeLine(`${record.kind}: ${record.summary}`)}`,
     ]);
   }
@@ -38,9 +38,13 @@ export default class Resume extends PlankCommand<typeof Resume> {
     }
     if (this.flags.yes) return names[0];
     if (!isInteractive()) {
-      throw new PlankError('needs-answer', `Which plan is to be resumed? The choice is: ${namePaths(names, 10)}.`, {
-        next: 'Name one, or pass --yes for the latest.',
-      });
+      throw new PlankError(
+        'needs-answer',
+        `Which plan do you want to resume? The plans are: ${namePaths(names, 10)}.`,
+        {
+          next: 'Name one, or pass --yes for the latest.',
+        },
+      );
     }
     const { pickLine } = await import('../../ui/picker.ts');
     return names[(await pickLine('Resume', renderPlans(plans, this.paint))) ?? -1];

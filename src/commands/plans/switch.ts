@@ -8,6 +8,6 @@ export default class Switch extends PlankCommand<typeof Switch> {
 
   async run(): Promise<void> {
     const { plan, branch } = await switchPlan(await this.project(), this.args.name);
-    this.report({ plan, branch }, () => `On the plan ${this.paint('bold', plan)}, branch ${branch}.`);
+    this.report({ plan, branch }, () => `On the plan ${this.paint('bold', plan)}, plan branch ${branch}.`);
   }
 }

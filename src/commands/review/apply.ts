@@ -33,8 +33,7 @@ export default class Apply extends PlankCommand<typeof Apply> {
 
   async run(): Promise<void> {
     const { message, markers, patch, setup, yes, commit = message === undefined ? undefined : true } = this.flags;
-    if (message !== undefined && !commit)
-      throw new PlankError('usage', '--message and --no-commit exclude each other.');
+    if (message !== undefined && !commit) throw new PlankError('usage', '--message cannot be used with --no-commit.');
     const options = { paths: this.words, commit, markers, setup, ...messageOptions(this) };
     const project = await this.project();
     const choose = patch ? (await import('../../ui/hunks.ts')).hunksToApply(project.store.blobs, yes) : undefined;
@@ -46,6 +45,6 @@ export default class Apply extends PlankCommand<typeof Apply> {
       ...renderChanges(changes, this.paint),
       ...(landed ? [`That ${safeLine(landed)}.`] : []),
     ]);
-    if (conflicts.length > 0) this.user.notice(`Settle the conflict markers in ${namePaths(conflicts, 10)}.`);
+    if (conflicts.length > 0) this.user.notice(`Resolve the conflict markers in ${namePaths(conflicts, 10)}.`);
   }
 }

@@ -18,7 +18,7 @@ export default class Open extends PlankCommand<typeof Open> {
     'It starts $VISUAL or $EDITOR on a copy of the project with the pending changes. Your saves there become pending, ' +
     'and later turns show up there. It ends with the editor, or with Ctrl-C if the editor has a window of its own.';
   static override examples = ['plank open', 'VISUAL=code plank open fast-path'];
-  static override args = { name: optionalArg('The plan, or plan/branch; the current one if left out') };
+  static override args = { name: optionalArg('The plan, or plan/branch. Default: the current one') };
   static override flags = { 'no-editor': switchFlag("Print the folder's path, and keep it in step until Ctrl-C") };
 
   async run(): Promise<void> {

@@ -25,7 +25,7 @@ export default class Reject extends PlankCommand<typeof Reject> {
     const place = await this.place();
     if (!all && !commits && !patch && this.words.length === 0) {
       const { changes, commits: inGit } = (await readStatus(place)).status;
-      const question = `Reject all that is pending (${plural(changes.length, 'file')}${inGit ? ', and the commits' : ''})?`;
+      const question = `Reject all pending changes (${plural(changes.length, 'file')}${inGit ? ', and the commits' : ''})?`;
       if (
         (changes.length > 0 || inGit) &&
         !(await this.user.confirm(question, 'Name the paths, or pass --all or --yes.'))

@@ -31,7 +31,7 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
     const { paint } = this;
     const outcome = renderOutcome({ status: record.status }, paint);
     const lines = [
-      `Plan ${paint('bold', `${plan}`)}, branch ${paint('bold', `${branch}`)}`,
+      `Plan ${paint('bold', `${plan}`)}, plan branch ${paint('bold', `${branch}`)}`,
       `Last turn: ${paint('yellow', id.slice(0, 8))} ${record.kind}: ${safeLine(record.summary)} ${outcome}`.trimEnd(),
     ];
     if (check?.outdated) {
@@ -46,7 +46,9 @@ export default class StatusCommand extends PlankCommand<typeof StatusCommand> {
     for (const gitBranch of new Set(elsewhere.map((kept) => kept.gitBranch))) {
       const paths = elsewhere.flatMap((kept) => (kept.gitBranch === gitBranch ? kept.path : []));
       lines.push(
-        safeLine(`Already so here, and still pending on the git branch ${gitBranch}: ${namePaths(paths, 10)}`),
+        safeLine(
+          `This git branch already has the changes to ${namePaths(paths, 10)}. They are still pending on the git branch ${gitBranch}.`,
+        ),
       );
     }
     if (commits) {

@@ -15,7 +15,7 @@ export default class Unapply extends PlankCommand<typeof Unapply> {
       ...(movedBack ? [`The git branch is back at ${movedBack.from?.slice(0, 8) ?? 'no commit'}.`] : []),
       pending.length > 0
         ? `Pending again: ${safeLine(namePaths(pending, 10))}`
-        : 'The project no longer held that apply.',
+        : 'Your files no longer had the changes of that apply.',
     ]);
   }
 }

@@ -29,7 +29,7 @@ export default class Acp extends PlankCommand<typeof Acp> {
         next: "The editor chooses each session's directory and plan.",
       });
     }
-    if (process.stdin.isTTY) user.notice('This waits for an editor to speak. See docs/agents.md, or press Ctrl-D.');
+    if (process.stdin.isTTY) user.notice('Waiting for an editor to connect. See docs/agents.md, or press Ctrl-D.');
     const commands = await editorCommands();
     useTerms(editorTerms(commands.map(({ name }) => name)));
     await interruptible((signal) =>

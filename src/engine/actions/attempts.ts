@@ -166,7 +166,7 @@ function smallestFirst(a: Attempt, b: Attempt): number {
 
 function nonePassed(attempts: readonly Attempt[], limit: Hint = ''): TurnFinished {
   const ending = attempts.find(({ finished }) => finished.status !== 'failed') ? undefined : attempts[0]?.finished;
-  const fact = 'No attempt passed, so the branch stays as it was.';
+  const fact = 'No attempt passed, so the plan branch is unchanged.';
   const why = ending ? errorOf(ending) : undefined;
   const more = why?.hints.message ?? [limit, hint`${operation('tree')} shows them.`];
   return unrecorded(endingWith(ending?.status ?? 'stopped', [fact, more], why?.kind ?? 'unfinished'));

@@ -101,7 +101,7 @@ async function stretch(place: Place, good: string | undefined): Promise<string[]
   const log = (await readLog(place)).reverse();
   const id = good === undefined ? log[0]?.id : await findTurn(place, good);
   const at = log.findIndex((turn) => turn.id === id);
-  if (at === -1) throw new PlankError('usage', `${good} is not a turn of the branch ${place.branch}.`);
+  if (at === -1) throw new PlankError('usage', `${good} is not a turn of the plan branch ${place.branch}.`);
   return log.slice(at).flatMap(({ id, kind }, index) => (index > 0 && kindIs(kind, 'inert') ? [] : [id]));
 }
 

@@ -51,7 +51,7 @@ export function exportBranch(target: Place, name: string, options: ExportOptions
     const draft = await openDraft(place);
     const { conflicts, commits } = draft.workspace;
     if (conflicts.length > 0) {
-      throw new PlankError('conflict', `The plan is in conflict at ${namePaths(conflicts)}. No branch was made.`, {
+      throw new PlankError('conflict', `The plan is in conflict at ${namePaths(conflicts)}. No git branch was made.`, {
         next: hint`Run ${operation('resolve')}.`,
       });
     }
@@ -98,13 +98,13 @@ async function commitFiles(
 ): Promise<BranchMove> {
   const { changes } = workspace;
   const { head, prefix } = repository;
-  if (changes.size === 0) throw new PlankError('failed', 'Nothing is pending, so no branch was made.');
+  if (changes.size === 0) throw new PlankError('failed', 'Nothing is pending, so no git branch was made.');
   await requireIdentity(repository, SET_IDENTITY);
   await noticeGitBranch(place, tip);
 
   const entries = await entriesOntoHead(repository, place.store.blobs, changes, 'reject that file');
   if (entries.size === 0)
-    throw new PlankError('failed', 'No branch was made: git ignores these changes, or HEAD has them already.');
+    throw new PlankError('failed', 'No git branch was made: git ignores these changes, or HEAD has them already.');
   const exported = filterChanges(changes, (path) => entries.has(prefix + path));
   const left = [...changes.keys()].filter((path) => !exported.has(path));
   if (left.length > 0)
@@ -142,14 +142,15 @@ async function moveOnto(move: BranchMove, onto: string, name: string): Promise<B
   if (!line?.every(({ id }) => own.some((commit) => commit.id === id)))
     throw new PlankError(
       'usage',
-      `The plan ${summarize(move)}. That cannot be moved onto ${name}, so no branch was made.`,
+      `The plan ${summarize(move)}. That cannot be moved onto ${name}, so no git branch was made.`,
     );
   const replayed = await replay(repository, line, onto);
   if ('conflicts' in replayed)
     throw new PlankError(
       'conflict',
-      `The changes conflict with ${name}, in ${namePaths(replayed.conflicts)}. No branch was made.`,
+      `The changes conflict with ${name}, in ${namePaths(replayed.conflicts)}. No git branch was made.`,
     );
-  if (replayed.tip === onto) throw new PlankError('failed', `No branch was made: ${name} has these changes already.`);
+  if (replayed.tip === onto)
+    throw new PlankError('failed', `No git branch was made: ${name} has these changes already.`);
   return describeMove(repository, onto, replayed.tip);
 }

@@ -61,7 +61,7 @@ export async function runProgram(project: Project, words: readonly string[], opt
   const command = named ? [findAgentProgram(root, named), ...args] : commandFor(words);
   const name = agent?.name ?? basename(isLine(words) ? firstWord(word) : word);
   if (clean && !agent)
-    throw new PlankError('usage', hint`${option('clean')} is for an agent's home, and ${name} is no agent.`);
+    throw new PlankError('usage', hint`${option('clean')} is for an agent's home, and ${name} is not an agent.`);
   await requireSandbox(root, command, sandbox);
   const grant = agent && grantFor(agent);
   if (grant) await confirmGrant(project, grant);

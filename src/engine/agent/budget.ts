@@ -92,10 +92,10 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
         await Promise.race(held.keys());
         continue;
       }
-      const reason = [hint`Another step could pass ${limit.name}.`, limit.next];
+      const reason = [hint`Another step could exceed ${limit.name}.`, limit.next];
       if (lastCost.get(model.id) === null)
         budget.reached ??= [
-          hint`The cost of ${model.id} is unknown, so Plank cannot keep to ${limit.name}.`,
+          hint`The cost of ${model.id} is unknown, so Plank cannot enforce ${limit.name}.`,
           'Give its price in the engine.prices setting.',
         ];
       if (output < Math.min(LEAST_OUTPUT, wanted)) budget.reached ??= reason;

@@ -76,7 +76,7 @@ export function withinTokenLimit(turn: Turn, request: ModelRequest): ModelReques
   const left = Math.floor(maxTokens - input - output - estimateRequest(request) / ESTIMATE_EXCESS);
   if (left < 1)
     turn.stop(
-      hint`Another step would pass the limit of ${maxTokens} tokens (${option('max-tokens')}).`,
+      hint`Another step would exceed the limit of ${maxTokens} tokens (${option('max-tokens')}).`,
       'unfinished',
       'tokens',
     );

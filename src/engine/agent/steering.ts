@@ -27,6 +27,6 @@ export async function steer(turn: RunningTurn, lines: readonly SteeringLine[] = 
 export async function keepUnanswered(turn: RunningTurn): Promise<void> {
   const lines = turn.steering?.close() ?? [];
   if (!(await steer(turn, lines))) return;
-  const text = `The turn ended before the model had read ${counted(lines.length, 'line')} of yours. The next turn starts from there.`;
+  const text = `The turn ended before the model had read ${counted(lines.length, 'line')} that you sent. The next turn starts with that.`;
   turn.emit({ type: 'notice', text });
 }

@@ -62,7 +62,7 @@ export function messageWriter({ model: options, chosen, signal, ...given }: Writ
       sideSpending(place, budget.own)(model.id, usage);
       const text = finish === 'end' && message.calls.length === 0 ? unwrapped(message.content) : '';
       if (text) place.user.notice(`${model.id} wrote the commit's message (${describeCost(usage)}).`);
-      else failed('The model gave no whole message.');
+      else failed('The model did not return a complete message.');
       return { text, model: model.id };
     } catch (error) {
       signal?.throwIfAborted();

@@ -16,7 +16,7 @@ export function conflictsPart({ request }: Turn): TurnPart {
       turn.add({ role: 'user', kind: 'notice', content });
       turn.place.user.notice([
         `There is a conflict in ${namePaths(conflicts)}.`,
-        hint`Run ${operation('resolve')} to settle it.`,
+        hint`Run ${operation('resolve')} to resolve it.`,
       ]);
     },
     async finish(turn) {

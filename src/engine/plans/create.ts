@@ -72,7 +72,7 @@ export function requireNewName(
   taken: Iterable<string>,
 ): string {
   if (!isValidName(name)) {
-    throw new PlankError('usage', `${JSON.stringify(name)} cannot name a ${what}.`, {
+    throw new PlankError('usage', `${JSON.stringify(name)} is not a valid name for a ${what}.`, {
       next: 'Use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or a digit.',
     });
   }

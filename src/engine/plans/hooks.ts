@@ -25,7 +25,7 @@ export async function confirmChangedGuards({ root, user }: Where, events: readon
   const changed = changedHookFiles(root, events);
   if (changed.length === 0) return;
   const fact = `The hooks in ${changed.join(', ')} have changed since you trusted them, so they guard nothing.`;
-  await requireConsent(user, `${fact} Go on without them?`, fact, [
+  await requireConsent(user, `${fact} Continue without them?`, fact, [
     hint`Read them, then run ${operation('trust')}.`,
     hint`To do without them, run ${operation('trust', 'revoke')}.`,
   ]);

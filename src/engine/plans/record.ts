@@ -65,7 +65,7 @@ export async function holdBranch<T>(place: Place, doing: string, work: (place: P
   const attempt = await tryLock(place.store.stateDir, ref, doing);
   if ('holder' in attempt) {
     throw new PlankError('failed', `A turn is already running on ${place.plan}/${place.branch}: ${attempt.holder}.`, {
-      next: either('Wait for it', hint`end it with ${operation('stop')}`, 'work on another branch'),
+      next: either('Wait for it', hint`end it with ${operation('stop')}`, 'work on another plan branch'),
     });
   }
   try {

@@ -149,7 +149,7 @@ async function backendFor(
   }
   const backend = await chooseBackend(root);
   if (backend.confiner !== 'none') return backend;
-  throw new PlankError('needs-answer', `Nothing can confine commands here: ${backend.why}.`, {
+  throw new PlankError('needs-answer', `No sandbox is available here: ${backend.why}.`, {
     next: [backend.next ?? '', hint`To run them unconfined, on a copy of the workspace, pass ${option('no-sandbox')}.`],
   });
 }

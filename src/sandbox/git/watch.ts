@@ -155,7 +155,7 @@ export class GitWatch {
       (where, restore) =>
         `A stash${where} was left unpopped. To get its changes back, run in the project's root: ${restore}\n`,
       (where, restore, branch) =>
-        `The commits on the branch ${branch}${where} were left out of the pending changes. To get their changes back, run in the project's root: ${restore}\n`,
+        `The commits on the git branch ${branch}${where} were left out of the pending changes. To get their changes back, run in the project's root: ${restore}\n`,
       (where, commit) =>
         `The workspace${where} was left on the files of commit ${commit}, so the pending changes include that switch.`,
       (where, kind) => `A ${kind}${where} was left unfinished, so the pending changes hold only a part of it.`,

@@ -40,7 +40,7 @@ export async function keepUnignored(
   const fresh = files.filter((path) => !changes.has(path) && !taken.has(path));
   if (changes.size + fresh.length > LIMITS.changedFiles) {
     const count = fresh.length.toLocaleString('en');
-    effects.notes.push(`Not kept: ${count} files are no longer ignored, which is more than a changeset has room for.`);
+    effects.notes.push(`Not kept: ${count} files are no longer ignored, which is more than can be pending at once.`);
     return effects;
   }
   const failed = new Set<string>();

@@ -109,7 +109,7 @@ function hasRoom(workspace: Workspace, written: readonly Written[], notes: strin
   const total = workspace.changes.size + written.filter(({ path }) => !workspace.changes.has(path)).length;
   if (total <= LIMITS.changedFiles) return true;
   notes.push(
-    `Nothing that the command wrote was kept: a changeset holds at most ${LIMITS.changedFiles.toLocaleString('en')} files. Add generated files to .gitignore.`,
+    `Nothing that the command wrote was kept: at most ${LIMITS.changedFiles.toLocaleString('en')} files can be pending. Add generated files to .gitignore.`,
   );
   return false;
 }

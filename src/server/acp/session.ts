@@ -38,7 +38,7 @@ import { replay, TurnUpdates, taskList } from './updates.ts';
 
 const MODES = [
   { id: 'tell', name: 'Tell', description: 'Edits stay pending until /apply' },
-  { id: 'chat', name: 'Chat', description: 'The model may read, and changes nothing' },
+  { id: 'chat', name: 'Chat', description: 'The model can read files but not change them' },
   { id: 'plan', name: 'Plan', description: 'Nothing changes until you approve a plan' },
 ] as const;
 type Mode = (typeof MODES)[number]['id'];

@@ -136,8 +136,8 @@ function arrive(session: McpSession, { move: { to }, target, written, deferred }
   session.moved(to.branch);
   return [
     `Now on ${to.branch}, at ${shortId(target.id)}: ${target.record.summary}`,
-    written.size > 0 && `Applied changes were reverted in the project:  ${namePaths([...written.keys()])}.`,
-    deferred.length > 0 && `A revert of applied changes is pending:  ${namePaths(deferred)}.`,
+    written.size > 0 && `Applied changes were reverted in the project: ${namePaths([...written.keys()])}.`,
+    deferred.length > 0 && `A revert of applied changes is pending: ${namePaths(deferred)}.`,
   ]
     .filter(Boolean)
     .join('\n');

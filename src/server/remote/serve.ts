@@ -110,7 +110,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
     if (known && attempt < known.attempt) return undefined;
     const client = known ?? { id: ++lastId, key, drives: !control.asks, attempt, handled: 0, refusals: [] };
     const { id, drives, socket } = client;
-    const news = known ? 'is back.' : drives ? 'has connected.' : `is watching. /grant ${id} lets it drive.`;
+    const news = known ? 'is back.' : drives ? 'has connected.' : `is watching. /grant ${id} gives it control.`;
     if (socket) socket.close(CLOSED.replaced, REPLACED);
     else repl.notice(`Remote client ${id} ${news}`);
     clients.add(Object.assign(client, { attempt }));
@@ -155,7 +155,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
   }
 
   function carryOut({ id, drives }: Client, command: Command): string | undefined {
-    return drives ? repl.receive(command) : `You are only watching. Type /grant ${id} in the terminal to drive.`;
+    return drives ? repl.receive(command) : `You are only watching. Type /grant ${id} in the terminal to take control.`;
   }
 
   const server = await startWebServer({

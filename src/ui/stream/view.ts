@@ -140,7 +140,7 @@ export function openStreamView(
       if (!onlyFiles) scroll.append(transcript.add(event));
     },
     typing() {
-      ending = 'The turn has ended. Enter or Esc goes on.';
+      ending = 'The turn has ended. Press Enter or Esc to continue.';
       return line.typing();
     },
     user: {

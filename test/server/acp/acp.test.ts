@@ -259,7 +259,7 @@ describe('slash commands', () => {
     await session.prompt('/reject e');
     session.answer = () => 'no';
     await session.prompt('/reject');
-    expect(session.questions[0].title).toBe('Reject all that is pending (1 file)?');
+    expect(session.questions[0].title).toBe('Reject all pending changes (1 file)?');
     await session.prompt('/diff');
     expect(diffsIn(session.calls()[0])).toMatchObject([{ path: project.path('f') }]);
   });

@@ -121,7 +121,7 @@ test("calls that arrive together all land, a rewrite keeps the user's edit, and 
   expect(await call('write', { path: '../out', content: '' })).toBe('Tool error: write path escapes workspace: ../out');
   expect(await call('read', { path: '.env' })).toContain('is hidden');
   expect(await call('edit', { path: 'sum.sh' })).toMatch(/^Tool error:.*old/);
-  expect(await call('rewind', { turn: 'nowhere' })).toContain('names no turn');
+  expect(await call('rewind', { turn: 'nowhere' })).toContain('is not a turn');
   expect(await summaries()).toHaveLength(3);
 });
 

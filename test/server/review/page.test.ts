@@ -346,7 +346,7 @@ describeInBrowser('the review page', () => {
     expect(await texts('.path')).toEqual(['a', 'cafe\u0301']);
 
     await page.goto(`${run.url}#main..${'0'.repeat(40)}`);
-    await said('names no turn');
+    await said('is not a turn');
     await page.waitForSelector('#verdicts');
   });
 

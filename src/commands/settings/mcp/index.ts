@@ -27,7 +27,7 @@ export default class Mcp extends PlankCommand<typeof Mcp> {
 
   private details({ reason, tools, prompts }: ServerStatus): string[] {
     const standIn =
-      tools.length > 0 ? ` The list of ${plural(tools.length, 'tool')} from its last start stands in.` : '';
+      tools.length > 0 ? ` The list of ${plural(tools.length, 'tool')} from its last start is shown instead.` : '';
     const listed = (this.flags.tools ? tools : []).map(({ name, primary, readOnly }) => [
       name,
       this.paint('dim', [readOnly && 'read-only', !primary && 'on demand'].filter(Boolean).join(', ')),

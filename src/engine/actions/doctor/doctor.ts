@@ -104,7 +104,7 @@ async function healBranch(place: Place): Promise<Omit<Finding, 'name'>[]> {
   if (!problem) return found;
   if (!backTo)
     return [
-      { ok: false, detail: `${problem}, and no earlier turn is sound`, next: 'Delete the plan, or pull it again.' },
+      { ok: false, detail: `${problem}, and no earlier turn is intact`, next: 'Delete the plan, or pull it again.' },
     ];
   const isReadable = await readTurn(store, left).then(Boolean, () => false);
   const next = isReadable

@@ -81,7 +81,7 @@ export async function rangeSubject({ root, store }: Project, range: string): Pro
 /** `A..B` and `A...B` are the same, an end that is left out is HEAD, `A` is `A..HEAD`, and `A^!` is that commit alone. */
 async function resolveRange(root: string, range: string): Promise<{ from: string; to: string }> {
   const next = 'Give a git range such as main..HEAD, or nothing for the pending changes.';
-  if (!(await projectHead(root))) throw new PlankError('usage', 'This is no git repository.', { next });
+  if (!(await projectHead(root))) throw new PlankError('usage', 'This is not a git repository.', { next });
   if (range.trim() === '') throw new PlankError('usage', 'The range is empty.', { next });
   const single = /^(.+)\^!$/.exec(range)?.[1];
   const [start, end, ...more] = single ? [`${single}^`, single] : range.split(/\.{2,3}/);
@@ -89,7 +89,7 @@ async function resolveRange(root: string, range: string): Promise<{ from: string
   const commitOf = async (name: string): Promise<string> => {
     const commit = await commitNamed(root, name);
     if (commit) return commit;
-    throw new PlankError('usage', `Git knows no commit named ${name}.`, { next });
+    throw new PlankError('usage', `Git has no commit named ${name}.`, { next });
   };
   const [first, to] = [await commitOf(start || 'HEAD'), await commitOf(end || 'HEAD')];
   const from = await tryGit(root, ['merge-base', first, to]);

@@ -94,7 +94,7 @@ export function findJob(project: Project, name: string): Job {
   const byId = jobs.filter(({ id }) => name !== '' && id.startsWith(name));
   const job = onBranch.find(({ plan }) => plan === current) ?? onBranch[0] ?? (byId.length === 1 ? byId[0] : undefined);
   if (job) return job;
-  const problem = byId.length > 1 ? `${name} starts the ids of several jobs.` : `There is no job named ${name}.`;
+  const problem = byId.length > 1 ? `${name} matches the ids of several jobs.` : `There is no job named ${name}.`;
   throw new PlankError('usage', problem, { next: hint`Run ${operation('ps')} for the list.` });
 }
 

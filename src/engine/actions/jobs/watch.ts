@@ -88,7 +88,7 @@ export function runningJob(project: Project, howToName: string): Job | undefined
   const place = findPlace(project);
   const here = running.find(({ plan, branch }) => plan === place?.plan && branch === place.branch);
   if (here) return here;
-  throw new PlankError('usage', `${running.length} jobs are running, and none on the current branch.`, {
+  throw new PlankError('usage', `${running.length} jobs are running, and none is on the current plan branch.`, {
     next: `Name one of ${running.map(({ id, branch }) => `${id} (${branch})`).join(', ')} ${howToName}.`,
   });
 }

@@ -95,7 +95,7 @@ function buildingPart(): TurnPart {
       mending = undefined;
       if (!message && unmended && sameChanges(unmended.changes, turn.workspace.changes)) {
         turn.stop(
-          `What was proposed for ${namePaths(unmended.paths)} no longer fits, and was not mended.`,
+          `What was proposed for ${namePaths(unmended.paths)} no longer fits, and the model did not fix it.`,
           'unfinished',
         );
       }

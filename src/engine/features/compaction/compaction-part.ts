@@ -57,6 +57,6 @@ function shrinkWindow(turn: Turn, error: unknown): boolean {
   const sent = Math.min(window.size, (window.fixed + sizeOf(turn.conversation)) * window.scale);
   const size = guessed ? Math.floor(sent * GUESS) : statedWindow;
   turn.state.window = { ...window, size, refused: { size: turn.model.window, guessed } };
-  turn.place.user.notice(`${error.message} Plank goes on with a window of ${size.toLocaleString('en')} tokens.`);
+  turn.place.user.notice(`${error.message} Plank continues with a window of ${size.toLocaleString('en')} tokens.`);
   return true;
 }

@@ -60,7 +60,7 @@ async function mayRefresh({ config, request, place: { user } }: Turn, outdated: 
   if (config['auto-update-context'] || request.apply) return true;
   const question = `Loaded context has changed: ${named(outdated)}. Update it?`;
   const agreed = await user.confirm(question, either(hint`Run ${operation('update')}`, hint`pass ${option('yes')}`));
-  if (!agreed) user.notice(`Going on without the changes to ${named(outdated)}.`);
+  if (!agreed) user.notice(`Continuing without the changes to ${named(outdated)}.`);
   return agreed;
 }
 
@@ -69,7 +69,7 @@ function reportChanges(turn: Turn, outdated: Surveyed[]): void {
   const gone = outdated.filter(({ status }) => status === 'gone');
   if (changed.length > 0) turn.place.user.notice(`Updated in the context: ${named(changed)}.`);
   if (gone.length === 0) return;
-  turn.place.user.notice(`Gone, and no longer in the context: ${named(gone)}.`);
+  turn.place.user.notice(`Deleted, so removed from the context: ${named(gone)}.`);
   turn.add({ role: 'user', kind: 'notice', content: `No longer there: ${named(gone, 20)}.` });
 }
 

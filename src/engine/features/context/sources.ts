@@ -87,7 +87,7 @@ async function copyItem(context: ItemContext, given: string): Promise<ItemName> 
   const stat = ifExists(() => statSync(path));
   if (!stat) throw refusal(given, 'does not exist');
   if (!stat.isFile())
-    throw refusal(given, 'is outside the project, and is no plain file', 'Name files, or pipe text in.');
+    throw refusal(given, 'is outside the project, and is not a regular file', 'Name files, or pipe text in.');
   if (context.hidden(basename(path))) throw hiddenRefusal(given);
   if (stat.size > LIMITS.readBytes) throw tooLarge(given, LIMITS.readBytes);
   const bytes = readFileSync(path);

@@ -21,7 +21,10 @@ export function adviceAfter(name: string, agent: OutsideAgent | undefined, { out
     ({ refusedHost }) => !refusedHost,
   );
   if (refused.length > 0)
-    advice.push([`${name} was kept from ${listed(refused)}.`, hint`If it needs one, pass ${option('allow-host')}.`]);
+    advice.push([
+      `${name} was not allowed to reach ${listed(refused)}.`,
+      hint`If it needs one, pass ${option('allow-host')}.`,
+    ]);
   if (NO_NESTED_SANDBOX.test(stripVTControlCharacters(output))) {
     const how = agent?.sandboxAdvice ?? 'Turn it off in its own flags or settings.';
     advice.push(`${name} could not start a sandbox of its own inside Plank's, which confines it already. ${how}`);

@@ -101,7 +101,7 @@ export function outsideAgentPart(turn: Turn): TurnPart {
     async begin({ state }) {
       if (!state.planMode && state.proposals.length === 0) return;
       const waiting = state.planMode ? 'a plan that awaits approval' : 'edits that await a build';
-      throw new PlankError('usage', `This branch has ${waiting}, and ${agent.name} would not wait.`, {
+      throw new PlankError('usage', `This plan branch has ${waiting}, and ${agent.name} would not wait.`, {
         next: either('Settle that first', hint`pass ${option('new')}`),
       });
     },

@@ -35,7 +35,7 @@ export function listAgents({ root, user }: Project): NamedAgent[] {
 export function agentNamed(agents: readonly NamedAgent[], name: string): NamedAgent {
   const agent = agents.find((one) => one.name === name);
   if (agent) return agent;
-  throw new PlankError('usage', `${name} is no agent that Plank knows.`, {
+  throw new PlankError('usage', `${name} is not an agent that Plank knows.`, {
     next: `Choose from ${agents.map((one) => one.name).join(', ')}, or describe it in ${agentsFile()}.`,
   });
 }
@@ -112,7 +112,9 @@ export async function confirmGrant({ user }: Project, grant: Grant): Promise<voi
     'Login:    ': logins.length > 0 && `renewed tokens are copied back to ${short(logins).join(', ')}`,
   };
   const lines = Object.entries(rows).map(([title, text]) => `  ${title} ${text || 'none'}`);
-  user.notice([`Beyond what any command has, ${agent} and all that it runs will be given:`, ...lines].join('\n'));
+  user.notice(
+    [`In addition to what every command gets, ${agent} and all that it runs will be given:`, ...lines].join('\n'),
+  );
   if (!(await user.confirm(`Give ${agent} these, now and from now on?`)))
     throw new PlankError('failed', `${agent} was not run.`, { next: `Change what it gets in ${agentsFile()}.` });
   saveRecord(file, { agent, hosts, passEnv, paths, logins });

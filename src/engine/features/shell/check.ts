@@ -56,7 +56,7 @@ export function checkDirectory({ root, cwd }: Site, workspace: Workspace, given:
   const paths = [cwd, root].flatMap((from) => projectPath(root, resolve(from, given)) ?? []);
   const found = paths.find((path) => workspace.kind(path) === 'directory');
   if (found !== undefined) return found;
-  throw new PlankError('usage', `The check cannot run in ${given}, which is no directory of the project.`);
+  throw new PlankError('usage', `The check cannot run in ${given}, which is not a directory in the project.`);
 }
 
 /** A failed check as the model is given it, in about `limit` bytes. */
@@ -141,7 +141,7 @@ export function checkPart(): TurnPart {
         const document = turn.acting.sendsConversation() ? await keepOutput(turn, result, turn.resultBytes) : undefined;
         return failureMessage(command, verdict, turn.resultBytes, dir, document);
       }
-      turn.stop(`The check still fails after ${allowed} ${allowed === 1 ? 'try' : 'tries'} at it.`, 'unfinished');
+      turn.stop(`The check still fails after ${allowed} ${allowed === 1 ? 'try' : 'tries'}.`, 'unfinished');
       return undefined;
     },
     async close({ request, record, place }) {

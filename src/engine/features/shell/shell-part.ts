@@ -92,7 +92,7 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
       }
       // Work in a worktree is applied there as soon as it is finished.
       if (advice && turn.workspace !== turn.own.workspace)
-        return void turn.stop('Git was left in the middle of something.', 'unfinished');
+        return void turn.stop('A git operation was left unfinished.', 'unfinished');
       if (turn.request.mode !== 'chat' && !turn.state.planMode) await shell.keepUnignored(turn.workspace, hadRules);
       const command = failing;
       failing = undefined;

@@ -86,7 +86,9 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
   const unreadable = [...workspace.unreadable].find(([path]) => named.has(path));
   if (unreadable) {
-    throw new PlankError('failed', `Nothing was written. ${unreadable[1]}`, { next: 'Or name the other files.' });
+    throw new PlankError('failed', `Nothing was written. ${unreadable[1]}`, {
+      next: 'You can still apply the other files by naming them.',
+    });
   }
   requireInside(root, named);
   const marked = workspace.conflicts.filter((path) => named.has(path));
@@ -205,7 +207,7 @@ async function refuseConflicts(workspace: Workspace, paths: string[], markers = 
   for (const path of paths) {
     const file = workspace.changes.get(path)?.file;
     if (file && hasMarkers(await workspace.blobs.read(file.oid))) continue;
-    throw new PlankError('conflict', `The conflict in ${path} is not one of text, so markers cannot show it.`, {
+    throw new PlankError('conflict', `The conflict in ${path} is not between two texts, so markers cannot show it.`, {
       next: either(hint`Keep your version with ${operation('reject')} ${path}`, 'move it away'),
     });
   }

@@ -202,7 +202,7 @@ export function requireOwnRepository(top: string, path: string, head: Map<string
   const nested = ancestors(path).find(isNested);
   if (nested === undefined) return;
   throw new PlankError('failed', `Cannot commit ${path}: ${nested} is a git repository of its own.`, {
-    next: either('Apply it apart from the rest', orElse),
+    next: either('Apply it separately', orElse),
   });
 }
 
@@ -223,7 +223,7 @@ export async function mergeOnto(
   }
   const why = inHead ? 'uncommitted edits touch the same lines' : 'the file itself has never been committed';
   throw new PlankError('conflict', `Cannot commit only the plan's change to ${path}: ${why}.`, {
-    next: either('Commit what the project holds first', orElse),
+    next: either('Commit your own changes first', orElse),
   });
 }
 

@@ -280,7 +280,7 @@ export async function refuseCrossing(place: Place, apply: StoredTurn): Promise<v
   if (!apply.record.landed?.reshapes || !(await isStillLanded(place, apply))) return;
   throw new PlankError(
     'failed',
-    'This goes back over an apply that merged or rewrote the git branch. Nothing was changed.',
+    'This would go back past an apply that merged or rewrote the git branch. Nothing was changed.',
     {
       next: either(
         hint`Run ${operation('unapply')} first`,

@@ -87,7 +87,7 @@ export function moveBranch(project: Project, journal: BranchJournal): Promise<vo
     const operation = operationIn(repository.gitDir);
     const now = operation?.branch ?? (await projectHead(root))?.branch;
     if (repository.head !== head || now !== branch || operation?.id !== concludes)
-      throw new PlankError('conflict', "Git's HEAD moved in the meantime, so the branch was left as it is.");
+      throw new PlankError('conflict', "Git's HEAD moved in the meantime, so the git branch was left as it is.");
     await store.objects.flush();
     try {
       BRANCH_JOURNAL.write(store, journal);

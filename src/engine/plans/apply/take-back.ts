@@ -15,7 +15,7 @@ export async function layOrRefuse(workspace: Workspace, changes: Changeset, next
   if (conflicts.length === 0) return;
   const [unreadable] = workspace.unreadable.values();
   if (unreadable) throw new PlankError('failed', `Nothing was changed. ${unreadable}`);
-  const reason = `${namePaths(conflicts)} changed on disk where an apply has to be taken back or put back.`;
+  const reason = `${namePaths(conflicts)} changed on disk, in lines that Plank has to revert or apply again.`;
   throw new PlankError('conflict', `${reason} Nothing was changed.`, { next });
 }
 
@@ -23,7 +23,7 @@ export async function layOrRefuse(workspace: Workspace, changes: Changeset, next
 export async function confirmPulled(project: Project, applies: readonly string[], written: Changeset): Promise<void> {
   if (written.size === 0 || !applies.some((id) => wasAppliedElsewhere(project.store, id))) return;
   const paths = namePaths([...written.keys()].sort(), 20);
-  const question = `This crosses an apply that was pulled, and writes its version of ${paths}. Change the files?`;
+  const question = `This goes past an apply from a pulled plan, and writes its version of ${paths}. Change the files?`;
   if (!(await project.user.confirm(question))) throw new PlankError('failed', 'Nothing was changed.');
 }
 

@@ -54,7 +54,7 @@ export async function blameFile(place: Place, given: string): Promise<{ path: st
   const { tip, workspace } = await openDraft(place);
   const path = await workspace.resolve(resolve(realPath(place.cwd), given));
   if (path === undefined) throw new PlankError('usage', `${given} is outside the project.`);
-  if (workspace.kind(path) !== 'file') throw new PlankError('usage', `${given} is no file in the workspace.`);
+  if (workspace.kind(path) !== 'file') throw new PlankError('usage', `${given} is not a file in the workspace.`);
   const shown = await workspace.entry(path);
   if (!(await linesOf(store.blobs, shown))) throw new PlankError('usage', `${given} is binary, so it has no lines.`);
 

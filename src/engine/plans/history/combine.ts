@@ -165,7 +165,7 @@ async function mergeBase(place: Place, other: string): Promise<string> {
   const older = new Set(shared.flatMap(({ parent, merged }) => [parent, merged]));
   const [base] = shared.filter(({ id }) => !older.has(id)).sort((a, b) => b.time.localeCompare(a.time));
   if (base) return base.id;
-  throw new PlankError('failed', 'These two share no turn.', {
+  throw new PlankError('failed', 'These two have no turn in common.', {
     next: hint`Bring turns over with ${operation('pick')}.`,
   });
 }

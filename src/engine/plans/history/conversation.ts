@@ -47,7 +47,7 @@ export async function readExchanges(place: Place, range?: string): Promise<Excha
       exchanges.push({ ...(await readHeader(place.store, line.id)), prompt });
     }
   }
-  if (first > prompt) throw new PlankError('usage', `This branch has no prompt ${first}: it has ${prompt}.`);
+  if (first > prompt) throw new PlankError('usage', `This plan branch has no prompt ${first}: it has ${prompt}.`);
   return exchanges;
 }
 

@@ -77,8 +77,8 @@ export function deleteBranch(project: Project, branch: string): Promise<string> 
     requirePlace({ ...project, asked: { plan } }),
   ];
   if (branch === usual.branch) {
-    throw new PlankError('usage', `${usual.plan} is on ${branch}, so that branch cannot be deleted.`, {
-      next: either('Check out another branch first', hint`run ${operation('delete-plan')}`),
+    throw new PlankError('usage', `${usual.plan} is on the plan branch ${branch}, so it cannot be deleted.`, {
+      next: either('Switch to another plan branch first', hint`run ${operation('delete-plan')}`),
     });
   }
   return holdBranch(doomed, 'delete-branch', async (held) => {

@@ -22,7 +22,7 @@ import { describePosition, shortId } from './names.ts';
 
 export const SKIP_HINT = either(
   'Undo your own edit there',
-  hint`pass ${option('skip-revert')} to take the project as it is`,
+  hint`pass ${option('skip-revert')} to leave your files as they are`,
 );
 
 export interface MoveRequest {
@@ -123,7 +123,7 @@ async function noticeHosts({ store, plan, user }: Place, from: string, to: strin
 
 export function noticeDeferred(user: User, { deferred }: Moved): void {
   if (deferred.length === 0) return;
-  const applied = `What is applied in ${namePaths(deferred)} is not what was applied at this turn.`;
+  const applied = `Your files were not changed, so the applied changes in ${namePaths(deferred)} differ from those at this turn.`;
   user.notice([applied, 'The difference is left pending.', hint`Run ${operation('apply')} to write it.`]);
 }
 

@@ -31,7 +31,7 @@ export async function nthPrompt(place: Place, n: number): Promise<TurnLine & { p
   if (prompts.length === 0) throw new PlankError('usage', `${place.plan}/${place.branch} has no prompt yet.`);
   throw new PlankError(
     'usage',
-    `${Math.abs(n)} is not from 1 to ${prompts.length}, the number of prompts on this branch.`,
+    `${Math.abs(n)} is not from 1 to ${prompts.length}, the number of prompts on this plan branch.`,
     {
       next: hint`Run ${operation('log')} to see them.`,
     },
@@ -64,7 +64,7 @@ export async function findTurnAnywhere(place: Place, name: string): Promise<{ pl
 export async function findTurn(place: Place, name: string): Promise<string> {
   const found = await findTurnAnywhere(place, name);
   if (found.place.plan === place.plan) return found.id;
-  throw new PlankError('usage', `${name} is in another plan than ${place.plan}.`, {
+  throw new PlankError('usage', `${name} is not in the plan ${place.plan}.`, {
     next: either(hint`Bring its changes here with ${operation('merge')}`, hint`go there with ${operation('switch')}`),
   });
 }
@@ -83,7 +83,7 @@ async function findInPlan(place: Place, name: string): Promise<string> {
   const [match, ...others] = [...known.keys()].filter((id) => id.startsWith(name.toLowerCase()));
   if (match && others.length === 0) return match;
   if (match) throw new PlankError('usage', `Several turns start with ${name}.`, { next: 'Give more of the id.' });
-  throw new PlankError('usage', `${name} names no turn of ${plan}.`, {
+  throw new PlankError('usage', `${name} is not a turn of the plan ${plan}.`, {
     next: 'Give a branch, plan/branch, a checkpoint, the number of a prompt, or at least four characters of an id from the log.',
   });
 }

@@ -67,7 +67,7 @@ function lastMove({ store, plan, asked }: Place): Move {
 }
 
 function movedOn({ command, from, to }: Move): PlankError {
-  return new PlankError('failed', `There is nothing to redo: ${to.branch} has moved on since the ${command}.`, {
-    next: hint`Run ${operation('branch')} ${shortId(from.turn)} to get back to where that started.`,
+  return new PlankError('failed', `There is nothing to redo: ${to.branch} has changed since the ${command}.`, {
+    next: hint`Run ${operation('branch')} ${shortId(from.turn)} to return to where you were before it.`,
   });
 }

@@ -50,7 +50,7 @@ export async function pull(project: Project, given?: string, only?: string): Pro
   }
   const current = await chooseCurrent(project, pulled.plans, only !== undefined).catch((error: unknown) => {
     throw explained(error, {
-      outcome: hint`The pull is done all the same, and ${operation('switch')} makes a plan current.`,
+      outcome: hint`The pull still succeeded, and ${operation('switch')} makes a plan current.`,
     });
   });
   if (only !== undefined && pulled.plans.length > 1)

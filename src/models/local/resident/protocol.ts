@@ -57,7 +57,7 @@ export function socketPath(): string {
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const stats = lstatSync(dir);
   if (!stats.isDirectory() || stats.uid !== process.getuid?.() || stats.mode & 0o077) {
-    throw new PlankError('failed', `${dir} is not yours alone, so the engine's socket cannot be there.`, {
+    throw new PlankError('failed', `${dir} is open to other users, so the engine's socket cannot be there.`, {
       next: either('Remove it', hint`pass ${option('no-daemon')}`),
     });
   }

@@ -123,7 +123,7 @@ async function download(
     const failure = await fetchRest(source, file, partial, onProgress);
     if (sizeOf(partial) > have) continue;
     throw new PlankError('failed', `The download of ${file.path} stopped: ${failure}.`, {
-      next: 'Run the command again to carry on from there.',
+      next: 'Run the command again to resume the download.',
     });
   }
 }
@@ -134,7 +134,7 @@ async function verify(file: HubFile, folder: string, onProgress: (bytes: number)
   if ((await checksumOf(partial, file, onProgress)) !== checksum) {
     rmSync(partial);
     throw new PlankError('failed', `${file.path} does not match its checksum, and was removed.`, {
-      next: 'Run the command again to download it afresh.',
+      next: 'Run the command again to download it from the start.',
     });
   }
   renameSync(partial, path);

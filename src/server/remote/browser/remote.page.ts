@@ -117,7 +117,7 @@ function describeLink(): string {
   const { link } = connection;
   if (link.kind === 'ended') return link.reason;
   if (link.kind === 'open')
-    return access?.drives ? 'In control' : `Watching. Type /grant ${access?.id} in the terminal to drive.`;
+    return access?.drives ? 'In control' : `Watching. Type /grant ${access?.id} in the terminal to take control.`;
   if (link.failures >= UNREACHABLE)
     return 'Plank cannot be reached: it has quit, or the network is down. Still trying.';
   return access ? 'The connection was lost. Reconnecting…' : 'Connecting…';

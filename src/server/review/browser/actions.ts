@@ -44,7 +44,7 @@ export const KEYS: { keys: Record<string, () => unknown>; meaning: string; settl
     meaning: "Settle the file's first conflict: mine, the plan's, or both",
     settles: true,
   },
-  { keys: { u: () => undo() }, meaning: 'Undo the last verdict', settles: true },
+  { keys: { u: () => undo() }, meaning: 'Undo the last apply or reject', settles: true },
   { keys: { c: commentAtCursor }, meaning: 'Comment on the line; Esc leaves the box' },
   { keys: { s: () => openDialog('send') }, meaning: 'Send the comments to the model; Ctrl+Enter confirms' },
   { keys: { m: () => toggleViewed(current().card) }, meaning: 'Mark the file as viewed' },

@@ -127,7 +127,7 @@ async function sendAll(): Promise<void> {
       // Those behind it were aimed at a page on which it had worked.
       const dropped = state.requests.filter(({ result }) => !result);
       state.requests = state.requests.filter(({ result }) => result);
-      const later = dropped.length > 1 ? ` Not done either: ${counted(dropped.length - 1, 'later verdict')}.` : '';
+      const later = dropped.length > 1 ? ` Not done either: ${counted(dropped.length - 1, 'later action')}.` : '';
       const card = state.cards.get([...(dropped[0]?.parts.keys() ?? [])][0] ?? '');
       if (card && !state.editing) state.cursor = { path: card.file.path, hunk: 0 };
       if (card) markFresh([card.file.path]);
@@ -179,7 +179,9 @@ function bodyOf({ route, body }: Request, parts: Part[]): object {
 function lastGiven(): string {
   const turn = given.at(-1);
   if (!turn)
-    throw new Error("This page has given no verdict to undo. The plan's tree has an Undo beside earlier ones.");
+    throw new Error(
+      "Nothing has been applied or rejected on this page. The plan's tree has an Undo beside earlier ones.",
+    );
   return turn;
 }
 

@@ -23,7 +23,7 @@ test('one reject comes back with its prompt, and later prompts, applies and reje
   expect([project.read('a'), await shows('b')]).toEqual([numbered(40, { 2: 'two' }), 'old\n']);
   expect(await prompts('a')).toEqual(['Second', 'First', 'First']);
   expect((await overview()).verdicts).toHaveLength(2);
-  await expect(undo(reject)).rejects.toThrow('no apply or reject that still holds');
+  await expect(undo(reject)).rejects.toThrow('not an apply or a reject, or was already undone');
 });
 
 test('an apply that is not the last leaves the project alone, and a rewind still crosses it all', async () => {

@@ -89,7 +89,8 @@ test('a project in a folder of its repository is the same folder of the worktree
 
 test('a bad name, a linked folder and a project without git are refused', async () => {
   const { project, make } = setUp();
-  for (const name of ['../up', '-f', '', 'a b']) await expect(make({ name })).rejects.toThrow('cannot name a worktree');
+  for (const name of ['../up', '-f', '', 'a b'])
+    await expect(make({ name })).rejects.toThrow('is not a valid name for a worktree');
   const elsewhere = temporaryDir();
   fs.symlinkSync(elsewhere, project.path('.plank'));
   await expect(make()).rejects.toThrow('is a link');

@@ -85,7 +85,7 @@ describe('plan/branch', () => {
   test('an unknown plan is an error, and a branch cannot move into another plan', async () => {
     const plan = await twoPlans({ 'a..b': 'x' }, { 'lib/b.js': 'theirs\n' });
     await expect(readDiff(plan.project(), 'work/main..typo/main')).rejects.toThrow('There is no plan named typo.');
-    await expect(rewind(plan.place(), 'other/main')).rejects.toThrow('other/main is in another plan');
+    await expect(rewind(plan.place(), 'other/main')).rejects.toThrow('other/main is not in the plan');
   });
 });
 
