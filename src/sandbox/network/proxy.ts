@@ -82,7 +82,7 @@ function targetOf(authority: string, usualPort: number): Target {
 /** Connects to an allowed host, or to the user's own proxy for it. No name is looked up before it is allowed. */
 async function dial(target: Target, secure: boolean, rules: ProxyRules): Promise<{ socket: Socket; proxy?: URL }> {
   const refusal = (text: string, host: string, refusedHost?: string): PlankError => {
-    const note = [text, hint`Starting Plank with ${option('allow-host')} ${host} allows it.`];
+    const note = [text, hint`It can be allowed by giving Plank ${option('allow-host')} ${host}.`];
     rules.refused(Object.assign(note, { refusedHost }));
     return new PlankError('needs-answer', note);
   };
