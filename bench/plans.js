@@ -19,8 +19,8 @@ const { createPlan, recordTurn, openStore, fingerprint, FILE } = await loadSourc
 );
 
 /** Each pending plan shares a file with the next, so it conflicts with its neighbours. The last plan is current. */
-async function projectWithPlans(hasChecks) {
-  const root = makeProject(join(base, `project-${hasChecks}`), size);
+async function projectWithPlans(checks) {
+  const root = makeProject(join(base, `project-${checks}`), size);
   const project = { root, cwd: root, user: console, asked: {}, store: openStore(root) };
   for (let plan = 0; plan < PLANS; plan++) {
     const [place, summary] = [await createPlan(project), `Task number ${plan}`];
@@ -30,7 +30,11 @@ async function projectWithPlans(hasChecks) {
         const bytes = Buffer.from(`export const value = 'plan ${plan}';\n`);
         await workspace.write(pathOf(plan * (FILES - 1) + file), { bytes, mode: FILE });
       }
-      const check = isPending && hasChecks && { check: { command: 'npm test', passed: true, tries: 1 }, checked: await fingerprint(workspace) };
+      const check = isPending &&
+        plan - (PLANS - PENDING) < checks && {
+          check: { command: 'npm test', passed: true, tries: 1 },
+          checked: await fingerprint(workspace),
+        };
       const usage = { input: 9000, cached: 0, output: 300, cost: 0.04 };
       return { summary, prompt: { text: summary }, answer: 'Done.', model: 'openai/scripted', usage, ...check };
     });
@@ -39,8 +43,9 @@ async function projectWithPlans(hasChecks) {
 }
 
 const rows = {};
-for (const hasChecks of [false, true]) {
-  const { root, cache } = await projectWithPlans(hasChecks);
+// With one check fewer, the current plan has none, so that only `plans` has to list the project's files.
+for (const checks of [0, PENDING, PENDING - 1]) {
+  const { root, cache } = await projectWithPlans(checks);
   const plank = (...args) => run([process.execPath, BIN, ...args], { cwd: root, env });
   const ms = async (...args) => (await plank(...args)).ms;
   const { plans } = JSON.parse((await plank('plans', '--json')).stdout);
@@ -48,7 +53,7 @@ for (const hasChecks of [false, true]) {
   if (plans.length !== PLANS || conflicting !== PENDING) throw new Error('The overview is not what was set up.');
   const times = await sideBySide({ status: () => ms('status'), plans: () => ms('plans') }, runs);
   fs.rmSync(cache);
-  rows[hasChecks ? 'with checks' : 'without checks'] = {
+  rows[`${checks} with a check`] = {
     'status, ms': Math.round(times.status),
     'plans, ms': Math.round(times.plans),
     ratio: Number((times.plans / times.status).toFixed(2)),

@@ -1,5 +1,13 @@
 // A project, its plans and where a command acts. Every command loads this, so it must reach no model code.
-export { type ContextItem, isPrompt, type Prompt, type StoredTurn, type Task, withAgent } from '../store/format.ts';
+export {
+  agentOf,
+  type ContextItem,
+  isPrompt,
+  type Prompt,
+  type StoredTurn,
+  type Task,
+  withAgent,
+} from '../store/format.ts';
 export type { TurnLine } from '../store/outline.ts';
 export { type BranchName, keepCurrent } from '../store/plans.ts';
 export type { ChangeKind, Changeset } from '../vfs/changeset.ts';

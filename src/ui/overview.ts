@@ -1,7 +1,7 @@
 import { dollars } from '../config/money.ts';
 import { fitOnLine } from '../config/text.ts';
 import type { Match, PlanOverview } from '../engine/jobs.ts';
-import { namePaths } from '../engine/project.ts';
+import { agentOf, namePaths } from '../engine/project.ts';
 import { renderSize } from './history.ts';
 import { type Paint, type Style, safeLine, table, width } from './text.ts';
 
@@ -14,7 +14,7 @@ const STATES: Record<PlanOverview['state'], [Style, string]> = {
   idle: ['dim', 'idle'],
 };
 const HEADINGS = ['  Plan', 'State', 'Change', 'Check', 'Agent', 'Cost', 'Age'];
-/** With less room than this, what a plan is about gets a line of its own. */
+/** With less room than this, a plan's agent and what it is about get a line of their own. */
 const LEAST_ABOUT = 24;
 const INDENT = '    ';
 
@@ -24,33 +24,42 @@ export function renderOverview(
   paint: Paint,
   columns = Number.POSITIVE_INFINITY,
 ): { heading: string; blocks: string[][] } {
-  const rows = plans.map((plan) => cellsOf(plan, paint));
-  const isUsed = (_: string, column: number): boolean => rows.some((row) => row[column]);
-  const [heading = '', ...lines] = table([HEADINGS, ...rows].map((row) => [...row.filter(isUsed), '|'])).map((line) =>
-    line.slice(0, -1),
-  );
-  const room = columns - width(heading);
-  const isBeside = room >= LEAST_ABOUT;
+  const wide = alignedRows(plans, paint, true);
+  const room = columns - width(wide[0] ?? '');
+  const isWide = room >= LEAST_ABOUT;
+  const [heading = '', ...lines] = isWide ? wide : alignedRows(plans, paint, false);
   const blocks = plans.map((plan, at) => {
-    const about = safeLine(plan.about);
-    const below = [...(isBeside || !about ? [] : [['dim', plan.about] as const]), ...notesOf(plan)];
+    const second = isWide ? '' : [agentName(plan), plan.about].filter(Boolean).join(': ');
+    const below = [...(second ? [['dim', second] as const] : []), ...notesOf(plan)];
     return [
-      `${lines[at]}${isBeside ? fitOnLine(about, room) : ''}`.trimEnd(),
+      `${lines[at]}${isWide ? fitOnLine(safeLine(plan.about), room) : ''}`.trimEnd(),
       ...below.map(([style, text]) => INDENT + paint(style, safeLine(fitOnLine(text, columns - INDENT.length)))),
     ];
   });
-  return { heading: paint('dim', isBeside ? `${heading}About` : heading.trimEnd()), blocks };
+  return { heading: paint('dim', isWide ? `${heading}About` : heading.trimEnd()), blocks };
 }
 
-function cellsOf(plan: ListedPlan, paint: Paint): string[] {
-  const { name, branch, state, size, hasCommits, agent = '', cost } = plan;
+/** The heading and a row for each plan, all padded to where a further column would start. */
+function alignedRows(plans: readonly ListedPlan[], paint: Paint, hasAgent: boolean): string[] {
+  const rows = plans.map((plan) => cellsOf(plan, paint, hasAgent));
+  const isUsed = HEADINGS.map((_, column) => rows.some((row) => row[column]));
+  const ended = [HEADINGS, ...rows].map((row) => [...row.filter((_, column) => isUsed[column]), '|']);
+  return table(ended).map((line) => line.slice(0, -1));
+}
+
+function agentName(plan: ListedPlan): string {
+  return fitOnLine(agentOf(plan) ?? plan.model ?? '', 32);
+}
+
+function cellsOf(plan: ListedPlan, paint: Paint, hasAgent: boolean): string[] {
+  const { name, branch, state, size, hasCommits, cost } = plan;
   const shown = branch === 'main' ? name : `${name}/${branch}`;
   return [
     plan.current ? paint('green', `* ${shown}`) : `  ${shown}`,
     plan.archived && state !== 'running' ? paint('dim', 'archived') : paint(...STATES[state]),
     [size.files > 0 && renderSize(size, paint), hasCommits && 'commits'].filter(Boolean).join(', '),
     renderCheck(plan, paint),
-    safeLine(fitOnLine(agent, 32)),
+    hasAgent ? safeLine(agentName(plan)) : '',
     cost ? dollars(cost) : '',
     paint('dim', renderAge(plan.time)),
   ];

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { matchesKey } from '@earendil-works/pi-tui';
 import { installedFile } from '../config/paths.ts';
 import { attentionCodes, relayQuestion } from '../engine/jobs.ts';
-import type { Project } from '../engine/project.ts';
+import { agentOf, type Project } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { type ListedPlan, renderOverview } from './overview.ts';
 import { askText, confirm } from './questions.ts';
@@ -40,8 +40,14 @@ const ACTIONS: Record<string, Action> = {
   },
   a: {
     label: 'answer',
-    refusal: (plan) => needsJob(plan) || (plan.state !== 'needs-user' && `${plan.name} has asked nothing.`),
-    run: (project, { job = '' }) => relayQuestion(project, job),
+    refusal: ({ name, state }) => state !== 'needs-user' && `${name} has asked nothing.`,
+    async run(project, plan) {
+      const { name, branch, job, reason = '' } = plan;
+      if (job) return relayQuestion(project, job);
+      const text = await askText(`${safeLine(reason)} Reply to ${name}`, {});
+      const agent = agentOf(plan) ? [`--agent=${agentOf(plan)}`] : [];
+      if (text) await runCommand(project, ['tell', '--bg', '--plan', name, '--branch', branch, ...agent, '--', text]);
+    },
   },
   s: {
     label: 'steer',
@@ -60,13 +66,13 @@ const ACTIONS: Record<string, Action> = {
   },
 };
 
-/** Runs a command on the terminal, and leaves its output in view until the user has read it. */
+/** Runs a command on the terminal, and leaves what is worth reading in view until the user has read it. */
 async function runCommand({ cwd }: Project, argv: string[]): Promise<void> {
   const ignore = (): void => {};
   process.on('SIGINT', ignore);
   const child = spawn(process.execPath, [installedFile('bin/run.js'), ...argv], { cwd, stdio: 'inherit' });
   const [code] = await once(child, 'close').finally(() => process.off('SIGINT', ignore));
-  if (code !== 0 || argv[0] !== 'steer') await askText('Press Enter to go back', {});
+  if (code !== 0 || !['steer', 'tell'].includes(argv[0] ?? '')) await askText('Press Enter to go back', {});
 }
 
 /** Shows the plans that `read` gives until the user quits. If it `notifies`, a plan that stops running rings the bell. */

@@ -60,6 +60,8 @@ interface FolderRecord {
   linked: string[];
   /** The writes that may have been cut short. */
   writing?: { token: string; changes: [string, Change][] };
+  /** The saves that the branch may or may not have got. */
+  recording?: [string, Change][];
 }
 
 /** A file that differs from what was last in step. It has no `version` if it was deleted. */
@@ -96,6 +98,9 @@ export class Folder {
     if (!record || children(this.path).length === 0) return false;
     this.#files = new Map(record.files);
     this.#linked = record.linked;
+    // If the user has taken such a save back since, that is a save too.
+    for (const [path, change] of record.recording ?? [])
+      if (matches(look(this.path, path), change.base)) this.#noteWritten(path, change);
     if (record.writing) this.#settle(record.writing.token, new Map(record.writing.changes));
     return true;
   }
@@ -149,6 +154,13 @@ export class Folder {
     return saves;
   }
 
+  noteRecording(saves: readonly Save[]): void {
+    const recording = saves.flatMap(({ path, base, version }): [string, Change][] =>
+      version === 'other' ? [] : [[path, { base, file: version && entryOf(version) }]],
+    );
+    this.#store({ recording });
+  }
+
   /** Notes that the branch now holds these saves. */
   noteRecorded(saves: readonly Save[]): void {
     for (const { path, version } of saves) {
@@ -176,7 +188,7 @@ export class Folder {
     if (changes.size === 0) return;
 
     const token = randomBytes(4).toString('hex');
-    this.#store({ token, changes: [...changes] });
+    this.#store({ writing: { token, changes: [...changes] } });
     // A deletion may be what makes room for another path.
     for (const [path, change] of [...changes].sort(([, a], [, b]) => Number(!!a.file) - Number(!!b.file))) {
       const version = await versionAt(workspace, path);
@@ -230,9 +242,9 @@ export class Folder {
     return { root: this.path, blobs: store.blobs, changes, token, newDirectories, onKept };
   }
 
-  #store(writing?: FolderRecord['writing']): void {
+  #store(underWay?: Pick<FolderRecord, 'writing' | 'recording'>): void {
     const { store } = this.#project;
-    const record: FolderRecord = { files: [...this.#files], linked: this.#linked, writing };
+    const record: FolderRecord = { files: [...this.#files], linked: this.#linked, ...underWay };
     writeStoreFile(store, relative(store.dir, join(this.#dir, 'record.json')), JSON.stringify(record));
   }
 

@@ -120,6 +120,7 @@ function newFollower(project: Project, folder: Folder, watchers: readonly TreeWa
     const isDeleting = waiting.some((save) => !save.version && !seen.has(keyOf(save)));
     const settled = waiting.filter((save) => seen.has(keyOf(save)) && !isDeleting);
     if (settled.length === 0 || jobOn(place, place)) return;
+    folder.noteRecording(settled);
     const outcome = await recordSaves(place, settled);
     folder.noteRecorded(outcome.recorded);
     for (const { path } of outcome.recorded) saved.add(path);

@@ -1,5 +1,4 @@
 // What the overview says of one plan, worked out from its turns and from the project.
-import { agentOf } from '../../../store/format.ts';
 import { type DiffSize, diffSize, diffStats } from '../../../vfs/patch.ts';
 import type { ProjectFiles } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
@@ -14,8 +13,8 @@ import { type CheckStatus, checkStatus } from '../review/check.ts';
 export interface PlanFacts extends PlanSummary, PlanState {
   /** The id of its branch's last turn. */
   turn: string;
-  /** The outside agent that last worked on it, or else the model. */
-  agent?: string;
+  /** What last worked on it, as a turn names it: `<provider>/<name>`, or `agent/<name>` for an outside agent. */
+  model?: string;
   /** The check of its pending work. */
   check?: Omit<CheckStatus, 'remarks'>;
   size: DiffSize;
@@ -36,7 +35,7 @@ export async function readFacts(place: Place, files: ProjectFiles): Promise<{ fa
     ...(await summarizePlan(place)),
     ...(await restingState(place, draft, log, status)),
     turn: tip.id,
-    agent: agentOf({ model }) ?? model,
+    model,
     check: status && { command: status.command, dir: status.dir, passed: status.passed, outdated: status.outdated },
     size: diffSize(await diffStats(changes, workspace.blobs)),
     hasCommits: workspace.commits && true,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ifPossible, orUndefined, parseJson } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
 import { CLOCK_TICK_MS, stamp } from '../../../sandbox/files.ts';
-import { agentOf, type StoredTurn } from '../../../store/format.ts';
+import type { StoredTurn } from '../../../store/format.ts';
 import { planFile, readCurrent, readHead } from '../../../store/plans.ts';
 import { listRefs } from '../../../store/refs.ts';
 import { readStoreFile, writeStoreFile } from '../../../store/store.ts';
@@ -110,7 +110,7 @@ async function withJobs(project: Project, facts: PlanFacts, jobs: readonly Job[]
     ...runningState(job),
     job: job.id,
     about: facts.about || job.summary,
-    agent: agentOf({ model }) ?? model,
+    model,
     time: job.started,
     cost: (await planCost({ ...project, plan: job.plan, branch: job.branch }, new Set())) || facts.cost,
     conflictsWith: [],

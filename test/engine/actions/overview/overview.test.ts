@@ -26,7 +26,7 @@ test('plans gives each state, and its cache follows the plans and the project', 
   expect(plans).toMatchObject({
     one: {
       state: 'ready',
-      agent: expect.stringContaining('scripted'),
+      model: expect.stringContaining('scripted'),
       check: { passed: true, outdated: false },
       size: { files: 1, added: 1, removed: 0 },
       conflictsWith: [{ plan: 'two', paths: ['a.txt'] }],
