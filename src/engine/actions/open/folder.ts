@@ -82,6 +82,8 @@ export class Folder {
   readonly #parse = ignoreParser();
   #files = new Map<string, InStep>();
   #linked: string[] = [];
+  /** The paths that were pending when the workspace was last shown. */
+  #pending: string[] = [];
   #tracked = new Set<string>();
 
   /** `dir` holds the folder and its record. The caller holds its lock. */
@@ -138,8 +140,9 @@ export class Folder {
     removeTree(work);
   }
 
-  async findSaves(): Promise<Save[]> {
-    const { stamps, isIgnored } = await this.#list(this.path);
+  /** Looks at the `touched` paths, or else at all. */
+  async findSaves(touched?: readonly string[]): Promise<Save[]> {
+    const { stamps, isIgnored } = await this.#list(this.path, touched);
     const saves: Save[] = [];
     for (const [path, now] of stamps) {
       const known = this.#files.get(path);
@@ -170,9 +173,11 @@ export class Folder {
     this.#store();
   }
 
-  /** Writes what the workspace shows, wherever the folder holds no save. */
-  async show(workspace: Workspace): Promise<void> {
-    const { stamps: sources } = await this.#list(workspace.root);
+  /** Writes what the workspace shows, wherever the folder holds no save. With `touched`, the rest of the project is as it was. */
+  async show(workspace: Workspace, touched?: readonly string[]): Promise<void> {
+    const settled = this.#pending.filter((path) => !workspace.changes.has(path));
+    const { stamps: sources } = await this.#list(workspace.root, touched && [...touched, ...settled]);
+    this.#pending = [...workspace.changes.keys()];
     for (const [path, { file }] of workspace.changes) sources.set(path, file ? `${file.oid}:${file.mode}` : '');
     const changes = new Map<string, Change>();
     for (const [path, source] of sources) {
@@ -248,27 +253,51 @@ export class Folder {
     writeStoreFile(store, relative(store.dir, join(this.#dir, 'record.json')), JSON.stringify(record));
   }
 
-  /** The stamps of a tree's files outside ignored directories, and of every known path. A missing file's is empty. */
-  async #list(tree: string): Promise<{ stamps: Map<string, string>; isIgnored(path: string): boolean }> {
+  /**
+   * The stamps of a tree's files outside ignored directories, and of every known path. A missing file's is empty. If only
+   * files were `touched`, the rest is left out.
+   */
+  async #list(
+    tree: string,
+    touched?: readonly string[],
+  ): Promise<{ stamps: Map<string, string>; isIgnored(path: string): boolean }> {
     const excludes = await findExcludes(this.#project.root);
     const rules = ignoreRules(excludes, this.#parse, (path) => ifReadable(() => readUserText(join(tree, path))));
     const isIgnored = (path: string, isDirectory = false): boolean =>
       !this.#tracked.has(path) && rules(path, isDirectory) !== undefined;
+    const isFollowed = (path: string, isDirectory: boolean): boolean =>
+      !(EDITOR_FILES.test(basename(path)) && !this.#tracked.has(path)) &&
+      isSafePath(basename(path)) &&
+      path !== WORKTREES &&
+      !this.#linked.includes(path) &&
+      !(isDirectory && isIgnored(path, true));
     const stamps = new Map<string, string>();
+    const note = (path: string): void => {
+      const stat = statOnDisk(tree, path);
+      stamps.set(path, stat?.isFile() || stat?.isSymbolicLink() ? stamp(stat) : '');
+    };
+
+    const isReached = (path: string): boolean =>
+      ancestors(path).every((at) => isFollowed(at, true)) && isFollowed(path, false);
+    const paths = touched?.filter((path) => this.#files.has(path) || isReached(path));
+    const isFile = (path: string): boolean => {
+      const stat = statOnDisk(tree, path);
+      return stat ? !stat.isDirectory() : this.#files.has(path);
+    };
+    if (paths?.every(isFile)) {
+      for (const path of paths) note(path);
+      return { stamps, isIgnored };
+    }
     const directories = [''];
     for (const directory of directories) {
       for (const entry of children(`${tree}/${directory}`)) {
         const path = childPath(directory, entry.name);
-        const isEditors = EDITOR_FILES.test(entry.name) && !this.#tracked.has(path);
-        if (isEditors || !isSafePath(entry.name) || path === WORKTREES || this.#linked.includes(path)) continue;
-        if (entry.isFile() || entry.isSymbolicLink()) stamps.set(path, stamp(lstat(`${tree}/${path}`)));
-        else if (entry.isDirectory() && !isIgnored(path, true)) directories.push(path);
+        if (!isFollowed(path, entry.isDirectory())) continue;
+        if (entry.isDirectory()) directories.push(path);
+        else if (entry.isFile() || entry.isSymbolicLink()) stamps.set(path, stamp(lstat(`${tree}/${path}`)));
       }
     }
-    for (const path of this.#files.keys()) {
-      const stat = stamps.has(path) ? undefined : statOnDisk(tree, path);
-      if (!stamps.has(path)) stamps.set(path, stat?.isDirectory() ? '' : stamp(stat));
-    }
+    for (const path of this.#files.keys()) if (!stamps.has(path)) note(path);
     return { stamps, isIgnored };
   }
 }

@@ -8,12 +8,12 @@ import { SaveWatcher } from '../../../sandbox/network/preview.ts';
 import { indexProject, type ProjectIndex } from '../../../sandbox/sync/project-index.ts';
 import { tryLock } from '../../../store/locks.ts';
 import { keepCurrent } from '../../../store/plans.ts';
+import { branchRef } from '../../../store/refs.ts';
 import { ownSession } from '../../../store/sessions.ts';
 import { readLog, shortId } from '../../plans/history/names.ts';
 import { findPlace, type Place, type Project, tipId } from '../../plans/place.ts';
 import { namePaths, openDraft } from '../../plans/record.ts';
 import { openProject } from '../../plans/recovery/open.ts';
-import { jobOn } from '../jobs/list.ts';
 import { Folder, type Save } from './folder.ts';
 import { recordSaves } from './saves.ts';
 
@@ -71,12 +71,13 @@ class TreeWatcher extends SaveWatcher {
     this.#index = { root, patterns: '', listings: new Map() };
   }
 
-  /** If anything has happened, or a scan is due, this also starts watching new directories. */
-  needsLook(isScan: boolean): boolean {
-    if (this.take().length === 0 && !isScan) return false;
+  /** The paths that have been touched since the last call. This also starts watching new directories. */
+  touched(isScan: boolean): string[] {
+    const paths = this.take();
+    if (paths.length === 0 && !isScan) return paths;
     this.#index = indexProject(this.#index.root, this.#index);
     this.follow(this.#index);
-    return true;
+    return paths;
   }
 }
 
@@ -96,7 +97,7 @@ function newFollower(project: Project, folder: Folder, watchers: readonly TreeWa
   let scanAt = 0;
   let saves = 0;
 
-  async function look(isScan: boolean): Promise<void> {
+  async function look(): Promise<void> {
     const place = findPlace(await openProject(project));
     if (!place || !lstat(folder.path)) {
       throw new PlankError('usage', `${place ? 'The folder' : "The plan's branch"} has been deleted.`, {
@@ -104,37 +105,50 @@ function newFollower(project: Project, folder: Folder, watchers: readonly TreeWa
       });
     }
     const began = performance.now();
-    const [isSaved, isChanged] = watchers.map((watcher) => watcher.needsLook(isScan || began > scanAt));
-    if (isSaved || waiting.length > 0) await takeSaves(place);
+    const isScan = began >= scanAt;
+    // Whatever a failure leaves unseen is found by the next look.
+    const nextScan = scanAt;
+    scanAt = 0;
+    const [inFolder = [], inProject = []] = watchers.map((watcher) => watcher.touched(isScan));
+    const touched = [...inFolder, ...waiting.map(({ path }) => path)];
+    if (isScan || touched.length > 0) await takeSaves(place, isScan ? undefined : touched);
     const tip = tipId(place);
-    if (isChanged || isSaved || tip !== shownTip) await folder.show((await openDraft(place)).workspace);
+    if (isScan || inProject.length > 0 || tip !== shownTip)
+      await folder.show((await openDraft(place)).workspace, isScan ? undefined : inProject);
     shownTip = tip;
-    if (isSaved && isChanged) scanAt = began + Math.max(SCAN_EVERY_MS, (performance.now() - began) * SCAN_SHARE);
+    scanAt = isScan ? began + Math.max(SCAN_EVERY_MS, (performance.now() - began) * SCAN_SHARE) : nextScan;
   }
 
   /** A file counts as saved once two looks have found it the same. Deletions wait until no more are happening. */
-  async function takeSaves(place: Place): Promise<void> {
+  async function takeSaves(place: Place, touched?: readonly string[]): Promise<void> {
     const seen = new Set(waiting.map(keyOf));
-    waiting = (await folder.findSaves()).filter((save) => !refused.has(keyOf(save)));
+    waiting = (await folder.findSaves(touched)).filter((save) => !refused.has(keyOf(save)));
     saves += waiting.length;
     const isDeleting = waiting.some((save) => !save.version && !seen.has(keyOf(save)));
     const settled = waiting.filter((save) => seen.has(keyOf(save)) && !isDeleting);
-    if (settled.length === 0 || jobOn(place, place)) return;
-    folder.noteRecording(settled);
-    const outcome = await recordSaves(place, settled);
-    folder.noteRecorded(outcome.recorded);
-    for (const { path } of outcome.recorded) saved.add(path);
-    for (const [save, why] of outcome.refused) {
-      refused.add(keyOf(save));
-      sayOnce(`Your change to ${save.path} stays in the folder and is not pending: ${why}.`);
+    if (settled.length === 0) return;
+    const holding = branchRef(place.plan, place.branch);
+    const lock = await tryLock(place.store.stateDir, holding, 'adding a save from the editor');
+    if ('holder' in lock) return;
+    try {
+      folder.noteRecording(settled);
+      const outcome = await recordSaves({ ...place, holding }, settled);
+      folder.noteRecorded(outcome.recorded);
+      for (const { path } of outcome.recorded) saved.add(path);
+      for (const [save, why] of outcome.refused) {
+        refused.add(keyOf(save));
+        sayOnce(`Your change to ${save.path} stays in the folder and is not pending: ${why}.`);
+      }
+      waiting = waiting.filter((save) => !settled.includes(save));
+    } finally {
+      lock.release();
     }
-    waiting = waiting.filter((save) => !settled.includes(save));
   }
 
   /** Any failure but the loss of the branch or the folder may pass, and the saves wait meanwhile. */
-  async function lookAfterPause(isScan = false): Promise<void> {
+  async function lookAfterPause(): Promise<void> {
     await sleep(LOOK_EVERY_MS);
-    await look(isScan).catch((error: unknown) => {
+    await look().catch((error: unknown) => {
       if (error instanceof PlankError && error.kind === 'usage') throw error;
       sayOnce(`The folder is out of step for now. ${describeError(error)}`);
     });
@@ -149,7 +163,8 @@ function newFollower(project: Project, folder: Folder, watchers: readonly TreeWa
     },
     async follow(signal) {
       while (!signal.aborted) await lookAfterPause();
-      await look(true);
+      scanAt = 0;
+      await look();
       if (waiting.length > 0) await lookAfterPause();
     },
     async finish(signal) {

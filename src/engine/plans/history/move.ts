@@ -93,7 +93,7 @@ export async function moveHead(place: Place, request: MoveRequest): Promise<Move
   const refs = [{ ref: branchRef(plan, branch), from: replaced, to: turn }, ...(request.refs ?? [])];
   const unmoved = branch === place.branch && turn === from.id;
   if (!unmoved) await publishMove(place, move, refs, written);
-  if (!unmoved && branch === place.branch) await noticeHosts(place, from.id, target.id);
+  if (!unmoved && branch === place.branch) await noticeLeftBehind(place, from.id, target.id);
   return { move, target, position, reversal: reversalOf(place, move), written, deferred, unmoved };
 }
 
@@ -111,11 +111,14 @@ export function usesSnapshots({ snapshots }: Place): boolean {
   return snapshots !== false && environment().PLANK_SNAPSHOTS !== 'false';
 }
 
-/** A move takes back files and installs, but not what the turns that it leaves behind did on other machines. */
-async function noticeHosts({ store, plan, user }: Place, from: string, to: string): Promise<void> {
+/** Names what the user may not expect of a move: it takes back their own edits, and not what was done on other machines. */
+async function noticeLeftBehind({ store, plan, user }: Place, from: string, to: string): Promise<void> {
   const outline = new Outline(store, plan);
   const kept = await outline.reach([to]);
-  const hosts = new Set((await outline.path(from, (id) => kept.has(id))).flatMap((turn) => turn.hosts ?? []));
+  const left = await outline.path(from, (id) => kept.has(id));
+  if (left.some(({ kind, undoes }) => kind === 'edit' && !undoes))
+    user.notice(['Your own edits since then were taken back too.', hint`Run ${operation('redo')} now to keep them.`]);
+  const hosts = new Set(left.flatMap((turn) => turn.hosts ?? []));
   if (hosts.size === 0) return;
   const what = hosts.has(ANY_HOST) ? 'had the whole network' : `reached ${namePaths([...hosts].sort(), 10)}`;
   user.notice(`Commands in the work that was taken back ${what}. Whatever they changed there is not undone.`);
