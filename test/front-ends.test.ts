@@ -126,9 +126,9 @@ const FRONT_ENDS = {
     terminal.send('plank');
     await terminal.sees('0 pending');
     let count = 0;
-    return async ({ words }) => {
-      // Both lines end with the kitty protocol's Enter, and the second runs once the first has ended.
-      terminal.type(`/${words.join(' ')}\x1b[13u!!echo end-$((0+${++count}))\x1b[13u`);
+    return async ({ words }, { plan }) => {
+      // Each line ends with the kitty protocol's Enter, and runs once the one before has ended.
+      terminal.type(`/switch ${plan}\x1b[13u/${words.join(' ')}\x1b[13u!!echo end-$((0+${++count}))\x1b[13u`);
       const screen = await terminal.sees(new RegExp(`^end-${count}\n.*\\d pending`, 'ms'));
       const text = /^plank: (.*)/m.exec(screen.slice(screen.lastIndexOf(`› /${words[0]}`)))?.[1];
       return text && { text };
