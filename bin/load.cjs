@@ -1,6 +1,7 @@
 // Loads the modules in dist/ with the V8 code that the build compiled for them, so that nothing is parsed at start.
 // Node 20 has no such cache of its own, and none that is warm on the first run. V8 ignores another version's code.
 const { readFileSync } = require('node:fs');
+const { isBuiltin } = require('node:module');
 const { dirname, join, resolve } = require('node:path');
 const { Script } = require('node:vm');
 
@@ -21,7 +22,7 @@ function load(name) {
     modules.set(file, module);
     const isOwn = (id) => id.endsWith('.cjs') && (id.startsWith('.') || id.startsWith(DIST));
     const requires = (id) => (isOwn(id) ? load(resolve(dirname(file), id)) : require(id));
-    const imports = async (id) => (isOwn(id) || id.startsWith('node:') ? requires(id) : import(id));
+    const imports = async (id) => (isOwn(id) || isBuiltin(id) ? requires(id) : import(id));
     requires.resolve = require.resolve;
     const run = compile(file.slice(DIST.length), readFileSync(`${file}.v8`)).runInThisContext();
     run(module, module.exports, requires, imports, file, dirname(file));

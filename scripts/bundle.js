@@ -155,7 +155,7 @@ function writeScript(name, code) {
 
 /** Writes `dist/NAME.cjs` for each `NAME: file` of `input`, and the chunks that they share. Returns the bundler's output. */
 export async function bundle(input) {
-  // Runtime dependencies hold native code or data files. oclif's core is one too, for its plugin, but is faster bundled.
+  // Runtime dependencies hold native code or data files. Two of them are faster with their JavaScript bundled.
   const installed = [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'];
   const groups = Object.entries(CHUNKS).map(([name, files], index) => ({
     name,
@@ -167,7 +167,7 @@ export async function bundle(input) {
     cwd: root,
     platform: 'node',
     resolve: { mainFields: ['module', 'main'] },
-    external: installed.filter((name) => name !== '@oclif/core').map((name) => new RegExp(`^${name}(/|$)`)),
+    external: installed.filter((name) => !['@oclif/core', 'web-tree-sitter'].includes(name)).map((name) => new RegExp(`^${name}(/|$)`)),
     moduleTypes: { '.css': 'text' },
     plugins: [precomputed, pastEntryPoints, fewGrammars, cloudsApart, deferred],
     // Bundled libraries give the first only to `createRequire`, which takes a path as well.
@@ -175,8 +175,8 @@ export async function bundle(input) {
       target: 'node20',
       define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname', 'import.meta': '{}' },
     },
-    // A module that one command imports at once may be loaded later by another.
-    checks: { ineffectiveDynamicImport: false, pluginTimings: false },
+    // tree-sitter has an `eval` that no grammar reaches. A module that one command imports at once may be loaded later by another.
+    checks: { eval: false, ineffectiveDynamicImport: false, pluginTimings: false },
     write: false,
     output: {
       format: 'cjs',

@@ -77,10 +77,13 @@ export interface Opening
   parent?: Sandbox;
 }
 
-/** A sandbox's files, with no mount and no process yet. */
+/** A sandbox's files. */
 export interface LaidOut {
+  /** Starts its first process ahead of `start`. Nothing has then looked at the project through its mounts. */
+  launch(): void;
   start(): Promise<Sandbox>;
-  drop(): void;
+  /** For one that is not started. */
+  drop(): Promise<void>;
 }
 
 /** With a parent, the sandbox shows what that does, and needs an `update` before its first command. */
@@ -99,28 +102,34 @@ export async function layOutSandbox(workspace: Workspace, opening: Opening): Pro
 
   const pipes = new Pipes(root, join(makeDirectory(dir), 'pipes'));
   const layout = await layOut({ ...opening, start: begun.start, hidden, scratchDir, pipes: pipes.dir });
-  const drop = (): void => {
+  const removeFiles = (): void => {
     if (backend.confiner === 'bubblewrap') pipes.giveBack();
     removeTree(dir);
   };
+  let launched: Launched | undefined;
+  const launch = (): Launched => {
+    launched ??= launchSupervisor(opening, layout, pipes);
+    return launched;
+  };
   return {
-    start: () => startSandbox(opening, { begun, layout, pipes, scratchDir, notes, isHidden, isSecret, drop }),
-    drop,
+    launch,
+    start: () => startSandbox(opening, { begun, layout, scratchDir, notes, isHidden, isSecret, launch, removeFiles }),
+    async drop() {
+      await launched?.ready.catch(() => {});
+      await launched?.supervisor.stop();
+      opening.bridge?.close();
+      removeFiles();
+    },
   };
 }
 
-interface Starting extends Pick<Contents, 'isHidden' | 'isSecret'>, Pick<LaidOut, 'drop'> {
-  begun: Begun;
-  layout: Layout;
-  pipes: Pipes;
-  scratchDir: string;
-  notes: string[];
+interface Launched {
+  supervisor: Supervisor;
+  ready: Promise<unknown>;
 }
 
-async function startSandbox(opening: Opening, starting: Starting): Promise<Sandbox> {
-  const { root, backend, options, parent, bridge, key, limits } = opening;
-  const { begun, layout, pipes, scratchDir, notes, isHidden, isSecret } = starting;
-  const freshMs = layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir);
+function launchSupervisor(opening: Opening, layout: Layout, pipes: Pipes): Launched {
+  const { backend, options, bridge } = opening;
   const written = [opening.shellDir, ...(layout.overlay ? [] : [opening.mirrorDir()])];
   const supervisor = new Supervisor({
     prefix: layout.prefix,
@@ -134,8 +143,28 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     keepsDescriptors: options.interactive && options.showHidden,
     bounds: backend.confiner === 'none' ? undefined : { limits: opening.resources, written, exceeded: opening.note },
   });
+  const ready = Promise.all([supervisor.ready(), bridge?.attach(supervisor.child)]);
+  // `start` reports a failure.
+  ready.catch(() => {});
+  return { supervisor, ready };
+}
+
+interface Starting extends Pick<Contents, 'isHidden' | 'isSecret'> {
+  launch(): Launched;
+  removeFiles(): void;
+  begun: Begun;
+  layout: Layout;
+  scratchDir: string;
+  notes: string[];
+}
+
+async function startSandbox(opening: Opening, starting: Starting): Promise<Sandbox> {
+  const { root, options, parent, bridge, key, limits } = opening;
+  const { begun, layout, scratchDir, notes, isHidden, isSecret } = starting;
+  const freshMs = layout.overlay ? opening.indexedMs : await nextFileSystemTime(opening.shellDir);
+  const { supervisor, ready } = starting.launch();
   const stamps = layout.stamps ?? stampsUnder(layout.top);
-  await Promise.all([supervisor.ready(), bridge?.attach(supervisor.child)]).catch(async (error: unknown) => {
+  await ready.catch(async (error: unknown) => {
     await supervisor.stop();
     throw error;
   });
@@ -212,7 +241,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     } finally {
       tree.close();
       home?.close();
-      starting.drop();
+      starting.removeFiles();
     }
   }
   notes.push(...layout.notes);

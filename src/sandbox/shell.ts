@@ -70,6 +70,7 @@ export class Shell {
   #sandbox: Sandbox | undefined;
   #lasting: Lasting | undefined;
   #early: (LaidOut & Conditions) | undefined;
+  #dropping: Promise<void> | undefined;
   /** What has happened that the next result should say, by its text, so that each is said once. */
   readonly #notes = new Map<string, Note>();
   readonly #note = (note: Note): void => void this.#notes.set(word(note), note);
@@ -177,14 +178,15 @@ export class Shell {
     });
   }
 
-  /** Lays out the files of a first overlay, which leaves `prepare` less to do. Nothing is mounted or started. */
-  layOutEarly(workspace: Workspace): Promise<void> {
+  /** Lays out a first overlay and starts its first process, which leaves `prepare` little to do. No command runs. */
+  launchEarly(workspace: Workspace): Promise<void> {
     return this.#inOrder(async () => {
       if (this.#lasting?.count || this.#parentSandbox() || workspace.changes.size > MOST_LAID_EARLY) return;
       if (this.#options.unconfined || !loadSandboxConfig(this.root).enabled || !isOverlayKnown(this.root)) return;
       const conditions = await this.#readConditions();
       if (this.#hasStaleOutput()) return;
       this.#early = { ...conditions, ...(await this.#layOut(workspace, conditions)) };
+      this.#early.launch();
     });
   }
 
@@ -195,6 +197,8 @@ export class Shell {
     const conditions = await this.#readConditions();
     const { index, indexedMs, key } = conditions;
     if (this.#early && (this.#early.key !== key || this.#hasStaleOutput())) this.#dropEarly();
+    // Its overlays share their top layers for git with the next one's.
+    await this.#dropping;
     const [early, living] = [this.#early, this.#sandbox];
     this.#early = undefined;
     const why = living && whyStartAgain(living, conditions);
@@ -323,6 +327,7 @@ export class Shell {
         return { ...effects, notes: [...notes, ...(last?.notes ?? [])] };
       } finally {
         this.#dropEarly();
+        await this.#dropping;
         if (this.#lasting) closeLasting(this.#lasting, this.root, this.#options);
       }
     });
@@ -346,7 +351,7 @@ export class Shell {
 
   /** For when something else may change the scratch layer first. */
   #dropEarly(): void {
-    this.#early?.drop();
+    this.#dropping ??= this.#early?.drop().catch(() => {});
     this.#early = undefined;
   }
 

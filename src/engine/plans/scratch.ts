@@ -1,6 +1,6 @@
 // Makes the scratch layer follow the history. Each turn keeps a copy of its record, and a branch has a working record
 // for its commands. That one is replaced by the turn's copy whenever the branch is found somewhere it did not grow to.
-import { existsSync, linkSync, renameSync, utimesSync } from 'node:fs';
+import { existsSync, linkSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ifExists, ifPossible } from '../../errors.ts';
 import { children, loadRecord, makeDirectory, removeTree, saveRecord } from '../../sandbox/files.ts';
@@ -36,7 +36,14 @@ const workingDir = (site: Site, { number }: Head): string => join(branchDir(site
 /** Where a plan keeps the output of `setup` and the caches of its checks, which no command of a turn has written. */
 export const cleanDir = (site: Site): string => join(planDir(site), 'clean');
 
-export const hasRunCommands = ({ root }: Project): boolean => existsSync(join(sandboxPath(root), 'runs'));
+const commandsMark = ({ root }: Project): string => join(sandboxPath(root), 'runs-commands');
+
+/** Whether a model has run a command in this project, and so is likely to again. */
+export const hasRunCommands = (project: Project): boolean => existsSync(commandsMark(project));
+
+export function noteCommand(project: Project): void {
+  if (!hasRunCommands(project)) ifPossible(() => writeFileSync(commandsMark(project), ''));
+}
 
 /** The scratch layer of a project that has no plan. */
 export const plainScratchDir = (root: string): string => join(allScratch(root), NO_PLAN, 'working');

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Node, Parser } from 'web-tree-sitter';
+import { slots } from '../../../config/queue.ts';
 import { type LanguageName, languageOf } from './languages.ts';
 
 /** Longer text is generated or data, and its tree would take more memory than it is worth. */
@@ -7,6 +9,10 @@ const MAX_LENGTH = 1 << 20;
 /** How often a parse may report progress, for each character, before it counts as runaway error recovery. */
 const REPORTS_PER_CHARACTER = 0.2;
 
+/** The defaults of V8's `--wasm-tiering-budget` in Node 20, and in later versions. */
+const DEFAULT_BUDGETS = [1_800_000, 13_000_000];
+
+const oneAtATime = slots(1);
 const parsers = new Map<LanguageName, Promise<Parser | undefined>>();
 let runtime: Promise<typeof import('web-tree-sitter')> | undefined;
 
@@ -17,7 +23,7 @@ let runtime: Promise<typeof import('web-tree-sitter')> | undefined;
 export async function withTree<T>(path: string, text: string, read: (root: Node) => T): Promise<T | undefined> {
   const language = languageOf(path);
   if (!language || text.length > MAX_LENGTH) return undefined;
-  if (!parsers.has(language)) parsers.set(language, loadParser(language));
+  if (!parsers.has(language)) parsers.set(language, withLateOptimising(() => loadParser(language)));
   const parser = await parsers.get(language);
   let reports = 1000 + text.length * REPORTS_PER_CHARACTER;
   parser?.reset();
@@ -37,14 +43,32 @@ async function loadParser(language: LanguageName): Promise<Parser | undefined> {
   );
   if (!loaded) return undefined;
   const { Language, Parser } = loaded;
-  const grammar = createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${language}.wasm`);
+  const grammar = readPackageFile(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${language}.wasm`);
   return new Parser().setLanguage(await Language.load(grammar));
 }
 
 async function loadRuntime(): Promise<typeof import('web-tree-sitter')> {
-  // V8 would optimise a grammar's lexer after one small file, at 140 ms and 20 MiB. This leaves that to long runs.
-  (await import('node:v8')).setFlagsFromString('--wasm-tiering-budget=2000000000');
   const module = await import('web-tree-sitter');
-  await module.Parser.init();
+  await module.Parser.init({ wasmBinary: readPackageFile('web-tree-sitter/web-tree-sitter.wasm'), locateFile: (name: string) => name });
   return module;
+}
+
+function readPackageFile(name: string): Buffer<ArrayBuffer> {
+  return readFileSync(createRequire(import.meta.url).resolve(name));
+}
+
+/** V8 would optimise a grammar's lexer after one small file, at 140 ms and 20 MiB. What `load` loads leaves that to long runs. */
+function withLateOptimising<T>(load: () => Promise<T>): Promise<T> {
+  return oneAtATime(async () => {
+    const { cachedDataVersionTag, setFlagsFromString } = await import('node:v8');
+    const tag = cachedDataVersionTag();
+    setFlagsFromString('--wasm-tiering-budget=2000000000');
+    try {
+      return await load();
+    } finally {
+      // While any flag differs from its default, V8 refuses the compiled code of every module that is loaded later.
+      for (const budget of DEFAULT_BUDGETS)
+        if (cachedDataVersionTag() !== tag) setFlagsFromString(`--wasm-tiering-budget=${budget}`);
+    }
+  });
 }

@@ -1,13 +1,11 @@
 import { hasPendingRules } from '../../../sandbox/sync/rule-files.ts';
 import { bash, processTool } from '../../agent/tools/bash.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
-import { hasRunCommands } from '../../plans/scratch.ts';
+import { hasRunCommands, noteCommand } from '../../plans/scratch.ts';
 import { checkOf } from './check.ts';
 
 /** Some servers send a call whole. Starting early would then only have the project looked over twice. */
 const WHOLE_CALL_MS = 5;
-/** A model that takes this long over its first reply leaves time to lay a sandbox out, in a project that uses one. */
-const WAITING_MS = 40;
 
 /**
  * The shell's tools, and one set of files for them and the others. A model that is about to end with its work in a stash
@@ -22,11 +20,11 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
   let timer: NodeJS.Timeout | undefined;
   let starting: Promise<unknown> | undefined;
   let waiting: NodeJS.Timeout | undefined;
-  let layingOut: Promise<unknown> | undefined;
+  let launching: Promise<unknown> | undefined;
   const started = (): Promise<unknown> => {
     clearTimeout(timer);
     clearTimeout(waiting);
-    return Promise.all([layingOut, starting]);
+    return Promise.all([launching, starting]);
   };
   return {
     tools: [
@@ -34,6 +32,7 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
         ...bash,
         async run(input, turn) {
           const result = await bash.run(input, turn);
+          noteCommand(turn.place);
           failing =
             typeof result !== 'string' && result.failed && !turn.dropsWrites ? String(input.command) : undefined;
           return result;
@@ -51,13 +50,14 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
         !config['can-exec']
       )
         return;
+      // In a project whose turns run commands, the sandbox starts while the model thinks.
       waiting ??= setTimeout(() => {
         if (!hasRunCommands(place)) return;
-        layingOut = shell
+        launching = shell
           .open(workspace.root)
-          .then((opened) => opened.layOutEarly(workspace))
+          .then((opened) => opened.launchEarly(workspace))
           .catch(() => {});
-      }, WAITING_MS);
+      });
     },
 
     beforeArguments(tool, turn) {
@@ -66,7 +66,7 @@ export async function shellPart({ shell, workspace }: Turn): Promise<TurnPart> {
       // The sandbox starts while the command is being written. If it cannot, the command finds out why.
       clearTimeout(waiting);
       timer ??= setTimeout(() => {
-        starting = Promise.resolve(layingOut)
+        starting = Promise.resolve(launching)
           .then(() => shell.open(turn.workspace.root, request.mode === 'chat' || Boolean(state.planMode)))
           .then((opened) => opened.prepare(turn.workspace))
           .catch(() => {});
