@@ -1,10 +1,12 @@
 // Plank's speed against a scripted model that answers at once, beside bare Node and the peers that are named.
 // Usage: node bench/speed/run.js [--codex PROGRAM] [--pi PROGRAM] [--runs 15] [--files 50000] [--changed 5000] [part…]
-// The parts are look, question, task, commands, memory, tokens and scale. docs/benchmarks.md has the method.
+// The parts are look, question, task, commands, memory, tokens, scale and search. docs/benchmarks.md has the method.
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { rgPath } from '@vscode/ripgrep-universal';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { BIN, cleanEnv, makeProject, run, sideBySide, temporaryDir } from '../support.js';
 import { changeAll, openAgent } from './trials.js';
@@ -82,6 +84,22 @@ const PARTS = {
   async tokens() {
     const trials = forEach(async (agent) => countTokens(await agent.preamble(small)));
     report('System prompt and tools', 'tokens', await sideBySide(trials, 1));
+  },
+  async search() {
+    const root = makeProject(join(base, 'huge'), 3 * large);
+    execFileSync('sync');
+    const env = cleanEnv(join(base, 'home-git'));
+    const timeOf = async (...command) => (await run(command, { cwd: root, env })).ms;
+    const trials = {
+      async plank() {
+        // Each run is the project's first turn.
+        rmSync(join(base, 'home-plank/.local'), { recursive: true, force: true });
+        return plank.search(root);
+      },
+      'git status and ripgrep': async () =>
+        (await timeOf('git', 'status')) + (await timeOf(rgPath, '-F', 'value = 77;', '.')),
+    };
+    report(`A first turn with a search at ${3 * large} files`, 'ms', await sideBySide(trials, FEW_RUNS));
   },
   async scale() {
     const sizes = [changed, changed / 10];

@@ -40,6 +40,13 @@ export async function openAgent(name, program, base) {
       ok(stdout.includes(ANSWER) && wasSent(`value = ${count + 9};`), `${name} did not run its commands`);
       return ms;
     },
+    /** A turn that searches the whole project once. */
+    async search(root) {
+      model.push({ calls: [['search', { query: 'value = 77;' }]] }, ANSWER);
+      const { ms, stdout } = await start(agent.work('Find it.'), root);
+      ok(stdout.includes(ANSWER) && wasSent(pathOf(77)), `${name} did not find the line`);
+      return ms;
+    },
     async question(root) {
       model.push(ANSWER);
       const { ms, stdout } = await start(agent.ask('Review this.'), root, { input: PIPED });

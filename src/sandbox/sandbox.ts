@@ -1,5 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { PlankError } from '../errors.ts';
 import { realPath } from '../vfs/disk.ts';
 import { hiddenRules } from '../vfs/hidden.ts';
 import { withinProject } from '../vfs/paths.ts';
@@ -168,6 +169,7 @@ async function startSandbox(opening: Opening, starting: Starting): Promise<Sandb
     await supervisor.stop();
     throw error;
   });
+  if (!supervisor.isAlive) throw new PlankError('failed', 'The sandbox ended before its first command.');
   const tree = new Tree(layout.overlay ? supervisor.outside(root) : layout.top);
   const homeAt = layout.home ? supervisor.outside(layout.home.at) : layout.homeCopy?.dir;
   const home = homeAt ? new Tree(homeAt) : undefined;

@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atPath, errorCode, ifExists, ifPossible, orUndefined, PlankError } from '../errors.ts';
+import { removeFile } from '../vfs/disk.ts';
 
 /** Names a process in a way that a later one with the same pid does not match. */
 export function processName(pid: number = process.pid): string {
@@ -51,7 +52,7 @@ export async function tryLock(stateDir: string, name: string, doing: string): Pr
   const release = (): void => {
     stuck.add(mine);
     ifPossible(() => {
-      rmSync(join(dir, mine), { force: true });
+      removeFile(join(dir, mine));
       stuck.delete(mine);
     });
   };
@@ -65,7 +66,7 @@ export async function tryLock(stateDir: string, name: string, doing: string): Pr
         claim(`${doing} (process ${process.pid})`);
         return { release };
       }
-      rmSync(join(dir, mine));
+      removeFile(join(dir, mine));
       const holder = rivals.map((other) => ifExists(() => readFileSync(join(dir, other), 'utf8'))).find(Boolean);
       if (holder) return { holder };
       await sleep(Math.random() * 20);
@@ -78,7 +79,7 @@ export async function tryLock(stateDir: string, name: string, doing: string): Pr
 
 function isLive(dir: string, claim: string): boolean {
   if (!stuck.has(claim) && isRunning(claim.slice(0, claim.indexOf('.')))) return true;
-  rmSync(join(dir, claim), { force: true });
+  removeFile(join(dir, claim));
   return false;
 }
 

@@ -1,6 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { mkdir, open, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { deflateSync, inflateSync } from 'node:zlib';
 import pMap from 'p-map';
@@ -15,7 +14,7 @@ import {
   orUndefined,
   PlankError,
 } from '../errors.ts';
-import { syncDirectory } from '../vfs/disk.ts';
+import { lstatIfAny, syncAndClose, syncDirectory } from '../vfs/disk.ts';
 
 export type ObjectType = 'blob' | 'tree' | 'commit';
 
@@ -78,7 +77,7 @@ export class Objects {
     if (this.#held.size === 0) return;
     this.#beforeWriting();
     const batch = [...this.#held];
-    const fresh = batch.filter(([oid]) => !this.#readLoose(oid));
+    const fresh = batch.filter(([oid]) => !lstatIfAny(this.#path(oid)) || !this.#readLoose(oid));
     await pMap(fresh, ([oid, wrapped]) => this.#save(oid, wrapped), { concurrency: WRITES_AT_ONCE });
     const directories = new Set(fresh.map(([oid]) => dirname(this.#path(oid))));
     if (directories.size > 0) directories.add(join(this.#gitDir, 'objects'));
@@ -141,15 +140,10 @@ export class Objects {
     // git takes a file with this prefix for a write in progress, and clears it away in time.
     const temporary = join(this.#gitDir, 'objects', `tmp_obj_${randomUUID()}`);
     try {
-      const file = await open(temporary, 'wx', 0o600);
-      try {
-        await file.writeFile(deflateSync(wrapped, { level: 1 }));
-        await file.sync();
-      } finally {
-        await file.close();
-      }
-      await mkdir(dirname(this.#path(oid)), { recursive: true, mode: 0o700 });
-      await rename(temporary, this.#path(oid));
+      const compressed = deflateSync(wrapped, { level: 1 });
+      await syncAndClose(fs.openSync(temporary, 'wx', 0o600), compressed);
+      fs.mkdirSync(dirname(this.#path(oid)), { recursive: true, mode: 0o700 });
+      fs.renameSync(temporary, this.#path(oid));
     } catch (error) {
       ifPossible(() => fs.rmSync(temporary));
       throw explained(error, { path: this.#gitDir });

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { atPath, ifExists } from '../errors.ts';
+import { removeFile } from '../vfs/disk.ts';
 import { NO_PROCESS, processName } from './locks.ts';
 import { parseLines, type Store } from './store.ts';
 
@@ -64,7 +65,7 @@ export function writeRun<Line>(store: Store, run: RunFile | string): RunWriter<L
     close() {
       if (!end(`${id}.jsonl`)) return;
       const closed = listRuns(store).filter((other) => other.process === undefined);
-      for (const old of closed.slice(0, -KEPT)) rmSync(old.path, { force: true });
+      for (const old of closed.slice(0, -KEPT)) removeFile(old.path);
     },
     abandon: () => void end(`${id}.${NO_PROCESS}.jsonl`),
   };

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, explained, ifExists, ifPossible, PlankError } from '../errors.ts';
-import { lstatIfAny, syncDirectorySync } from '../vfs/disk.ts';
+import { lstatIfAny, removeFile, syncDirectorySync } from '../vfs/disk.ts';
 import { withLock } from './locks.ts';
 import { makeDirectoryFor, parseLines, readStoreFile, type Store, writeTemporary } from './store.ts';
 
@@ -67,13 +67,13 @@ function carryOut(store: Store, steps: readonly Step[], isJournaled: boolean): v
   }
   if (!isJournaled) return;
   for (const { path } of steps) unlockForGit(join(store.dir, `${path}.lock`));
-  fs.rmSync(join(store.dir, JOURNAL));
+  fs.unlinkSync(join(store.dir, JOURNAL));
   syncDirectorySync(join(store.dir, 'plank'));
 }
 
 function take({ dir }: Store, { path, temporary }: Step): void {
   if (temporary) fs.renameSync(join(dir, temporary), join(dir, path));
-  else fs.rmSync(join(dir, path), { force: true });
+  else removeFile(join(dir, path));
 }
 
 /**

@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import { open } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { LIMITS, tooLarge } from '../config/limits.ts';
 import { atPath, errorCode, explained, ifExists, ifPossible, PlankError } from '../errors.ts';
 import { EXECUTABLE, FILE, LINK, type Version } from './changeset.ts';
@@ -63,12 +63,24 @@ export function readFromDisk(root: string, path: string, limit: number = LIMITS.
   };
 }
 
+/** Writes `content`, if any, makes the file durable and closes it. Only the wait for the disk leaves this thread, so that several overlap. */
+export async function syncAndClose(descriptor: number, content?: Buffer): Promise<void> {
+  try {
+    if (content) fs.writeFileSync(descriptor, content);
+    await promisify(fs.fsync)(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 /** Makes the names in a directory durable. */
 export function syncDirectory(path: string): Promise<void> {
-  return atPath(path, async () => {
-    const directory = await open(path);
-    await directory.sync().finally(() => directory.close());
-  });
+  return atPath(path, async () => syncAndClose(fs.openSync(path, 'r')));
+}
+
+/** Removes a file if it is there. `rmSync` would load Node's code for removing trees, and look at the file twice. */
+export function removeFile(path: string): void {
+  ifExists(() => fs.unlinkSync(path));
 }
 
 export function syncDirectorySync(path: string): void {

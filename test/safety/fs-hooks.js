@@ -75,6 +75,16 @@ for (const name of [...READS, ...WRITES]) {
   };
 }
 
+const { fsync } = fs;
+fs.fsync = (descriptor, done) => {
+  try {
+    intercept('fsync', descriptor, [], () => {});
+  } catch (error) {
+    return done(error);
+  }
+  fsync(descriptor, done);
+};
+
 function hookHandle(handle, path) {
   opened.set(handle, path);
   for (const name of ON_HANDLES) {

@@ -1,6 +1,9 @@
 import { arch, type } from 'node:os';
+import { join } from 'node:path';
+import { findRepository } from '../../git/repository.ts';
 import { tryGit } from '../../git/run.ts';
 import type { Message } from '../../models/types.ts';
+import { lstatIfAny } from '../../vfs/disk.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
 
 /** A model with a smaller window is better served by a short prompt. */
@@ -8,6 +11,8 @@ const LARGE_WINDOW = 64_000;
 const STATUS_LINES = { large: 20, small: 5 };
 /** A repository that takes longer is described without its status. */
 const STATUS_MS = 2000;
+/** Git's index has this size at about 12,000 files. Above it, no request waits for the status, which follows when it is ready. */
+const LARGE_INDEX_BYTES = 1024 * 1024;
 const GIT_SETTINGS = [
   'core.fsmonitor=false',
   'core.quotePath=false',
@@ -36,6 +41,8 @@ something works unless you saw it work.`;
 /** Tells the model where and when it is, in a message whenever that has changed, so that the prefix stays the same. */
 export function surroundingsPart({ model, request }: Turn): TurnPart {
   const isLarge = model.window >= LARGE_WINDOW;
+  const closed = new AbortController();
+  let lateChanges: string | undefined;
   return {
     system: isLarge ? GUIDANCE : undefined,
     async begin(turn) {
@@ -44,16 +51,31 @@ export function surroundingsPart({ model, request }: Turn): TurnPart {
       const isPiped = request.mode === 'chat' && request.prompt?.piped !== undefined;
       const known = turn.conversation.findLast(isSurroundings);
       if (isPiped && known) return;
+      const most = STATUS_LINES[isLarge ? 'large' : 'small'];
+      const asksGit = !isPiped && turn.record.head !== undefined;
+      const isLate = asksGit && isLargeRepository(turn.workspace.root);
+      if (isLate)
+        void describeChanges(turn, most, closed.signal).then((lines) => {
+          lateChanges = lines.join('\n');
+        });
       const content = [
         HEADING,
         `System: ${type().replace('Darwin', 'macOS')} ${arch()}`,
         `Date: ${new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10)}`,
         `Project: ${turn.workspace.root}`,
-        ...(await describeGit(turn, isPiped ? 0 : STATUS_LINES[isLarge ? 'large' : 'small'])),
+        ...describeBranch(turn),
+        ...(asksGit && !isLate ? await describeChanges(turn, most, AbortSignal.timeout(STATUS_MS)) : []),
       ].join('\n');
       const message = turn.acting.advice('surroundings', content);
       if (message && content !== known?.content) turn.add({ ...message, topic: 'surroundings' });
     },
+    async beforeStep(turn) {
+      const content = lateChanges;
+      lateChanges = undefined;
+      if (content && !turn.conversation.some((message) => message.content === content))
+        turn.add({ role: 'user', kind: 'notice', content });
+    },
+    close: async () => closed.abort(),
   };
 }
 
@@ -61,16 +83,22 @@ export function isSurroundings(message: Message): boolean {
   return message.role === 'user' && message.topic === 'surroundings';
 }
 
-async function describeGit({ workspace, place, record, hidden }: Turn, most: number): Promise<string[]> {
-  const { head } = record;
+function describeBranch({ workspace, place, record: { head } }: Turn): string[] {
   if (!head) return ['Git: none'];
-  const branch = workspace.root === place.root ? [`Git branch: ${head.branch ?? 'none (detached)'}`] : [];
-  if (most === 0) return branch;
+  return workspace.root === place.root ? [`Git branch: ${head.branch ?? 'none (detached)'}`] : [];
+}
+
+function isLargeRepository(root: string): boolean {
+  const gitDir = findRepository(root)?.gitDir;
+  return gitDir !== undefined && (lstatIfAny(join(gitDir, 'index'))?.size ?? 0) > LARGE_INDEX_BYTES;
+}
+
+async function describeChanges({ workspace, hidden }: Turn, most: number, signal: AbortSignal): Promise<string[]> {
   const args = [...GIT_OPTIONS, 'status', '--short', '--no-branch', '--no-renames', '.'];
-  const status = await tryGit(workspace.root, args, { signal: AbortSignal.timeout(STATUS_MS) });
-  if (status === undefined) return branch;
+  const status = await tryGit(workspace.root, args, { signal });
+  if (status === undefined) return [];
   const changed = status.split('\n').filter((line) => line && !hidden(line.slice(3).replace(/^"|"$/g, '')));
-  if (changed.length === 0) return [...branch, 'The user has no uncommitted changes.'];
+  if (changed.length === 0) return ['The user has no uncommitted changes.'];
   const more = changed.length > most ? [`and ${changed.length - most} more`] : [];
-  return [...branch, "The user's uncommitted changes:", ...changed.slice(0, most), ...more];
+  return ["The user's uncommitted changes:", ...changed.slice(0, most), ...more];
 }

@@ -1,8 +1,10 @@
 // Another process asks a turn to stop by leaving a file beside its journal. A signal would reach the wrong turn in a
 // process that runs several, and would kill one that has just finished.
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Store } from '../../store/store.ts';
+import { removeFile } from '../../vfs/disk.ts';
 import { STOP } from '../base/events.ts';
 
 const POLL_MS = 100;
@@ -20,7 +22,7 @@ export function isStopRequested(store: Store, runId: string): boolean {
 }
 
 export function dropStopRequest(store: Store, runId: string): void {
-  rmSync(requestPath(store, runId), { force: true });
+  removeFile(requestPath(store, runId));
 }
 
 /** A signal that follows `outer`, and also aborts with `STOP` when another process asks. */

@@ -1,10 +1,10 @@
 // The SDK's client loads all of its resources, and Node's `fetch` for the sake of `Headers`, which was a sixth of a short
 // question's time. Only its reader of event streams is used.
 
-import { text } from 'node:stream/consumers';
 import { Stream } from 'openai/core/streaming';
 import { environment } from '../../config/environment.ts';
 import { parseJson } from '../../errors.ts';
+import { readText } from '../../http/body.ts';
 import { request, watched } from '../../http/request.ts';
 import { customHeaders, type Endpoint } from './endpoint.ts';
 import { type HeaderReader, statusError } from './failure.ts';
@@ -22,7 +22,7 @@ interface Answer {
 }
 
 export async function askJson<T>(endpoint: Endpoint, url: string, call: Call): Promise<T> {
-  return JSON.parse(await text((await ask(endpoint, url, call)).body));
+  return JSON.parse(await readText((await ask(endpoint, url, call)).body));
 }
 
 export async function askStream<T>(
@@ -46,7 +46,7 @@ async function ask(endpoint: Endpoint, url: string, { body, signal, onBytes }: C
   const headers = { get: (name: string) => answer.headers[name]?.toString() ?? null };
   const bytes = watched(answer, onBytes);
   if (answer.statusCode < 300) return { headers, body: bytes };
-  const said = await text(bytes).catch(() => '');
+  const said = await readText(bytes).catch(() => '');
   throw statusError(answer.statusCode, parseJson(said), said, headers);
 }
 

@@ -28,10 +28,11 @@ export type Links = Map<string, string>;
 
 /** The real path of `path`, if it exists. The links that lead there are added to `links`. */
 export function trace(path: string, links: Links): string | undefined {
-  const [real] = realPaths([path]);
+  const [real] = existsSync(path) ? realPaths([path]) : [];
+  if (real === undefined || real === path) return real;
   let rest = resolve(path).split('/');
   let at = '/';
-  for (let followed = 0; real !== undefined && real !== path && rest.length > 0 && followed < MOST_LINKS; ) {
+  for (let followed = 0; rest.length > 0 && followed < MOST_LINKS; ) {
     const next = join(at, rest.shift() ?? '');
     if (!lstat(next)?.isSymbolicLink()) at = next;
     else {

@@ -100,7 +100,9 @@ export const SHARED: Table = {
 export function pathsOf(table: Table): string[] {
   return Object.entries(table).flatMap(([directory, names]) => {
     const base = expandPath(directory);
-    return existsSync(base) ? words(names).map((name) => join(base, name)) : [];
+    // These are hundreds of paths, and `join` would take milliseconds over them.
+    const prefix = join(base, '/');
+    return existsSync(base) ? words(names).map((name) => prefix + name) : [];
   });
 }
 

@@ -60,7 +60,8 @@ export function layerHome(setup: HomeSetup): HomeLayer {
 }
 
 function removeWritten(upper: string, path: string): void {
-  if (!statOnDisk(upper, path)) return;
+  // Nearly all of these paths are missing, which one look at their first name shows.
+  if (!lstat(`${upper}/${path.split('/', 1)[0]}`) || !statOnDisk(upper, path)) return;
   openWayTo(upper, path);
   removeTree(join(upper, path));
 }

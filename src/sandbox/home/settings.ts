@@ -70,7 +70,8 @@ function accountWithHome(): [path: string, text: string][] {
 
 /** Where settings would be, whether or not they are there yet. */
 export function settingsFiles(): string[] {
-  return [...pathsOf(SETTINGS), ...SETTINGS_VARIABLES.flatMap((name) => environment()[name] ?? []).filter(isAbsolute)];
+  const named = SETTINGS_VARIABLES.flatMap((name) => environment()[name] ?? []).filter(isAbsolute);
+  return [...pathsOf(SETTINGS), ...named.map((path) => resolve(path))];
 }
 
 /** Git refuses to run if one quote is left open, so each of its settings is emptied whole or keeps its shape. */

@@ -1,6 +1,6 @@
 // What a sandbox is shown of the user's home: the readable paths, copies of settings files, and otherwise an empty place.
 import { symlinkSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { userHome } from '../../config/environment.ts';
 import { realPath, statOnDisk } from '../../vfs/disk.ts';
 import { ancestors } from '../../vfs/paths.ts';
@@ -48,15 +48,24 @@ export interface ShownHome {
 export const baseHome = (dir: string): string => makeDirectory(join(dir, 'home-base'));
 
 export function showHome({ home, reach, settings, grant, hasKeys, dir, deletion }: HomeRules): ShownHome {
-  const inHome = (path: string): string[] => (path !== home && contains(home, path) ? [relative(home, path)] : []);
+  const inHome = (path: string): string[] =>
+    path !== home && contains(home, path) ? [path.slice(home.length + 1)] : [];
   const own = grant?.paths.map(realPath) ?? [];
   const isOpen = (path: string): boolean => [reach.writable, reach.readable, own].some((some) => some.includes(path));
   // Most of these paths are missing, and share a few directories. `reach` has the real paths of those that exist.
-  const realDirectory = remember((directory) => ifReadable(() => realPath(directory)) ?? directory);
-  const real = (paths: readonly string[]): string[] =>
-    paths.map((path) => join(realDirectory(dirname(path)), basename(path)));
-  const keys = [...reach.private, ...real(keyStores())].filter((path) => !isOpen(path));
-  const secrets = [...new Set([...keys, ...real(settingsFiles()), ...settings.keys()])].filter((path) => !isOpen(path));
+  const realDirectory: (directory: string) => string = remember((directory) =>
+    directory === '' || lstat(directory)
+      ? (ifReadable(() => realPath(directory || '/')) ?? directory).replace(/^\/$/, '')
+      : inRealDirectory(directory),
+  );
+  const inRealDirectory = (path: string): string => {
+    const slash = path.lastIndexOf('/');
+    return realDirectory(path.slice(0, slash)) + path.slice(slash);
+  };
+  const keys = [...reach.private, ...keyStores().map(inRealDirectory)].filter((path) => !isOpen(path));
+  const secrets = [...new Set([...keys, ...settingsFiles().map(inRealDirectory), ...settings.keys()])].filter(
+    (path) => !isOpen(path),
+  );
 
   // What is not there yet is hidden too, from its outermost missing directory, in case the user signs in meanwhile.
   const firstMissing = (path: string): string =>

@@ -6,7 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import pMap from 'p-map';
 import { errorCode, ifExists, PlankError } from '../../errors.ts';
 import { type Blobs, blobId, type Changeset, type Entry, EXECUTABLE, LINK, type Version } from '../changeset.ts';
-import { lstatIfAny, readFromDisk, statOnDisk, syncDirectory } from '../disk.ts';
+import { lstatIfAny, readFromDisk, removeFile, statOnDisk, syncDirectory } from '../disk.ts';
 import { foldCase, ignoresCase } from '../letter-case.ts';
 import { ancestors, isAtOrUnder } from '../paths.ts';
 
@@ -145,11 +145,6 @@ export function moveIfFree(root: string, from: string, path: string): boolean {
   }
   removeFile(source);
   return true;
-}
-
-/** `rmSync` would look at the file twice first, which shows in a large apply. */
-export function removeFile(path: string): void {
-  ifExists(() => fs.unlinkSync(path));
 }
 
 /** Makes the directories above a path, as they were if `entry` knows. Gives false if a file or a link is in the way. */

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { ifExists } from '../../errors.ts';
 import { type Change, type Entry, loadVersion, type Version } from '../changeset.ts';
-import { lstatIfAny } from '../disk.ts';
+import { lstatIfAny, removeFile } from '../disk.ts';
 import { mergeVersions } from '../merge.ts';
 import {
   dropOrKeep,
@@ -12,7 +12,6 @@ import {
   makeDirectories,
   matches,
   moveIfFree,
-  removeFile,
   removeIfEmpty,
   syncDirectories,
   type Temporaries,

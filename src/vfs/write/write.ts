@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import pMap from 'p-map';
 import { errorCode, explained, PlankError } from '../../errors.ts';
 import { type Change, type Changeset, LINK, loadVersion } from '../changeset.ts';
-import { lstatIfAny, statOnDisk } from '../disk.ts';
+import { lstatIfAny, removeFile, statOnDisk } from '../disk.ts';
 import { ancestors, isSafePath } from '../paths.ts';
 import {
   AT_ONCE,
@@ -14,7 +14,6 @@ import {
   matches,
   moveIfFree,
   removeEmptyTree,
-  removeFile,
   removeIfEmpty,
   syncDirectories,
   temporaryPaths,

@@ -2,9 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { environment } from '../../../config/environment.ts';
 import { PlankError } from '../../../errors.ts';
+import { readText } from '../../../http/body.ts';
 import { statOnDisk } from '../../../vfs/disk.ts';
 import type { FileContext } from './access.ts';
 
@@ -18,7 +18,11 @@ export async function ripgrep({ workspace, signal }: FileContext, args: string[]
   });
   // It stops reading once it has found enough.
   child.stdin.on('error', () => {}).end(input);
-  const [output, errors, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  const [output, errors, [code]] = await Promise.all([
+    readText(child.stdout),
+    readText(child.stderr),
+    once(child, 'close'),
+  ]);
   if (code === 2 && /regex|pattern|PCRE2/.test(errors)) {
     throw new PlankError('failed', `The query is not valid: ${errors.replace(/^rg: /, '').trim()}`);
   }

@@ -278,20 +278,37 @@ describeConfined("a turn's shell", () => {
       const { project, model } = await projectWithModel(FILES, [bash('true'), 'Done.']);
       const log = join(project.home, 'started');
       const real = execFileSync('sh', ['-c', 'command -v bwrap'], { encoding: 'utf8' }).trim();
-      writeHome(project, 'bin/bwrap', `#!/bin/sh\necho >> ${log}\nexec ${real} "$@"\n`);
+      writeHome(project, 'bin/bwrap', `#!/bin/sh\necho $$ >> ${log}\nexec ${real} "$@"\n`);
       fs.chmodSync(join(project.home, 'bin/bwrap'), 0o755);
       project.env.PATH = `${project.home}/bin:${project.env.PATH}`;
       await project.plank('tell', 'Go');
       fs.rmSync(log);
       const state = join(project.home, '.local/state');
-      return { project, model, log, state };
+      const started = async () => {
+        await until(() => fs.existsSync(log) && fs.readFileSync(log, 'utf8').endsWith('\n'));
+        return Number.parseInt(fs.readFileSync(log, 'utf8'), 10);
+      };
+      return { project, model, started, state };
     }
 
-    test('has a sandbox laid out for it, which starts only for a command, and is then removed', async () => {
-      const { project, model, log, state } = await afterACommand();
-      model.push({ text: 'Done.', whileThinking: () => laidOut(state) });
+    test('runs its command although the sandbox that was started for it has been killed', async () => {
+      const { project, model, started } = await afterACommand();
+      const kill = async () => {
+        const pid = await started();
+        await sleep(200);
+        process.kill(pid, 'SIGKILL');
+        await until(() => !fs.existsSync(`/proc/${pid}`));
+      };
+      model.push({ ...bash('echo fine'), whileThinking: kill }, 'Done.');
       await project.plank('tell', 'Go');
-      expect(fs.existsSync(log)).toBe(false);
+      expect(results(model).at(-1)).toBe('fine');
+    });
+
+    test('has a sandbox started for it, which ends with a turn that runs no command', async () => {
+      const { project, model, started, state } = await afterACommand();
+      model.push({ text: 'Done.', whileThinking: started });
+      await project.plank('tell', 'Go');
+      expect(fs.existsSync(`/proc/${await started()}`)).toBe(false);
       expect(fs.readdirSync(state, { recursive: true }).filter((path) => path.includes('sandbox/runs/'))).toEqual([]);
     });
 
