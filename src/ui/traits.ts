@@ -11,6 +11,8 @@ export interface Traits {
   /** Its turn is not a part of the session, so it runs no `SessionStart` hooks. */
   aside?: boolean;
   printsPatch?: boolean;
+  /** The names that the REPL offers for its arguments. Without this, it offers files. */
+  completes?: 'plan' | 'branch' | 'checkpoint' | 'turn';
   /** A skill of the same name replaces it as a slash command. */
   yieldsToSkill?: boolean;
   notInRepl?: boolean;

@@ -78,12 +78,12 @@ export function processRunner(
   };
 }
 
-function describe({ id, summary, description, args, flags, traits }: Listed): CommandInfo {
+function describe({ id, summary, description, flags, traits }: Listed): CommandInfo {
   return {
     ...traits,
     name: id.replaceAll(':', ' '),
     summary: summary ?? description ?? '',
-    argument: Object.values(args)[0]?.description,
+
     flags: Object.values(flags)
       .filter(({ hidden }) => !hidden)
       .sort((a, b) => Number(!!a.helpGroup) - Number(!!b.helpGroup))

@@ -8,7 +8,7 @@ import { safe } from '../../ui/text.ts';
 
 export default class Show extends PlankCommand<typeof Show> {
   static override summary = "Show one turn's prompt, answer and changes";
-  static override traits = { runsBeside: true, printsPatch: true };
+  static override traits = { runsBeside: true, printsPatch: true, completes: 'turn' } as const;
   static override description = 'For an apply, it shows the changes that were written to your files.';
   static override examples = ['plank show 2', 'plank show retry --stat'];
   static override args = { turn: optionalArg('The turn. Default: the last') };

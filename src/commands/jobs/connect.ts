@@ -9,7 +9,7 @@ import { typed } from '../../ui/terms.ts';
 
 export default class Connect extends PlankCommand<typeof Connect> {
   static override summary = "Show a job's output so far, and follow it until it ends";
-  static override traits = { followsTurn: true };
+  static override traits = { followsTurn: true, completes: 'branch' } as const;
   static override description =
     "It also asks you the job's questions. The default is a job that is waiting for an answer, or else the latest " +
     "running job, or else the latest. Ctrl-C leaves it running. The exit code is the job's.";

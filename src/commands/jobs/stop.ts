@@ -7,7 +7,7 @@ import { typed } from '../../ui/terms.ts';
 
 export default class Stop extends PlankCommand<typeof Stop> {
   static override summary = 'End a job, or a turn in another terminal, and keep its work';
-  static override traits = { runsBeside: true };
+  static override traits = { runsBeside: true, completes: 'branch' } as const;
   static override description = 'The default is the only running job, or else the one on the current plan branch.';
   static override examples = ['plank stop', 'plank stop fast-path', 'plank stop --all'];
   static override args = { job: wordsArg("A job's id, or its branch in the plan") };

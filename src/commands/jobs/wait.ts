@@ -7,6 +7,7 @@ import { safe } from '../../ui/text.ts';
 
 export default class Wait extends PlankCommand<typeof Wait> {
   static override summary = 'Wait for a job, print its answer, and exit with its code';
+  static override traits = { completes: 'branch' } as const;
   static override description =
     'The default is the latest job, even if it has ended. With several jobs, the exit code is the first that is not 0.';
   static override examples = ['plank wait', 'plank wait fast-path simple-path', 'plank wait --all'];

@@ -4,7 +4,7 @@ import { branchAt } from '../../engine/history.ts';
 
 export default class Branch extends MoveCommand<typeof Branch> {
   static override summary = 'Start a new plan branch at any turn, and keep the old one';
-  static override traits = { movesTo: 'branch' } as const;
+  static override traits = { movesTo: 'branch', completes: 'turn' } as const;
   static override examples = ['plank branch', 'plank branch 3f9c1a2b --name smaller'];
   static override args = { turn: optionalArg('The turn. Default: just before the last prompt') };
   static override flags = { ...nameFlag, ...branchingFlags };

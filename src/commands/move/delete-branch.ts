@@ -5,6 +5,7 @@ import { typed } from '../../ui/terms.ts';
 
 export default class DeleteBranch extends PlankCommand<typeof DeleteBranch> {
   static override summary = 'Delete a plan branch (not a git branch)';
+  static override traits = { completes: 'branch' } as const;
   static override description =
     'If it has changes that are not applied, Plank lists them and asks first. plank redo brings it back.';
   static override args = { name: requiredArg('The branch, which must not be the current one') };

@@ -4,6 +4,7 @@ import { pickTurn } from '../../engine/history.ts';
 
 export default class Pick extends CombineCommand<typeof Pick> {
   static override summary = "Copy one turn's changes to this plan branch";
+  static override traits = { completes: 'turn' } as const;
   static override description =
     'The result stays pending. On a conflict, the conflict is saved with the plan and the exit code is 3.';
   static override usage = 'pick TURN [PATHS...]';

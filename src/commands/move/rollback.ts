@@ -4,6 +4,7 @@ import { BEFORE_ROLLBACK, rollback } from '../../engine/history.ts';
 
 export default class Rollback extends MoveCommand<typeof Rollback> {
   static override summary = 'Return to a checkpoint';
+  static override traits = { completes: 'checkpoint' } as const;
   static override description =
     `Changes applied since then are reverted in your files, and your own edits stay. The turn that you leave becomes the checkpoint ${BEFORE_ROLLBACK}.`;
   static override examples = ['plank rollback works', `plank rollback ${BEFORE_ROLLBACK}`];

@@ -9,7 +9,7 @@ import { safeLine } from '../../ui/text.ts';
 
 export default class Undo extends MoveCommand<typeof Undo> {
   static override summary = 'Take back the last prompt and all that it did';
-  static override traits = { inEditor: ['skip-revert'] };
+  static override traits = { inEditor: ['skip-revert'], completes: 'turn' } as const;
   static override description =
     'If its changes were applied, they are reverted in your files, and your own edits stay. Repeat it to go further ' +
     'back; plank redo reverses it. With the id of an apply, a reject or an edit by hand, it takes back only that turn.';

@@ -4,6 +4,7 @@ import { typed } from '../../ui/terms.ts';
 
 export default class Archive extends PlankCommand<typeof Archive> {
   static override summary = 'Hide a plan from the list, without deleting it';
+  static override traits = { completes: 'plan' } as const;
   static override description = 'It is no longer current, and only plank plans --archived lists it.';
   static override args = { name: optionalArg('The plan. Default: the current one') };
 

@@ -5,6 +5,7 @@ import { typed } from '../../ui/terms.ts';
 
 export default class DeletePlan extends PlankCommand<typeof DeletePlan> {
   static override summary = 'Delete a plan with its branches and checkpoints';
+  static override traits = { completes: 'plan' } as const;
   static override description =
     'If it has changes that are not applied, Plank lists them and asks first. The project is not touched.';
   static override args = { name: optionalArg('The plan. Default: the current one') };

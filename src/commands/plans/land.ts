@@ -13,6 +13,7 @@ import { plural, safeLine } from '../../ui/text.ts';
 
 export default class Land extends TurnCommand<typeof Land> {
   static override summary = 'Combine several plans, check them together, and apply what passes';
+  static override traits = { completes: 'plan' } as const;
   static override description =
     "The plans are combined in order on the project as it is now, and every plan's check runs on the result. A plan that " +
     'conflicts (exit code 3) or breaks a check (exit code 4) stays pending, and the others are applied.';

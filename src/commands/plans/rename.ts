@@ -3,6 +3,7 @@ import { namedPlan, renamePlan } from '../../engine/history.ts';
 
 export default class Rename extends PlankCommand<typeof Rename> {
   static override summary = 'Rename a plan';
+  static override traits = { completes: 'plan' } as const;
   static override usage = 'rename [PLAN] NAME';
   static override examples = ['plank rename checkout-fix', 'plank rename make-total-count totals'];
   static override args = {

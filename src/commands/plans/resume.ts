@@ -11,6 +11,7 @@ export default class Resume extends PlankCommand<typeof Resume> {
   static override traits = {
     movesTo: 'plan',
     needsTerminal: { why: 'it opens a picker there. Use /plans and /switch', onlyBare: true },
+    completes: 'plan',
   } as const;
   static override description = 'With --yes it takes the one that was used last.';
   static override args = { name: optionalArg('The plan. Default: pick from a list') };

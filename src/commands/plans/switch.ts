@@ -3,7 +3,7 @@ import { switchPlan } from '../../engine/project.ts';
 
 export default class Switch extends PlankCommand<typeof Switch> {
   static override summary = 'Switch to another plan';
-  static override traits = { movesTo: 'plan' } as const;
+  static override traits = { movesTo: 'plan', completes: 'plan' } as const;
   static override args = { name: requiredArg('The plan') };
 
   async run(): Promise<void> {

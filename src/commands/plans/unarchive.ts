@@ -5,6 +5,7 @@ import { typed } from '../../ui/terms.ts';
 
 export default class Unarchive extends PlankCommand<typeof Unarchive> {
   static override summary = 'Bring back an archived plan';
+  static override traits = { completes: 'plan' } as const;
   static override description = 'It becomes current if no other plan is.';
   static override args = { name: optionalArg('The plan') };
 

@@ -13,7 +13,7 @@ const LAUNCH_MS = 3000;
 
 export default class Open extends PlankCommand<typeof Open> {
   static override summary = 'Edit the pending work in your own editor, in a real folder';
-  static override traits = { needsTerminal: { why: 'it starts an editor there' } };
+  static override traits = { needsTerminal: { why: 'it starts an editor there' }, completes: 'plan' } as const;
   static override description =
     'It starts $VISUAL or $EDITOR on a copy of the project with the pending changes. Your saves there become pending, ' +
     'and later turns show up there. It ends with the editor, or with Ctrl-C if the editor has a window of its own.';

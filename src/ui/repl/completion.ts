@@ -39,8 +39,9 @@ export function completion(current: () => Repl): AutocompleteProvider {
     const subcommands = repl.options.runner.commands.filter(({ name }) => name.startsWith(stem));
     if (subcommands.length > 0)
       return offer(subcommands.map(({ name, summary }) => item(name.slice(stem.length), summary)));
-    const names = await nameItems(await repl.options.project(), command?.argument ?? '');
-    return names ? offer(names) : onTab ? files(word) : [];
+    if (!command?.completes) return onTab ? files(word) : [];
+    const names = await namesOf(await repl.options.project(), command.completes);
+    return offer(names.map(([name, what]) => item(name, what)));
   }
 
   return {
@@ -88,12 +89,6 @@ async function commandItems(repl: Repl): Promise<AutocompleteItem[]> {
     ...skills.map(({ name, description }) => item(name, description)),
   ];
   return all.filter(({ value }, index) => all.findIndex((other) => other.value === value) === index);
-}
-
-/** The plans, branches or turns that an argument can name, going by how the command's help describes it. */
-async function nameItems(project: Project, argument: string): Promise<AutocompleteItem[] | undefined> {
-  const kind = /\b(turn|checkpoint|branch|plan)\b(?!'s)/i.exec(argument)?.[1]?.toLowerCase();
-  return kind ? (await namesOf(project, kind)).map(([name, what]) => item(name, what)) : undefined;
 }
 
 /** The workspace's files, relative to the working directory. */

@@ -99,8 +99,7 @@ export interface CommandInfo extends Traits {
   /** Its words, such as `models pull`. */
   name: string;
   summary: string;
-  /** What its first argument is, in the words of its help. */
-  argument?: string;
+
   flags: { name: string; summary: string }[];
   /** Whether it is on the first screen of the help. */
   everyday: boolean;

@@ -95,7 +95,10 @@ export function otherBranches({ store, plan }: Place): string[] {
 }
 
 /** The names that an argument can be completed to, each with a description. */
-export async function namesOf(project: Project, kind: string): Promise<[string, string][]> {
+export async function namesOf(
+  project: Project,
+  kind: 'plan' | 'branch' | 'checkpoint' | 'turn',
+): Promise<[string, string][]> {
   const described = (names: Iterable<string>, what: string) => [...names].map((name): [string, string] => [name, what]);
   const place = kind === 'plan' ? undefined : findPlace(project);
   if (!place) return kind === 'plan' ? described(listPlans(project.store), 'plan') : [];
