@@ -1,3 +1,4 @@
+import { levelValues } from '../config/plan-config.ts';
 import { configureNewPlans, configurePlan, parseChange } from '../engine/settings.ts';
 import { PlankError } from '../errors.ts';
 import { safeLine } from '../ui/text.ts';
@@ -23,7 +24,7 @@ export abstract class ConfigCommand<T extends Declaration> extends PlankCommand<
       ? configureNewPlans(this, change)
       : await configurePlan(await this.project(), change);
     const value = safeLine(String(config[change.key] ?? 'unset'));
-    const level = change.key === 'auto-mode' ? '' : ` (auto-mode is ${config['auto-mode']})`;
+    const level = change.key in levelValues('full') ? ` (auto-mode is ${config['auto-mode']})` : '';
     this.report(
       { plan, config },
       () => `${key} is ${value} for ${plan === null ? 'new plans' : `the plan ${plan}`}${level}.`,

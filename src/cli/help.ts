@@ -130,7 +130,10 @@ export async function runWithManifest(argv: string[], wantsHelp: boolean): Promi
     throw new PlankError('usage', `The command comes before ${word}.`, { next: 'Run plank help for the list.' });
   }
   const names = config.commands.filter((command) => !command.hidden).map(nameOf);
+  const meant = TOPICS.some(({ name }) => name === word)
+    ? `help ${word}`
+    : (names.find((name) => word.startsWith(`${name}-`)) ?? closest(word, [...names, '--version']));
   throw new PlankError('usage', `${word} is not a command.`, {
-    next: `Did you mean plank ${closest(word, [...names, '--version'])}? Run plank help all for the list.`,
+    next: `Did you mean plank ${meant}? Run plank help all for the list.`,
   });
 }

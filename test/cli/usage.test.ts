@@ -31,6 +31,8 @@ test('a topic lists commands, or explains shared flags', async () => {
 
 test.each([
   [['hlep'], 'Did you mean plank help?'],
+  [['moves'], 'Did you mean plank help moves?'],
+  [['undo-verdict'], 'Did you mean plank undo?'],
   [['help', '--nope'], '--nope'],
   [['fork', 'x'], 'Expected an integer'],
   [['undo', '2'], 'Unexpected argument: 2.'],

@@ -165,7 +165,7 @@ test('no move writes either side of a pulled apply without asking', async () => 
   const { turn } = await person.json('status');
   const asks = async (...args) => {
     const before = person.read('a');
-    expect(await person.run(args)).toMatchObject({ code: 5, stderr: expect.stringContaining('was pulled') });
+    expect(await person.run(args)).toMatchObject({ code: 5, stderr: expect.stringContaining('from a pulled plan') });
     expect(person.read('a')).toBe(before);
   };
   await person.plank('undo');

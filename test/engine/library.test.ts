@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -106,6 +106,20 @@ describeConfined('commands', () => {
     expect(ran.stdout).toBe('given//mine\n');
     expect(two.model.requests[1].messages.at(-1).content).toContain('given//mine');
     expect([fs.readdirSync(HOME), fs.readFileSync(join(HOME, 'note'), 'utf8')]).toEqual([['note'], 'mine']);
+  });
+
+  test("keep a secret on the command line out of the turn's summary", async () => {
+    const secret = 'k7Qz2mVx9Lp4Rt8Wn3Yb';
+    const { project, home } = await open({}, [], { env: { PATH: process.env.PATH, SHOP_TOKEN: secret } });
+    await project.exec(`echo a > a.txt # ${secret}`, { keep: true });
+    const { turn } = await project.status();
+    const [store] = fs
+      .readdirSync(home, { recursive: true })
+      .filter((path) => path.endsWith('/HEAD') && !path.includes('logs'));
+    const subject = execFileSync('git', ['--git-dir', join(home, store, '..'), 'log', '-1', '--format=%s', turn], {
+      encoding: 'utf8',
+    });
+    expect(subject).toContain('a.txt # plank-redacted');
   });
 });
 

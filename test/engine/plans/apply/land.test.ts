@@ -262,7 +262,7 @@ describeConfined('landing commits', () => {
     await share({ base: head, tip, packs });
     expect(await project.run(['apply', '--commit', '--yes'], elsewhere)).toMatchObject({
       code: 3,
-      stderr: expect.stringContaining('unsound'),
+      stderr: expect.stringContaining('damaged'),
     });
     expect((await share({ base: head, tip: '--output=planted', packs })).stderr).toContain('wrong commits.tip');
     expect(plan.subjects()).toEqual(['mine', 'Start']);
