@@ -17,7 +17,7 @@ export function statOnDisk(root: string, path: string): fs.Stats | undefined {
 }
 
 function lstatExactly(root: string, path: string): fs.Stats | undefined {
-  const stat = lstatIfAny(join(root, path));
+  const stat = lstatIfAny(path ? `${root}/${path}` : root);
   return stat && spellingOnDisk(root, path) === path ? stat : undefined;
 }
 

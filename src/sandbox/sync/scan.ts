@@ -64,8 +64,10 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
         if (!present.has(name)) await removed(childPath(directory, name));
       if (directory) found.directories.push(directory);
     }
-    for (const { name } of children(`${top}/${directory}`)) {
-      const path = childPath(directory, name);
+    for (const entry of children(`${top}/${directory}`)) {
+      const path = childPath(directory, entry.name);
+      // A Python project has hundreds of these, and sorting each again would read the ignore rules after every command.
+      if (entry.name === '__pycache__' && entry.isDirectory() && outputs.has(path)) continue;
       const stat = lstat(`${top}/${path}`);
       if (!stat || !(stat.isDirectory() || stat.isFile() || stat.isSymbolicLink())) continue;
       const now = stamp(stat);
@@ -76,8 +78,6 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
 
   const visit = async (path: string, stat: Stats, hasChanged: boolean): Promise<void> => {
     const isDirectory = stat.isDirectory();
-    // A Python project has hundreds of these, and sorting each again would read the ignore rules after every command.
-    if (isDirectory && outputs.has(path) && basename(path) === '__pycache__') return;
     const isGit = !isSafePath(path);
     if (isGit || contents.isHidden(isDirectory ? `${path}/` : path)) {
       const isOwnLayer = REPOSITORY_DIRECTORIES.includes(path) && statOnDisk(root, path);

@@ -172,7 +172,7 @@ export class TurnShell {
 
   /** Shows the workspace's changes to background processes. */
   async update(workspace: Workspace): Promise<void> {
-    if (this.#keeping?.root === workspace.root) await this.#keeping.update(workspace);
+    if (this.hasBackground && this.#keeping?.root === workspace.root) await this.#keeping.update(workspace);
   }
 
   /** Makes pending the output that is no longer ignored. `hadRules` is whether the turn began with a `.gitignore` pending. */
