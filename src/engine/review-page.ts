@@ -4,7 +4,7 @@ export { CHOICES, type Choice } from '../render/conflict-choice.ts';
 export type { ConflictHunk } from '../vfs/markers.ts';
 export { type CheckStatus, rerunCheck } from './actions/review/check.ts';
 export * from './actions/review/comments.ts';
-export { commitHtml } from './actions/review/commit-html.ts';
+
 export { settleConflict } from './actions/review/conflicts.ts';
 export { type FileReview, fileReviewer } from './actions/review/file-review.ts';
 export type { Origin } from './actions/review/origins.ts';

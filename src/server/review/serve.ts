@@ -2,7 +2,6 @@ import { type Question, questionText } from '../../config/user.ts';
 import type { Place } from '../../engine/project.ts';
 import {
   commentsPrompt,
-  commitHtml,
   diskStamp,
   fileReviewer,
   markViewed,
@@ -21,6 +20,7 @@ import { markdownHtml } from '../../render/markdown.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
 import { jsonReply, pageRoutes, type Routes, startWebServer, type WebServer } from '../web/server.ts';
 import { CheckRun, CheckWatch } from './check.ts';
+import { commitHtml } from './commit-html.ts';
 import type { Activity, Asked, PageData, Status } from './protocol.ts';
 import { Queue } from './queue.ts';
 import { type Bodies, bodyOf } from './requests.ts';

@@ -1,10 +1,9 @@
-import { PlankError } from '../../../errors.ts';
-import { fileHtml } from '../../../render/file-html.ts';
-import { html, type Markup, spelledOut } from '../../../render/markup.ts';
-import { commitRemark } from '../../../render/text.ts';
-import { sortedChanges } from '../../../vfs/changeset.ts';
-import type { Place } from '../../plans/place.ts';
-import { readCommitByCommit } from './changes.ts';
+import { readCommitByCommit, sortedChanges } from '../../engine/changes.ts';
+import type { Place } from '../../engine/project.ts';
+import { PlankError } from '../../errors.ts';
+import { fileHtml } from '../../render/file-html.ts';
+import { html, type Markup, spelledOut } from '../../render/markup.ts';
+import { commitRemark } from '../../render/text.ts';
 
 /** A pending commit for the review page, or with `null` the changes that no commit holds. */
 export async function commitHtml(place: Place, id: string | null): Promise<Markup> {
