@@ -167,7 +167,9 @@ export async function bundle(input) {
     cwd: root,
     platform: 'node',
     resolve: { mainFields: ['module', 'main'] },
-    external: installed.filter((name) => !['@oclif/core', 'web-tree-sitter'].includes(name)).map((name) => new RegExp(`^${name}(/|$)`)),
+    external: installed
+      .filter((name) => !['@oclif/core', 'web-tree-sitter'].includes(name))
+      .map((name) => new RegExp(`^${name}(/|$)`)),
     moduleTypes: { '.css': 'text' },
     plugins: [precomputed, pastEntryPoints, fewGrammars, cloudsApart, deferred],
     // Bundled libraries give the first only to `createRequire`, which takes a path as well.

@@ -23,7 +23,11 @@ let runtime: Promise<typeof import('web-tree-sitter')> | undefined;
 export async function withTree<T>(path: string, text: string, read: (root: Node) => T): Promise<T | undefined> {
   const language = languageOf(path);
   if (!language || text.length > MAX_LENGTH) return undefined;
-  if (!parsers.has(language)) parsers.set(language, withLateOptimising(() => loadParser(language)));
+  if (!parsers.has(language))
+    parsers.set(
+      language,
+      withLateOptimising(() => loadParser(language)),
+    );
   const parser = await parsers.get(language);
   let reports = 1000 + text.length * REPORTS_PER_CHARACTER;
   parser?.reset();
@@ -49,7 +53,10 @@ async function loadParser(language: LanguageName): Promise<Parser | undefined> {
 
 async function loadRuntime(): Promise<typeof import('web-tree-sitter')> {
   const module = await import('web-tree-sitter');
-  await module.Parser.init({ wasmBinary: readPackageFile('web-tree-sitter/web-tree-sitter.wasm'), locateFile: (name: string) => name });
+  await module.Parser.init({
+    wasmBinary: readPackageFile('web-tree-sitter/web-tree-sitter.wasm'),
+    locateFile: (name: string) => name,
+  });
   return module;
 }
 
