@@ -1,5 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { ifExists, PlankError } from '../errors.ts';
 import { appendStoreFile, readStoreFile, type Store } from './store.ts';
 import type { StoreFiles } from './transaction.ts';
@@ -27,11 +26,13 @@ export function readRef(store: Store, ref: string): string | undefined {
 
 /** The refs under a prefix that ends with `/`, by the rest of their names, in order. */
 export function listRefs(store: Store, prefix: string): Map<string, string> {
-  const directory = join(store.dir, prefix);
+  const under = (at: string): string[] =>
+    (ifExists(() => readdirSync(`${store.dir}/${prefix}${at}`, { withFileTypes: true })) ?? []).flatMap((entry) => {
+      if (entry.isDirectory()) return under(`${at}${entry.name}/`);
+      return entry.name.endsWith('.lock') ? [] : at + entry.name;
+    });
   // Loose refs come first: git writes a ref to the packed list before it removes the loose one.
-  const loose = (ifExists(() => readdirSync(directory, { recursive: true, encoding: 'utf8' })) ?? [])
-    .filter((name) => !name.endsWith('.lock') && ifExists(() => statSync(join(directory, name)))?.isFile())
-    .map((name): [string, string | undefined] => [name, readRef(store, prefix + name)]);
+  const loose = under('').map((name): [string, string | undefined] => [name, readRef(store, prefix + name)]);
   const packed = [...packedRefs(store)].filter(([ref]) => ref.startsWith(prefix));
   const all = new Map([...packed.map(([ref, id]) => [ref.slice(prefix.length), id] as const), ...loose]);
   const present = [...all].filter((pair): pair is [string, string] => pair[1] !== undefined);

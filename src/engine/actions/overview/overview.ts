@@ -1,6 +1,7 @@
 // All plans at a glance. What is said of a plan is cached beside a key of all that it depends on.
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { ifPossible, orUndefined, parseJson } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
 import { CLOCK_TICK_MS, stamp } from '../../../sandbox/files.ts';
@@ -55,33 +56,40 @@ export async function overviewPlans(project: Project): Promise<PlanOverview[]> {
   return plans;
 }
 
+function hasRunCheck({ facts }: Entry): boolean {
+  return facts.check?.passed !== undefined;
+}
+
 async function readEntries(project: Project, known: Map<string, Entry>): Promise<Map<string, Entry>> {
   const { root, store } = project;
   const settled = Date.now() - CLOCK_TICK_MS;
   const files = listProjectOnce(root);
+  const hashProject = (): Promise<string> => fingerprint(new Workspace(root, store.blobs), files);
+  // Git lists the project's files while the plans are being read.
+  let projectHash = [...known.values()].some(hasRunCheck) ? hashProject() : undefined;
+  if (projectHash) await setImmediate();
   const [current, head, gitHead] = [readCurrent(store), readHead(store), await projectHead(root)];
   const tips = new Map<string, string>();
   for (const [ref, id] of listRefs(store, 'refs/heads/')) {
     const [plan = '', branch] = ref.split('/');
     if (branch) tips.set(plan, `${tips.get(plan) ?? ''}${branch}:${id} `);
   }
-  let projectHash: Promise<string> | undefined;
 
   /** There is no key while a file is so new that it could change again and keep its stamp. */
-  async function keyOf(plan: string, { facts, paths }: Entry): Promise<string | undefined> {
+  async function keyOf(plan: string, entry: Entry): Promise<string | undefined> {
+    const { facts, paths } = entry;
     const own = ['notes.json', 'side-replies.jsonl'].map((name) => `${store.dir}/${planFile(plan, name)}`);
     const stats = [...own, ...paths.map((path) => join(root, path))].map((path) =>
       orUndefined(() => lstatSync(path, { throwIfNoEntry: false })),
     );
     if (stats.some((stat) => stat && stat.ctimeMs > settled)) return undefined;
-    const hasRunCheck = facts.check?.passed !== undefined;
-    if (hasRunCheck) projectHash ??= fingerprint(new Workspace(root, store.blobs), files);
+    if (hasRunCheck(entry)) projectHash ??= hashProject();
     return JSON.stringify([
       tips.get(plan),
       [current, head].map((at) => (at?.plan === plan ? at.branch : '')),
       stats.map(stamp),
       (paths.length > 0 || facts.hasCommits) && gitHead,
-      hasRunCheck && (await projectHash),
+      hasRunCheck(entry) && (await projectHash),
     ]);
   }
 
