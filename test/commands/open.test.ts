@@ -54,6 +54,7 @@ test('saves become pending, and the folder follows turns, moves, a rename and th
   expect(stderr).toContain('Your change to .env stays in the folder and is not pending');
   expect(project.read('a.txt')).toBe(LINES);
   expect(await pending(project)).toEqual(['a.txt', 'gone.txt', 'new/b.txt']);
+  expect((await project.run(['undo'])).stderr).toContain('Your own edits since then were taken back too.');
   await project.plank('gc');
   expect(folder.read('.env')).toBe('mine\n');
 });

@@ -1,7 +1,7 @@
 import { jsonFlag, PlankCommand, setupFlag, switchFlag, wordsArg } from '../../cli/command.ts';
 import { messageFlags, messageOptions } from '../../cli/message-flags.ts';
 import { applyChanges } from '../../engine/changes.ts';
-import { namePaths } from '../../engine/project.ts';
+import { namePaths, noticeOtherPlan } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
 import { describeApplied } from '../../render/text.ts';
 import { renderChanges } from '../../ui/history.ts';
@@ -45,6 +45,7 @@ export default class Apply extends PlankCommand<typeof Apply> {
       ...renderChanges(changes, this.paint),
       ...(landed ? [`That ${safeLine(landed)}.`] : []),
     ]);
+    if (!applied.turn) noticeOtherPlan(project);
     if (conflicts.length > 0) this.user.notice(`Resolve the conflict markers in ${namePaths(conflicts, 10)}.`);
   }
 }

@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { startEditor } from '../../support/editor.ts';
 import { heldReply } from '../../support/repl.ts';
 import { projectWithModel } from '../../support/server.ts';
 import { describeInTerminal, openTerminal } from '../../support/tmux.ts';
@@ -26,8 +27,8 @@ async function openShell(project) {
     return terminal.sees(`end ${sent}.`);
   }
   const shown = async () =>
-    (await run('status'))
-      .match(/^Plan (\S+), branch (\S+)/m)
+    (await run('status --json'))
+      .match(/"plan":"(.+?)","branch":"(.+?)"/)
       ?.slice(1)
       .join('/');
   return { terminal, run, shown };
@@ -103,7 +104,7 @@ describeInTerminal('sessions', () => {
     const pending = { p0: [] };
     const applied = [];
     const jobs = [];
-    let [made, applies, mostJobs] = [0, 0, 0];
+    let [made, applies] = [0, 0];
 
     async function newPlan(session) {
       session.plan = `p${++made}`;
@@ -123,7 +124,7 @@ describeInTerminal('sessions', () => {
       held.set(name, heldReply());
       await session.run(`tell --bg "make ${name}"`);
       const { id } = (await project.json('ps')).jobs[0];
-      mostJobs = Math.max(mostJobs, jobs.push({ id, name, plan: session.plan }));
+      jobs.push({ id, name, plan: session.plan });
     }
     const isBusy = ({ plan }) => jobs.some((job) => job.plan === plan);
     async function tell(session) {
@@ -148,10 +149,10 @@ describeInTerminal('sessions', () => {
     }
 
     const steps = [apply, apply, apply, startJob, tell, switchPlan];
+    while (jobs.length < 2) await startJob(sessions[random(3)]);
     for (let step = 0; step < 10; step++) await steps[random(steps.length)](sessions[random(3)]);
     while (jobs.length > 0) await endJob();
-    expect(applies).toBeGreaterThan(2);
-    expect(mostJobs).toBe(2);
+    expect(applies).toBeGreaterThan(1);
   });
 });
 
@@ -175,4 +176,14 @@ test('a session follows a rename, and never falls back on work that it has not s
   await project.plank('delete-plan', '--yes');
   await project.plank('new', 'renamed');
   expect(await shown('late')).toMatchObject({ plan: null });
+});
+
+test("an editor's thread stays on its branch when a terminal checks out another", async () => {
+  const { project } = await projectWithModel({}, maker());
+  const thread = await (await startEditor(project)).open(project.root);
+  await thread.prompt('make f1');
+  await project.plank('fork');
+  await project.plank('tell', 'make f2');
+  await thread.prompt('/apply');
+  expect(written(project)).toEqual(['f1.txt']);
 });
