@@ -44,6 +44,7 @@ export class Objects {
   readonly #beforeWriting: () => void;
   readonly #held = new Map<string, Buffer>();
   #heldBytes = 0;
+  #largest = 0;
   /** Objects known to be whole on disk. */
   readonly #sound = new Set<string>();
   #packCache = {};
@@ -68,7 +69,9 @@ export class Objects {
     if (this.#held.has(oid) || this.#sound.has(oid)) return oid;
     this.#held.set(oid, wrapped);
     this.#heldBytes += wrapped.length;
-    if (this.#heldBytes > HELD_BYTES) await this.flush();
+    // A look at one large file holds two versions of it: the project's, and the merged one.
+    this.#largest = Math.max(this.#largest, wrapped.length);
+    if (this.#heldBytes > HELD_BYTES + 2 * this.#largest) await this.flush();
     return oid;
   }
 

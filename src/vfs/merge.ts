@@ -1,7 +1,8 @@
-import { AGAINST_PROJECT, LINK, type Side, type Version } from './changeset.ts';
+import { AGAINST_PROJECT, isBinary, LINK, type Side, type Version } from './changeset.ts';
 import { decodeFile, encodeFile, type FileText } from './file-text.ts';
 import { applyHunks, diffLines, endingAt, type Hunk, splitLines } from './lines.ts';
 import { type Dispute, type Piece, withMarkers } from './markers.ts';
+import { mergeLarge, SMALL_BYTES } from './merge-large.ts';
 
 export interface Versions {
   base?: Version;
@@ -17,7 +18,7 @@ export interface Labels {
 export interface Merged {
   version: Version | undefined;
   conflicted: boolean;
-  /** The text that `version` shows, if the sides were merged as text. */
+  /** The text that `version` shows, if the sides were merged as text. A large file that merged cleanly has none. */
   pieces?: Piece[];
 }
 
@@ -55,6 +56,8 @@ export function mergeSides(all: readonly Side<Version>[]): Merged {
   const inMode = (bytes: Buffer): Version | undefined => changed && { ...changed, bytes };
   const [only, rival] = files.length === sides.length ? simplify(sides, sameBytes) : [];
   if (only?.file && !rival) return done(inMode(only.file.bytes));
+  const large = mergeIfLarge(sides);
+  if (large) return done(inMode(large));
   const merged = mergeContents(sides);
   if (!merged) return done(last, true);
   const { bytes, pieces } = merged;
@@ -106,6 +109,22 @@ function withPermissions(version: Version, ours: Version | undefined): Version {
   if (mode === ours.mode) return { bytes, mode, permissions };
   const flipped = permissions & 0o100 ? permissions & ~0o111 : permissions | ((permissions & 0o444) >> 2);
   return { bytes, mode, permissions: flipped };
+}
+
+function mergeIfLarge([ours, theirs, third]: readonly Side<Version>[]): Buffer | undefined {
+  const [base, mine, yours] = [theirs?.base, ours?.file, theirs?.file].map((version) => version?.bytes);
+  if (third || !base || !mine || !yours || base.length <= SMALL_BYTES || [base, mine, yours].some(isBinary))
+    return undefined;
+  const pieces = mergeLarge([base, mine, yours], (small) => {
+    // As Latin-1, every byte stays as it is.
+    const [old = '', a, b] = small.map((bytes) => bytes.toString('latin1'));
+    const merged = mergeLines(splitLines(old), [
+      { label: 'a', file: a },
+      { label: 'b', base: old, file: b },
+    ]);
+    return merged.every((piece) => typeof piece === 'string') ? Buffer.from(merged.join(''), 'latin1') : undefined;
+  });
+  return pieces && Buffer.concat(pieces);
 }
 
 function mergeContents(versions: readonly Side<Version>[]): { bytes: Buffer; pieces: Piece[] } | undefined {

@@ -83,3 +83,21 @@ test('a diff leads from one text to the other, also when it runs out of time', (
   };
   fc.assert(fc.property(text, text, fc.constantFrom(1000, -1), check), SEEDED);
 });
+
+test('a large file merges as its lines would, wherever the edits lie and however its lines repeat', () => {
+  const COUNT = 24_000;
+  const edits = fc.uniqueArray(fc.integer({ min: 0, max: COUNT / 3 - 1 }), { minLength: 2, maxLength: 8 });
+  const property = fc.property(edits, fc.constantFrom(COUNT, 1000), (places, period) => {
+    const lines = Array.from({ length: COUNT }, (_, at) => `${at % period} é${'.'.repeat(30)}\n`);
+    const withEdits = (isTaken) => {
+      const edited = [...lines];
+      for (const [index, place] of places.entries())
+        if (isTaken(index)) edited[place * 3] = ['', `edit ${index}\n`, `two\nlines ${index}\n`][index % 3];
+      return { bytes: Buffer.from(edited.join('')), mode: '100644' };
+    };
+    const [base, ours, theirs, both] = [() => false, (at) => at % 2, (at) => at % 2 === 0, () => true].map(withEdits);
+    const { version, conflicted } = mergeVersions({ base, ours, theirs }, { ours: 'a', theirs: 'b' });
+    expect({ conflicted, isRight: version.bytes.equals(both.bytes) }).toEqual({ conflicted: false, isRight: true });
+  });
+  fc.assert(property, { seed: 1, numRuns: 15 });
+});
