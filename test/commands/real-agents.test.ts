@@ -109,6 +109,32 @@ function outsidePlank({ root, home }) {
     expect(await project.exec(`cat ${TARGET}`)).toBe(content(NEW));
   });
 
+  test("two work at once with Plank's own model, on one line, and all three land together", async () => {
+    const project = await setUp('codex', 'pi');
+    models.push(await startModel([]));
+    Object.assign(project.env, models[2].env);
+    project.write('list.js', 'export const list = [0];\n');
+    project.git('add', '-A');
+    project.git('commit', '-qm', 'Add a list');
+    const workers = { codex: ['--agent', 'codex'], pi: ['--agent', REAL.pi.given], plank: [] };
+    const names = Object.keys(workers);
+    const turns = [];
+    for (const [at, name] of names.entries()) {
+      // No model answers until all three have been asked.
+      const whileThinking = () => until(() => models.every(({ requests }) => requests.length > 0));
+      const edit = AGENTS[name].shell(`sed -i "s/0/0, '${name}'/" list.js; echo ${name} > ${name}.txt`);
+      models[at].push({ calls: [edit], whileThinking }, ANSWER);
+      await project.plank('new', name);
+      const check = `grep -q ${name} list.js && test -e ${name}.txt`;
+      turns.push(project.plank('tell', '--yes', '--plan', name, ...workers[name], '--check', check, `Add ${name}`));
+    }
+    await Promise.all(turns);
+    const { landed, runs } = await project.json('land', ...names, '--commit');
+    expect({ merged: landed.map(({ merged }) => merged), runs }).toEqual({ merged: [[], ['list.js'], ['list.js']], runs: 3 });
+    expect(project.read('list.js')).toBe("export const list = [0, 'codex', 'pi', 'plank'];\n");
+    expect([project.git('rev-list', '--count', 'HEAD'), project.git('status', '--short')]).toEqual(['5\n', '']);
+  });
+
   test('one is driven in a terminal, followed from outside, and rewound to the middle of its session', async () => {
     const project = await setUp('pi');
     const terminal = await openTerminal(project, { width: 100, height: 40 });
