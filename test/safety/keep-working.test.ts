@@ -266,7 +266,8 @@ test.each([
   };
   await run(tool, input);
   const later = await openWorkspace(project.root, workspace.blobs, workspace.pending());
-  if (reader === 'entry') expect(later.conflicts).toEqual(['a']);
+  if (tool === 'remove') expect(later.conflicts).toEqual(['a']);
+  else if (tool === 'move') expect(String((await later.read('b')).bytes)).toBe(`${numbered(9)}mine\n`);
   else expect(String((await later.read('a')).bytes)).toBe(`${numbered(9, { 5: 'plan' })}mine\n`);
 });
 
