@@ -2,7 +2,9 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { landPlans } from '../../src/engine/actions/land/queue.ts';
+import { applyPending } from '../../src/engine/plans/apply/apply.ts';
 import { unapplyTogether } from '../../src/engine/plans/apply/together.ts';
+import { unapply } from '../../src/engine/plans/apply/unapply.ts';
 import { createPlan } from '../../src/engine/plans/create.ts';
 import { readTip, requirePlace } from '../../src/engine/plans/place.ts';
 import { holdBranch, recordTurn } from '../../src/engine/plans/record.ts';
@@ -10,7 +12,7 @@ import { readStatus } from '../../src/engine/plans/status.ts';
 import { word } from '../../src/errors.ts';
 import { FILE } from '../../src/vfs/changeset.ts';
 import { call, startPlan } from '../support/plan.ts';
-import { temporaryDir } from '../support/project.ts';
+import { temporaryDir, until } from '../support/project.ts';
 import { writeHome } from '../support/sandbox.ts';
 
 const LIST = 'export const list = [0];\n';
@@ -177,13 +179,53 @@ describe('a finer merge', () => {
   });
 });
 
+test('a finer merge with uncommitted edits is not written if it cannot be committed', async () => {
+  const { project, add, land } = await setUp();
+  await add('a', listing(0, 1), 'true');
+  project.write('list.js', listing(0, 9)['list.js']);
+  expect((await land(['a'], { commit: true })).reasons.a).toContain('uncommitted edits touch the same lines');
+  expect((await land(['a'])).landed).toMatchObject([{ merged: ['list.js'] }]);
+  expect(project.read('list.js')).toBe(listing(0, 9, 1)['list.js']);
+});
+
+test('an interrupt during the check lands nothing', async () => {
+  const { project, add } = await setUp();
+  await add('a', { 'a.txt': 'a' }, 'sleep 60');
+  const { child, output, done } = project.start(['land', 'a']);
+  await until(() => output.stderr.includes('Checking a'));
+  child.kill('SIGINT');
+  expect([(await done).code, project.exists('a.txt')]).toEqual([130, false]);
+});
+
+test('an undo keeps later work pending, and is refused once that is applied', async () => {
+  const { project, add, land, opened, placeOf, pending } = await setUp();
+  for (const name of ['a', 'b']) await add(name, { [name]: name });
+  await land(['a', 'b']);
+  await recordTurn(placeOf('a'), 'tell', async ({ workspace }) => {
+    await workspace.write('later', { bytes: Buffer.from('later'), mode: FILE });
+    return { summary: 'More' };
+  });
+  await applyPending(placeOf('a'));
+  await expect(unapplyTogether(opened)).rejects.toThrow('More of a has been applied');
+  await unapply(placeOf('a'));
+  await unapplyTogether(opened);
+  expect([await pending('a'), await pending('b'), project.git('status', '--short')]).toEqual([
+    ['a', 'later'],
+    ['b'],
+    '',
+  ]);
+});
+
 test('a lockfile that two plans change is made again', async () => {
   const manifest = (dependencies) => `${JSON.stringify({ name: 'app', dependencies }, undefined, 2)}\n`;
   const packages = ['a', 'b'].map((name) => [`${name}/package.json`, JSON.stringify({ name, version: '1.0.0' })]);
   const { project, add, land } = await setUp({ ...Object.fromEntries(packages), '.gitignore': 'node_modules\n' });
   const locked = (dependencies) => {
     project.write('package.json', manifest(dependencies));
-    execFileSync('npm', ['install', '--package-lock-only', '--offline'], { cwd: project.root, env: project.env });
+    execFileSync('npm', ['install', '--package-lock-only', '--offline', '--no-update-notifier'], {
+      cwd: project.root,
+      env: project.env,
+    });
     return { 'package.json': manifest(dependencies), 'package-lock.json': project.read('package-lock.json') };
   };
   const [a, b, none] = [locked({ a: 'file:a' }), locked({ b: 'file:b' }), locked({})];

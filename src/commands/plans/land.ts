@@ -1,6 +1,7 @@
 import { setupFlag, switchFlag, textFlag, wordsArg } from '../../cli/command.ts';
 import { messageOptions } from '../../cli/message-flags.ts';
 import { modelOptions } from '../../cli/model-flags.ts';
+import { currentHost } from '../../cli/repl/host.ts';
 import { inSandbox } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { turnFlags } from '../../cli/turn-flags.ts';
@@ -49,7 +50,7 @@ export default class Land extends TurnCommand<typeof Land> {
 
     const { landed, left } = landing;
     const names = left.flatMap(({ name, reason }) => (reason === 'refused' ? [] : name)).join(' ');
-    if (landed.length > 0 && !dryRun) this.user.notice(`${typed('land')} --undo takes this back.`);
+    if (landed.length > 0 && !dryRun) this.user.notice(`To take this back, run ${typed('land')} --undo.`);
     if (names && !resolve) this.user.notice(`To have that fixed, run ${typed('land')} --resolve ${names}.`);
     if (left.length > 0)
       process.exitCode = EXIT_CODES[left.some(({ reason }) => reason === 'conflict') ? 'conflict' : 'unfinished'];
@@ -58,11 +59,10 @@ export default class Land extends TurnCommand<typeof Land> {
 
   async names(): Promise<string[]> {
     const { plan, branch, 'dry-run': dryRun } = this.flags;
-    const isAsked = plan !== undefined || branch !== undefined;
-    if (isAsked && this.words.length > 0)
-      throw new PlankError('usage', 'Name the plans as plan/branch, with no --plan or --branch.');
     if (this.words.length > 0) return this.words;
-    if (isAsked) return this.place().then((place) => [`${place.plan}/${place.branch}`]);
+    // A REPL gives every command its own plan.
+    if ((plan ?? branch) !== undefined && !currentHost())
+      return this.place().then((place) => [`${place.plan}/${place.branch}`]);
     const names = await readyPlans(await this.project());
     if (names.length === 0) this.user.notice(`No plan is ready. Name one, or see ${typed('plans')}.`);
     if (

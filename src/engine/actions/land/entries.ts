@@ -47,6 +47,10 @@ export interface Left {
   failure?: Failure;
 }
 
+export function stopIfInterrupted({ signal }: { signal?: AbortSignal }): void {
+  if (signal?.aborted) throw new PlankError('interrupted', 'Interrupted. These plans are still pending.');
+}
+
 export const sameCheck = (a: Omit<Check, 'place'>, b: Omit<Check, 'place'>): boolean =>
   a.command === b.command && (a.dir ?? '') === (b.dir ?? '');
 

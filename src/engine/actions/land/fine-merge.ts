@@ -22,6 +22,13 @@ export async function mergeFinely(
     const isJson = (text: string): boolean => parseJson(text) !== undefined;
     return merged !== undefined && (isJson(merged) || !isJson(ours) || !isJson(theirs)) ? merged : undefined;
   }
+  // A tree can be deeper than the stack.
+  return mergeTrees(path, texts).catch((error: unknown) =>
+    error instanceof RangeError ? undefined : Promise.reject(error),
+  );
+}
+
+async function mergeTrees(path: string, texts: readonly string[]): Promise<string | undefined> {
   const [old, mine, yours] = await Promise.all(texts.map((text) => parse(path, text)));
   const merged = old && mine && yours && mergeParts(old, mine, yours);
   if (!merged) return undefined;

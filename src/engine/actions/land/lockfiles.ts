@@ -7,6 +7,7 @@ import { checkTimeoutSecs } from '../../agent/shell/report.ts';
 import { type WorkspaceRun, withShell } from '../../agent/shell/run.ts';
 import type { Place } from '../../plans/place.ts';
 import { lastLines } from '../bisect.ts';
+import { stopIfInterrupted } from './entries.ts';
 
 const NPM = [
   'package.json',
@@ -57,7 +58,7 @@ export async function regenerate(
     timeoutMs: checkTimeoutSecs() * 1000,
   };
   const result = await withShell(place, options, (shell) => shell.runApart(copy, command, { ...options, ...run }));
-  options.signal?.throwIfAborted();
+  stopIfInterrupted(options);
   if (result.exitCode !== 0) return `\`${command}\` could not regenerate it:\n${lastLines({ result })}`;
   workspace.set(path, copy.changes.get(path) ?? {});
   return undefined;

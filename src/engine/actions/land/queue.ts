@@ -18,7 +18,15 @@ import { holdBranch, namePaths, openDraft, recordTurn } from '../../plans/record
 import { noticeGitBranch } from '../../plans/status.ts';
 import { resolution } from '../../run/requests.ts';
 import { FAILURE_BYTES } from '../debug.ts';
-import { type Check, checksOf, distinctChecks, type Entry, type Left, NOT_LANDED } from './entries.ts';
+import {
+  type Check,
+  checksOf,
+  distinctChecks,
+  type Entry,
+  type Left,
+  NOT_LANDED,
+  stopIfInterrupted,
+} from './entries.ts';
 import { type Found, findPassing } from './search.ts';
 
 export interface LandOptions extends Omit<TogetherOptions, 'landing'> {
@@ -172,7 +180,7 @@ async function landHeld(project: Project, held: Named[], busy: Left[], options: 
     last.changes = await between(store.blobs, steps.at(-2)?.combined ?? new Map(), whole);
   }
   const landing = { id: after.id, at: after.landed.length };
-  run.signal?.throwIfAborted();
+  stopIfInterrupted(run);
   const isWritten = last && !options.dryRun;
   const { commits = [], problem } = isWritten
     ? await applyTogether(project, steps, whole, { ...options, landing })

@@ -6,7 +6,15 @@ import { judge } from '../../features/shell/judge.ts';
 import { passesByEditedTests } from '../../plans/checked.ts';
 import { namePaths } from '../../plans/record.ts';
 import { scratchPaths } from '../../plans/scratch.ts';
-import { type Check, distinctChecks, type Entry, type Failure, type Left, sameCheck } from './entries.ts';
+import {
+  type Check,
+  distinctChecks,
+  type Entry,
+  type Failure,
+  type Left,
+  sameCheck,
+  stopIfInterrupted,
+} from './entries.ts';
 import { type Step, stackOn } from './stack.ts';
 
 export interface Searching {
@@ -137,7 +145,7 @@ async function runChecks(
     const verdict = await withShell(place, run, (shell) =>
       judge(shell, workspace, command, { ...run, cwd: dir, explains }),
     );
-    run.signal?.throwIfAborted();
+    stopIfInterrupted(run);
     for (const note of verdict.result.notes) place.user.notice(note);
     if (!verdict.facts.passed || passesByEditedTests({ ...verdict.facts, command, tries: 1 }))
       return { failure: { check, verdict } };

@@ -1,6 +1,6 @@
 // Lays one plan on the project and on the plans before it.
 import { askedInPerson } from '../../../config/user.ts';
-import { either, type Hint, hint, option } from '../../../errors.ts';
+import { either, explain, type Hint, hint, option, PlankError } from '../../../errors.ts';
 import { readTurn } from '../../../store/turns.ts';
 import {
   AGAINST_PROJECT,
@@ -18,6 +18,7 @@ import { mergeInto } from '../../../vfs/merge-into.ts';
 import { formatPatch } from '../../../vfs/patch.ts';
 import { Workspace } from '../../../vfs/workspace.ts';
 import type { WorkspaceRun } from '../../agent/shell/run.ts';
+import { checkCanCommit } from '../../plans/apply/commit.ts';
 import { latestApplies, requireReadable, type Share } from '../../plans/apply/together.ts';
 import { readLog } from '../../plans/history/names.ts';
 import { namePaths } from '../../plans/record.ts';
@@ -47,9 +48,12 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
   for (const [path, change] of before) workspace.set(path, change);
   const incoming = { changes: draft.workspace.pendingHere(), conflicts: draft.workspace.pending().conflicts };
   const merged: string[] = [];
+  const lockfiles = new Set<string>();
   const settle: Laying['settle'] = async (path, versions) => {
-    if (isLockfile(path))
+    if (isLockfile(path)) {
+      lockfiles.add(path);
       return changesManifest(incoming.changes, path) ? loadVersion(blobs, versions.ours) : undefined;
+    }
     const version = await mergeVersionsFinely(blobs, path, versions);
     if (version) merged.push(path);
     return version;
@@ -67,11 +71,13 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
   };
   if (workspace.conflicts.length > 0) return conflict(disputed);
 
-  const isShared = (path: string): boolean =>
-    isLockfile(path) && !sameEntry(workspace.changes.get(path)?.file, draft.tip.changes.get(path)?.file);
-  const regenerated = [...incoming.changes.keys()].filter(
-    (path) => isShared(path) && workspace.kind(path) && draft.tip.changes.has(path),
-  );
+  // Lines that merge cleanly may still not be what the tool would write.
+  for (const [path, { file }] of filterChanges(
+    draft.tip.changes,
+    (one) => isLockfile(one) && incoming.changes.has(one),
+  ))
+    if (workspace.kind(path) && !sameEntry(await workspace.entry(path), file)) lockfiles.add(path);
+  const regenerated = [...lockfiles];
   for (const path of regenerated) {
     const failed = await regenerate(place, workspace, path, run);
     if (!failed) continue;
@@ -80,6 +86,13 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
   }
 
   const changes = await between(blobs, before, workspace.changes);
+  if (entry.commit && disputed.length + regenerated.length > 0) {
+    // The other side may be uncommitted work, from which this plan's lines can no longer be told apart.
+    const joint = filterChanges(workspace.changes, (path) => merged.includes(path) || lockfiles.has(path));
+    const refusal = await checkCanCommit(place.root, blobs, joint).catch((error: unknown) => error);
+    if (refusal instanceof PlankError && refusal.kind === 'conflict')
+      return conflict([...joint.keys()], explain(refusal));
+  }
   const unchecked = [entry, ...rivals].filter(({ checks }) => checks.length === 0).map((one) => one.name);
   if (merged.length > 0 && unchecked.length > 0 && !hasCommonCheck) {
     let patch = '';

@@ -221,14 +221,20 @@ function branchTips(project: Project): Promise<{ place: Place; tip: TurnHeader }
   return Promise.all(tips);
 }
 
-/** The latest apply of every branch, if the project holds it. The newest is last. */
-export async function latestApplies(project: Project): Promise<HeldApply[]> {
+/** Each branch's latest apply that is `wanted`, if the project holds it. The newest is last. */
+export async function latestApplies(
+  project: Project,
+  isWanted: (record: TurnRecord) => boolean = () => true,
+): Promise<HeldApply[]> {
   const { store } = project;
   const found = new Map<string, HeldApply>();
   for (const { place, tip } of await branchTips(project)) {
-    const id = applyAt(tip);
-    if (!id || wasAppliedElsewhere(store, id) || (found.has(id) && id !== tip.id)) continue;
-    found.set(id, { place, apply: id === tip.id ? tip : await readHeader(store, id) });
+    for (let id = applyAt(tip); id && !wasAppliedElsewhere(store, id); ) {
+      const apply = await readHeader(store, id);
+      // Of the branches that share an apply, the one that ends with it is taken to have made it.
+      if (isWanted(apply.record) && (!found.has(id) || id === tip.id)) found.set(id, { place, apply });
+      id = isWanted(apply.record) ? undefined : apply.record.onApply;
+    }
   }
   return [...found.values()].sort((a, b) => a.apply.record.time.localeCompare(b.apply.record.time));
 }
@@ -242,7 +248,7 @@ export interface Unlanded {
 
 /** Takes the last landing out of the project, and makes each plan's work pending as it was before. */
 export async function unapplyTogether(project: Project): Promise<Unlanded> {
-  const landed = (await latestApplies(project)).filter(({ apply }) => apply.record.landing);
+  const landed = await latestApplies(project, ({ landing }) => landing !== undefined);
   const order = ({ apply }: HeldApply): number => apply.record.landing?.at ?? 0;
   const id = landed.at(-1)?.apply.record.landing?.id;
   const last = landed.filter(({ apply }) => apply.record.landing?.id === id).sort((a, b) => order(b) - order(a));
@@ -259,7 +265,9 @@ async function takeBack(project: Project, newestFirst: readonly HeldApply[]): Pr
   for (const { place, apply: header } of newestFirst) {
     const apply = await readTurn(store, header.id);
     if (applyAt(await readTip(place)) !== apply.id)
-      throw new PlankError('failed', `Another command has just changed ${place.plan}.`, { next: 'Try again.' });
+      throw new PlankError('failed', `More of ${place.plan} has been applied since the landing. Nothing was changed.`, {
+        next: hint`Run ${operation('unapply')} ${option('plan')} ${place.plan} first.`,
+      });
     const before = new Map(undone.changes);
     await layOrRefuse(undone, invert(apply.applied ?? new Map()), 'Undo your own edit there first.');
     const written = await between(store.blobs, before, undone.changes);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { readDiff } from '../../../../src/engine/actions/review/changes.ts';
 import { fileReviewer } from '../../../../src/engine/actions/review/file-review.ts';
 import { reviewOverview } from '../../../../src/engine/actions/review/overview.ts';
+import { mergeBack } from '../../../../src/engine/features/subagents/merge-back.ts';
 import { unapply } from '../../../../src/engine/plans/apply/unapply.ts';
 import { createPlan } from '../../../../src/engine/plans/create.ts';
 import { mergeBranch, pickTurn } from '../../../../src/engine/plans/history/combine.ts';
@@ -11,7 +12,9 @@ import { conflictsBetween } from '../../../../src/engine/plans/history/overlap.t
 import { checkout, clone, rewind } from '../../../../src/engine/plans/history/travel.ts';
 import { switchPlan } from '../../../../src/engine/plans/list.ts';
 import { readTip } from '../../../../src/engine/plans/place.ts';
+import { openDraft } from '../../../../src/engine/plans/record.ts';
 import { readStatus } from '../../../../src/engine/plans/status.ts';
+import { Workspace } from '../../../../src/vfs/workspace.ts';
 import { numbered } from '../../../support/changes.ts';
 import { usePlan } from '../../../support/history.ts';
 
@@ -135,6 +138,16 @@ describe.each([
     expect((await mergeBranch(plan.place(), name)).conflicts).toEqual([]);
     expect(await plan.shown('src/a.js')).toEqual([numbered(12, { 3: 'edited', 12: 'a' })]);
   });
+});
+
+test("one subagent's edit follows the directory that another has moved", async () => {
+  const plan = await twoPlans(MOVE, { 'lib/a.js': edit(3, 'edited') });
+  const parent = new Workspace(plan.root, plan.place().store.blobs);
+  for (const name of ['work', 'other']) {
+    const { workspace } = await openDraft({ ...plan.place(), plan: name });
+    expect(await mergeBack(parent, workspace, { changes: new Map() })).toEqual([]);
+  }
+  expect(String((await parent.read('src/a.js')).bytes)).toBe(numbered(12, { 3: 'edited', 12: 'a' }));
 });
 
 describe('the user edits a file that the plan renames', () => {
