@@ -51,13 +51,20 @@ for (const size of values.before ? [100, 10_000] : []) {
     before: plankIn(`before-${size}`, size, resolve(values.before, 'bin/run.js')),
   };
   let count = 0;
-  const trials = Object.entries(planks).flatMap(([name, plank]) => [
-    [`${name} plain`, () => plank('tell', `write f${count++}`)],
-    [`${name} checked`, () => plank('tell', `write f${count++}`, '--check', 'true')],
-  ]);
-  const ms = await sideBySide(Object.fromEntries(trials), runs);
-  const added = (name) => ms[`${name} checked`] - ms[`${name} plain`];
-  show(`what a check adds to a turn at ${size} files, now and before`, added('now'), added('before'));
-  show(`the whole checked turn at ${size} files, now and before`, ms['now checked'], ms['before checked']);
+  for (const [what, prompt] of [
+    ['writes a file', 'write '],
+    ['runs a command', 'run touch '],
+  ]) {
+    const trials = Object.entries(planks).flatMap(([name, plank]) => [
+      [`${name} plain`, () => plank('tell', `${prompt}f${count++}`)],
+      [`${name} checked`, () => plank('tell', `${prompt}f${count++}`, '--check', 'true')],
+    ]);
+    const ms = await sideBySide(Object.fromEntries(trials), runs);
+    const added = (name) => ms[`${name} checked`] - ms[`${name} plain`];
+    console.log(`A turn that ${what}, at ${size} files, now and before`);
+    show('  with no check', ms['now plain'], ms['before plain']);
+    show('  with a check', ms['now checked'], ms['before checked']);
+    show('  what the check adds', added('now'), added('before'));
+  }
 }
 await model.close();
