@@ -46,7 +46,7 @@ import { hasPendingRules } from './sync/rule-files.ts';
 import { showStandIns } from './sync/stand-ins.ts';
 import { mergeSaves, update } from './sync/update.ts';
 
-/** With more pending, laying out a sandbox that may never start costs more than it can save. */
+/** With more pending, launching a sandbox that may never be used costs more than it can save. */
 const MOST_LAID_EARLY = 100;
 /** After a command that took this long, starting the sandbox again costs little beside what a crash would lose. */
 const SLOW_MS = 2000;

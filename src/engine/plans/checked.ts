@@ -3,7 +3,6 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { ifPossible } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
-import { indexEntries } from '../../git/objects.ts';
 import { git, splitRecords } from '../../git/run.ts';
 import type { CheckResult, TurnRecord } from '../../store/format.ts';
 import { blobId } from '../../vfs/changeset.ts';
@@ -82,13 +81,17 @@ export async function isCheckOutdated(
 }
 
 async function projectFiles(root: string): Promise<Map<string, string | undefined>> {
-  const [index, differing] = await Promise.all([
-    indexEntries(root),
-    git(root, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']),
-  ]);
-  const files = new Map<string, string | undefined>([...index].map(([path, { oid }]) => [path, oid]));
+  // Each record is tagged. `?` is a file that git does not track, and `C` repeats a tracked one that has changed.
+  const listing = await git(root, ['ls-files', '-z', '-t', '--stage', '--modified', '--others', '--exclude-standard']);
+  const files: Files = new Map();
+  const differing: string[] = [];
+  for (const record of splitRecords(listing)) {
+    const path = record.slice(record[0] === '?' ? 2 : record.indexOf('\t') + 1);
+    if (record[0] === '?' || record[0] === 'C') differing.push(path.replace(/\/$/, ''));
+    else files.set(path, record.split(' ', 3)[2]);
+  }
   let room = READ_BYTES;
-  for (const path of splitRecords(differing).map((name) => name.replace(/\/$/, ''))) {
+  for (const path of differing) {
     let isRepository = false;
     ifPossible(() => {
       const stat = statOnDisk(root, path);

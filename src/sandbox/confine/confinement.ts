@@ -115,12 +115,20 @@ function confine(root: string, options: ShellOptions, situation: Situation): Con
   };
 }
 
-function toolsFor(root: string, options: ShellOptions, command?: Command): Toolchains {
+/** The shells of one turn, such as its check's, have one gate, and share what the first of them found. */
+const toolsOfTurn = new WeakMap<object, { key: string; tools: Toolchains }>();
+
+function toolsFor(root: string, options: ShellOptions & { gate?: object }, command?: Command): Toolchains {
   const { program = typeof command === 'object' ? command[0] : undefined, showHidden, interactive } = options;
-  return findToolchains(root, {
+  const wanted = {
     programs: program && isAbsolute(program) ? [program] : [],
     startUp: showHidden === true && interactive === true,
-  });
+  };
+  const key = JSON.stringify([root, wanted]);
+  const earlier = options.gate && toolsOfTurn.get(options.gate);
+  const tools = earlier?.key === key ? earlier.tools : findToolchains(root, wanted);
+  if (options.gate) toolsOfTurn.set(options.gate, { key, tools });
+  return tools;
 }
 
 /** Fails as a command would where nothing can confine it and the user has not consented. */

@@ -1,6 +1,7 @@
 // Decides whether a check has passed. Every way to run a check comes here.
 
 import { basename } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { PlankError } from '../../../errors.ts';
 import { findLeftovers } from '../../../sandbox/layers/leftovers.ts';
 import { listed } from '../../../sandbox/notes.ts';
@@ -59,9 +60,9 @@ export async function judge(
   { start, isTrial, explains, ...options }: Judging,
 ): Promise<Verdict> {
   const quiet = asCheck({ ...options, onOutput: undefined });
-  // Git lists the files while the sandbox starts.
+  // Git lists the files while the sandbox starts, so it waits until that has been launched.
   const [checked, first] = await Promise.all([
-    isTrial ? undefined : fingerprint(workspace),
+    isTrial ? undefined : setImmediate().then(() => fingerprint(workspace)),
     runKeepingEdits(shell, workspace, command, asCheck(options)),
   ]);
   const { result } = first;
