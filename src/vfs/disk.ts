@@ -7,6 +7,9 @@ import { EXECUTABLE, FILE, LINK, type Version } from './changeset.ts';
 import { spellingOnDisk } from './letter-case.ts';
 import { ancestors, withinProject } from './paths.ts';
 
+/** The kernel stamps files by a clock that lags. */
+export const CLOCK_LAG_MS = 20;
+
 export function lstatIfAny(path: string): fs.Stats | undefined {
   return ifExists(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 }

@@ -1,10 +1,12 @@
 // Pending changes follow the project through renames, and through visits to other git branches.
+import { join } from 'node:path';
 import { projectHead } from '../../git/head.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { type Change, filterChanges, type Pending } from '../../vfs/changeset.ts';
-import { statOnDisk } from '../../vfs/disk.ts';
+import { CLOCK_LAG_MS, lstatIfAny, statOnDisk } from '../../vfs/disk.ts';
 import { branchOf, keepElsewhere } from '../../vfs/git-branches.ts';
 import { openWorkspace } from '../../vfs/lay-over.ts';
+import { ancestors } from '../../vfs/paths.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
 import type { Project } from './place.ts';
 
@@ -20,8 +22,13 @@ export async function followProject({ root, store }: Project, turn: StoredTurn):
   let pending: Pending = turn;
   let workspace = await openWorkspace(root, store.blobs, pending);
   const missing = filterChanges(turn.changes, (path) => hasLostItsFile(workspace, path, turn.changes.get(path)));
+  const stranded = [...turn.changes].flatMap(([path, { base }]) =>
+    !base && mayHaveLostItsDirectory(root, path, turn) ? path : [],
+  );
   const renamed =
-    missing.size > 0 ? await (await import('./renamed.ts')).findRenamed(workspace, turn, missing) : new Map();
+    missing.size + stranded.length > 0
+      ? await (await import('./renamed.ts')).findRenamed(workspace, turn, missing, stranded)
+      : new Map();
   if (renamed.size > 0) {
     pending = withRenames(turn, renamed);
     workspace = await openWorkspace(root, store.blobs, pending);
@@ -39,6 +46,14 @@ export async function followProject({ root, store }: Project, turn: StoredTurn):
 function hasLostItsFile(workspace: Workspace, path: string, { base, file }: Change = {}): boolean {
   if (!base || workspace.changes.get(path)?.base || workspace.unreadable.has(path)) return false;
   return (!file || workspace.isConflicted(path)) && !statOnDisk(workspace.root, path);
+}
+
+/** Whether a new file's directory is not there, and the one above has been changed since the turn, as a move would do. */
+function mayHaveLostItsDirectory(root: string, path: string, { record }: StoredTurn): boolean {
+  const absent = record.head && ancestors(path).find((directory) => !statOnDisk(root, directory));
+  return Boolean(
+    absent && Number(lstatIfAny(join(root, absent, '..'))?.mtimeMs) >= Date.parse(record.time) - CLOCK_LAG_MS,
+  );
 }
 
 function withRenames({ changes, conflicts, elsewhere }: Pending, renamed: ReadonlyMap<string, string>): Pending {

@@ -4,7 +4,7 @@ import { ifPossible, orUndefined } from '../../errors.ts';
 import { splitRecords, tryGit } from '../../git/run.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { type Blobs, blobId, type Change, type Changeset, filterChanges } from '../../vfs/changeset.ts';
-import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
+import { CLOCK_LAG_MS, readFromDisk, statOnDisk } from '../../vfs/disk.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
 import { ancestors, isSafePath } from '../../vfs/paths.ts';
 import { findRenames } from '../../vfs/renames.ts';
@@ -12,20 +12,32 @@ import type { Workspace } from '../../vfs/workspace.ts';
 
 /** How much is read of the files whose origin git does not know. */
 const CANDIDATE_BYTES = 32 * 1024 * 1024;
-/** The kernel stamps files by a clock that lags. */
-const CLOCK_LAG_MS = 20;
 
 /**
  * Where the files of these changes have gone since a turn: old paths by their new ones. A deletion follows only a rename
- * that is committed, since the user may have moved the file to save it.
+ * that is committed, since the user may have moved the file to save it. `stranded` are new files whose directory is gone.
  */
 export async function findRenamed(
   { root, blobs }: Workspace,
   { record, changes }: StoredTurn,
   missing: Changeset,
+  stranded: readonly string[] = [],
 ): Promise<Map<string, string>> {
   const ask = (...args: string[]): Promise<string | undefined> => tryGit(root, args);
   const since = record.head?.commit ?? 'HEAD';
+  const gone = [...new Set(stranded.flatMap(ancestors))].filter((at) => !statOnDisk(root, at));
+  const list = [
+    '--literal-pathspecs',
+    'ls-tree',
+    '-r',
+    '-z',
+    since,
+    '--',
+    ...gone.filter((at) => !gone.includes(dirname(at))),
+  ];
+  const listing = splitRecords((gone.length > 0 && (await ask(...list))) || '');
+  // A directory that the plan itself makes was never in git.
+  if (missing.size + listing.length === 0) return new Map();
   const options = ['-M', '-z', '--relative', '--name-status', '--diff-filter=AR'];
   const [inTree, committed, untracked] = await Promise.all([
     ask('diff-index', ...options, since, '--').then((found) => found ?? ask('diff-index', ...options, 'HEAD', '--')),
@@ -50,6 +62,11 @@ export async function findRenamed(
   for (const [to, from] of matched) renamed.set(to, from);
 
   const directories = movedDirectories(root, renamed);
+  const arrived = [...new Set([...added, ...parseStatus(inTree).map(({ to }) => to)])];
+  for (const directory of listing.length > 0 ? gone.filter((at) => !directories.has(at)) : []) {
+    const target = findDirectory(root, directory, listing, arrived);
+    if (target) directories.set(directory, target);
+  }
   for (const [path, { base }] of directories.size > 0 ? changes : []) {
     const old = base ? undefined : ancestors(path).findLast((directory) => directories.has(directory));
     const to = old && directories.get(old) + path.slice(old.length);
@@ -69,6 +86,34 @@ function movedDirectories(root: string, renamed: ReadonlyMap<string, string>): M
     }
   }
   return moved;
+}
+
+/** The one directory in which most of the files in a listing of `git ls-tree` have arrived, some of them unchanged. */
+function findDirectory(
+  root: string,
+  old: string,
+  listing: readonly string[],
+  arrived: readonly string[],
+): string | undefined {
+  const entries = listing.map((line) => /(\w+)\t(.*)/s.exec(line) ?? []);
+  const oids = new Map(
+    entries.flatMap(([, oid, path = '']) => (path.startsWith(`${old}/`) ? [[path.slice(old.length), oid]] : [])),
+  );
+  const found = new Map<string, string[]>();
+  for (const path of arrived) {
+    for (const directory of ancestors(path).filter((above) => oids.has(path.slice(above.length)))) {
+      if (!found.has(directory)) found.set(directory, []);
+      found.get(directory)?.push(path.slice(directory.length));
+    }
+  }
+  const isUnchanged = (directory: string, name: string): boolean => {
+    const bytes = orUndefined(() => readFromDisk(root, directory + name)?.bytes);
+    return bytes !== undefined && bytes.length > 0 && blobId(bytes) === oids.get(name);
+  };
+  const [only, rival] = [...found].filter(
+    ([directory, names]) => names.length > oids.size / 2 && names.some((name) => isUnchanged(directory, name)),
+  );
+  return rival ? undefined : only?.[0];
 }
 
 function parseStatus(output?: string): { from?: string; to: string }[] {

@@ -5,7 +5,8 @@ import { withTree } from '../../agent/syntax/tree.ts';
 import { mergeParts } from './merge-parts.ts';
 import { type Part, partOfLines, partOfTree, print, shapeOf } from './parts.ts';
 
-const MAX_LENGTH = 1 << 20;
+/** A longer text is generated or data, and its four trees would take over a gigabyte. */
+const MAX_LENGTH = 512 * 1024;
 
 /** The merged text, if the sides' edits are separate and the result parses. */
 export async function mergeFinely(

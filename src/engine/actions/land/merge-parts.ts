@@ -118,7 +118,10 @@ function mergeInside(
 function withoutTwins(merged: Parts, sides: readonly Parts[]): Parts | undefined {
   const namedIn = (parts: Parts): Map<string | undefined, Part[]> => {
     const groups = new Map<string | undefined, Part[]>();
-    for (const part of parts) if (part.name) groups.set(part.name, [...(groups.get(part.name) ?? []), part]);
+    for (const part of parts.filter(({ name }) => name)) {
+      if (!groups.has(part.name)) groups.set(part.name, []);
+      groups.get(part.name)?.push(part);
+    }
     return groups;
   };
   const known = sides.map(namedIn);

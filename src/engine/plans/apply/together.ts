@@ -1,5 +1,5 @@
 // Applies several plans in one write, each as an apply of its own, and takes them back in one.
-import { explain, explained, hint, operation, option, PlankError } from '../../../errors.ts';
+import { either, explain, explained, type Hint, hint, operation, option, PlankError } from '../../../errors.ts';
 import { projectHead } from '../../../git/head.ts';
 import { type BranchMove, needsCommits, summarize, withPendingCommits } from '../../../git/pending.ts';
 import { applyAt, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
@@ -160,15 +160,10 @@ export async function applyTogether(
 
   // The files are applied, so nothing from here on may fail the landing as a whole.
   const done: AppliedTogether = { commits: [] };
-  const failed =
-    (what: string, next: string) =>
-    (cause: unknown): undefined => {
-      done.problem ??= new PlankError(
-        'failed',
-        hint`The changes are applied, but ${what}. ${explain(explained(cause, { outcome: next }))}`,
-        { cause },
-      );
-    };
+  const failed = (what: string, cause: unknown, next?: Hint): undefined => {
+    const why = explain(explained(cause, { outcome: 'The landing itself is done.' }));
+    done.problem ??= new PlankError('failed', hint`The changes are applied, but ${what}. ${why}`, { cause, next });
+  };
   for (const { place, turn } of applies) await freeBranchScratch(place, turn.id);
   const failedSetup = setup && (await offerSetup(root, user, setup, wantsSetup).catch((cause: unknown) => ({ cause })));
   await runPostApplyHooks(project, paths).catch((error: unknown) => {
@@ -177,13 +172,12 @@ export async function applyTogether(
   for (const [at, apply] of applies.entries()) {
     if (!apply.commit || done.problem) continue;
     const left = applies.slice(at).map(({ place }) => place.plan);
-    const onFailure = failed(
-      `not committed for ${namePaths(left, 10)}`,
-      'Commit them yourself, or undo the landing and try again.',
+    const next = either('Commit them yourself', hint`run ${operation('land', 'undo')}`);
+    done.commits[at] = await commitShare(apply, apply.turn, writer).catch((cause: unknown) =>
+      failed(`not committed for ${namePaths(left, 10)}`, cause, next),
     );
-    done.commits[at] = await commitShare(apply, apply.turn, writer).catch(onFailure);
   }
-  if (failedSetup) failed('the project is not set up', 'Try it again yourself.')(failedSetup.cause);
+  if (failedSetup) failed('the project is not set up', failedSetup.cause);
   return done;
 }
 

@@ -150,6 +150,18 @@ test("one subagent's edit follows the directory that another has moved", async (
   expect(String((await parent.read('src/a.js')).bytes)).toBe(numbered(12, { 3: 'edited', 12: 'a' }));
 });
 
+test.each([
+  ['moved', 'src/new.js', (root) => fs.renameSync(join(root, 'lib'), join(root, 'src'))],
+  ['removed', 'lib/new.js', (root) => fs.rmSync(join(root, 'lib'), { recursive: true })],
+])('a plan that only adds a file, in a directory that is then %s, has it at %s', async (_, expected, change) => {
+  const plan = await usePlan(FILES);
+  const commit = 'git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Start';
+  execFileSync('sh', ['-c', commit], { cwd: plan.root });
+  await plan.tell('Add', { 'lib/new.js': 'new\n' });
+  change(plan.root);
+  expect((await readStatus(plan.project())).status.changes).toEqual([{ path: expected, change: 'added' }]);
+});
+
 describe('the user edits a file that the plan renames', () => {
   async function setUp(line) {
     const plan = await usePlan(FILES);
