@@ -45,6 +45,7 @@ export interface Left {
   others: string[];
   paths: string[];
   failure?: Failure;
+  checks?: Check[];
 }
 
 export function stopIfInterrupted({ signal }: { signal?: AbortSignal }): void {

@@ -159,7 +159,8 @@ async function landHeld(project: Project, held: Named[], busy: Left[], options: 
       };
     const common = [...(given ? [given] : []), ...after.checks];
     const found = await findPassing(entries, { run, common, hasCommonCheck: Boolean(given), onRun: () => runs++ });
-    return { ...found, left: [...left, ...found.left] };
+    const checksAt = (name: string): Check[] | undefined => entries.find((entry) => entry.name === name)?.checks;
+    return { ...found, left: [...left, ...found.left.map((one) => ({ ...one, checks: checksAt(one.name) }))] };
   };
   const look = (): Promise<string> => fingerprint(new Workspace(root, store.blobs));
   const before = await look();
@@ -213,6 +214,8 @@ async function openEntry({ name, place }: Named, options: LandOptions): Promise<
     ]);
   await noticeGitBranch(place, tip);
   const entry = { name, place, draft, commit, ...(await checksOf(place)) };
+  // The turn that it was given back for may have been held to another check than its own.
+  entry.checks.push(...(options.after?.left.find((one) => one.name === name)?.checks ?? []));
   await approveShare({ ...entry, changes: workspace.pendingHere() }, entry.verdict);
   return entry;
 }
@@ -241,7 +244,8 @@ export async function givingBack({
 }: Left): Promise<{ purpose: Purpose; model?: string } | undefined> {
   if (reason === 'refused') return undefined;
   const { model } = (await readLog(place)).find((turn) => turn.model && kindIs(turn.kind, 'modelEdits')) ?? {};
-  const check = failure?.check ?? (await checksOf(place)).checks[0];
+  const [own] = (await checksOf(place)).checks;
+  const check = reason === 'check' ? failure?.check : (own ?? failure?.check);
   const turn = {
     outsideAgent: agentOf({ model }),
     check: check?.command,
@@ -250,7 +254,7 @@ export async function givingBack({
   };
   const resolving = await resolution(place);
   if (resolving) return { model, purpose: { ...resolving, ...turn } };
-  if (!failure) return undefined;
+  if (!failure || reason !== 'check') return undefined;
   const { command, dir } = failure.check;
   const content = `Other work has been applied to the project, and yours could not join it. ${word(message)} Make your work pass, and keep what the other work does.`;
   const opening = [
