@@ -150,9 +150,8 @@ describeInTerminal('sessions', () => {
 
     const steps = [apply, apply, apply, startJob, tell, switchPlan];
     while (jobs.length < 2) await startJob(sessions[random(3)]);
-    for (let step = 0; step < 10; step++) await steps[random(steps.length)](sessions[random(3)]);
+    for (let step = 0; step < 8 || applies < 4; step++) await steps[random(steps.length)](sessions[random(3)]);
     while (jobs.length > 0) await endJob();
-    expect(applies).toBeGreaterThan(1);
   });
 });
 
