@@ -20,7 +20,7 @@ export default class ExportTranscript extends PlankCommand<typeof ExportTranscri
     'HTML is saved in the working directory as PLAN-TURN.html.';
   static override examples = [
     'plank export-transcript --output plan.html',
-    'plank export-transcript --branch retry-1 --format markdown',
+    'plank export-transcript --branch retry --format markdown',
   ];
   static override args = { dir: optionalArg('The project. Default: the one that holds the working directory') };
   static override flags = {

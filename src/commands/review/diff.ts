@@ -32,7 +32,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
     'A missing A or B means the current turn. ' +
     'The model and sandbox flags are for the turns that answer comments from --ui.';
   static override usage = 'diff [A..B] [PATHS...]';
-  static override examples = ['plank diff', 'plank diff --stat src', 'plank diff main..retry-1', 'plank diff --ui'];
+  static override examples = ['plank diff', 'plank diff --stat src', 'plank diff main..retry', 'plank diff --ui'];
   static override strict = false;
   static override flags = {
     stat: switchFlag('Count the changed lines of each file', { exclusive: ['name-only'] }),

@@ -65,7 +65,7 @@ export function loadNearCards(): void {
   }
 }
 
-/** The names in an address such as `#main..retry-1`. */
+/** The names in an address such as `#main..retry`. */
 export function endsIn(hash: string): Comparison | undefined {
   const [from, to] = hash.slice(1).split('..').map(decodeURIComponent);
   return from && to ? { from, to } : undefined;
