@@ -1,3 +1,4 @@
+import { currentHost } from './repl/host.ts';
 import { EXIT_CODES, errorCode, PlankError } from '../errors.ts';
 import { describeFailure } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
@@ -11,7 +12,8 @@ export async function reportFailure(error: unknown, argv: readonly string[]): Pr
   // The log loads the filter for secrets, which a command that succeeds does not need.
   if (!(error instanceof PlankError) || error.cause !== undefined)
     (await import('../config/logs.ts')).logError(`plank ${argv[0]} failed`, error);
-  process.stderr.write(`plank: ${safe(describeFailure(error))}\n`);
+  const text = `plank: ${safe(describeFailure(error))}`;
+  await (currentHost()?.fail?.(text) ?? process.stderr.write(`${text}\n`));
   return EXIT_CODES[error instanceof PlankError ? error.kind : 'failed'];
 }
 

@@ -10,6 +10,8 @@ export interface Host {
   emit: Emit;
   /** Whether the REPL shows them. Otherwise this process has the terminal. */
   shows: boolean;
+  /** Has the REPL show why the command failed, unless this process has the terminal. */
+  fail?(text: string): Promise<void>;
   /** The REPL's own flags, for a command that was `given` these arguments. */
   sharedArguments(command: { flags: Interfaces.FlagInput }, given: readonly string[]): string[];
 }

@@ -45,6 +45,7 @@ async function run({ argv, flags, names, session, mcpHost, attached, mirrored }:
     mcpHost,
     emit,
     shows: !attached,
+    fail: attached ? undefined : (message) => parent.send({ type: 'error', error: { kind: 'failed', message } }),
     sharedArguments: (command, given) => sharedArguments(flags, command, given),
   });
   if (mirrored) process.env.PAGER = '';

@@ -50,7 +50,7 @@ function slug(text: string): string {
     .filter((word) => !FILLER.test(word))
     .slice(0, NAME_WORDS)
     .join('-');
-  return [...name].slice(0, NAME_LENGTH).join('').replace(/-$/, '') || 'plan';
+  return [...name].slice(0, NAME_LENGTH).join('').replace(/-$/, '') || 'untitled';
 }
 
 /** Some file systems would take two such names for one ref. */

@@ -21,6 +21,11 @@ export function askAside(repl: Repl, question: string): void {
   const title = `${paint('cyan', 'btw')} ${firstLine(question)}`;
   const edge = (text: string): string => paint('cyan', text);
 
+  function say(text: string): void {
+    said += text;
+    screen.redraw();
+  }
+
   repl.aside?.interrupt();
   const run = repl.options.runner.start(['btw', '--', question], {
     event(event) {
@@ -28,10 +33,8 @@ export function askAside(repl: Repl, question: string): void {
       if (event.type === 'turn.finished' && event.reason) said += `${event.reason}\n`;
       screen.redraw();
     },
-    output(text) {
-      said += text;
-      screen.redraw();
-    },
+    output: say,
+    error: ({ message }) => say(message),
     user: {
       notice: () => {},
       confirm: repl.questions.ask,

@@ -58,7 +58,7 @@ export async function runCommand(repl: Repl, argv: readonly string[], attached =
     return attached ? inOrder(() => screen.borrow(() => questions.ask(question))) : questions.ask(question);
   };
   const user = { notice, confirm: ask, askInPerson: ask, progress: reportTo(progress) };
-  const listener: Listener = { event, output: output.push, user };
+  const listener: Listener = { event, output: output.push, error: (error) => print(failureLines(error)), user };
   const start = () => options.runner.start(argv, listener, { attached, mirrored: repl.remote !== undefined });
   if (attached) return screen.lend(() => start().done).finally(output.end);
 
@@ -102,7 +102,8 @@ export async function runBeside(repl: Repl, argv: readonly string[]): Promise<vo
   });
   const notice = (text: Hint): void => void lines.push(...noticeLines(worded(text), paint));
   const user = { notice, confirm: questions.ask, progress: reportTo(newProgress()) };
-  await options.runner.start(argv, { event: () => {}, output: output.push, user }).done;
+  const error = (failure: Error): void => void lines.push(...failureLines(failure));
+  await options.runner.start(argv, { event: () => {}, output: output.push, error, user }).done;
   output.end();
   const heading = repl.activity
     ? [BLANK, { text: `${paint('yellow', '›')} ${paint('bold', safeLine(`/${argv.join(' ')}`))}` }]
@@ -110,10 +111,13 @@ export async function runBeside(repl: Repl, argv: readonly string[]): Promise<vo
   screen.print([...heading, ...lines]);
 }
 
+function failureLines({ message }: Error): Line[] {
+  return message.split('\n').map((text) => ({ text: safe(text), indent: '' }));
+}
+
 /** A command's own output. What an attached one wrote for a terminal is safe already, and keeps its colours. */
 function outputLine(repl: Repl, argv: readonly string[], line: string, attached: boolean): Line {
   if (attached) return { text: line };
-  if (line.startsWith('plank: ')) return { text: safe(line), indent: '' };
   const isPatch = repl.options.runner.commands.find(({ name }) => name === argv[0])?.printsPatch;
   const style = isPatch ? ({ '+': 'green', '-': 'red', '@': 'cyan' } as const)[line.charAt(0)] : undefined;
   const text = safe(line);

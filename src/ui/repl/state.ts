@@ -108,7 +108,7 @@ export interface CommandInfo extends Traits {
 }
 
 /** Where a running command's output goes. */
-export type Listener = Required<Pick<ChildListener, 'user' | 'event' | 'output'>>;
+export type Listener = Required<Pick<ChildListener, 'user' | 'event' | 'output' | 'error'>>;
 
 export interface RunOptions {
   /** The command gets the terminal to itself, and the listener only a copy of what it prints. */

@@ -210,7 +210,7 @@ describeInBrowser('the review page', () => {
     await change('Shout', { a: 'A\n', b: 'B\n' });
     const { page, texts, said, settled } = await openReview(project);
     await page.click('text=Reject all');
-    expect(await page.textContent('#confirm p')).toMatch(/^Undo takes.*plank undo <id>/);
+    expect(await page.textContent('#confirm p')).toMatch(/^Undo takes.*in the plan's tree/);
     await page.keyboard.press('Enter');
     await page.click('#toast >> text=Undo');
     await said('Undid: Reject a, b.');

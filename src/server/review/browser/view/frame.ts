@@ -174,7 +174,7 @@ function dialogsView(): TemplateResult {
     </dialog>
     <dialog id="confirm" aria-labelledby="question">
       <h2 id="question">${spelledOut(state.question?.text ?? '')}</h2>
-      <p>Undo takes this back in one step, as does <code>plank undo &lt;id&gt;</code>.</p>
+      <p>Undo takes this back in one step, now or later in the plan's tree.</p>
       <footer>
         <button @click=${close('confirm')}>Cancel</button>
         <button class="primary" autofocus @click=${close('confirm', 'agreed')}>${state.question?.verb}</button>
