@@ -1,6 +1,6 @@
-import { type Definition, lastByName, type Scope } from './definitions.ts';
+import { type Definition, lastByName, readDefinitions, type Scope } from './definitions.ts';
 import { expandSkill, loadSkills } from './skills.ts';
-import { fillTemplate, holesOf, loadTemplates } from './templates.ts';
+import { fillTemplate, holesOf } from './templates.ts';
 
 export interface SlashCommand extends Definition {
   kind: 'skill' | 'template';
@@ -10,7 +10,7 @@ export interface SlashCommand extends Definition {
 
 /** The skills and templates. Of two with one name the project's wins, and then the skill. */
 export async function slashCommands(scope: Scope): Promise<SlashCommand[]> {
-  const templates = (await loadTemplates(scope)).map((template): SlashCommand => {
+  const templates = (await readDefinitions(scope, 'templates')).map((template): SlashCommand => {
     const holes = holesOf(template).map((hole) => `<${hole}>`);
     return { ...template, kind: 'template', hint: template.fields['argument-hint'] ?? holes.join(' ') };
   });

@@ -1,5 +1,5 @@
 import { PlankError } from '../errors.ts';
-import { type Definition, lastByName, readDefinitions, type Scope } from './definitions.ts';
+import type { Definition } from './definitions.ts';
 
 type Template = Pick<Definition, 'name' | 'body' | 'isShared'>;
 
@@ -11,10 +11,6 @@ export interface Parameter {
 const HOLE = /\{\{\s*([\p{L}_][\p{L}\p{N}_-]*)\s*\}\}/gu;
 /** A quote counts only around a whole value, so that `don't` needs no escaping. */
 const ARGUMENT = /(?=\S)(?:([\p{L}_][\p{L}\p{N}_-]*)=(?!=))?(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*))/gu;
-
-export async function loadTemplates(scope: Scope): Promise<Definition[]> {
-  return lastByName(await readDefinitions(scope, 'templates'));
-}
 
 /** The names of a template's holes, in order of first appearance. */
 export function holesOf({ body, isShared }: Template): string[] {

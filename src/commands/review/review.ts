@@ -2,7 +2,6 @@ import * as Flags from '@oclif/core/flags';
 import { optionalArg, switchFlag, textFlag } from '../../cli/command.ts';
 import { follow } from '../../cli/follow.ts';
 import { currentHost } from '../../cli/repl/host.ts';
-import { sandboxFlags } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { turnFlags } from '../../cli/turn-flags.ts';
 import { type Reviewed, reviewChanges, SEVERITIES } from '../../engine/findings.ts';
@@ -35,7 +34,6 @@ export default class Review extends TurnCommand<typeof Review> {
       dependsOn: ['exit-code'],
     }),
     ...turnFlags,
-    ...sandboxFlags,
     json: switchFlag('Print JSON'),
   };
 

@@ -21,10 +21,6 @@ const comment = z.object({
   edited: z.number(),
   severity: z.enum(SEVERITIES).optional(),
 });
-/** A script may send a comment that is not stored, with its line beside its path. */
-const unstored = anchor
-  .extend({ path: z.string(), text: z.string() })
-  .transform(({ path, text, ...anchor }) => ({ id: '', edited: 0, path, text, anchor }));
 const verdict = z.object({
   parts: z.array(z.object({ ...file, edits: z.array(edit).min(1).optional() })).min(1),
   agreed,
@@ -44,10 +40,7 @@ const BODIES = {
   undo: z.object({ turn: oid, agreed }),
   drafts: z.object({ drafts: z.array(comment) }),
   viewed: z.object({ path: z.string(), version: z.string().optional() }),
-  comments: z.object({
-    comments: z.array(z.union([comment.extend({ outdated: z.boolean().optional() }), unstored])),
-    note: z.string().default(''),
-  }),
+  comments: z.object({ comments: z.array(comment.extend({ outdated: z.boolean().optional() })) }),
   check: z.object({ command: z.string(), dir: z.string().optional() }),
   answer: z.object({ id: z.int(), yes: z.boolean() }),
 };

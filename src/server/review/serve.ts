@@ -75,8 +75,8 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
       .catch((error: unknown) => (asked.question === undefined ? Promise.reject(error) : asked));
   }
 
-  function answerComments({ comments, note }: Bodies['comments']): Activity {
-    const prompt = commentsPrompt([{ id: '', edited: 0, text: note }, ...comments]);
+  function answerComments({ comments }: Bodies['comments']): Activity {
+    const prompt = commentsPrompt(comments);
     return queue.start('turn', () => tell(prompt).then(() => removeAnswered(place, comments)));
   }
 

@@ -385,7 +385,8 @@ test('its server does nothing to a change that is no longer as it was shown', as
   const parts = (await post('overview', {})).files;
   expect((await post('apply', { parts }, { origin: 'http://other.example' })).status).toBe(403);
   expect((await post('apply', { parts: [{ path: 'a' }] })).status).toBe(400);
-  expect((await post('comments', { comments: [], note: ' ' })).status).toBe(400);
+  const note = (text) => ({ comments: [{ id: 'note', edited: 0, text }] });
+  expect((await post('comments', note(' '))).status).toBe(400);
 
   project.write('a', numbered(20, { 19: 'mine' }));
   expect(await post('apply', { parts })).toMatchObject({
@@ -394,7 +395,7 @@ test('its server does nothing to a change that is no longer as it was shown', as
   });
 
   model.push({ hang: true });
-  expect((await post('comments', { comments: [], note: 'Again' })).status).toBe(202);
+  expect((await post('comments', note('Again'))).status).toBe(202);
   await until(() => model.requests.length === 3);
   expect(await post('reject', { parts })).toMatchObject({
     status: 409,

@@ -1,19 +1,10 @@
-// Whether a plan is running, needs the user or is ready.
 import { kindIs } from '../../../store/format.ts';
 import type { TurnLine } from '../../../store/outline.ts';
 import { readHeader } from '../../../store/turns.ts';
-import { readLog } from '../../plans/history/names.ts';
 import type { Place } from '../../plans/place.ts';
-import { type Draft, namePaths, openDraft } from '../../plans/record.ts';
-import { type CheckStatus, checkStatus } from '../review/check.ts';
-import { jobOn, type PlanState, runningState } from './list.ts';
-
-export async function readPlanState(place: Place, given?: Draft): Promise<PlanState> {
-  const job = jobOn(place, place);
-  if (job) return runningState(job);
-  const [draft, log] = [given ?? (await openDraft(place)), await readLog(place)];
-  return restingState(place, draft, log, await checkStatus(place, draft, log));
-}
+import { type Draft, namePaths } from '../../plans/record.ts';
+import type { CheckStatus } from '../review/check.ts';
+import type { PlanState } from './list.ts';
 
 /** The state of a branch on which no turn is running. */
 export async function restingState(
