@@ -1,7 +1,7 @@
-import { currentHost } from './repl/host.ts';
 import { EXIT_CODES, errorCode, PlankError } from '../errors.ts';
 import { describeFailure } from '../ui/terms.ts';
 import { safe } from '../ui/text.ts';
+import { currentHost } from './repl/host.ts';
 
 /** Tells the user why a command failed, and gives its exit code. */
 export async function reportFailure(error: unknown, argv: readonly string[]): Promise<number> {

@@ -1,4 +1,4 @@
-import { type Hint, hint, option, PlankError } from '../errors.ts';
+import { type Hint, hint, option, PlankError, word } from '../errors.ts';
 
 /** Long work as the user sees it. */
 export interface Progress {
@@ -26,6 +26,15 @@ export interface User {
   /** As `confirm`, but `--yes` does not answer it. It is absent where there is never a person to ask. */
   askInPerson?(question: string): Promise<boolean>;
   progress(label: string, total: number, unit: 'bytes' | 'items'): Progress;
+}
+
+/** Passes each text on only the first time. */
+export function onceEach(notice: User['notice']): User['notice'] {
+  const said = new Set<string>();
+  return (text) => {
+    if (!said.has(word(text))) notice(text);
+    said.add(word(text));
+  };
 }
 
 /** A person's answer, or `undefined` where nobody can be asked. */

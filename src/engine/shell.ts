@@ -4,4 +4,5 @@ export { editPendingFile, execOnWorkspace, listWorkspace, recordShellOutput } fr
 export { type OpenFolder, withFolder } from './actions/open/open.ts';
 export { preview } from './actions/preview.ts';
 export { runProgram } from './actions/run-program.ts';
+export { plainText } from './agent/shell/report.ts';
 export { cleanScratch } from './plans/scratch.ts';

@@ -24,14 +24,6 @@ const PART_NAMES: Record<WindowPart, string> = {
   unsent: 'Loaded, and not sent',
 };
 
-/** A table whose columns from `first` on hold figures, which line up at the right. */
-function figureTable(rows: readonly string[][], first: number, last = Infinity): string[] {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  const align = (cell: string, column: number): string =>
-    column >= first && column <= last ? cell.padStart(widths[column] ?? 0) : cell;
-  return table(rows.map((row) => row.map(align)));
-}
-
 /** One sentence, or none if there are no items. */
 export function describeItems(verb: string, items: readonly ContextItem[]): string[] {
   if (items.length === 0) return [];
@@ -46,7 +38,7 @@ export function renderItems(items: readonly ListedItem[], paint: Paint): string[
     grouped(tokens),
     status === 'current' ? '' : paint('yellow', status),
   ]);
-  return [...figureTable(rows, 3, 3), `${plural(items.length, 'item')}, about ${plural(tokensOf(items), 'token')}.`];
+  return [...table(rows, [3]), `${plural(items.length, 'item')}, about ${plural(tokensOf(items), 'token')}.`];
 }
 
 export function renderWindow({ window, compactsAt, used, parts }: WindowReport, paint: Paint): string[] {
@@ -62,7 +54,7 @@ export function renderWindow({ window, compactsAt, used, parts }: WindowReport, 
     window && compactsAt
       ? `About ${grouped(used)} of ${plural(window, 'token')} (${Math.round((100 * used) / window)}%). Compaction starts at ${grouped(compactsAt)}.`
       : `About ${plural(used, 'token')}. The window's size shows once a model has run.`;
-  return [heading, ...figureTable(rows, 1, 1)];
+  return [heading, ...table(rows, [1])];
 }
 
 export function renderTeamFiles(files: readonly TeamFile[], paint: Paint): string[] {
@@ -75,7 +67,7 @@ export function renderTeamFiles(files: readonly TeamFile[], paint: Paint): strin
       safeLine(globs ? `when it touches ${globs.join(', ')}` : name ? `${kind === 'agent' ? '' : '/'}${name}` : ''),
     ),
   ]);
-  return rows.length > 0 ? ['', 'Loaded, with the tokens that each adds:', ...figureTable(rows, 2, 2)] : [];
+  return rows.length > 0 ? ['', 'Loaded, with the tokens that each adds:', ...table(rows, [2])] : [];
 }
 
 export function renderUsage({ models, total }: UsageReport, paint: Paint): string[] {
@@ -89,5 +81,5 @@ export function renderUsage({ models, total }: UsageReport, paint: Paint): strin
   ];
   const heading = ['Model', 'Turns', 'Input', 'Cached', 'Output', 'Cost'];
   const rows = [...models.map((spent) => row(spent.model, spent)), ...(models.length > 1 ? [row('Total', total)] : [])];
-  return figureTable([heading, ...rows], 1).map((line, at) => (at === 0 ? paint('bold', line) : line));
+  return table([heading, ...rows], [1, 2, 3, 4, 5]).map((line, at) => (at === 0 ? paint('bold', line) : line));
 }

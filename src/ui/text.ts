@@ -38,11 +38,14 @@ export function width(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 
-/** Rows as lines with aligned columns. Cells must be safe already, and may be styled. */
-export function table(rows: readonly (readonly string[])[]): string[] {
+/** Rows as lines with aligned columns. Cells must be safe already, and may be styled. `figures` line up at the right. */
+export function table(rows: readonly (readonly string[])[], figures: readonly number[] = []): string[] {
   const widths: number[] = [];
   for (const row of rows)
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, width(cell));
-  const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - width(cell));
+  const pad = (cell: string, column: number): string => {
+    const spaces = ' '.repeat((widths[column] ?? 0) - width(cell));
+    return figures.includes(column) ? spaces + cell : cell + spaces;
+  };
   return rows.map((row) => row.map(pad).join('  ').trimEnd());
 }

@@ -71,26 +71,26 @@ function nothingHeld({ heldCharacters = HELD_CHARACTERS }: Listeners): Record<'o
 }
 
 /** The start and the end of a text of any length. */
-class HeldText {
-  readonly #half: number;
+export class HeldText {
+  readonly #most: { start: number; end: number };
   #start = '';
   #end = '';
   #length = 0;
 
-  constructor(half: number) {
-    this.#half = half;
+  constructor(start: number, end = start) {
+    this.#most = { start, end };
   }
 
   add(text: string): void {
     this.#length += text.length;
-    const room = this.#half - this.#start.length;
+    const room = this.#most.start - this.#start.length;
     this.#start += text.slice(0, room);
     this.#end += text.slice(room);
-    if (this.#end.length > 2 * this.#half) this.#end = this.#end.slice(-this.#half);
+    if (this.#end.length > 2 * this.#most.end) this.#end = this.#end.slice(-this.#most.end);
   }
 
   toString(): string {
-    const end = this.#end.slice(-this.#half);
+    const end = this.#end.slice(-this.#most.end);
     const missing = this.#length - this.#start.length - end.length;
     return this.#start + (missing > 0 ? `\n[${missing.toLocaleString('en')} characters left out]\n` : '') + end;
   }

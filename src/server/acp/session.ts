@@ -8,7 +8,7 @@ import type {
 import { findProject } from '../../config/paths.ts';
 import { slots } from '../../config/queue.ts';
 import { loadSettings, type Settings } from '../../config/settings.ts';
-import type { User } from '../../config/user.ts';
+import { onceEach, type User } from '../../config/user.ts';
 import { listSlashCommands, runSessionEndHooks } from '../../engine/extensions.ts';
 import {
   type Changeset,
@@ -25,7 +25,7 @@ import {
 } from '../../engine/project.ts';
 import { createSessionPlan, findSessionPlan, ownSession } from '../../engine/sessions.ts';
 import { errorOf, type Purpose, prompted, runTurn, type TurnOptions } from '../../engine/turns.ts';
-import { type Hint, orUndefined, PlankError, word } from '../../errors.ts';
+import { orUndefined, PlankError } from '../../errors.ts';
 import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import { hostServers, type ServerHost } from '../../extensions/mcp/session-host.ts';
 import type { ModelOptions } from '../../models/types.ts';
@@ -99,7 +99,7 @@ export class Session {
   #received = 0;
   #dropped = 0;
   /** Settings are read for each turn, and their faults are said once. */
-  readonly #said = new Set<string>();
+  readonly #noticeOnce = onceEach((text) => this.#editor.notice(text));
   #offered = '';
 
   constructor(id: string, cwd: string, editor: Editor, options: SessionOptions) {
@@ -274,18 +274,14 @@ export class Session {
 
   async #runTurn(place: Place, purpose: Purpose, signal: AbortSignal): Promise<TurnFinished> {
     const editor = this.#editor;
-    const noticeOnce = (text: Hint): void => {
-      if (!this.#said.has(word(text))) editor.notice(text);
-      this.#said.add(word(text));
-    };
-    const settings = loadSettings(this.root, noticeOnce);
+    const settings = loadSettings(this.root, this.#noticeOnce);
     const usual = this.#options.request(settings);
     this.#serverHost ??= hostServers();
     const request = Object.assign(usual, purpose, {
       model: withChoice(usual.model, this.#choice),
       mcpHost: (await this.#serverHost).address,
       session: this.#hasRunTurn ? ('continues' as const) : ('starts' as const),
-      mcpServers: this.#serverConfigs(noticeOnce),
+      mcpServers: this.#serverConfigs(this.#noticeOnce),
     });
     const updates = new TurnUpdates(editor, place);
     const emit: Emit = (event) => updates.show(inTerms(event, editor.terms));

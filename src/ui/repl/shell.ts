@@ -2,10 +2,10 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { StringDecoder } from 'node:string_decoder';
-import { stripVTControlCharacters } from 'node:util';
 import type { Project } from '../../engine/project.ts';
-import { recordShellOutput } from '../../engine/shell.ts';
+import { plainText, recordShellOutput } from '../../engine/shell.ts';
 import { errorCode, PlankError } from '../../errors.ts';
+import { HeldText } from '../../sandbox/process/output.ts';
 import { safe } from '../text.ts';
 import type { Repl } from './state.ts';
 
@@ -36,17 +36,11 @@ function userShell(): string {
 /** `script` gives the command a terminal whose output can be read. Without that program, it gets pipes. */
 async function runRecorded(command: string, { cwd, store }: Project): Promise<{ exitCode: number; output: string }> {
   const decoder = new StringDecoder();
-  let [start, end, length] = ['', '', 0];
+  const held = new HeldText(KEPT.start, KEPT.end);
 
   function copy(bytes: Buffer): void {
     process.stdout.write(bytes);
-    const text = decoder.write(bytes);
-    const room = KEPT.start - start.length;
-    [start, end, length] = [
-      start + text.slice(0, room),
-      (end + text.slice(room)).slice(-KEPT.end),
-      length + text.length,
-    ];
+    held.add(decoder.write(bytes));
   }
 
   function run(program: string, args: string[]): Promise<number> {
@@ -62,17 +56,10 @@ async function runRecorded(command: string, { cwd, store }: Project): Promise<{ 
     if (errorCode(error) !== 'ENOENT') throw error;
     return run(userShell(), ['-c', command]);
   });
-  const left = length - start.length - end.length;
-  return { exitCode, output: asRead(left > 0 ? `${start}\n[${left} characters left out]\n${end}` : start + end) };
+  return { exitCode, output: safe(plainText(String(held).toWellFormed())) };
 }
 
 async function exitOf(child: ChildProcess): Promise<number> {
   const [code, signal] = (await once(child, 'close')) as [number | null, NodeJS.Signals];
   return code ?? 128 + constants.signals[signal];
-}
-
-/** A terminal's output as a person saw it: no escape codes, and only the last of what was written over. */
-function asRead(output: string): string {
-  const lines = stripVTControlCharacters(output.toWellFormed()).split('\n');
-  return safe(lines.map((line) => line.split('\r').findLast(Boolean) ?? '').join('\n')).trimEnd();
 }

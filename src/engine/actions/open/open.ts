@@ -1,6 +1,8 @@
 // Keeps a real folder and a branch in step, in both directions.
+
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { onceEach } from '../../../config/user.ts';
 import { describeError, hint, operation, PlankError } from '../../../errors.ts';
 import { children, lstat, removeTree, treeBytes } from '../../../sandbox/files.ts';
 import { UNUSED_DAYS } from '../../../sandbox/layers/free.ts';
@@ -84,11 +86,7 @@ class TreeWatcher extends SaveWatcher {
 function newFollower(project: Project, folder: Folder, watchers: readonly TreeWatcher[]): OpenFolder {
   const { user } = project;
   const saved = new Set<string>();
-  const said = new Set<string>();
-  const sayOnce = (text: string): void => {
-    if (!said.has(text)) user.notice(text);
-    said.add(text);
-  };
+  const sayOnce = onceEach(user.notice);
   const keyOf = ({ path, stamp }: Save): string => `${path}\0${stamp}`;
   /** The saves that cannot be pending, and those that are not yet. */
   const refused = new Set<string>();

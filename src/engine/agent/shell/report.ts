@@ -86,7 +86,7 @@ export function isOutputDocument(name: string): boolean {
 }
 
 /** What a terminal would be left showing: no colours, and the last state of a line that was redrawn. */
-function plainText(output: string): string {
+export function plainText(output: string): string {
   const lastState = (line: string): string => line.split('\r').findLast(Boolean) ?? '';
   const text = stripVTControlCharacters(output).replaceAll('\0', '');
   return (text.includes('\r') ? text.split('\n').map(lastState).join('\n') : text).trimEnd();

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { loadSandboxConfig } from '../../../config/sandbox.ts';
 import { type CommandSettings, loadCommandSettings } from '../../../config/settings.ts';
-import { type Hint, word } from '../../../errors.ts';
+import { onceEach } from '../../../config/user.ts';
 import { freeUnusedIfDue } from '../../../sandbox/layers/free.ts';
 import { Scratch } from '../../../sandbox/layers/scratch.ts';
 import type { Command, RunOptions, RunResult, SandboxOptions, ShellOptions } from '../../../sandbox/options.ts';
@@ -42,7 +42,7 @@ export class TurnShell {
   readonly refusedHosts = new Set<string>();
   readonly #options: SandboxOptions;
   readonly #parent: TurnShell | undefined;
-  readonly #said = new Set<string>();
+  readonly #sayOnce = onceEach((text) => this.site.user.notice(text));
   /** Whether the scratch layer of each project root has been offered the output of `setup`. */
   readonly #filled = new Set<string>();
   /** What the session's hooks have exported. */
@@ -91,7 +91,7 @@ export class TurnShell {
   settings(): CommandSettings {
     const { root } = this.site;
     const isConfined = !this.#hasAgent && !this.#options.unconfined && loadSandboxConfig(root).enabled;
-    return loadCommandSettings(root, isConfined, (text) => this.#say(text));
+    return loadCommandSettings(root, isConfined, this.#sayOnce);
   }
 
   /** Gives commands more variables, unless a shell is open already. The `env` setting goes before them. */
@@ -115,7 +115,7 @@ export class TurnShell {
       variables: { ...this.#added, ...variables },
       services,
       beforeStart,
-      notice: (text) => this.#say(text),
+      notice: this.#sayOnce,
       ask: this.site.user.askInPerson,
       reached: (host) => this.#reached(host),
       refused: (host) => this.refusedHosts.add(host),
@@ -223,13 +223,6 @@ export class TurnShell {
   #scratchDir(root: string, find: (site: Site) => string): string | undefined {
     if (this.site.plan === '') return undefined;
     return root === this.site.root ? find(this.site) : plainScratchDir(root);
-  }
-
-  /** Says each thing once. */
-  #say(text: Hint): void {
-    const key = word(text);
-    if (!this.#said.has(key)) this.site.user.notice(text);
-    this.#said.add(key);
   }
 
   #reached(host: string): void {

@@ -11,7 +11,7 @@ import { bindArguments } from '../../../extensions/templates.ts';
 import type { ToolSpec } from '../../../models/types.ts';
 import { readImage } from '../../agent/documents/image.ts';
 import { refusePlaceholders } from '../../agent/tools/placeholders.ts';
-import type { Input, Tool, ToolResult } from '../../agent/tools/tool.ts';
+import { type Input, type Tool, type ToolResult, toolSpec } from '../../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
 
 const MAX_LINE = 100;
@@ -111,15 +111,10 @@ function directTool(tool: McpTool): Tool<Turn> {
 function describeTool(all: readonly McpTool[]): Tool<Turn> {
   const line = ({ name, description }: McpTool): string =>
     `- ${name}: ${[...(description.split(/\n|(?<=\.) /, 1)[0] ?? '')].slice(0, MAX_LINE).join('')}`;
+  const deferred = all.filter((tool) => !tool.primary).map(line);
+  const description = ['Get the schema of one of these tools, to run it with mcp_call.', ...deferred].join('\n');
   return {
-    spec: {
-      name: 'mcp_describe',
-      description: [
-        'Get the schema of one of these tools, to run it with mcp_call.',
-        ...all.filter((tool) => !tool.primary).map(line),
-      ].join('\n'),
-      parameters: { type: 'object', properties: { name: { type: 'string' } }, required: ['name'] },
-    },
+    spec: toolSpec('mcp_describe', description, { name: 'string' }),
     effect: 'reads',
     async run(input) {
       const { name, description, parameters } = findTool(all, String(input.name));

@@ -8,7 +8,7 @@ import { expandSkill, loadSkills, readSkillFile } from '../../../extensions/skil
 import { expandSlashLine, type SlashCommand, slashCommands } from '../../../extensions/slash.ts';
 import { hintOf } from '../../../extensions/templates.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
-import type { Tool } from '../../agent/tools/tool.ts';
+import { type Tool, toolSpec } from '../../agent/tools/tool.ts';
 import type { TurnPart } from '../../agent/turn.ts';
 
 type ListedCommand = Pick<SlashCommand, 'name' | 'description' | 'hint'>;
@@ -46,17 +46,13 @@ export async function skillsPart(scope: Scope): Promise<TurnPart> {
 
 function skillTool(scope: Scope, skills: readonly Definition[]): Tool {
   const offered = skills.filter(({ fields }) => fields['disable-model-invocation'] !== 'true');
-  const text = { type: 'string' };
+  const description = [
+    "Get a skill's instructions when it suits the task, or one of its files.",
+    ...offered.map(({ name, description }) => `- ${name}: ${description}`),
+  ].join('\n');
   return {
     effect: 'reads',
-    spec: {
-      name: 'skill',
-      description: [
-        "Get a skill's instructions when it suits the task, or one of its files.",
-        ...offered.map(({ name, description }) => `- ${name}: ${description}`),
-      ].join('\n'),
-      parameters: { type: 'object', properties: { name: text, args: text, file: text }, required: ['name'] },
-    },
+    spec: toolSpec('skill', description, { name: 'string' }, { args: 'string', file: 'string' }),
     async run({ name, args = '', file }) {
       const skill = (file ? skills : offered).find((one) => one.name === String(name).replace(/^\//, ''));
       if (skill) return file ? readSkillFile(scope, skill, String(file)) : expandSkill(scope, skill, String(args));
