@@ -130,7 +130,10 @@ function outsidePlank({ root, home }) {
     }
     await Promise.all(turns);
     const { landed, runs } = await project.json('land', ...names, '--commit');
-    expect({ merged: landed.map(({ merged }) => merged), runs }).toEqual({ merged: [[], ['list.js'], ['list.js']], runs: 3 });
+    expect({ merged: landed.map(({ merged }) => merged), runs }).toEqual({
+      merged: [[], ['list.js'], ['list.js']],
+      runs: 3,
+    });
     expect(project.read('list.js')).toBe("export const list = [0, 'codex', 'pi', 'plank'];\n");
     expect([project.git('rev-list', '--count', 'HEAD'), project.git('status', '--short')]).toEqual(['5\n', '']);
   });
