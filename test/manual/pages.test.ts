@@ -29,7 +29,7 @@ test('every link leads somewhere, and the README leads to every page', () => {
     }),
   );
   expect(broken).toEqual([]);
-  expect(DOCS.filter((page) => page !== 'docs/guided.md' && !read('README.md').includes(`(${page})`))).toEqual([]);
+  expect(DOCS.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
 });
 
 test('every command and flag that the manual shows exists', () => {

@@ -1,5 +1,10 @@
 // How each family of models was trained to see a conversation. The wording is that of their chat templates, since a small
-// model calls tools far less reliably when it is changed. docs/local-models.md lists where Plank differs on purpose.
+// model calls tools far less reliably when it is changed. Plank differs from the templates on purpose in these:
+// - Neighbouring messages of the user's side are joined in one turn, since many models need turns that alternate.
+// - A message is not trimmed, and no text in it is a switch or a mark, so that a file's text stays as it is.
+// - SmolLM2 gets no made-up system prompt, so that a client of the server gets what it asked for.
+// - SmolLM3's earlier replies keep their calls, since a result means little without its call. Its date is fixed.
+// - Qwen 3.5's replies to earlier prompts keep their reasoning while there is room, so that a request only grows at its end.
 import type { Json, ToolSpec } from '../../types.ts';
 import { type CallFormat, jsonCalls, spacedJson } from './call-format.ts';
 import { xmlCalls } from './calls-xml.ts';
