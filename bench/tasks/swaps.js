@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shuffled } from './seeded.js';
 
-/** Each swap becomes about four candidates. */
-const SWAPS_A_BUG = 10;
+/** The search also inserts each of these, and tries other names and deleted lines. */
+const SWAPS_A_BUG = 16;
 const TOKEN = / ?(?:\w+|[=!<>]=*|&&|\|\||[^\w\s])/g;
 const KINDS = [
   '== != < <= > >= in is',

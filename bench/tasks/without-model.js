@@ -44,16 +44,16 @@ const server = createServer(async (request, response) => {
 /** Runs Plank in a bug's project, and gives its events. Its sandbox gives the project's code no network. */
 async function plank(task, root, home, args) {
   const remote = ['--json', '--remote', `http://127.0.0.1:${server.address().port}`];
-  const options = { cwd: root, env: { ...cleanEnv(home), ...task.env }, stdio: ['ignore', 'pipe', 'inherit'] };
+  const options = { cwd: root, env: { ...cleanEnv(home), ...task.env }, stdio: ['ignore', 'pipe', 'pipe'] };
   const child = spawn(
     process.execPath,
     [resolve(values.bin), 'debug', '1', ...remote, ...args, '--', task.check],
     options,
   );
-  const [output] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  const [output, errors] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   const events = output.split('\n').flatMap((line) => (line ? JSON.parse(line) : []));
   if (!events.some(({ type }) => type === 'turn.started'))
-    throw new Error(`No turn started for ${task.name}:\n${output}`);
+    throw new Error(`No turn started for ${task.name}:\n${output}${errors}`);
   return events;
 }
 

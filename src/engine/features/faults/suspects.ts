@@ -9,13 +9,14 @@ import type { Outcome } from './outcome.ts';
 import { type Region, regionsOf } from './regions.ts';
 
 const MOST = { suspects: 60, files: 40, rankedFiles: 8 };
-/** How many times likelier each clue makes a region. */
-const CLUES = { prompt: 10, keyword: 1.5, frame: 3, testName: 3, testFile: 3, calledByTest: 2, describes: 0.1 };
+/** How many times likelier each clue makes a region. A test file's name says less where several files fail. */
+const CLUES = { prompt: 10, keyword: 1.5, frame: 3, testName: 3, testFile: 30, calledByTest: 2, describes: 0.1 };
 /** A function that builds the message of a failure runs only in failing tests, and is seldom their cause. */
 const DESCRIBES =
   /^(__repr__|__str__|toString|inspect|toJSON)$|^(log|format|print|describe|report)_?(err|warn|fail|exc)/i;
 /** A table or a pattern is only read by the tests. It gets this much of the score of the lines that read it. */
-const VALUE_SHARE = 0.8;
+const VALUE_SHARE = 0.6;
+const IMPORT = /^(import |from \S+ import |(var|let|const| *,)? *[\w${}, ]+= require\()/;
 /** Without coverage: a function that the failing test names, those that it leads to, call by call, and any other. */
 const BY_CALLS = { depths: [1, 0.7, 0.5], other: 0.25 };
 /** A line's score counts by this power, so that the likeliest are tried well before the rest. */
@@ -73,7 +74,9 @@ export async function findFault(
   const called = new Set(wordsOf(testCode));
   const depths = callDepths(regions, new Set([...called, ...wordsOf(task)]));
   const [asked, keywords] = [wordsOf(task), keywordsOf(task)];
-  const testStems = stemsOf([...failure.names, ...(coverage?.failingTests ?? [])].join(' '));
+  const testStems = stemsOf(
+    [...failure.names, ...(coverage?.failingTests ?? []), ...testFiles.map(subjectOf)].join(' '),
+  );
   const subjects = testFiles.map(subjectOf);
 
   const suspects = regions.map((region): Suspect => {
@@ -81,7 +84,8 @@ export async function findFault(
     const rows = body.slice(1, -1).split('\n');
     const known = isMeasured(path) ? scored.get(path) : undefined;
     const guessed = (BY_CALLS.depths[depths.get(region) ?? -1] ?? BY_CALLS.other) * (measured.size > 0 ? 0.3 : 1);
-    const scores = rows.map((_, row) => {
+    const scores = rows.map((code, row) => {
+      if (IMPORT.test(code)) return 0;
       if (!known) return guessed;
       // Such lines as `else:` are never reported, and a statement may be missing beside one that is.
       const [before = 0, own, after = 0] = [-1, 0, 1].map((step) => known.get(line + row + step));
@@ -96,7 +100,7 @@ export async function findFault(
       most *
       (asked.includes(name) || task.includes(path) ? CLUES.prompt : 1) *
       (stems.length > 0 && stems.every((stem) => testStems.includes(stem)) ? CLUES.testName : 1) *
-      (subjects.includes(subjectOf(path)) ? CLUES.testFile : 1) *
+      (subjects.includes(subjectOf(path)) ? CLUES.testFile ** (1 / new Set(subjects).size) : 1) *
       (called.has(name) ? CLUES.calledByTest : DESCRIBES.test(name) ? CLUES.describes : 1) *
       CLUES.keyword ** Math.min(3, keywords.filter((word) => text.includes(word)).length) *
       Math.sqrt(lines.reduce((sum, score) => sum + score / (most || 1), 0));
