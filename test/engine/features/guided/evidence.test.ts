@@ -35,6 +35,13 @@ describeConfined('a guess that passes the check', () => {
     expect(project.read('math.js')).toBe(MATH);
   });
 
+  test('stays pending if the tests do not tell it from its neighbours', async () => {
+    const code = 'exports.fits = function fits(size) {\n  return size <= 5;\n};\n';
+    const files = { 'math.js': code, 'test/a.test.js': nodeTests(['fits(6)', true], ['fits(99)', false]) };
+    const { turn } = await repair(files, CHECK, [['size <= ', '5', '8', 0.9]]);
+    expect(turn.check.doubts).toEqual([expect.stringContaining('the check also passes with `return size <= 9;`')]);
+  });
+
   test('gives way to the next if it breaks a test that the check leaves out', async () => {
     const files = { ...TWO_TESTS, 'test/b.test.js': nodeTests(['add(0.5, 0)', 0.5]) };
     const { shows } = await repair(files, CHECK, [

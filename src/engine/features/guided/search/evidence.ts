@@ -2,7 +2,9 @@
 import type { Node } from 'web-tree-sitter';
 import type { RatedToken } from '../../../../models/types.ts';
 import type { Doubt } from '../../../../store/format.ts';
-import { diffLines } from '../../../../vfs/lines.ts';
+import { diffLines, sharedEdges } from '../../../../vfs/lines.ts';
+import { languageOf } from '../../../agent/syntax/languages.ts';
+import { brokenSyntax } from '../../../agent/syntax/syntax.ts';
 import { withTree } from '../../../agent/syntax/tree.ts';
 import { FUNCTION } from '../../faults/regions.ts';
 import type { Suspect } from '../../faults/suspects.ts';
@@ -16,6 +18,9 @@ const LIKELIER = { kept: 1 / 1000, trusted: 10 };
 /** What stands for a token that is not among the model's likeliest. */
 const LEAST_PROBABILITY = 1e-4;
 const FEWEST_TESTS = 2;
+const EXPRESSION = /(_expression|_operator|identifier)$|^(attribute|call|subscript)$/;
+const MOST_EXPRESSIONS = 5;
+const LIMIT = /(?<![\w.])\d+(?![\w.])|(?<![<>=])[<>]=?(?![<>=])/g;
 
 /** A new body for a suspect, and what the model made of the old one after `lead`. */
 export interface Guess {
@@ -49,7 +54,55 @@ export async function weigh(guess: Guess, buffer: EditBuffer, trial: Trial, dial
   if (unused[0]) return { doubt: `it leaves ${unused[0].name} unused` };
   if (others.unfinished) return { doubt: `${others.unfinished} took too long to run` };
   if (tests < FEWEST_TESTS) return { doubt: 'only one test is known to run that line' };
-  return times < LIKELIER.trusted ? { doubt: 'the model does not clearly prefer it to the original' } : {};
+  if (times < LIKELIER.trusted) return { doubt: 'the model does not clearly prefer it to the original' };
+  for (const variant of await variantsOf(suspect.path, before, after)) {
+    const varied = buffer.copy();
+    varied.write(suspect.path, variant.text);
+    if (!(await brokenSyntax(suspect.path, after, variant.text)) && (await trial.run(varied, { quick: true })).passed)
+      return { doubt: `the check also passes ${variant.how}` };
+  }
+  return {};
+}
+
+/**
+ * The file with the guess's first line made a little different: a constant for an expression around the change, a new limit
+ * moved by one, or no such line. Tests that bear the guess out notice each of these.
+ */
+async function variantsOf(path: string, before: string, after: string): Promise<{ text: string; how: string }[]> {
+  const [old, all] = [before.split('\n'), after.split('\n')];
+  const { start = 0, newStart: row = 0 } = diffLines(old, all)[0] ?? {};
+  const line = all[row] ?? '';
+  const differs = sharedEdges((old[start] ?? '').split(''), line.split('')).head;
+  const column = differs + Math.max(0, line.slice(differs).search(/\S/));
+  const spans = await withTree(path, after, (root) => {
+    const found: [from: number, to: number][] = [];
+    for (
+      let node = root.descendantForPosition({ row, column }, { row, column: column + 1 });
+      node;
+      node = node.parent
+    ) {
+      const { startPosition: from, endPosition: to } = node;
+      if (from.row === row && to.row === row && EXPRESSION.test(node.type)) found.push([from.column, to.column]);
+    }
+    return found.slice(0, MOST_EXPRESSIONS);
+  });
+  const constants = languageOf(path) === 'python' ? ['True', 'False'] : ['true', 'false'];
+  const others = [
+    ...(spans ?? []).flatMap(([from, to]) => constants.map((one) => line.slice(0, from) + one + line.slice(to))),
+    ...[...line.matchAll(LIMIT)].flatMap(({ 0: piece, index }) => {
+      if (index + piece.length < column || (index > column && piecesOf(old[start]).includes(piece))) return [];
+      const moved = /\d/.test(piece)
+        ? [1, -1].map((step) => Number(piece) + step)
+        : [piece[1] ? piece[0] : `${piece}=`];
+      return moved.map((one) => line.slice(0, index) + one + line.slice(index + piece.length));
+    }),
+  ];
+  return [
+    ...others
+      .filter((other) => other !== line)
+      .map((other) => ({ text: all.with(row, other).join('\n'), how: `with \`${other.trim()}\`` })),
+    { text: all.toSpliced(row, 1).join('\n'), how: 'without that line' },
+  ];
 }
 
 /** The first row of the suspect's body that a guess changes. */
