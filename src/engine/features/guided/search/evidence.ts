@@ -18,7 +18,7 @@ const LIKELIER = { kept: 1 / 1000, trusted: 10 };
 /** What stands for a token that is not among the model's likeliest. */
 const LEAST_PROBABILITY = 1e-4;
 const FEWEST_TESTS = 2;
-const EXPRESSION = /(_expression|_operator|identifier)$|^(attribute|call|subscript)$/;
+const EXPRESSION = /_(expression|operator)$|^(identifier|attribute|call|subscript)$/;
 const MOST_EXPRESSIONS = 5;
 const LIMIT = /(?<![\w.])\d+(?![\w.])|(?<![<>=])[<>]=?(?![<>=])/g;
 
