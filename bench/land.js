@@ -58,7 +58,7 @@ function setUp(repository, task, features) {
     checks[feature] += [...new Set(failing)].map((name) => ` --deselect ${name}`).join('');
     git('checkout', '-q', 'main');
     plank('new', feature);
-    plank('set-config', 'check', checks[feature]);
+    plank('config', 'check', checks[feature]);
     plank('exec', '--keep', '--allow-read', patch, '--', 'git', 'apply', patch);
   }
   return checks;

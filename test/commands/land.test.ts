@@ -171,7 +171,7 @@ describe('a finer merge', () => {
 
   test('is only offered where a plan has no check', async () => {
     const { project, land, opened } = await both('true');
-    const refusal = { code: 3, stdout: expect.stringContaining('Plank can merge them, but no check of b') };
+    const refusal = { code: 3, stdout: expect.stringContaining('Plank can merge them, but there is no check in b') };
     expect(await project.run(['land', 'a', 'b', '--yes', '--dry-run'])).toMatchObject(refusal);
     expect((await land(['a', 'b'], { check: 'true', dryRun: true })).names).toEqual(['a', 'b']);
     opened.user.askInPerson = async (question) => question.includes('+export const list = [0, 1, 2];');

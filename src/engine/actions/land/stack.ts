@@ -101,8 +101,8 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
       blobs,
     ))
       patch += piece;
-    const offer = `Plank can merge them, but no check of ${namePaths(unchecked)} would confirm the result.`;
-    const question = `${patch}\n${name} conflicts with ${namePaths(others) || 'the project'}. ${offer} Keep this merge?`;
+    const offer = `Plank can merge them, but there is no check in ${namePaths(unchecked)} to confirm the result.`;
+    const question = `${name} conflicts with ${namePaths(others) || 'the project'}. ${offer}\n\n${patch}\nKeep this merge?`;
     const answer = await askedInPerson(place.user, question);
     const next = either(hint`Give a ${option('check')}`, 'land it in a terminal to see the merge');
     if (!answer) return conflict(merged, answer === false ? [] : [offer, next]);

@@ -23,6 +23,7 @@ import { checkCanCommit, commitChanges } from './commit.ts';
 import { innerHeads } from './committed.ts';
 import { isStillLanded, land, planLanding, unland } from './land.ts';
 import { commitMessage } from './message.ts';
+import { BranchMovedError } from './move-branch.ts';
 import { refusePlaceholders } from './placeholders.ts';
 import { confirmUndoing, layOrRefuse } from './take-back.ts';
 import { approveUnattended, type UnattendedOptions } from './unattended.ts';
@@ -161,7 +162,7 @@ export async function applyTogether(
   // The files are applied, so nothing from here on may fail the landing as a whole.
   const done: AppliedTogether = { commits: [] };
   const failed = (what: string, cause: unknown, next?: Hint): undefined => {
-    const why = explain(explained(cause, { outcome: 'The landing itself is done.' }));
+    const why = explain(explained(cause, { outcome: 'The next command clears up after it.' }));
     done.problem ??= new PlankError('failed', hint`The changes are applied, but ${what}. ${why}`, { cause, next });
   };
   for (const { place, turn } of applies) await freeBranchScratch(place, turn.id);
@@ -171,11 +172,13 @@ export async function applyTogether(
   });
   for (const [at, apply] of applies.entries()) {
     if (!apply.commit || done.problem) continue;
-    const left = applies.slice(at).map(({ place }) => place.plan);
-    const next = either('Commit them yourself', hint`run ${operation('land', 'undo')}`);
-    done.commits[at] = await commitShare(apply, apply.turn, writer).catch((cause: unknown) =>
-      failed(`not committed for ${namePaths(left, 10)}`, cause, next),
-    );
+    done.commits[at] = await commitShare(apply, apply.turn, writer).catch((cause: unknown) => {
+      const isMade = cause instanceof BranchMovedError;
+      const left = applies.slice(at + Number(isMade)).flatMap(({ place, commit }) => (commit ? place.plan : []));
+      const next = either('Commit them yourself', hint`run ${operation('land', 'undo')}`);
+      if (left.length === 0) return failed('not all is recorded', isMade ? cause.cause : cause);
+      return failed(`not committed for ${namePaths(left, 10)}`, isMade ? cause.cause : cause, next);
+    });
   }
   if (failedSetup) failed('the project is not set up', failedSetup.cause);
   return done;
