@@ -2,15 +2,12 @@
 import { either, type Hint, hint, operation, option, PlankError } from '../../../errors.ts';
 import type { CheckResult } from '../../../store/format.ts';
 import type { TurnLine } from '../../../store/outline.ts';
-import { readTurn } from '../../../store/turns.ts';
+import { readHeader, readTurn } from '../../../store/turns.ts';
 import { sameChanges } from '../../../vfs/changeset.ts';
 import type { Verdict } from '../../features/shell/judge.ts';
 import { readLog } from '../../plans/history/names.ts';
 import { type Place, readTip } from '../../plans/place.ts';
 import type { Draft } from '../../plans/record.ts';
-
-/** How the turn starts that records a check which failed in the queue. */
-export const NOT_LANDED = 'Not landed: ';
 
 export interface Check extends Pick<CheckResult, 'command' | 'dir'> {
   /** The plan whose check it is. It runs with that plan's caches. */
@@ -65,7 +62,10 @@ export async function checksOf(place: Place): Promise<Pick<Entry, 'checks' | 've
   const [tip, log] = [await readTip(place), await readLog(place)];
   const { check: own, 'can-exec': canExec = true, 'auto-exec': autoExec = true } = tip.state.config;
   const applied = log.findIndex(({ kind, id }) => kind === 'apply' && id === tip.record.onApply);
-  const isBroken = ({ kind, summary }: TurnLine): boolean => kind === 'exec' && summary.startsWith(NOT_LANDED);
+  const ofQueue = new Set<string>();
+  for (const { id, kind, check } of log)
+    if (kind === 'exec' && check && (await readHeader(store, id)).record.landing) ofQueue.add(id);
+  const isBroken = ({ id }: TurnLine): boolean => ofQueue.has(id);
   const broken = log
     .slice(0, applied === -1 ? undefined : applied)
     .flatMap((line) => (isBroken(line) && line.check) || []);

@@ -18,15 +18,7 @@ import { holdBranch, namePaths, openDraft, recordTurn } from '../../plans/record
 import { noticeGitBranch } from '../../plans/status.ts';
 import { resolution } from '../../run/requests.ts';
 import { FAILURE_BYTES } from '../debug.ts';
-import {
-  type Check,
-  checksOf,
-  distinctChecks,
-  type Entry,
-  type Left,
-  NOT_LANDED,
-  stopIfInterrupted,
-} from './entries.ts';
+import { type Check, checksOf, distinctChecks, type Entry, type Left, stopIfInterrupted } from './entries.ts';
 import { type Found, findPassing } from './search.ts';
 
 export interface LandOptions extends Omit<TogetherOptions, 'landing'> {
@@ -228,7 +220,7 @@ async function recordFailure(
   if (reason !== 'check' || !failure || failure.check.isGiven) return;
   const { check, verdict } = failure;
   await recordTurn(place, 'exec', async ({ workspace }) => ({
-    summary: NOT_LANDED + word(message),
+    summary: `Not landed: ${word(message)}`,
     check: { command: check.command, ...(check.dir && { dir: check.dir }), ...verdict.facts, tries: 1 },
     checked: await fingerprint(workspace),
     landing,
