@@ -28,7 +28,7 @@ export interface OtherTests {
   command: string;
 }
 
-/** `dir` is where the check runs. The tests are those that mention the function `name`, and then its module. */
+/** `dir` is where the check runs. The tests are those that mention the function `name` or its module, both first. */
 export async function otherTests(
   project: ProjectText,
   { command, dir }: { command: string; dir: string },
@@ -73,7 +73,9 @@ export async function otherTests(
       file ? file === test && !isPart : test.startsWith(`${prefix}${word.replace(/\/$/, '')}/`),
     );
   const stem = basename(path, extname(path));
-  const related = [...(name ? await project.filesWith(name) : []), ...(await project.filesWith(stem))];
+  const [withName, withStem] = [name ? await project.filesWith(name) : [], await project.filesWith(stem)];
+  const [rarer, commoner] = withName.length < withStem.length ? [withName, withStem] : [withStem, withName];
+  const related = [...rarer.filter((one) => commoner.includes(one)), ...rarer, ...commoner];
   const files = [...new Set([...named.flatMap(({ file }) => file ?? []), ...related])]
     .filter((one) => tests.includes(one) && languageOf(one) === languageOf(first.file ?? path) && !hasRun(one))
     .slice(0, MOST_FILES);
