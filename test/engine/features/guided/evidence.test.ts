@@ -35,11 +35,14 @@ describeConfined('a guess that passes the check', () => {
     expect(project.read('math.js')).toBe(MATH);
   });
 
-  test('stays pending if the tests do not tell it from its neighbours', async () => {
-    const code = 'exports.fits = function fits(size) {\n  return size <= 5;\n};\n';
+  test.each([
+    ['size <= 5', ['size <= ', '5', '8', 0.9], 'the check also passes with `return size <= 9;`'],
+    ['/^[0-5]$/.test(size)', ['[0-', '5', 'z', 0.9], 'it changes a string or a pattern'],
+  ])('stays pending if the tests cannot bear out a change of %s', async (result, doubt, reason) => {
+    const code = `exports.fits = function fits(size) {\n  return ${result};\n};\n`;
     const files = { 'math.js': code, 'test/a.test.js': nodeTests(['fits(6)', true], ['fits(99)', false]) };
-    const { turn } = await repair(files, CHECK, [['size <= ', '5', '8', 0.9]]);
-    expect(turn.check.doubts).toEqual([expect.stringContaining('the check also passes with `return size <= 9;`')]);
+    const { turn } = await repair(files, CHECK, [doubt]);
+    expect(turn.check.doubts).toEqual([expect.stringContaining(reason)]);
   });
 
   test('gives way to the next if it breaks a test that the check leaves out', async () => {

@@ -1,5 +1,5 @@
 // A guess, such as a swapped token, has no intent behind it, so passing the check is not enough.
-import type { Node } from 'web-tree-sitter';
+import type { Node, Point } from 'web-tree-sitter';
 import type { RatedToken } from '../../../../models/types.ts';
 import type { Doubt } from '../../../../store/format.ts';
 import { diffLines, sharedEdges } from '../../../../vfs/lines.ts';
@@ -55,7 +55,10 @@ export async function weigh(guess: Guess, buffer: EditBuffer, trial: Trial, dial
   if (others.unfinished) return { doubt: `${others.unfinished} took too long to run` };
   if (tests < FEWEST_TESTS) return { doubt: 'only one test is known to run that line' };
   if (times < LIKELIER.trusted) return { doubt: 'the model does not clearly prefer it to the original' };
-  for (const variant of await variantsOf(suspect.path, before, after)) {
+  const spot = await spotOf(suspect.path, before, after);
+  // No variant can show that the tests pin down each of its characters.
+  if (spot.around.some(({ type }) => /string|regex/.test(type))) return { doubt: 'it changes a string or a pattern' };
+  for (const variant of variantsOf(suspect.path, after, spot)) {
     const varied = buffer.copy();
     varied.write(suspect.path, variant.text);
     if (!(await brokenSyntax(suspect.path, after, variant.text)) && (await trial.run(varied, { quick: true })).passed)
@@ -64,33 +67,45 @@ export async function weigh(guess: Guess, buffer: EditBuffer, trial: Trial, dial
   return {};
 }
 
+/** Where a guess begins: its line as it was and is, and the syntax around it, from the inside out. */
+interface Spot {
+  row: number;
+  column: number;
+  old: string;
+  around: { type: string; from: Point; to: Point }[];
+}
+
+async function spotOf(path: string, before: string, after: string): Promise<Spot> {
+  const [oldLines, lines] = [before.split('\n'), after.split('\n')];
+  const { start = 0, newStart: row = 0 } = diffLines(oldLines, lines)[0] ?? {};
+  const [old = '', line = ''] = [oldLines[start], lines[row]];
+  const differs = sharedEdges(old.split(''), line.split('')).head;
+  const column = differs + Math.max(0, line.slice(differs).search(/\S/));
+  const around: Spot['around'] = [];
+  await withTree(path, after, (root) => {
+    for (let node = root.descendantForPosition({ row, column }, { row, column: column + 1 }); node; node = node.parent)
+      around.push({ type: node.type, from: node.startPosition, to: node.endPosition });
+  });
+  return { row, column, old, around };
+}
+
 /**
  * The file with the guess's first line made a little different: a constant for an expression around the change, a new limit
  * moved by one, or no such line. Tests that bear the guess out notice each of these.
  */
-async function variantsOf(path: string, before: string, after: string): Promise<{ text: string; how: string }[]> {
-  const [old, all] = [before.split('\n'), after.split('\n')];
-  const { start = 0, newStart: row = 0 } = diffLines(old, all)[0] ?? {};
+function variantsOf(path: string, text: string, { row, column, old, around }: Spot): { text: string; how: string }[] {
+  const all = text.split('\n');
   const line = all[row] ?? '';
-  const differs = sharedEdges((old[start] ?? '').split(''), line.split('')).head;
-  const column = differs + Math.max(0, line.slice(differs).search(/\S/));
-  const spans = await withTree(path, after, (root) => {
-    const found: [from: number, to: number][] = [];
-    for (
-      let node = root.descendantForPosition({ row, column }, { row, column: column + 1 });
-      node;
-      node = node.parent
-    ) {
-      const { startPosition: from, endPosition: to } = node;
-      if (from.row === row && to.row === row && EXPRESSION.test(node.type)) found.push([from.column, to.column]);
-    }
-    return found.slice(0, MOST_EXPRESSIONS);
-  });
+  const expressions = around
+    .filter(({ type, from, to }) => from.row === row && to.row === row && EXPRESSION.test(type))
+    .slice(0, MOST_EXPRESSIONS);
   const constants = languageOf(path) === 'python' ? ['True', 'False'] : ['true', 'false'];
   const others = [
-    ...(spans ?? []).flatMap(([from, to]) => constants.map((one) => line.slice(0, from) + one + line.slice(to))),
+    ...expressions.flatMap(({ from, to }) =>
+      constants.map((one) => line.slice(0, from.column) + one + line.slice(to.column)),
+    ),
     ...[...line.matchAll(LIMIT)].flatMap(({ 0: piece, index }) => {
-      if (index + piece.length < column || (index > column && piecesOf(old[start]).includes(piece))) return [];
+      if (index + piece.length < column || (index > column && piecesOf(old).includes(piece))) return [];
       const moved = /\d/.test(piece)
         ? [1, -1].map((step) => Number(piece) + step)
         : [piece[1] ? piece[0] : `${piece}=`];
