@@ -77,6 +77,12 @@ export function prepareRefMoves(store: Store, moves: readonly RefMove[], reason:
   return files;
 }
 
+/** The branches that went with a deleted plan, as `plan/branch`, and their last turns, as far back as the log reaches. */
+export function deletedPlanTips(store: Store): { name: string; id: string }[] {
+  const lines = (readStoreFile(store, 'logs/HEAD') ?? '').matchAll(/^(\w{40}) 0{40} .*\tdelete-plan \((.+)\)$/gm);
+  return [...lines].map(([, id = '', name = '']) => ({ name, id }));
+}
+
 /** Names a commit in the log of all moves, which keeps it reachable with no ref. */
 export function keepReachable(store: Store, id: string, reason: string): void {
   appendStoreFile(store, 'logs/HEAD', reflogLine(id, id, reason));

@@ -289,3 +289,28 @@ test('--resolve gives back a conflict and a failure, and lands what is fixed as 
   expect((await project.json('land', '--undo')).plans).toEqual(['a', 'b', 'c']);
   expect(project.git('status', '--short')).toBe('');
 });
+
+test('an undo is refused while a plan of the last landing is deleted, and takes no earlier landing back', async () => {
+  const { project, add, land, opened } = await setUp();
+  for (const name of ['a', 'b']) {
+    await add(name, { [name]: name });
+    await land([name]);
+  }
+  await project.plank('delete-plan', 'b', '--yes');
+  const { code, stderr } = await project.run(['land', '--undo']);
+  expect([code, project.exists('a')]).toEqual([1, true]);
+  await project.plank(.../git branch b\/main \w+/.exec(stderr)[0].split(' '));
+  expect((await unapplyTogether(opened)).plans).toEqual(['b']);
+  expect((await unapplyTogether(opened)).plans).toEqual(['a']);
+});
+
+test('a file and a directory of one name are a conflict between their plans', async () => {
+  const { add, land } = await setUp();
+  await add('first', { one: '1', 'two/inside': '2' });
+  await add('directory', { 'one/inside': '1' });
+  await add('file', { two: '2' });
+  expect((await land(['first', 'directory', 'file'])).reasons).toEqual({
+    directory: 'It conflicts with first in one/inside.',
+    file: 'It conflicts with first in two.',
+  });
+});

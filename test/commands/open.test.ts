@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../support/project.ts';
@@ -108,4 +109,43 @@ test('deleting the folder deletes nothing from the plan', async () => {
   expect((await folder.done).stderr).toContain('The folder has been deleted');
   expect((await open(project).then(async (again) => [await again.end(), again.read('a.txt')]))[1]).toBe(LINES);
   expect(await pending(project)).toEqual([]);
+});
+
+test("what is installed or built in the folder leaves the project's packages alone", async () => {
+  const files = { '.gitignore': 'node_modules\ntarget\nvenv\n', 'packages/own/index.js': 'own\n' };
+  const { project } = await projectWithModel(files, []);
+  project.write('node_modules/dep/index.js', 'dep\n');
+  fs.symlinkSync('../packages/own', project.path('node_modules/own'));
+  project.write('target/CACHEDIR.TAG', '');
+  project.write('venv/pyvenv.cfg', '');
+  project.write('venv/bin/pip', `#!/bin/sh\ntouch '${project.root}/venv/installed'\n`, 0o755);
+  project.write('venv/lib/python3/site-packages/own.pth', `${project.root}\n${project.root}-other\n`);
+  await project.plank('new', 'work');
+  const folder = await open(project);
+  expect(fs.realpathSync(folder.path('node_modules/own'))).toBe(folder.path('packages/own'));
+  expect(folder.read('venv/lib/python3/site-packages/own.pth')).toBe(`${folder.path()}\n${project.root}-other\n`);
+  const install = 'rm -r node_modules/*; venv/bin/pip; mkdir -p target; touch target/app';
+  execFileSync('sh', ['-ec', install], { cwd: folder.path() });
+  await folder.end();
+  expect(folder.read('venv/installed')).toBe('');
+  const paths = ['node_modules/dep/index.js', 'venv/installed', 'target/app'];
+  expect([paths.filter(project.exists), await pending(project)]).toEqual([['node_modules/dep/index.js'], []]);
+});
+
+test('apply and land ask before they leave out saves that were made after open ended', async () => {
+  const { project } = await projectWithModel({ 'a.txt': LINES, '.gitignore': '*.log\n' }, []);
+  await project.plank('new', 'work');
+  const folder = await open(project);
+  folder.replace('one', 'ONE');
+  await folder.end();
+  folder.replace('seven', 'SEVEN');
+  for (const name of ['debug.log', '.env']) fs.writeFileSync(folder.path(name), 'mine\n');
+  const stderr = expect.stringContaining('Your saves of a.txt in the folder of work/main are not pending.');
+  expect(await project.run(['apply'])).toMatchObject({ code: 5, stderr });
+  expect(await project.run(['land', 'work'])).toMatchObject({ code: 4, stderr });
+  expect(project.read('a.txt')).toBe(LINES);
+  expect(await project.run(['apply', '--yes'])).toMatchObject({ code: 0, stderr });
+  await (await open(project)).end();
+  await project.plank('apply');
+  expect(project.read('a.txt')).toBe(LINES.replace('one', 'ONE').replace('seven', 'SEVEN'));
 });

@@ -13,6 +13,7 @@ import { checkDirectory, failureMessage } from '../../features/shell/check.ts';
 import { applyTogether, approveShare, type TogetherOptions } from '../../plans/apply/together.ts';
 import { fingerprint } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
+import { confirmLeftSaves } from '../../plans/open/left-saves.ts';
 import { type Project, requirePlace } from '../../plans/place.ts';
 import { holdBranch, namePaths, openDraft, recordTurn } from '../../plans/record.ts';
 import { noticeGitBranch } from '../../plans/status.ts';
@@ -195,7 +196,9 @@ async function openEntry({ name, place }: Named, options: LandOptions): Promise<
   const draft = await openDraft(place);
   const { tip, workspace, state, config } = draft;
   const commit = options.commit ?? config['auto-commit'];
-  if (workspace.pendingHere().size === 0 && !(commit && workspace.commits)) {
+  const hasWork = workspace.pendingHere().size > 0 || Boolean(commit && workspace.commits);
+  await confirmLeftSaves(place, workspace.changes, hasWork && !options.dryRun);
+  if (!hasWork) {
     place.user.notice(`Nothing is pending in ${name}.`);
     return undefined;
   }

@@ -16,6 +16,7 @@ import { decodeFile, encodeFile } from '../../../vfs/file-text.ts';
 import { between, type Laying } from '../../../vfs/lay-over.ts';
 import { mergeInto } from '../../../vfs/merge-into.ts';
 import { formatPatch } from '../../../vfs/patch.ts';
+import { ancestors } from '../../../vfs/paths.ts';
 import { Workspace } from '../../../vfs/workspace.ts';
 import type { WorkspaceRun } from '../../agent/shell/run.ts';
 import { checkCanCommit } from '../../plans/apply/commit.ts';
@@ -118,7 +119,12 @@ async function rivalsAt(
   below: readonly Step[],
 ): Promise<{ name: string; checks: Check[] }[]> {
   if (paths.length === 0) return [];
-  const touches = (changes: Changeset | undefined): boolean => paths.some((path) => changes?.has(path));
+  // A file also conflicts with a directory of its name.
+  const [own, above] = [new Set(paths), new Set(paths.flatMap(ancestors))];
+  const touches = (changes: Changeset | undefined): boolean =>
+    [...(changes?.keys() ?? [])].some(
+      (path) => above.has(path) || [...ancestors(path), path].some((at) => own.has(at)),
+    );
   const began = (await readLog(place)).at(-1)?.time ?? '';
   const applied = [];
   for (const { place: other, apply } of await latestApplies(place)) {

@@ -12,11 +12,11 @@ import { tryLock } from '../../../store/locks.ts';
 import { keepCurrent } from '../../../store/plans.ts';
 import { branchRef } from '../../../store/refs.ts';
 import { ownSession } from '../../../store/sessions.ts';
-import { readLog, shortId } from '../../plans/history/names.ts';
+import { Folder, type Save } from '../../plans/open/folder.ts';
+import { folderDir, foldersDir } from '../../plans/open/left-saves.ts';
 import { findPlace, type Place, type Project, tipId } from '../../plans/place.ts';
 import { namePaths, openDraft } from '../../plans/record.ts';
 import { openProject } from '../../plans/recovery/open.ts';
-import { Folder, type Save } from './folder.ts';
 import { recordSaves } from './saves.ts';
 
 const LOOK_EVERY_MS = 100;
@@ -37,12 +37,9 @@ export interface OpenFolder {
   finish(signal: AbortSignal): Promise<string[]>;
 }
 
-const foldersDir = ({ store }: Project): string => join(store.stateDir, 'open');
-
 /** Brings a branch's folder up to date, and lends it to `work`. Saves that were left there become pending first. */
 export async function withFolder<T>(place: Place, work: (folder: OpenFolder) => Promise<T>): Promise<T> {
-  // A plan is known by its first turn, so that its folder outlasts a rename and is never taken for a namesake's.
-  const dir = join(foldersDir(place), `${shortId((await readLog(place)).at(-1)?.id ?? '')}-${place.branch}`);
+  const dir = await folderDir(place);
   const folder = new Folder(place, dir);
   const lock = await tryLock(place.store.stateDir, dir, 'open');
   if ('holder' in lock) {

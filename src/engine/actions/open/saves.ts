@@ -5,9 +5,9 @@ import { hiddenRules } from '../../../vfs/hidden.ts';
 import { layOver } from '../../../vfs/lay-over.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import { look } from '../../../vfs/write/files.ts';
+import type { Save } from '../../plans/open/folder.ts';
 import type { Place } from '../../plans/place.ts';
 import { namePaths, recordTurn } from '../../plans/record.ts';
-import type { Save } from './folder.ts';
 
 const LABELS = { ours: 'plan', theirs: 'editor' };
 

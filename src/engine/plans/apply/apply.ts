@@ -10,6 +10,7 @@ import { between, openWorkspace } from '../../../vfs/lay-over.ts';
 import { hasMarkers, type Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
 import { runPostApplyHooks, runPreApplyHooks } from '../hooks.ts';
+import { confirmLeftSaves } from '../open/left-saves.ts';
 import { permitApply } from '../permissions.ts';
 import type { Place } from '../place.ts';
 import { advance, type Draft, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
@@ -102,6 +103,7 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   const setup = await setupAfter(place, workspace, changes, options.setup);
   const wantsCommit = options.commit ?? config['auto-commit'];
   const isWhole = sameChanges(changes, workspace.changes);
+  await confirmLeftSaves(place, workspace.changes, isWhole && changes.size > 0 && !options.choose);
   const lander = move && (await import('./land.ts'));
   const lands = move && lander?.isToLand(place, move, { wantsCommit, isAsked: options.commit === true, isWhole });
   if (changes.size === 0 && !lands) {

@@ -3,9 +3,10 @@ import { either, explain, explained, type Hint, hint, operation, option, PlankEr
 import { projectHead } from '../../../git/head.ts';
 import { type BranchMove, needsCommits, summarize, withPendingCommits } from '../../../git/pending.ts';
 import { applyAt, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
+import { Outline } from '../../../store/outline.ts';
 import { listBranches, listPlans } from '../../../store/plans.ts';
 import { wasAppliedElsewhere } from '../../../store/pulled.ts';
-import { branchRef, type RefMove } from '../../../store/refs.ts';
+import { branchRef, deletedPlanTips, type RefMove, readRef } from '../../../store/refs.ts';
 import { readHeader, readTurn, type TurnHeader } from '../../../store/turns.ts';
 import { type Changeset, filterChanges, invert } from '../../../vfs/changeset.ts';
 import { between, compose } from '../../../vfs/lay-over.ts';
@@ -249,10 +250,38 @@ export async function unapplyTogether(project: Project): Promise<Unlanded> {
   const order = ({ apply }: HeldApply): number => apply.record.landing?.at ?? 0;
   const id = landed.at(-1)?.apply.record.landing?.id;
   const last = landed.filter(({ apply }) => apply.record.landing?.id === id).sort((a, b) => order(b) - order(a));
+  await refuseDeleted(project, last);
   if (last.length === 0) throw new PlankError('failed', 'There is no landing to undo.');
   const holdAll = ([next, ...rest]: readonly HeldApply[]): Promise<Unlanded> =>
     next ? holdBranch(next.place, 'undoing a landing', () => holdAll(rest)) : takeBack(project, last);
   return holdAll(last);
+}
+
+/** A plan that has been deleted cannot be made pending, and no earlier landing may be undone in the place of its own. */
+async function refuseDeleted({ store }: Project, found: readonly HeldApply[]): Promise<void> {
+  const { time = '', landing } = found[0]?.apply.record ?? {};
+  const read = (id: string | undefined): Promise<TurnHeader | undefined> | undefined =>
+    id === undefined ? undefined : readHeader(store, id).catch(() => undefined);
+  const isBack = async (name: string, id: string): Promise<boolean> => {
+    const [plan = ''] = name.split('/');
+    const tip = readRef(store, `refs/heads/${name}`);
+    return tip !== undefined && (await new Outline(store, plan).path(tip)).some((turn) => turn.id === id);
+  };
+  for (const { name, id } of deletedPlanTips(store).reverse()) {
+    const tip = await read(id);
+    // A plan that was brought back speaks for itself.
+    if (await isBack(name, id)) continue;
+    let apply = await read(tip && applyAt(tip));
+    while (apply && !apply.record.landing) apply = await read(apply.record.onApply);
+    if (!apply || wasAppliedElsewhere(store, apply.id) || found.some((held) => held.apply.id === apply.id)) continue;
+    if (apply.record.landing?.id !== landing?.id && apply.record.time < time) continue;
+    throw new PlankError('failed', `${name} was in the last landing, and has been deleted. Nothing was changed.`, {
+      next: either(
+        hint`Bring it back with ${operation('git')} branch ${name} ${id.slice(0, 8)}`,
+        hint`take one plan back with ${operation('unapply')} ${option('plan')} NAME`,
+      ),
+    });
+  }
 }
 
 async function takeBack(project: Project, newestFirst: readonly HeldApply[]): Promise<Unlanded> {

@@ -1,7 +1,7 @@
 // The folder that an editor works in. A file that differs from what was last in step there is a save of the user's, and is
 // never overwritten. That record is on disk, so a save is found however late the next look comes.
 import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { WORKTREES } from '../../../config/paths.ts';
 import { readUserText } from '../../../config/text.ts';
@@ -18,6 +18,7 @@ import {
   stamp,
 } from '../../../sandbox/files.ts';
 import { mirrored, updateMirror } from '../../../sandbox/layers/mirror.ts';
+import { listed } from '../../../sandbox/notes.ts';
 import { ignoreParser, ignoreRules, trackedPaths } from '../../../sandbox/sync/ignored.ts';
 import { writeStoreFile } from '../../../store/store.ts';
 import {
@@ -41,7 +42,8 @@ import {
   requireInside,
   stageWrites,
 } from '../../../vfs/write/write.ts';
-import type { Project } from '../../plans/place.ts';
+import type { Project } from '../place.ts';
+import { copyPackages, holdsPackages } from './packages.ts';
 
 /** What editors and file managers leave beside the user's files. */
 const EDITOR_FILES = /^(\.#.*|#.*#|.*~|\..*\.sw[a-px]|4913|.*___jb_\w+___|\.DS_Store|\.idea)$/;
@@ -56,8 +58,8 @@ interface InStep {
 
 interface FolderRecord {
   files: [string, InStep][];
-  /** The directories of installed packages, which are links to the project's. */
-  linked: string[];
+  /** The directories of installed packages and caches, which are the folder's own and are not kept in step. */
+  installed: string[];
   /** The writes that may have been cut short. */
   writing?: { token: string; changes: [string, Change][] };
   /** The saves that the branch may or may not have got. */
@@ -81,7 +83,7 @@ export class Folder {
   readonly #dir: string;
   readonly #parse = ignoreParser();
   #files = new Map<string, InStep>();
-  #linked: string[] = [];
+  #installed: string[] = [];
   /** The paths that were pending when the workspace was last shown. */
   #pending: string[] = [];
   #tracked = new Set<string>();
@@ -99,7 +101,7 @@ export class Folder {
     this.#tracked = await trackedPaths(this.#project.root);
     if (!record || children(this.path).length === 0) return false;
     this.#files = new Map(record.files);
-    this.#linked = record.linked;
+    this.#installed = record.installed;
     // If the user has taken such a save back since, that is a save too.
     for (const [path, change] of record.recording ?? [])
       if (matches(look(this.path, path), change.base)) this.#noteWritten(path, change);
@@ -121,11 +123,13 @@ export class Folder {
     const masked = new Set([...REPOSITORY_DIRECTORIES, WORKTREES]);
     const { installed } = updateMirror(work, { root, masked, apart: [], skipsInstalled: true });
     const copy = mirrored(work, root);
-    const isLinked = (path: string): boolean => !this.#tracked.has(path) && basename(path) !== '__pycache__';
-    this.#linked = installed.map((path) => relative(root, path)).filter(isLinked);
-    for (const path of this.#linked) {
-      removeTree(join(copy, path));
-      symlinkSync(join(root, path), join(copy, path));
+    const isOwn = (path: string): boolean => !this.#tracked.has(path) && basename(path) !== '__pycache__';
+    this.#installed = installed.map((path) => relative(root, path)).filter(isOwn);
+    const packages = this.#installed.filter((path) => holdsPackages(join(root, path)));
+    if (packages.length > 0) user.notice(`Copying ${listed(packages)} into the folder.`);
+    for (const path of this.#installed) {
+      if (packages.includes(path)) copyPackages(work, join(root, path), root, this.path);
+      else removeTree(join(copy, path));
     }
     this.#files = new Map();
     for (const [path, now] of (await this.#list(copy)).stamps) {
@@ -182,7 +186,7 @@ export class Folder {
     const changes = new Map<string, Change>();
     for (const [path, source] of sources) {
       const known = this.#files.get(path);
-      if ((source && source === known?.source) || ancestors(path).some((at) => this.#linked.includes(at))) continue;
+      if ((source && source === known?.source) || ancestors(path).some((at) => this.#installed.includes(at))) continue;
       const version = await versionAt(workspace, path);
       if (version === 'other') continue;
       const file = version && { ...entryOf(version), permissions: version.permissions };
@@ -249,7 +253,7 @@ export class Folder {
 
   #store(underWay?: Pick<FolderRecord, 'writing' | 'recording'>): void {
     const { store } = this.#project;
-    const record: FolderRecord = { files: [...this.#files], linked: this.#linked, ...underWay };
+    const record: FolderRecord = { files: [...this.#files], installed: this.#installed, ...underWay };
     writeStoreFile(store, relative(store.dir, join(this.#dir, 'record.json')), JSON.stringify(record));
   }
 
@@ -269,7 +273,7 @@ export class Folder {
       !(EDITOR_FILES.test(basename(path)) && !this.#tracked.has(path)) &&
       isSafePath(basename(path)) &&
       path !== WORKTREES &&
-      !this.#linked.includes(path) &&
+      !this.#installed.includes(path) &&
       !(isDirectory && isIgnored(path, true));
     const stamps = new Map<string, string>();
     const note = (path: string): void => {
