@@ -114,8 +114,8 @@ export async function planLanding(
   }
   requireUnlockedIndex(repository);
   const paths = await guardCommits(place, move);
-  // If a hook refused an earlier attempt, its files are applied already, and are still to be committed.
-  const earlier = await appliedLately(place, turn, ({ commits }) => commits !== undefined && !commits.written);
+  // After a plain apply, or an attempt that a hook refused, files are applied already and are still to be committed.
+  const earlier = await appliedLately(place, turn, ({ commits }) => commits !== undefined);
   const all = await compose(place.store.blobs, [earlier.changes, changes]);
   const remainder = await remainderOf(move, place.store.blobs, all, hint`leave out ${option('commit')}`);
   if (remainder) await requireIdentity(repository, hint`leave out ${option('commit')}`);

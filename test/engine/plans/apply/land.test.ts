@@ -150,12 +150,13 @@ describeConfined('landing commits', () => {
 
   test('a plain apply writes only files, and the commits can follow; a rejected file takes them along', async () => {
     const plan = await startGitPlan();
-    await plan.work(`git checkout -qb fix; ${commit('one')}`);
+    await plan.work(`git checkout -qb fix; ${commit('one')}; echo rest > rest`);
     await plan.apply();
-    expect(plan.project.git('status', '--short')).toBe('?? one\n');
+    expect(plan.project.git('status', '--short')).toBe('?? one\n?? rest\n');
     await plan.apply({ commit: true });
     expect(plan.project.git('status', '--short', '--branch')).toBe('## main\n');
-    expect(plan.subjects()).toEqual(['one', 'Start']);
+    expect(plan.subjects().slice(1)).toEqual(['one', 'Start']);
+    expect(plan.project.git('show', '--format=', '--name-only')).toBe('rest\n');
 
     await plan.work([commit('two'), commit('three')]);
     const { turn } = await plan.project.json('reject', 'two');
