@@ -5,7 +5,10 @@ import { build } from 'esbuild';
 
 const configDir = fileURLToPath(new URL('../src/config/', import.meta.url));
 const { outputFiles } = await build({
-  stdin: { contents: "export * from './setting-keys.ts'; export * from './plan-config.ts';", resolveDir: configDir },
+  stdin: {
+    contents: "export * from './setting-keys.ts'; export * from './plan-config.ts'; export * from './schema.ts';",
+    resolveDir: configDir,
+  },
   bundle: true,
   format: 'esm',
   platform: 'node',
@@ -13,9 +16,11 @@ const { outputFiles } = await build({
   banner: { js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom('/');" },
   write: false,
 });
-const { SETTING_KEYS, PLAN_KEYS, LEVELS, levelValues } = await import(
+const { SETTING_KEYS, PLAN_KEYS, LEVELS, levelValues, settingsSchema } = await import(
   `data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`
 );
+
+export { settingsSchema };
 
 const code = (value) => `\`${value}\``;
 

@@ -1,6 +1,7 @@
-// Writes docs/commands.md from oclif's manifest and the settings' declarations. With --print, it goes to standard output instead.
+// Writes docs/commands.md and the settings' schema from oclif's manifest and the settings' declarations.
+// With --print, the page goes to standard output instead.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { SETTING_SECTIONS } from './reference-settings.js';
+import { SETTING_SECTIONS, settingsSchema } from './reference-settings.js';
 
 const manifest = JSON.parse(readFileSync(new URL('../oclif.manifest.json', import.meta.url), 'utf8'));
 const commands = Object.values(manifest.commands)
@@ -64,4 +65,10 @@ const page = [
 ];
 const text = `${page.filter(Boolean).join('\n\n')}\n`;
 if (process.argv.includes('--print')) process.stdout.write(text);
-else writeFileSync(new URL('../docs/commands.md', import.meta.url), text);
+else {
+  writeFileSync(new URL('../docs/commands.md', import.meta.url), text);
+  writeFileSync(
+    new URL('../schema/settings.schema.json', import.meta.url),
+    `${JSON.stringify(settingsSchema(), null, 2)}\n`,
+  );
+}

@@ -41,7 +41,7 @@ test.each(['openai', 'anthropic'])(
 test('a line that a limit keeps from the model is there for the next turn', async () => {
   const plan = await steered([READ, 'Done.'], [['use tabs']]);
   expect(await plan.tell('look', { maxSteps: 1 })).toMatchObject({ exitCode: 4 });
-  expect(plan.notices.join()).toContain('before the model had read 1 line of yours');
+  expect(plan.notices.join()).toContain('before the model had read 1 line that you sent');
   await plan.goOn();
   expect(plan.sent()).toContain('use tabs');
 });
