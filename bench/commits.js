@@ -11,8 +11,9 @@ const identity = { GIT_AUTHOR_NAME: 'Bench', GIT_COMMITTER_NAME: 'Bench', EMAIL:
 
 // The prompt is the command that the model runs.
 const model = await startModel(({ messages }) => {
-  const last = messages.at(-1);
-  return last.role === 'tool' ? 'Done.' : { calls: [['bash', { command: /RUN (.*)/.exec(last.content)[1] }]] };
+  if (messages.some(({ role }) => role === 'tool')) return 'Done.';
+  const [, command] = /RUN (.*)/.exec(messages.map(({ content }) => content).join('\n'));
+  return { calls: [['bash', { command }]] };
 });
 
 for (const size of [500, 20_000]) {
