@@ -140,7 +140,14 @@ async function firstCall(root, command, pace) {
     model.push({ calls: [['bash', { command }]], ...pace(note) });
     model.push({ text: 'Done.', whileThinking: note });
     await run([process.execPath, builds[name], 'tell', '--new', 'Run it.'], { cwd: root, env });
-    ok(!model.requests.splice(0).at(-1).messages.at(-1).content.includes('Tool error'), command);
+    ok(
+      !model.requests
+        .splice(0)
+        .at(-1)
+        .messages.findLast(({ role }) => role === 'tool')
+        .content.includes('Tool error'),
+      command,
+    );
     return times[1] - times[0];
   };
   const { now, before } = await sideBySide(

@@ -23,8 +23,9 @@ export async function openAgent(name, program, base) {
     model.push(...agent.calls.map((call) => ({ calls: [call] })), ANSWER);
     const { ms, stdout } = await start(agent.work('Change the first value, and look at the result.'), root, { before });
     ok(stdout.includes(ANSWER), `${name} gave no answer`);
-    const last = model.requests.splice(0).at(-1);
-    ok(JSON.stringify((last.messages ?? last.input).at(-1)).includes(NEW), `the command of ${name} saw no edit`);
+    const { messages, input } = model.requests.splice(0).at(-1);
+    const result = messages?.findLast(({ role }) => role === 'tool') ?? input.at(-1);
+    ok(JSON.stringify(result).includes(NEW), `the command of ${name} saw no edit`);
     return ms;
   }
 
