@@ -11,6 +11,8 @@ import type { Workspace } from '../../vfs/workspace.ts';
 
 /** How much is read of the files that differ from git's index. The rest go by their size and time. */
 const READ_BYTES = 16 * 1024 * 1024;
+/** Where the id starts in a record of `git ls-files -t --stage`, after its tag and mode. */
+const OID_COLUMN = 'H 100644 '.length;
 
 /**
  * A hash of the content of every file in the workspace that git does not ignore, so an apply or a commit leaves it as it
@@ -53,11 +55,8 @@ function withChanges(files: Files, { changes }: Workspace): Files {
 }
 
 export function hashFiles(files: Files): string {
-  const hash = createHash('sha1');
-  for (const path of [...files.keys()].sort()) {
-    if (files.get(path)) hash.update(`${path}\0${files.get(path)}\0`);
-  }
-  return hash.digest('hex');
+  const lines = [...files.keys()].sort().map((path) => (files.get(path) ? `${path}\0${files.get(path)}\0` : ''));
+  return createHash('sha1').update(lines.join('')).digest('hex');
 }
 
 /** Whether work has passed the check that it `isHeldTo`, if any. A check that has not run has not passed. */
@@ -88,7 +87,7 @@ async function projectFiles(root: string): Promise<Map<string, string | undefine
   for (const record of splitRecords(listing)) {
     const path = record.slice(record[0] === '?' ? 2 : record.indexOf('\t') + 1);
     if (record[0] === '?' || record[0] === 'C') differing.push(path.replace(/\/$/, ''));
-    else files.set(path, record.split(' ', 3)[2]);
+    else files.set(path, record.slice(OID_COLUMN, record.indexOf(' ', OID_COLUMN)));
   }
   let room = READ_BYTES;
   for (const path of differing) {
