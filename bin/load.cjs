@@ -15,13 +15,22 @@ function compile(name, cachedData) {
   return new Script(wrapped, { filename: `dist/${name}`, cachedData });
 }
 
+/** Every command imports these parts of Node, and many use neither, so they are loaded at their first use. */
+const SELDOM_USED = ['node:child_process', 'node:fs/promises'];
+
+function requireOutside(id) {
+  if (!SELDOM_USED.includes(id)) return require(id);
+  const forward = (trap) => [trap, (_, key) => Reflect[trap](require(id), key)];
+  return new Proxy({}, Object.fromEntries(['get', 'has', 'ownKeys', 'getOwnPropertyDescriptor'].map(forward)));
+}
+
 function load(name) {
   const file = resolve(DIST, name);
   if (!modules.has(file)) {
     const module = { exports: {} };
     modules.set(file, module);
     const isOwn = (id) => id.endsWith('.cjs') && (id.startsWith('.') || id.startsWith(DIST));
-    const requires = (id) => (isOwn(id) ? load(resolve(dirname(file), id)) : require(id));
+    const requires = (id) => (isOwn(id) ? load(resolve(dirname(file), id)) : requireOutside(id));
     const imports = async (id) => (isOwn(id) || isBuiltin(id) ? requires(id) : import(id));
     requires.resolve = require.resolve;
     const run = compile(file.slice(DIST.length), readFileSync(`${file}.v8`)).runInThisContext();

@@ -1,5 +1,5 @@
 import { type Move, withMove } from './moves.ts';
-import { type BranchName, headText, type PlanNotes, readHead, withNotes } from './plans.ts';
+import { type BranchName, headText, type PlanNotes, readHead, readNotes, withNotes } from './plans.ts';
 import { keepReachable, prepareRefMoves, type RefMove } from './refs.ts';
 import { sessionFile, sessionFiles } from './sessions.ts';
 import type { Store } from './store.ts';
@@ -52,7 +52,9 @@ function filesBesideRefs(store: Store, publication: Publication): StoreFiles {
   }
   const head = readHead(store);
   if (onto && onto.plan !== head?.plan) files.set(...withNotes(store, onto.plan, { branch: onto.branch }));
-  if (current && head && head.plan !== current.plan) files.set(...withNotes(store, head.plan, { branch: head.branch }));
+  // A plan that is left remembers its branch, which is `main` unless its notes say otherwise.
+  if (current && head && head.plan !== current.plan && head.branch !== (readNotes(store, head.plan).branch ?? 'main'))
+    files.set(...withNotes(store, head.plan, { branch: head.branch }));
   return new Map([...files, ...movedHeads(store, publication)]);
 }
 

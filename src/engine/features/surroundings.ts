@@ -20,6 +20,8 @@ const GIT_SETTINGS = [
   'status.relativePaths=true',
 ];
 const GIT_OPTIONS = [...GIT_SETTINGS.flatMap((one) => ['-c', one]), '--no-optional-locks'];
+/** A status that nobody waits for should not take every core from the turn. */
+const ON_ONE_CORE = ['-c', 'core.preloadIndex=false'];
 const HEADING = 'Your surroundings:';
 
 const GUIDANCE = `How to work:
@@ -55,7 +57,7 @@ export function surroundingsPart({ model, request }: Turn): TurnPart {
       const asksGit = !isPiped && turn.record.head !== undefined;
       const isLate = asksGit && isLargeRepository(turn.workspace.root);
       if (isLate)
-        void describeChanges(turn, most, closed.signal).then((lines) => {
+        void describeChanges(turn, most, closed.signal, ON_ONE_CORE).then((lines) => {
           lateChanges = lines.join('\n');
         });
       const content = [
@@ -93,8 +95,13 @@ function isLargeRepository(root: string): boolean {
   return gitDir !== undefined && (lstatIfAny(join(gitDir, 'index'))?.size ?? 0) > LARGE_INDEX_BYTES;
 }
 
-async function describeChanges({ workspace, hidden }: Turn, most: number, signal: AbortSignal): Promise<string[]> {
-  const args = [...GIT_OPTIONS, 'status', '--short', '--no-branch', '--no-renames', '.'];
+async function describeChanges(
+  { workspace, hidden }: Turn,
+  most: number,
+  signal: AbortSignal,
+  options: readonly string[] = [],
+): Promise<string[]> {
+  const args = [...GIT_OPTIONS, ...options, 'status', '--short', '--no-branch', '--no-renames', '.'];
   const status = await tryGit(workspace.root, args, { signal });
   if (status === undefined) return [];
   const changed = status.split('\n').filter((line) => line && !hidden(line.slice(3).replace(/^"|"$/g, '')));

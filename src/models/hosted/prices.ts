@@ -68,6 +68,8 @@ function findModel(provider: string, name: string): ListedModel | undefined {
 
 /** OpenRouter sells most models, as `<maker>/<name>`. */
 function sameAtOpenRouter(name: string): ListedModel | undefined {
+  // Its list is the longest by far, and is not worth parsing for a name that it lacks.
+  if (!LIST.find(({ id }) => id === 'openrouter')?.models.includes(name)) return undefined;
   return modelsOf('openrouter').find(({ id, window }) => window && (id === name || id.endsWith(`/${name}`)));
 }
 
