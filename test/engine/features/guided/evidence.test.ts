@@ -1,3 +1,4 @@
+import { LimitReached } from '../../../../src/engine/base/endings.ts';
 import { call } from '../../../support/plan.ts';
 import { describeConfined, describeUnless, hasProgram } from '../../../support/sandbox.ts';
 import { FILES, MATH, nodeTests, repair } from './repair.ts';
@@ -110,6 +111,16 @@ describeConfined('a local model that makes its own calls', () => {
     const options = { replies: [edit('n * 2', 'n * 5')], maxSteps: 1, prompt: 'Tidy up' };
     const { turn, changed } = await repair(FILES, CHECK, [], options);
     expect({ exitCode: turn.exitCode, changed }).toEqual({ exitCode: 4, changed: [] });
+  });
+
+  test.each([
+    ['the time limit', new LimitReached('time', 'Time is up.'), []],
+    ['Ctrl-C', undefined, ['math.js']],
+  ])('takes unchecked harm back after the time limit, and not after Ctrl-C: %s', async (_, reason, left) => {
+    const stop = new AbortController();
+    const onEvent = ({ type }) => type === 'tool.finished' && stop.abort(reason);
+    const options = { replies: [edit('n * 2', 'n * 5')], prompt: 'Tidy up', signal: stop.signal, onEvent };
+    expect((await repair(FILES, CHECK, [], options)).changed).toEqual(left);
   });
 
   test('keeps failing work that began from a passing check', async () => {
