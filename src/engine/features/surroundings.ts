@@ -1,7 +1,8 @@
-import { arch, type } from 'node:os';
+import { arch, constants, setPriority, type } from 'node:os';
 import { join } from 'node:path';
+import { ifPossible } from '../../errors.ts';
 import { findRepository } from '../../git/repository.ts';
-import { tryGit } from '../../git/run.ts';
+import { type GitOptions, tryGit } from '../../git/run.ts';
 import type { Message } from '../../models/types.ts';
 import { lstatIfAny } from '../../vfs/disk.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
@@ -20,8 +21,6 @@ const GIT_SETTINGS = [
   'status.relativePaths=true',
 ];
 const GIT_OPTIONS = [...GIT_SETTINGS.flatMap((one) => ['-c', one]), '--no-optional-locks'];
-/** A status that nobody waits for should not take every core from the turn. */
-const ON_ONE_CORE = ['-c', 'core.preloadIndex=false'];
 const HEADING = 'Your surroundings:';
 
 const GUIDANCE = `How to work:
@@ -57,7 +56,7 @@ export function surroundingsPart({ model, request }: Turn): TurnPart {
       const asksGit = !isPiped && turn.record.head !== undefined;
       const isLate = asksGit && isLargeRepository(turn.workspace.root);
       if (isLate)
-        void describeChanges(turn, most, closed.signal, ON_ONE_CORE).then((lines) => {
+        void describeChanges(turn, most, { signal: closed.signal, started: giveWay }).then((lines) => {
           lateChanges = lines.join('\n');
         });
       const content = [
@@ -66,7 +65,7 @@ export function surroundingsPart({ model, request }: Turn): TurnPart {
         `Date: ${new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10)}`,
         `Project: ${turn.workspace.root}`,
         ...describeBranch(turn),
-        ...(asksGit && !isLate ? await describeChanges(turn, most, AbortSignal.timeout(STATUS_MS)) : []),
+        ...(asksGit && !isLate ? await describeChanges(turn, most, { signal: AbortSignal.timeout(STATUS_MS) }) : []),
       ].join('\n');
       const message = turn.acting.advice('surroundings', content);
       if (message && content !== known?.content) turn.add({ ...message, topic: 'surroundings' });
@@ -90,19 +89,19 @@ function describeBranch({ workspace, place, record: { head } }: Turn): string[] 
   return workspace.root === place.root ? [`Git branch: ${head.branch ?? 'none (detached)'}`] : [];
 }
 
+/** A status that nobody waits for should take no processor from the turn. */
+function giveWay(pid: number): void {
+  ifPossible(() => setPriority(pid, constants.priority.PRIORITY_LOW));
+}
+
 function isLargeRepository(root: string): boolean {
   const gitDir = findRepository(root)?.gitDir;
   return gitDir !== undefined && (lstatIfAny(join(gitDir, 'index'))?.size ?? 0) > LARGE_INDEX_BYTES;
 }
 
-async function describeChanges(
-  { workspace, hidden }: Turn,
-  most: number,
-  signal: AbortSignal,
-  options: readonly string[] = [],
-): Promise<string[]> {
-  const args = [...GIT_OPTIONS, ...options, 'status', '--short', '--no-branch', '--no-renames', '.'];
-  const status = await tryGit(workspace.root, args, { signal });
+async function describeChanges({ workspace, hidden }: Turn, most: number, options: GitOptions): Promise<string[]> {
+  const args = [...GIT_OPTIONS, 'status', '--short', '--no-branch', '--no-renames', '.'];
+  const status = await tryGit(workspace.root, args, options);
   if (status === undefined) return [];
   const changed = status.split('\n').filter((line) => line && !hidden(line.slice(3).replace(/^"|"$/g, '')));
   if (changed.length === 0) return ['The user has no uncommitted changes.'];
