@@ -1,7 +1,7 @@
 // Bundles src/ into dist/, one entry a command so that a run loads only what it uses, and writes oclif's manifest.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Plugin } from '@oclif/core';
@@ -28,6 +28,11 @@ const scripts = await bundle(
     ...programs.map((file) => [nameOf(file), `src/${file}`]),
     ['index', 'src/library/index.ts'],
   ]),
+);
+
+copyFileSync(
+  new URL(import.meta.resolve('web-tree-sitter/web-tree-sitter.wasm')),
+  join(root, 'dist/web-tree-sitter.wasm'),
 );
 
 // `NAME.entry.ts` is a program of its own, which `dist/NAME.js` starts. The hash tells one build's engine from another's.

@@ -155,7 +155,7 @@ function writeScript(name, code) {
 
 /** Writes `dist/NAME.cjs` for each `NAME: file` of `input`, and the chunks that they share. Returns the bundler's output. */
 export async function bundle(input) {
-  // Runtime dependencies hold native code or data files. Two of them are faster with their JavaScript bundled.
+  // Runtime dependencies hold native code or data files. oclif's core is one too, for its plugin, but is faster bundled.
   const installed = [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'];
   const groups = Object.entries(CHUNKS).map(([name, files], index) => ({
     name,
@@ -167,9 +167,7 @@ export async function bundle(input) {
     cwd: root,
     platform: 'node',
     resolve: { mainFields: ['module', 'main'] },
-    external: installed
-      .filter((name) => !['@oclif/core', 'web-tree-sitter'].includes(name))
-      .map((name) => new RegExp(`^${name}(/|$)`)),
+    external: installed.filter((name) => name !== '@oclif/core').map((name) => new RegExp(`^${name}(/|$)`)),
     moduleTypes: { '.css': 'text' },
     plugins: [precomputed, pastEntryPoints, fewGrammars, cloudsApart, deferred],
     // Bundled libraries give the first only to `createRequire`, which takes a path as well.

@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff';
+import { diffArrays } from 'diff/lib/diff/array.js';
 import type { Span } from './highlight/syntax.ts';
 
 /** Two lines that share less than this part of the longer one are different lines, not one line edited. */

@@ -9,7 +9,8 @@ const REDRAW_MS = 100;
 const PLAIN_UPDATE_MS = 5000;
 
 export function isInteractive(): boolean {
-  return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+  // Standard error is open anyway, and opening standard input takes a millisecond.
+  return Boolean(process.stderr.isTTY && process.stdin.isTTY);
 }
 
 /** A view gets notices that are worded already. */

@@ -94,9 +94,11 @@ export function findHiddenAround(
 
 /** The directories below the project's root that are repositories of their own, such as submodules. */
 export function findNestedRepositories({ listings }: ProjectIndex): string[] {
-  return [...listings].flatMap(([directory, { names }]) =>
-    directory && `/${names}/`.includes('/.git/') ? directory : [],
-  );
+  const found: string[] = [];
+  listings.forEach(({ names }, directory) => {
+    if (directory && names.includes('.git') && names.split('/').includes('.git')) found.push(directory);
+  });
+  return found;
 }
 
 /** Whether a directory with this name and these entries holds installed packages or a cache. */

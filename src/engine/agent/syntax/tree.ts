@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Node, Parser } from 'web-tree-sitter';
+import { installedFile } from '../../../config/paths.ts';
 import { slots } from '../../../config/queue.ts';
 import { type LanguageName, languageOf } from './languages.ts';
 
@@ -47,21 +48,19 @@ async function loadParser(language: LanguageName): Promise<Parser | undefined> {
   );
   if (!loaded) return undefined;
   const { Language, Parser } = loaded;
-  const grammar = readPackageFile(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${language}.wasm`);
+  const grammar = readFileSync(
+    createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${language}.wasm`),
+  );
   return new Parser().setLanguage(await Language.load(grammar));
 }
 
 async function loadRuntime(): Promise<typeof import('web-tree-sitter')> {
   const module = await import('web-tree-sitter');
   await module.Parser.init({
-    wasmBinary: readPackageFile('web-tree-sitter/web-tree-sitter.wasm'),
+    wasmBinary: readFileSync(installedFile('dist/web-tree-sitter.wasm')),
     locateFile: (name: string) => name,
   });
   return module;
-}
-
-function readPackageFile(name: string): Buffer<ArrayBuffer> {
-  return readFileSync(createRequire(import.meta.url).resolve(name));
 }
 
 /** V8 would optimise a grammar's lexer after one small file, at 140 ms and 20 MiB. What `load` loads leaves that to long runs. */
