@@ -1,8 +1,7 @@
-import { arch, constants, setPriority, type } from 'node:os';
+import { arch, type } from 'node:os';
 import { join } from 'node:path';
-import { ifPossible } from '../../errors.ts';
 import { findRepository } from '../../git/repository.ts';
-import { type GitOptions, tryGit } from '../../git/run.ts';
+import { tryGit } from '../../git/run.ts';
 import type { Message } from '../../models/types.ts';
 import { lstatIfAny } from '../../vfs/disk.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';
@@ -12,7 +11,7 @@ const LARGE_WINDOW = 64_000;
 const STATUS_LINES = { large: 20, small: 5 };
 /** A repository that takes longer is described without its status. */
 const STATUS_MS = 2000;
-/** Git's index has this size at about 12,000 files. Above it, no request waits for the status, which follows when it is ready. */
+/** Git's index has this size at about 12,000 files. Above it, the model asks for the status only if it needs it. */
 const LARGE_INDEX_BYTES = 1024 * 1024;
 const GIT_SETTINGS = [
   'core.fsmonitor=false',
@@ -42,8 +41,6 @@ something works unless you saw it work.`;
 /** Tells the model where and when it is, in a message whenever that has changed, so that the prefix stays the same. */
 export function surroundingsPart({ model, request }: Turn): TurnPart {
   const isLarge = model.window >= LARGE_WINDOW;
-  const closed = new AbortController();
-  let lateChanges: string | undefined;
   return {
     system: isLarge ? GUIDANCE : undefined,
     async begin(turn) {
@@ -52,31 +49,17 @@ export function surroundingsPart({ model, request }: Turn): TurnPart {
       const isPiped = request.mode === 'chat' && request.prompt?.piped !== undefined;
       const known = turn.conversation.findLast(isSurroundings);
       if (isPiped && known) return;
-      const most = STATUS_LINES[isLarge ? 'large' : 'small'];
-      const asksGit = !isPiped && turn.record.head !== undefined;
-      const isLate = asksGit && isLargeRepository(turn.workspace.root);
-      if (isLate)
-        void describeChanges(turn, most, { signal: closed.signal, started: giveWay }).then((lines) => {
-          lateChanges = lines.join('\n');
-        });
       const content = [
         HEADING,
         `System: ${type().replace('Darwin', 'macOS')} ${arch()}`,
         `Date: ${new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10)}`,
         `Project: ${turn.workspace.root}`,
         ...describeBranch(turn),
-        ...(asksGit && !isLate ? await describeChanges(turn, most, { signal: AbortSignal.timeout(STATUS_MS) }) : []),
+        ...(isPiped || !turn.record.head ? [] : await describeChanges(turn, STATUS_LINES[isLarge ? 'large' : 'small'])),
       ].join('\n');
       const message = turn.acting.advice('surroundings', content);
       if (message && content !== known?.content) turn.add({ ...message, topic: 'surroundings' });
     },
-    async beforeStep(turn) {
-      const content = lateChanges;
-      lateChanges = undefined;
-      if (content && !turn.conversation.some((message) => message.content === content))
-        turn.add({ role: 'user', kind: 'notice', content });
-    },
-    close: async () => closed.abort(),
   };
 }
 
@@ -89,19 +72,15 @@ function describeBranch({ workspace, place, record: { head } }: Turn): string[] 
   return workspace.root === place.root ? [`Git branch: ${head.branch ?? 'none (detached)'}`] : [];
 }
 
-/** A status that nobody waits for should take no processor from the turn. */
-function giveWay(pid: number): void {
-  ifPossible(() => setPriority(pid, constants.priority.PRIORITY_LOW));
-}
-
 function isLargeRepository(root: string): boolean {
   const gitDir = findRepository(root)?.gitDir;
   return gitDir !== undefined && (lstatIfAny(join(gitDir, 'index'))?.size ?? 0) > LARGE_INDEX_BYTES;
 }
 
-async function describeChanges({ workspace, hidden }: Turn, most: number, options: GitOptions): Promise<string[]> {
+async function describeChanges({ workspace, hidden }: Turn, most: number): Promise<string[]> {
+  if (isLargeRepository(workspace.root)) return ['The user may have uncommitted changes. `git status` lists them.'];
   const args = [...GIT_OPTIONS, 'status', '--short', '--no-branch', '--no-renames', '.'];
-  const status = await tryGit(workspace.root, args, options);
+  const status = await tryGit(workspace.root, args, { signal: AbortSignal.timeout(STATUS_MS) });
   if (status === undefined) return [];
   const changed = status.split('\n').filter((line) => line && !hidden(line.slice(3).replace(/^"|"$/g, '')));
   if (changed.length === 0) return ['The user has no uncommitted changes.'];

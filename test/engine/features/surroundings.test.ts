@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { beginsWith, startPlan } from '../../support/plan.ts';
 
@@ -19,23 +18,14 @@ test('the model is told where it is, and again only when that changes, after a p
   expect(beginsWith(plan.model.requests[2], plan.model.requests[0])).toBe(true);
 });
 
-test("in a large repository the first request does not wait for git, and a later one has the user's changes", async () => {
-  const hasStatus = ({ messages }) => JSON.stringify(messages).includes('?? a.txt');
-  const script = (request) =>
-    hasStatus(request) ? 'Fine.' : { calls: [['read', { path: `${Math.random()}` }]], whileThinking: () => sleep(200) };
-  const plan = await startPlan({ 'a.txt': 'a\n' }, script);
+test('in a large repository the model is left to ask for the status', async () => {
+  const plan = await startPlan({ 'a.txt': 'a\n' }, ['Fine.']);
   plan.project.git('init', '-q');
   const entries = Array.from({ length: 5000 }, (_, at) => `100644 ${EMPTY_BLOB}\tz/${String(at).padStart(200, '0')}`);
   execFileSync('git', ['update-index', '--index-info'], { cwd: plan.project.root, input: entries.join('\n') });
-  plan.project.git('hash-object', '-w', '/dev/null');
-  plan.project.git('-c', 'user.name=A', '-c', 'user.email=a@example.com', 'commit', '-qm', 'Many');
-  execFileSync('git', ['update-index', '--assume-unchanged', '--stdin'], {
-    cwd: plan.project.root,
-    input: entries.map((entry) => entry.split('\t')[1]).join('\n'),
-  });
   await plan.chat('One');
-  expect(hasStatus(plan.model.requests[0])).toBe(false);
-  expect(hasStatus(plan.model.requests.at(-1))).toBe(true);
+  expect(plan.sent()).toContain('`git status` lists them');
+  expect(plan.sent()).not.toContain('a.txt');
 });
 
 test.each([
