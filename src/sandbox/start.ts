@@ -1,6 +1,7 @@
 // What a shell needs to start a sandbox: the conditions of the moment, and the places that outlast a restart.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { environment } from '../config/environment.ts';
 import { isExcluded, loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
 import { type ProjectHead, projectHead } from '../git/head.ts';
@@ -71,9 +72,12 @@ export async function readConditions(
   earlier: ProjectIndex | undefined,
 ): Promise<Conditions> {
   const config = loadSandboxConfig(root, options.notice);
-  const confinement = await confinementFor(root, config, options, options.only);
+  const confining = confinementFor(root, config, options, options.only);
+  // The first trial of a back end takes a process, and the project is indexed meanwhile. A refusal comes at once.
+  await (earlier ? confining : Promise.race([confining, setImmediate()]));
   const indexedMs = fileSystemTime(lasting.dir);
   const index = indexProject(root, earlier);
+  const confinement = await confining;
   const key = JSON.stringify([confinement, config.passEnv, index.patterns]);
   return { root, lasting, config, confinement, index, indexedMs, key };
 }

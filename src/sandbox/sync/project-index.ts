@@ -32,13 +32,14 @@ export interface ProjectIndex {
 
 /**
  * A directory is listed again only when it has changed, so this costs one `stat` a directory and nothing a file. One
- * that has not keeps the very listing that it had in `earlier`.
+ * that has not keeps the very listing that it had in `earlier`, and if none has, this returns `earlier` itself.
  */
 export function indexProject(root: string, earlier?: ProjectIndex): ProjectIndex {
   const file = (): string => join(sandboxDir(root), 'listings.json');
   const patterns = hiddenPatterns(root).join('\n');
   const last = earlier ?? loadRecord<{ patterns: string; listings: [string, Listing][] }>(file());
-  const known = new Map(last?.patterns === patterns ? last.listings : []);
+  const known =
+    earlier?.patterns === patterns ? earlier.listings : new Map(last?.patterns === patterns ? last.listings : []);
   const listings = new Map<string, Listing>();
   const directories = [''];
   let list: ReturnType<typeof lister> | undefined;
@@ -55,6 +56,7 @@ export function indexProject(root: string, earlier?: ProjectIndex): ProjectIndex
     listings.set(directory, listing);
     for (const name of listing.below) directories.push(childPath(directory, name));
   }
+  if (earlier && !list) return earlier;
   if (learnt && !earlier) saveRecord(file(), { patterns, listings: [...listings] });
   return { root, patterns, listings };
 }

@@ -1,4 +1,4 @@
-import { readFileSync, type Stats } from 'node:fs';
+import { type Dirent, readFileSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import { decodeUserText } from '../../config/text.ts';
 import { findExcludes } from '../../git/excludes.ts';
@@ -25,6 +25,9 @@ export interface Scan {
   output: string[];
   hidden: string[];
 }
+
+/** Each sandbox's written directories as they were last listed. One is listed again only when its stamp has changed. */
+const listingsOf = new WeakMap<Contents, Map<string, { stamp?: string; entries: Dirent[] }>>();
 
 /** Finds what commands wrote. On the overlay this costs a `stat` for each file of the workspace that the sandbox has written. */
 export async function scan(contents: Contents, workspace: Workspace): Promise<Scan> {
@@ -57,6 +60,15 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
     else if (!copies.has(path) && (known.isFile() || known.isSymbolicLink())) found.deleted.push(path);
   };
 
+  const listings = listingsOf.get(contents) ?? new Map();
+  listingsOf.set(contents, listings);
+  const entriesIn = (directory: string): Dirent[] => {
+    const [known, now] = [listings.get(directory), stamps.get(directory)];
+    const entries = now && known?.stamp === now ? known.entries : children(`${top}/${directory}`);
+    listings.set(directory, { stamp: now, entries });
+    return entries;
+  };
+
   const visitDirectory = async (directory: string, hasChanged: boolean): Promise<void> => {
     if (hasChanged) {
       const present = namesPresent(directory);
@@ -64,7 +76,7 @@ export async function scan(contents: Contents, workspace: Workspace): Promise<Sc
         if (!present.has(name)) await removed(childPath(directory, name));
       if (directory) found.directories.push(directory);
     }
-    for (const entry of children(`${top}/${directory}`)) {
+    for (const entry of entriesIn(directory)) {
       const path = childPath(directory, entry.name);
       // A Python project has hundreds of these, and sorting each again would read the ignore rules after every command.
       if (entry.name === '__pycache__' && entry.isDirectory() && outputs.has(path)) continue;

@@ -76,6 +76,7 @@ function followHiddenRules(contents: Contents): void {
 
 /** The paths that the user has saved, made or removed since the last update. */
 function findSaves({ root, index: before, indexedMs }: Contents, { index, everyFile }: Updating): string[] {
+  if (index === before && !everyFile) return [];
   const saved: string[] = [];
   const gone = (path: string): void => {
     for (const name of namesIn(before, path) ?? []) gone(`${path}/${name}`);
@@ -100,6 +101,7 @@ function findSaves({ root, index: before, indexedMs }: Contents, { index, everyF
 
 /** Whether the user has renamed a directory, which an overlay that has seen it under its old name cannot follow. */
 export function hasRenamedDirectory(before: ProjectIndex, after: ProjectIndex): boolean {
+  if (before === after) return false;
   const isNew = ([path, { inode }]: [string, { inode: number }]): boolean => before.listings.get(path)?.inode !== inode;
   const appeared = new Set([...after.listings].filter(isNew).map(([, { inode }]) => inode));
   return appeared.size > 0 && [...before.listings.values()].some(({ inode }) => appeared.has(inode));

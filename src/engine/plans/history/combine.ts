@@ -133,6 +133,9 @@ async function bringIn(place: Place, incoming: Incoming): Promise<Combined> {
   const paths = namePaths([...brought.keys()].sort(), 20);
   const content = `The user brought in changes to ${paths} from another branch. Read a file again before you edit it.`;
   for (const path of brought.keys()) delete state.seen[path];
+  // A guess stays in doubt wherever it is brought.
+  const doubts = source.state.doubts?.filter(({ path }) => brought.has(path)) ?? [];
+  if (doubts.length > 0) state.doubts = [...(state.doubts ?? []), ...doubts];
   const turn = await saveTurn(place, {
     parent: tip.id,
     keeps: kind === 'merge' && !isOfOtherPlan ? source.id : undefined,

@@ -30,6 +30,16 @@ describeConfined('a guess that passes the check', () => {
     expect(project.read('math.js')).toBe(MATH.replace('a - b', 'b + a'));
   });
 
+  test('stays in doubt when another plan merges it', async () => {
+    const { project } = await repair(FILES, CHECK, [PLUS]);
+    const { plan } = await project.json('status');
+    await project.plank('new', 'other');
+    await project.plank('merge', `${plan}/main`);
+    const { left } = JSON.parse((await project.run(['land', 'other', '--yes', '--json'])).stdout);
+    expect(left).toMatchObject([{ message: expect.stringContaining('is a guess') }]);
+    expect(project.read('math.js')).toBe(MATH);
+  });
+
   test('stays pending if another guess passes too', async () => {
     const { turn, project } = await repair(TWO_TESTS, CHECK, [PLUS, ['return a', ' -', ' |', 0.8]], { apply: true });
     expect(turn.reason).toContain('another guess passes the check too');
