@@ -13,15 +13,35 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const pkg = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const LARGE_BYTES = 1_000_000;
 
+const TURN = ['commands/ask/chat.ts', 'commands/ask/tell.ts', 'models/hosted/openai.ts'];
+const SANDBOX = ['sandbox/shell.ts'];
+const REVIEW = ['commands/review/apply.ts', 'commands/review/diff.ts', 'commands/move/undo.ts'];
+
 /**
- * Each file that is loaded has a fixed cost, so what the common commands need is kept in a few large chunks. A chunk holds
- * these modules and all that they import, apart from what an earlier chunk has. The bundler splits the rest by use.
+ * Each file that is loaded has a fixed cost, so what the common commands need is kept in a few large chunks. A module is in
+ * the first chunk of which every list of sources leads to it. The bundler splits the rest by use.
  */
 const CHUNKS = {
-  core: ['cli/main.entry.ts', 'commands/review/status.ts'],
-  turn: ['commands/ask/chat.ts', 'commands/ask/tell.ts', 'models/hosted/openai.ts'],
-  sandbox: ['sandbox/shell.ts'],
+  core: [['cli/main.entry.ts', 'commands/review/status.ts']],
+  changes: [TURN, REVIEW],
+  turn: [TURN],
+  layers: [SANDBOX, REVIEW],
+  sandbox: [SANDBOX],
 };
+
+const reached = new Map();
+
+function chunkOf(id, graph) {
+  const leadsToIt = (sources) => {
+    if (!reached.has(sources)) {
+      const found = new Set(sources.map((file) => join(root, 'src', file)));
+      for (const one of found) for (const other of graph.getModuleInfo(one)?.importedIds ?? []) found.add(other);
+      reached.set(sources, found);
+    }
+    return reached.get(sources).has(id);
+  };
+  return Object.keys(CHUNKS).find((name) => CHUNKS[name].every(leadsToIt));
+}
 
 /** `NAME.data.ts` runs now, and only the value of its default export is bundled. */
 const precomputed = {
@@ -157,14 +177,10 @@ function writeScript(name, code) {
 export async function bundle(input) {
   // Runtime dependencies hold native code or data files. oclif's core is one too, for its plugin, but is faster bundled.
   const installed = [...Object.keys({ ...pkg.dependencies, ...pkg.optionalDependencies }), 'typescript'];
-  const groups = Object.entries(CHUNKS).map(([name, files], index) => ({
-    name,
-    test: new RegExp(`/src/(${files.join('|')})$`),
-    priority: -index + 10,
-  }));
   const { output } = await build({
     input,
     cwd: root,
+    preserveEntrySignatures: 'allow-extension',
     platform: 'node',
     resolve: { mainFields: ['module', 'main'] },
     external: installed.filter((name) => name !== '@oclif/core').map((name) => new RegExp(`^${name}(/|$)`)),
@@ -184,7 +200,7 @@ export async function bundle(input) {
       strict: true,
       entryFileNames: '[name].cjs',
       chunkFileNames: 'chunks/[name]-[hash].cjs',
-      codeSplitting: { groups },
+      codeSplitting: { groups: [{ name: chunkOf }], includeDependenciesRecursively: false },
       // One character beyond ASCII would double the size of a script in memory.
       minify: { compress: true, mangle: { toplevel: false, keepNames: true }, codegen: { asciiOnly: true } },
       comments: false,
