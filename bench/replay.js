@@ -132,6 +132,8 @@ async function replay({ id, commands }, commit) {
     ending: told.code === 0 ? undefined : told.stderr.slice(-600),
     plain: seconds,
     plank: { wall: both.wall - seconds.wall, cpu: both.cpu - seconds.cpu },
+    // What the scripted model spends on reading and checking requests, apart from the plain shell's commands.
+    modelSeconds: model.answeringMs / 1000 - seconds.wall,
   };
 }
 
@@ -145,6 +147,10 @@ function report(results) {
     const [plank, plain] = [total((one) => one.plank[kind]), total((one) => one.plain[kind])];
     console.log(`${kind}: ${plank.toFixed(0)} s against ${plain.toFixed(0)} s, ${(plank / plain).toFixed(3)}x`);
   }
+  const own = total((one) => one.plank.wall - one.modelSeconds) / total((one) => one.plain.wall);
+  console.log(
+    `wall, less the scripted model's own ${total((one) => one.modelSeconds).toFixed(1)} s: ${own.toFixed(3)}x`,
+  );
   for (const { id, differences } of results)
     for (const { command, expected, result } of differences) console.log(`\n${id}, ${expected}: ${command}\n${result}`);
 }

@@ -63,7 +63,19 @@ function soundCall(call: ToolCall, usedIds: Set<string>): ToolCall {
   for (let suffix = usedIds.size; usedIds.has(id); suffix++) id = `${stem}_${suffix}`;
   usedIds.add(id);
   const name = call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
-  return { id, name, arguments: isObject(parseJson(call.arguments)) ? call.arguments.toWellFormed() : '{}' };
+  return { id, name, arguments: soundArguments(call) };
+}
+
+/** Every step repairs the whole conversation, so each call is parsed only once. */
+const checkedArguments = new WeakMap<ToolCall, { given: string; sound: string }>();
+
+function soundArguments(call: ToolCall): string {
+  const { arguments: given } = call;
+  const known = checkedArguments.get(call);
+  if (known?.given === given) return known.sound;
+  const sound = isObject(parseJson(given)) ? given.toWellFormed() : '{}';
+  checkedArguments.set(call, { given, sound });
+  return sound;
 }
 
 function orElse(text: string, placeholder: string): string {

@@ -144,7 +144,7 @@ function launchSupervisor(opening: Opening, layout: Layout, pipes: Pipes): Launc
     keepsDescriptors: options.interactive && options.showHidden,
     bounds: backend.confiner === 'none' ? undefined : { limits: opening.resources, written, exceeded: opening.note },
   });
-  const ready = Promise.all([supervisor.ready(), bridge?.attach(supervisor.child)]);
+  const ready = Promise.all([supervisor.ready(), bridge?.attach(supervisor.child), pipes.makeIfNone()]);
   // `start` reports a failure.
   ready.catch(() => {});
   return { supervisor, ready };

@@ -38,6 +38,8 @@ export async function startModel(
     requests: [],
     headers: [],
     refusals: [],
+    /** The time from the end of each request to the end of its reply. */
+    answeringMs: 0,
     overflows: 0,
     /** Appends replies. They go before those of a script that is a function. */
     push: (...replies) => queue.push(...replies),
@@ -71,6 +73,10 @@ export async function startModel(
     if (pathname in routes) return sendJson(response, 200, routes[pathname]);
     const wire = wires.find(({ path, modelIn }) => path === pathname || modelIn?.(pathname));
     if (request.method !== 'POST' || !wire) return sendJson(response, 404, wires[0].error('no such route'));
+    let receivedAt;
+    request.on('end', () => {
+      receivedAt = performance.now();
+    });
     // A cloud takes the model's name in the path.
     const body = { ...(await json(request)), ...(wire.modelIn && { model: wire.modelIn(pathname) }) };
     const index = model.requests.push(body) - 1;
@@ -81,6 +87,7 @@ export async function startModel(
       return sendJson(response, reply.status, error, reply.headers);
     }
     await stream(response, reply, () => wire.events(complete(reply, body, index), body), wire);
+    model.answeringMs += performance.now() - receivedAt;
   }
 
   const server = createServer((request, response) =>

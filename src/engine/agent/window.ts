@@ -26,7 +26,10 @@ export function windowOf({ model, acting, system, tools, state }: Turn): WindowU
 
 /** The estimated tokens that the conversation may take before it is compacted. */
 export function roomOf(turn: Turn): number {
-  const { limit, scale, fixed } = windowOf(turn);
+  return roomIn(windowOf(turn));
+}
+
+export function roomIn({ limit, scale, fixed }: WindowUse): number {
   return Math.floor(limit / scale) - fixed;
 }
 

@@ -41,13 +41,16 @@ export class Pipes {
     this.#made = Math.max(0, ...this.#free.map(Number));
   }
 
+  async makeIfNone(): Promise<void> {
+    if (this.#free.length > 0) return;
+    const names = Array.from({ length: MADE_AT_ONCE }, () => String(++this.#made));
+    await promisify(execFile)('mkfifo', names, { cwd: this.dir, env: helperEnvironment() });
+    this.#free.push(...names);
+  }
+
   /** A pipe is free again once every process has closed it. */
   async open(): Promise<Pipe> {
-    if (this.#free.length === 0) {
-      const names = Array.from({ length: MADE_AT_ONCE }, () => String(++this.#made));
-      await promisify(execFile)('mkfifo', names, { cwd: this.dir, env: helperEnvironment() });
-      this.#free.push(...names);
-    }
+    if (this.#free.length === 0) await this.makeIfNone();
     const name = this.#free.pop() ?? '';
     const fd = openSync(join(this.dir, name), constants.O_RDONLY | constants.O_NONBLOCK);
     const writer = openSync(join(this.dir, name), 'w');

@@ -1,7 +1,7 @@
 import { RequestTooLong } from '../../../models/tokens.ts';
 import { MOST_SCALE } from '../../../store/format.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
-import { asSent, roomOf, sizeOf, windowOf } from '../../agent/window.ts';
+import { asSent, roomIn, sizeOf, windowOf } from '../../agent/window.ts';
 
 /** Where a server does not say how large its window is, it is taken to be this share of what it refused. */
 const GUESS = 3 / 4;
@@ -26,7 +26,7 @@ export function compactionPart({ request }: Turn): TurnPart | undefined {
         window.scale = Math.min(MOST_SCALE, Math.max(1, Math.ceil((20 * counted) / estimated) / 20));
       state.window = window;
       const isCountedFull = (counted ?? 0) > window.limit;
-      const isFull = isCountedFull || sizeOf(asSent(turn, conversation)) > roomOf(turn);
+      const isFull = isCountedFull || sizeOf(asSent(turn, conversation)) > roomIn(window);
       if (isFull && acting.sendsConversation() && !turn.stopped) await compact(turn, 'auto');
       estimated = window.fixed + sizeOf(conversation);
     },
