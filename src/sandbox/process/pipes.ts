@@ -50,7 +50,7 @@ export class Pipes {
 
   /** A pipe is free again once every process has closed it. */
   async open(): Promise<Pipe> {
-    if (this.#free.length === 0) await this.makeIfNone();
+    await this.makeIfNone();
     const name = this.#free.pop() ?? '';
     const fd = openSync(join(this.dir, name), constants.O_RDONLY | constants.O_NONBLOCK);
     const writer = openSync(join(this.dir, name), 'w');
