@@ -1,11 +1,10 @@
 import { either, hint, operation, option, PlankError } from '../errors.ts';
-import { type IndexUpdate, type Repository, updateIndex } from './commit.ts';
 import { projectHead } from './head.ts';
-import { gitIn, withIndexOf } from './history.ts';
+import type { OpenRepository } from './repository.ts';
 import { git, runGit, tryGit } from './run.ts';
 
 /** Refuses a name that `setBranch` could not use. Gives the commit that the branch is at, if it exists. */
-export async function checkBranch({ top }: Repository, name: string, force: boolean): Promise<string | undefined> {
+export async function checkBranch({ top }: OpenRepository, name: string, force: boolean): Promise<string | undefined> {
   const ref = `refs/heads/${name}`;
   if (/^(-|HEAD$|@$)/.test(name) || (await runGit(top, ['check-ref-format', ref])).code !== 0)
     throw new PlankError('usage', `${JSON.stringify(name)} is not a name that git allows for a branch.`);
@@ -22,15 +21,7 @@ export async function checkBranch({ top }: Repository, name: string, force: bool
   return at;
 }
 
-/** A commit's tree with `update`. */
-export function treeWith(repository: Repository, commit: string | undefined, update: IndexUpdate): Promise<string> {
-  return withIndexOf(repository, commit, async (apart) => {
-    await updateIndex({ ...apart, head: commit }, update, apart.env ?? {});
-    return gitIn(apart, ['write-tree']);
-  });
-}
-
 /** Git itself refuses a branch that has appeared meanwhile, or that some worktree has checked out. */
-export async function setBranch({ top }: Repository, name: string, commit: string, force: boolean): Promise<void> {
+export async function setBranch({ top }: OpenRepository, name: string, commit: string, force: boolean): Promise<void> {
   await git(top, ['branch', '--no-track', ...(force ? ['--force'] : []), name, commit]);
 }

@@ -2,50 +2,49 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { inTemporaryDir } from '../config/paths.ts';
 import { either, type Hint, hint, operation, option, PlankError } from '../errors.ts';
-import { commitTree, diffTrees, gitIn, readCommits } from './history.ts';
+import { type Commit, commitTree, diffTrees, gitIn, listCommits, treeOf } from './history.ts';
 import { hooksAmong } from './hooks.ts';
 import type { IndexEntry } from './objects.ts';
 import type { OpenRepository } from './repository.ts';
 import { git, runGit, splitRecords } from './run.ts';
 
 const BY_HAND = either('Commit the changes yourself', hint`run ${operation('unapply')}`);
+export const WITHOUT_COMMIT = hint`leave out ${option('commit')}`;
 /** What `git commit` would conclude, by the file that marks it. */
 const UNFINISHED = { MERGE_HEAD: 'merge', CHERRY_PICK_HEAD: 'cherry-pick', REVERT_HEAD: 'revert' };
-
-export type Repository = OpenRepository;
 
 /** New entries by their paths from the repository's top; `undefined` removes one. */
 export type IndexUpdate = ReadonlyMap<string, IndexEntry | undefined>;
 
-export async function openRepository(root: string): Promise<Repository> {
+export async function openRepository(root: string): Promise<OpenRepository> {
   const query = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--show-prefix', '-q', '--verify', 'HEAD'];
   const { stdout, stderr } = await runGit(root, query);
   const [top, gitDir, prefix = '', head] = stdout.toString().split('\n');
   if (!top || !gitDir) {
     throw new PlankError('failed', `There is no git repository to commit to. Git says: ${stderr.trim()}.`, {
-      next: either('Run git init', hint`leave out ${option('commit')}`),
+      next: either('Run git init', WITHOUT_COMMIT),
     });
   }
   return { top, gitDir, prefix, head: head || undefined };
 }
 
 /** Refuses if git would not commit now, or would do more than make one ordinary commit. */
-export async function requireReadyToCommit(repository: Repository): Promise<void> {
+export async function requireReadyToCommit(repository: OpenRepository): Promise<void> {
   const { top, gitDir } = repository;
   const refusal = (why: string, next: string): PlankError =>
-    new PlankError('failed', `Cannot commit: ${why}.`, { next: either(next, hint`leave out ${option('commit')}`) });
+    new PlankError('failed', `Cannot commit: ${why}.`, { next: either(next, WITHOUT_COMMIT) });
   for (const [marker, operation] of Object.entries(UNFINISHED)) {
     if (existsSync(join(gitDir, marker))) throw refusal(`a git ${operation} is in progress`, 'Finish or abort it');
   }
   requireUnlockedIndex(repository);
   const [unmerged] = await Promise.all([
     git(top, ['ls-files', '--unmerged']),
-    requireIdentity(repository, hint`leave out ${option('commit')}`),
+    requireIdentity(repository, WITHOUT_COMMIT),
   ]);
   if (unmerged) throw refusal('git has unmerged files', 'Resolve them');
 }
 
-export function requireUnlockedIndex({ gitDir }: Repository): void {
+export function requireUnlockedIndex({ gitDir }: OpenRepository): void {
   const lock = join(gitDir, 'index.lock');
   if (existsSync(lock))
     throw new PlankError('failed', `Cannot commit: another git process holds ${lock}.`, {
@@ -53,7 +52,7 @@ export function requireUnlockedIndex({ gitDir }: Repository): void {
     });
 }
 
-export async function requireIdentity({ top }: Repository, orElse: Hint): Promise<void> {
+export async function requireIdentity({ top }: OpenRepository, orElse: Hint): Promise<void> {
   const identities = await Promise.all(
     ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map((name) => runGit(top, ['var', name])),
   );
@@ -64,7 +63,7 @@ export async function requireIdentity({ top }: Repository, orElse: Hint): Promis
 }
 
 /** Those of `paths` that git's ignore rules keep out. */
-export async function ignoredPaths({ top }: Repository, paths: readonly string[]): Promise<Set<string>> {
+export async function ignoredPaths({ top }: OpenRepository, paths: readonly string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
   // The ./ keeps a leading colon from being read as pathspec magic.
   const input = paths.map((path) => `./${path}\0`).join('');
@@ -77,7 +76,7 @@ export async function ignoredPaths({ top }: Repository, paths: readonly string[]
  * message, without which it commits nothing, only after `started` has been told of its process.
  */
 export function commitOntoHead(
-  repository: Repository,
+  repository: OpenRepository,
   update: IndexUpdate,
   message: string,
   started: (pid: number) => void,
@@ -90,13 +89,13 @@ export function commitOntoHead(
       cpSync(join(gitDir, 'index'), env.GIT_INDEX_FILE, { preserveTimestamps: true, dereference: true });
     }
     await git(top, head ? ['read-tree', '--reset', '-i', head] : ['read-tree', '--empty'], { env });
-    await updateIndex(repository, update, env);
     const apart = { ...repository, env };
+    await updateIndex(apart, update);
     const users = (await hooksAmong(repository, 'pre-commit')).length > 0 ? await findUncommitted(apart) : undefined;
     if ((await openRepository(top)).head !== head) throw headMoved();
     const { code, stdout, stderr } = await runGit(top, ['commit', '-q', '-F', '-'], { env, input: message, started });
 
-    const [last, parent] = await lastCommits(top);
+    const [last, parent] = await lastCommits(repository);
     const isOurs = (commit: Commit | undefined): boolean =>
       commit?.id !== head && commit?.message.includes(message.split('\n', 1)[0]?.trim() ?? '') === true;
     // Git fails if it is interrupted in a post-commit hook, when the commit is made already.
@@ -109,7 +108,7 @@ export function commitOntoHead(
       await git(top, ['update-ref', '-m', 'plank: take back a commit on the wrong parent', 'HEAD', parent.id, last.id]);
       throw headMoved();
     }
-    return users ? withoutUncommitted(apart, last.id, users) : last.id;
+    return users ? withoutUncommitted(repository, last, users) : last.id;
   });
 }
 
@@ -119,31 +118,19 @@ interface Uncommitted {
   paths: Set<string>;
 }
 
-async function findUncommitted(repository: Repository): Promise<Uncommitted> {
+async function findUncommitted(repository: OpenRepository): Promise<Uncommitted> {
   const listing = await gitIn(repository, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']);
   return { tree: await gitIn(repository, ['write-tree']), paths: new Set(splitRecords(listing)) };
 }
 
 /** Replaces a commit into which a hook has staged the user's own edits with one that lacks them. */
-async function withoutUncommitted(repository: Repository, id: string, { tree, paths }: Uncommitted): Promise<string> {
-  const taken = (await diffTrees(repository, tree, id)).filter(({ path }) => paths.has(path));
-  const [commit] = taken.length > 0 ? await readCommits(repository, [id]) : [];
-  if (!commit) return id;
-  await gitIn(repository, ['read-tree', id]);
-  await updateIndex(
-    { ...repository, head: id },
-    new Map(taken.map(({ path, before }) => [path, before])),
-    repository.env ?? {},
-  );
-  const amended = await commitTree(repository, { ...commit, tree: await gitIn(repository, ['write-tree']) });
-  await gitIn(repository, [
-    'update-ref',
-    '-m',
-    'plank: leave out uncommitted edits that a hook staged',
-    'HEAD',
-    amended,
-    id,
-  ]);
+async function withoutUncommitted(repository: OpenRepository, commit: Commit, users: Uncommitted): Promise<string> {
+  const taken = (await diffTrees(repository, users.tree, commit.id)).filter(({ path }) => users.paths.has(path));
+  if (taken.length === 0) return commit.id;
+  const tree = await treeWith(repository, commit.id, new Map(taken.map(({ path, before }) => [path, before])));
+  const amended = await commitTree(repository, { ...commit, tree });
+  const reason = 'plank: leave out uncommitted edits that a hook staged';
+  await gitIn(repository, ['update-ref', '-m', reason, 'HEAD', amended, commit.id]);
   return amended;
 }
 
@@ -151,34 +138,36 @@ function headMoved(): PlankError {
   return new PlankError('failed', "git's HEAD moved just before the commit, so none was made.", { next: BY_HAND });
 }
 
-interface Commit {
-  id: string;
-  message: string;
+/** HEAD and its first parent, as far as they exist. */
+export function lastCommits(repository: OpenRepository): Promise<Commit[]> {
+  return listCommits(repository, '-2', '--first-parent', '--ignore-missing', 'HEAD');
 }
 
-/** HEAD and its first parent, as far as they exist. */
-export async function lastCommits(top: string): Promise<Commit[]> {
-  const { stdout } = await runGit(top, ['rev-list', '-2', '--first-parent', '--format=%B%x00', 'HEAD', '--']);
-  return splitRecords(stdout).map((record) => ({ id: record.match(/commit (\w+)/)?.[1] ?? '', message: record }));
+/** A commit's tree with `update`. */
+export function treeWith(repository: OpenRepository, commit: string | undefined, update: IndexUpdate): Promise<string> {
+  return inTemporaryDir(async (scratch) => {
+    const apart = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: join(scratch, 'index') } };
+    await gitIn(apart, ['-c', 'core.splitIndex=false', 'read-tree', commit ?? '--empty']);
+    await updateIndex(apart, update);
+    return gitIn(apart, ['write-tree']);
+  });
 }
 
 /** Sets entries in the user's own index. */
-export async function stage(repository: Repository, update: IndexUpdate): Promise<void> {
+export async function stage(repository: OpenRepository, update: IndexUpdate): Promise<void> {
   if (update.size === 0) return;
-  await updateIndex(repository, update, {});
+  await updateIndex(repository, update);
   await runGit(repository.top, ['update-index', '-q', '--refresh']);
 }
 
-export async function updateIndex(
-  { top, head }: Repository,
-  update: IndexUpdate,
-  env: NodeJS.ProcessEnv,
-): Promise<void> {
-  const removal = `0 ${'0'.repeat(head?.length ?? 40)}`;
+async function updateIndex(repository: OpenRepository, update: IndexUpdate): Promise<void> {
+  // A removal needs an id of the repository's own length, also where there is no commit yet.
+  const { length } = repository.head ?? (await treeOf(repository, undefined));
+  const removal = `0 ${'0'.repeat(length)}`;
   const input = [...update].map(([path, entry]) => `${entry ? `${entry.mode} ${entry.oid}` : removal}\t${path}\0`);
-  await git(top, ['update-index', '-z', '--index-info'], { input: input.join(''), env });
+  await gitIn(repository, ['update-index', '-z', '--index-info'], input.join(''));
   for (const flag of new Set([...update.values()].flatMap((entry) => entry?.flags ?? []))) {
     const paths = [...update].flatMap(([path, entry]) => (entry?.flags?.includes(flag) ? `${path}\0` : []));
-    await git(top, ['update-index', `--${flag}`, '-z', '--stdin'], { input: paths.join(''), env });
+    await gitIn(repository, ['update-index', `--${flag}`, '-z', '--stdin'], paths.join(''));
   }
 }

@@ -1,6 +1,3 @@
-// Reads and builds commits with git's plumbing, which touches no ref, no working file and not the user's index.
-import { join } from 'node:path';
-import { inTemporaryDir } from '../config/paths.ts';
 import { PlankError } from '../errors.ts';
 import { type GitEntry, readBlobs } from './objects.ts';
 import type { OpenRepository } from './repository.ts';
@@ -59,6 +56,11 @@ export async function readCommits({ top, env }: OpenRepository, ids: readonly st
   });
 }
 
+/** The commits that `git rev-list` gives for these arguments. */
+export async function listCommits(repository: OpenRepository, ...args: (string | undefined)[]): Promise<Commit[]> {
+  return readCommits(repository, await revList(repository, ...args));
+}
+
 export function treeOf(repository: OpenRepository, commit: string | undefined): Promise<string> {
   return gitIn(repository, commit ? ['rev-parse', `${commit}^{tree}`] : ['hash-object', '-t', 'tree', '--stdin'], '');
 }
@@ -115,19 +117,6 @@ export async function commitTree(
 
 export async function signsCommits(repository: OpenRepository): Promise<boolean> {
   return (await gitIn(repository, ['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
-}
-
-/** Gives `work` the repository with an index of its own, which holds a commit's tree. */
-export function withIndexOf<T>(
-  repository: OpenRepository,
-  commit: string | undefined,
-  work: (repository: OpenRepository) => Promise<T>,
-): Promise<T> {
-  return inTemporaryDir(async (scratch) => {
-    const apart = { ...repository, env: { ...repository.env, GIT_INDEX_FILE: join(scratch, 'index') } };
-    await gitIn(apart, ['-c', 'core.splitIndex=false', 'read-tree', commit ?? '--empty']);
-    return work(apart);
-  });
 }
 
 export interface MergedTree {

@@ -14,18 +14,19 @@ export async function hooksAmong({ top }: OpenRepository, ...names: string[]): P
 }
 
 /**
- * Runs `pre-commit` and `commit-msg` for each commit, with its parent as HEAD and its tree staged. Gives the messages
+ * Runs `pre-commit` and `commit-msg` for each commit to judge, with its parent as HEAD and its tree staged. Gives the messages
  * that they changed, by commit. Whatever a hook stages is thrown away.
  */
 export async function runCommitHooks(
   repository: OpenRepository,
   branch: string | undefined,
-  commits: readonly Commit[],
+  toJudge: () => Promise<Commit[]>,
 ): Promise<Map<string, string>> {
   const { top, gitDir, head } = repository;
   const messages = new Map<string, string>();
-  const hooks = commits.length > 0 ? await hooksAmong(repository, 'pre-commit', 'commit-msg') : [];
-  if (hooks.length === 0) return messages;
+  const hooks = await hooksAmong(repository, 'pre-commit', 'commit-msg');
+  const commits = hooks.length > 0 ? await toJudge() : [];
+  if (commits.length === 0) return messages;
   const commonDir = findRepository(top)?.commonDir ?? gitDir;
   return inTemporaryDir(async (dir) => {
     // This is a linked worktree's git directory, which git is never told about. Reftable has no HEAD file to write.

@@ -11,6 +11,7 @@ import {
   type Commit,
   gitIn,
   isAncestor,
+  listCommits,
   mergeCommits,
   pickOnto,
   readCommits,
@@ -126,31 +127,24 @@ export async function storeCommits(
   });
 }
 
-/** Opens pending commits as they were made. */
-async function withCommitsAsMade<T>(
-  root: string,
-  blobs: Pick<Packs, 'read'>,
-  { base, tip, packs }: PendingCommits,
-  work: (move: BranchMove) => Promise<T>,
-): Promise<T> {
-  return withObjects(root, await Promise.all(packs.map(blobs.read)), async (repository) => {
-    const ids = [tip, ...(base ? [base] : [])];
-    const types = await gitIn(repository, ['cat-file', '--batch-check=%(objecttype)'], `${ids.join('\n')}\n`);
-    const missing = types.split('\n').findIndex((type) => type !== 'commit');
-    if (missing !== -1) throw new UnreadableCommits(`there is no commit ${ids[missing]?.slice(0, 8)}`);
-    return work(await describeMove(repository, base, tip));
-  });
+/** Describes pending commits as they were made. */
+async function describeAsMade(repository: OpenRepository, { base, tip }: PendingCommits): Promise<BranchMove> {
+  const ids = [tip, ...(base ? [base] : [])];
+  const types = await gitIn(repository, ['cat-file', '--batch-check=%(objecttype)'], `${ids.join('\n')}\n`);
+  const missing = types.split('\n').findIndex((type) => type !== 'commit');
+  if (missing !== -1) throw new UnreadableCommits(`there is no commit ${ids[missing]?.slice(0, 8)}`);
+  return describeMove(repository, base, tip);
 }
 
 /** Opens pending commits, carried over what the user has committed since. `work` gets nothing if HEAD has them already. */
-export function withPendingCommits<T>(
+export async function withPendingCommits<T>(
   root: string,
   blobs: Pick<Packs, 'read'>,
   pending: PendingCommits,
   work: (move: BranchMove | undefined) => Promise<T>,
 ): Promise<T> {
-  return withCommitsAsMade(root, blobs, pending, async (made) => {
-    const { repository } = made;
+  return withObjects(root, await Promise.all(pending.packs.map(blobs.read)), async (repository) => {
+    const made = await describeAsMade(repository, pending);
     const { head } = repository;
     const underway = operationIn(repository.gitDir);
     const branch = underway?.branch ?? (await projectHead(root))?.branch;
@@ -200,10 +194,7 @@ export async function lineOf(
   from: string | undefined,
   to: string,
 ): Promise<Commit[] | undefined> {
-  const line = await readCommits(
-    repository,
-    await revList(repository, '--first-parent', '--reverse', to, from && `^${from}`),
-  );
+  const line = await listCommits(repository, '--first-parent', '--reverse', to, from && `^${from}`);
   return line.length > 0 && line[0]?.parents[0] === from ? line : undefined;
 }
 

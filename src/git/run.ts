@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { environment } from '../config/environment.ts';
 import { errorCode, PlankError } from '../errors.ts';
@@ -50,6 +50,17 @@ export function runGit(dir: string, args: readonly string[], options: GitOptions
   });
 }
 
+/** For a caller that cannot wait. It starts no file monitor, and its `status` is `null` if git could not be run. */
+export function runGitSync(
+  dir: string,
+  args: readonly string[],
+  { input, env }: Pick<GitOptions, 'input' | 'env'> = {},
+): { status: number | null; stdout: string } {
+  const options = { cwd: dir, env: gitEnvironment(env), input, maxBuffer: Number.POSITIVE_INFINITY };
+  const { status, stdout } = spawnSync('git', ['-c', 'core.fsmonitor=false', ...args], options);
+  return { status, stdout: stdout?.toString() ?? '' };
+}
+
 /** Runs git, which must succeed, and gives its standard output. A failure is reported in git's own words. */
 export async function gitBytes(dir: string, args: readonly string[], options?: GitOptions): Promise<Buffer> {
   const { code, stdout, stderr } = await runGit(dir, args, options);
@@ -73,10 +84,11 @@ export function commitNamed(dir: string, name: string): Promise<string | undefin
   return tryGit(dir, ['rev-parse', '-q', '--verify', '--end-of-options', `${name}^{commit}`]);
 }
 
-/** Whether a blob is in the history of these revisions. */
-export async function historyHolds(dir: string, oid: string, revisions: readonly string[]): Promise<boolean> {
+/** Whether the history of these revisions holds some bytes. `hashing` tells `git hash-object` how they would be stored. */
+export async function historyHolds(dir: string, bytes: Buffer, hashing: string, revisions: string[]): Promise<boolean> {
+  const oid = await tryGit(dir, ['hash-object', '--stdin', hashing], { input: bytes });
   // Searching the history is slow, and needless for a blob that the repository lacks.
-  if ((await runGit(dir, ['cat-file', '-e', oid])).code !== 0) return false;
+  if (oid === undefined || (await runGit(dir, ['cat-file', '-e', oid])).code !== 0) return false;
   return Boolean(await tryGit(dir, ['log', ...revisions, '-1', '--format=%H', `--find-object=${oid}`, '--']));
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { PlankError } from '../errors.ts';
+import { indexEntries } from './objects.ts';
 import { commitNamed, git, splitRecords } from './run.ts';
 
 /** A checkout may be of someone else's code, and a relative `core.hooksPath` would run hooks from it. */
@@ -52,12 +53,10 @@ export async function uncommittedFiles(path: string): Promise<string[]> {
       '-uall',
       '--ignore-submodules=none',
     ]),
-    git(path, ['ls-files', '-v', '-z']),
+    indexEntries(path),
   ]);
-  const unwatched = splitRecords(index).find(
-    (entry) => /^[a-zS] /.test(entry) && existsSync(`${path}/${entry.slice(2)}`),
-  );
-  if (unwatched) throw new PlankError('failed', `Git was told not to look for changes in ${unwatched.slice(2)}.`);
+  const [unwatched] = [...index].find(([file, { flags }]) => flags && existsSync(`${path}/${file}`)) ?? [];
+  if (unwatched) throw new PlankError('failed', `Git was told not to look for changes in ${unwatched}.`);
   return splitRecords(status).map((entry) => entry.slice(3));
 }
 

@@ -1,6 +1,7 @@
 import type { PlanConfig } from '../config/plan-config.ts';
+import type { ProjectHead } from '../git/head.ts';
 import type { Message, ToolCall, Usage } from '../models/types.ts';
-import type { Changeset, Conflict, Pending } from '../vfs/changeset.ts';
+import type { Changeset, Pending } from '../vfs/changeset.ts';
 
 /** The version of the store's layout and of these records. docs/formats.md describes it. */
 export const FORMAT = 2;
@@ -127,7 +128,7 @@ export interface TurnRecord {
   /** On an apply that landed pending commits, how it moved the project's git branch. A merge or a rewrite `reshapes` it. */
   landed?: { branch?: string; from?: string; to: string; reshapes?: boolean };
   /** The project's git HEAD. */
-  head?: { branch?: string; commit?: string };
+  head?: ProjectHead;
   /** On an apply, the commit of each repository inside the project that it wrote to, by directory; '' for none yet. */
   innerHeads?: Record<string, string>;
   /** The latest apply that the project holds at this turn, the turn's own aside. */
@@ -205,16 +206,12 @@ export interface State {
 }
 
 /** A turn's whole content, before it has an id. */
-export interface UnsavedTurn {
+export interface UnsavedTurn extends Pending {
   parent?: string;
   /** A second parent, which keeps an apply of another branch reachable from this one. */
   keeps?: string;
   record: TurnRecord;
   state: State;
-  changes: Changeset;
-  conflicts: readonly Conflict[];
-  elsewhere?: Pending['elsewhere'];
-  commits?: Pending['commits'];
   /** What this turn wrote to the project. */
   applied?: Changeset;
 }
@@ -224,13 +221,7 @@ export interface StoredTurn extends UnsavedTurn {
 }
 
 /** The latest apply that the project holds once a turn has ended. */
-export function applyAt({
-  id,
-  record,
-}: {
-  id: string;
-  record: Pick<TurnRecord, 'kind' | 'onApply'>;
-}): string | undefined {
+export function applyAt({ id, record }: Pick<StoredTurn, 'id' | 'record'>): string | undefined {
   return record.kind === 'apply' ? id : record.onApply;
 }
 

@@ -37,7 +37,7 @@ export function dropMoves(store: Store, plan: string, before: Date): void {
 }
 
 /** The plan's log of moves with one more: its path and its text. */
-export function withMove(store: Store, plan: string, move: Move): [string, string] {
+export function withMove(store: Store, { plan, ...move }: { plan: string } & Move): [string, string] {
   const path = planFile(plan, 'moves.jsonl');
   return [path, `${readStoreFile(store, path) ?? ''}\n${JSON.stringify(move)}`];
 }

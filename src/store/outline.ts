@@ -1,24 +1,16 @@
 import { ifPossible } from '../errors.ts';
-import type { Usage } from '../models/types.ts';
-import type { CheckResult, TurnKind, TurnStatus } from './format.ts';
+import type { TurnRecord } from './format.ts';
 import { planFile } from './plans.ts';
 import { appendStoreFile, parseLines, readStoreFile, type Store, writeStoreFile } from './store.ts';
 import { readHeader, type TurnHeader } from './turns.ts';
 
+type CachedField =
+  'kind' | 'status' | 'summary' | 'time' | 'check' | 'hosts' | 'onApply' | 'undoes' | 'model' | 'usage';
+
 /** What listings and walks need to know of a turn. */
-export interface TurnLine {
+export interface TurnLine extends Pick<TurnRecord, CachedField> {
   id: string;
   parent?: string;
-  kind: TurnKind;
-  status: TurnStatus;
-  summary: string;
-  time: string;
-  check?: CheckResult;
-  hosts?: string[];
-  onApply?: string;
-  undoes?: string;
-  model?: string;
-  usage?: Usage;
   /** Whether it adds to the conversation or restarts it. */
   talks?: boolean;
 }
@@ -26,22 +18,19 @@ export interface TurnLine {
 /** Walks a plan's history through a cache of its turns' lines. Deleting the cache's file loses nothing. */
 export class Outline {
   readonly #store: Store;
-  readonly #file: string;
+  readonly #plan: string;
   readonly #lines: Map<string, TurnLine>;
 
   constructor(store: Store, plan: string) {
     this.#store = store;
-    this.#file = outlineFile(plan);
-    this.#lines = new Map(parseLines<TurnLine>(readStoreFile(store, this.#file)).map((line) => [line.id, line]));
+    this.#plan = plan;
+    const lines = parseLines<TurnLine>(readStoreFile(store, outlineFile(plan)));
+    this.#lines = new Map(lines.map((line) => [line.id, line]));
   }
 
   async line(id: string): Promise<TurnLine> {
-    let line = this.#lines.get(id);
-    if (!line) {
-      line = lineOf(await readHeader(this.#store, id));
-      this.#lines.set(id, line);
-      cacheLine(this.#store, this.#file, line);
-    }
+    const line = this.#lines.get(id) ?? noteTurn(this.#store, this.#plan, await readHeader(this.#store, id));
+    this.#lines.set(id, line);
     return line;
   }
 
@@ -62,13 +51,13 @@ export class Outline {
   }
 }
 
-/** Adds a new turn to the cache, so that no walk has to read it. */
-export function noteTurn(store: Store, plan: string, turn: TurnHeader): void {
-  cacheLine(store, outlineFile(plan), lineOf(turn));
-}
-
-function cacheLine(store: Store, file: string, line: TurnLine): void {
-  ifPossible(() => appendStoreFile(store, file, `\n${JSON.stringify(line)}`));
+/** Adds a turn to the cache, so that no walk has to read it, and gives its line. */
+export function noteTurn(store: Store, plan: string, { id, parent, record }: TurnHeader): TurnLine {
+  const { kind, status, summary, time, check, hosts, onApply, undoes, model, usage } = record;
+  const talks = record.messages.length > 0 || record.restart !== undefined;
+  const line = { id, parent, kind, status, summary, time, check, hosts, onApply, undoes, model, usage, talks };
+  ifPossible(() => appendStoreFile(store, outlineFile(plan), `\n${JSON.stringify(line)}`));
+  return line;
 }
 
 /** Leaves only these lines in the cache. */
@@ -79,10 +68,4 @@ export function writeOutline(store: Store, plan: string, lines: Iterable<TurnLin
 function outlineFile(plan: string): string {
   // The number changes when a line gains a field, so that an older cache is never read.
   return planFile(plan, 'outline-2.jsonl');
-}
-
-function lineOf({ id, parent, record }: TurnHeader): TurnLine {
-  const { kind, status, summary, time, check, hosts, onApply, undoes, model, usage } = record;
-  const talks = record.messages.length > 0 || record.restart !== undefined;
-  return { id, parent, kind, status, summary, time, check, hosts, onApply, undoes, model, usage, talks };
 }

@@ -74,7 +74,7 @@ export function readNotes(store: Store, plan: string): PlanNotes {
 }
 
 /** The plan's notes with these changed: their path and their text. */
-export function withNotes(store: Store, plan: string, notes: PlanNotes): [string, string] {
+export function withNotes(store: Store, { plan, ...notes }: { plan: string } & PlanNotes): [string, string] {
   return [planFile(plan, 'notes.json'), JSON.stringify({ ...readNotes(store, plan), ...notes })];
 }
 

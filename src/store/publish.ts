@@ -42,19 +42,13 @@ export async function publish(store: Store, publication: Publication): Promise<v
 function filesBesideRefs(store: Store, publication: Publication): StoreFiles {
   const { current, onto, notes, move } = publication;
   const files: StoreFiles = new Map();
-  if (move) {
-    const { plan, ...rest } = move;
-    files.set(...withMove(store, plan, rest));
-  }
-  if (notes) {
-    const { plan, ...rest } = notes;
-    files.set(...withNotes(store, plan, rest));
-  }
+  if (move) files.set(...withMove(store, move));
+  if (notes) files.set(...withNotes(store, notes));
   const head = readHead(store);
-  if (onto && onto.plan !== head?.plan) files.set(...withNotes(store, onto.plan, { branch: onto.branch }));
+  if (onto && onto.plan !== head?.plan) files.set(...withNotes(store, { plan: onto.plan, branch: onto.branch }));
   // A plan that is left remembers its branch, which is `main` unless its notes say otherwise.
   if (current && head && head.plan !== current.plan && head.branch !== (readNotes(store, head.plan).branch ?? 'main'))
-    files.set(...withNotes(store, head.plan, { branch: head.branch }));
+    files.set(...withNotes(store, { plan: head.plan, branch: head.branch }));
   return new Map([...files, ...movedHeads(store, publication)]);
 }
 

@@ -1,15 +1,6 @@
 // Lines for a running turn wait as files in a directory beside its journal, so any process can leave one. Whoever
 // removes a file has the line. The turn closes by removing the directory, which fails while a line is in it.
-import {
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { errorCode, ifExists } from '../errors.ts';
 import { newRunId } from './runs.ts';
@@ -20,74 +11,64 @@ export interface SteeringLine {
   text: string;
 }
 
-/** The lines that wait for one run of a turn. */
-export interface Steering {
-  open(): void;
-  /** Gives the line's id, or nothing if the turn takes no more. */
-  send(text: string): string | undefined;
-  /** Whether the line was still waiting. */
-  withdraw(id: string): boolean;
-  /** Removes the lines that wait, and gives them, oldest first. */
-  take(): SteeringLine[];
-  /** Takes the lines that wait. If there are none, no more are accepted. */
-  takeOrClose(): SteeringLine[];
-  /** Accepts no more, and gives those that still waited. */
-  close(): SteeringLine[];
-}
-
 let sent = 0;
 
-export function steeringOf({ stateDir }: Store, runId: string): Steering {
-  const dir = join(stateDir, 'runs', `${runId}.steering`);
+/** The lines that wait for one run of a turn. */
+export class Steering {
+  readonly #dir: string;
 
-  function send(text: string): string | undefined {
+  constructor({ stateDir }: Store, runId: string) {
+    this.#dir = join(stateDir, 'runs', `${runId}.steering`);
+  }
+
+  open(): void {
+    fs.mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
+  }
+
+  /** Gives the line's id, or nothing if the turn takes no more. */
+  send(text: string): string | undefined {
     // One process may send several within a millisecond.
     const id = `${Date.now()}-${String(sent++).padStart(6, '0')}-${newRunId()}`;
-    const temporary = `${dir}.${id}`;
+    const temporary = `${this.#dir}.${id}`;
     try {
-      writeFileSync(temporary, text, { mode: 0o600 });
+      fs.writeFileSync(temporary, text, { mode: 0o600 });
       return ifExists(() => {
-        renameSync(temporary, join(dir, id));
+        fs.renameSync(temporary, join(this.#dir, id));
         return id;
       });
     } finally {
-      rmSync(temporary, { force: true });
+      fs.rmSync(temporary, { force: true });
     }
   }
 
-  function withdraw(id: string): boolean {
-    return ifExists(() => [unlinkSync(join(dir, id))]) !== undefined;
+  /** Whether the line was still waiting. */
+  withdraw(id: string): boolean {
+    return ifExists(() => [fs.unlinkSync(join(this.#dir, id))]) !== undefined;
   }
 
-  function take(): SteeringLine[] {
-    return (ifExists(() => readdirSync(dir)) ?? []).sort().flatMap((id) => {
-      const text = ifExists(() => readFileSync(join(dir, id), 'utf8'));
-      return text !== undefined && withdraw(id) ? [{ id, text }] : [];
+  /** Removes the lines that wait, and gives them, oldest first. */
+  take(): SteeringLine[] {
+    return (ifExists(() => fs.readdirSync(this.#dir)) ?? []).sort().flatMap((id) => {
+      const text = ifExists(() => fs.readFileSync(join(this.#dir, id), 'utf8'));
+      return text !== undefined && this.withdraw(id) ? [{ id, text }] : [];
     });
   }
 
-  function takeOrClose(): SteeringLine[] {
+  /** Takes the lines that wait. If there are none, no more are accepted. */
+  takeOrClose(): SteeringLine[] {
     try {
-      ifExists(() => rmdirSync(dir));
+      ifExists(() => fs.rmdirSync(this.#dir));
       return [];
     } catch (error) {
       if (errorCode(error) !== 'ENOTEMPTY') throw error;
-      const lines = take();
-      return lines.length > 0 ? lines : takeOrClose();
+      const lines = this.take();
+      return lines.length > 0 ? lines : this.takeOrClose();
     }
   }
 
-  function close(): SteeringLine[] {
-    const lines = takeOrClose();
-    return lines.length > 0 ? [...lines, ...close()] : [];
+  /** Accepts no more, and gives those that still waited. */
+  close(): SteeringLine[] {
+    const lines = this.takeOrClose();
+    return lines.length > 0 ? [...lines, ...this.close()] : [];
   }
-
-  return {
-    open: () => void mkdirSync(dir, { recursive: true, mode: 0o700 }),
-    send,
-    withdraw,
-    take,
-    takeOrClose,
-    close,
-  };
 }

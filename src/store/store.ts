@@ -109,10 +109,10 @@ export function makeDirectoryFor(store: Store, path: string): void {
   if (made) syncDirectorySync(dirname(made));
 }
 
-export function appendStoreFile(store: Store, path: string, content: string): void {
+export function appendStoreFile(store: Store, path: string, content: string, { flush = false } = {}): void {
   const file = join(store.dir, path);
   fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  atPath(file, () => fs.appendFileSync(file, content, { mode: 0o600 }));
+  atPath(file, () => fs.appendFileSync(file, content, { mode: 0o600, flush }));
 }
 
 /** The objects in a file of JSON lines. A line that a crash tore is left out. */

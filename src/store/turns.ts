@@ -1,5 +1,6 @@
 import { LIMITS } from '../config/limits.ts';
 import { PlankError, parseJson } from '../errors.ts';
+import type { GitEntry } from '../git/objects.ts';
 import type { PendingCommits } from '../git/repository.ts';
 import {
   type Change,
@@ -16,7 +17,7 @@ import { copyState, type State, type StoredTurn, type TurnRecord, type UnsavedTu
 import { DamageError } from './objects.ts';
 import { readOverrides } from './pulled.ts';
 import { requireKnownFormat, type Store } from './store.ts';
-import { readTree, TREE, type TreeEntry, walkTree, writeTree } from './trees.ts';
+import { readTree, TREE, walkTree, writeTree } from './trees.ts';
 
 /** Permission bits that git's modes cannot hold, by path in the turn's tree. A directory's path ends with `/`. */
 type Permissions = Record<string, number>;
@@ -24,30 +25,30 @@ type Permissions = Record<string, number>;
 type NamedConflict = Omit<Conflict, 'sides'> & { labels?: string[] };
 type StateFile = State &
   Pick<Pending, 'elsewhere'> & { conflicts?: NamedConflict[]; commits?: Omit<PendingCommits, 'packs'> };
-type Sides = readonly [base: string, file: string];
+/** The tree that holds each side of some changes. */
+type Sides = Record<keyof Change, string>;
 
-const PENDING: Sides = ['base', 'files'];
-const APPLIED: Sides = ['before', 'after'];
+const SIDES = ['base', 'file'] as const;
+const PENDING: Sides = { base: 'base', file: 'files' };
+const APPLIED: Sides = { base: 'before', file: 'after' };
 
 /** Writes a turn's commit. It is durable after the next flush. */
 export async function writeTurn({ objects }: Store, turn: UnsavedTurn): Promise<string> {
   const { record, state, conflicts, elsewhere, applied } = turn;
   const permissions: Permissions = {};
-  const entries: [string, TreeEntry][] = [];
+  const entries: [string, GitEntry][] = [];
   const addSides = async (changes: Changeset, sides: Sides, prefix: string): Promise<void> => {
-    for (const [side, name] of [
-      ['base', sides[0]],
-      ['file', sides[1]],
-    ] as const) {
-      const files: [string, TreeEntry][] = [];
+    for (const side of SIDES) {
+      const name = prefix + sides[side];
+      const files: [string, GitEntry][] = [];
       for (const [path, { [side]: entry }] of changes) {
         if (entry) files.push([path, entry]);
-        if (entry?.permissions) permissions[`${prefix}${name}/${path}`] = entry.permissions;
+        if (entry?.permissions) permissions[`${name}/${path}`] = entry.permissions;
         for (const [directory, bits] of Object.entries(entry?.directories ?? {})) {
-          if (path.startsWith(`${directory}/`)) permissions[`${prefix}${name}/${directory}/`] = bits;
+          if (path.startsWith(`${directory}/`)) permissions[`${name}/${directory}/`] = bits;
         }
       }
-      entries.push([prefix + name, { mode: TREE, oid: await writeTree(objects, files) }]);
+      entries.push([name, { mode: TREE, oid: await writeTree(objects, files) }]);
     }
   };
   const addJson = async (name: string, value: object): Promise<void> => {
@@ -87,12 +88,7 @@ function commitText(tree: string, { parent, keeps, record }: UnsavedTurn): Buffe
   );
 }
 
-export interface TurnHeader {
-  id: string;
-  parent?: string;
-  keeps?: string;
-  record: TurnRecord;
-}
+export type TurnHeader = Pick<StoredTurn, 'id' | 'parent' | 'keeps' | 'record'>;
 
 /** A turn without its files and state. */
 export async function readHeader(store: Store, id: string): Promise<TurnHeader> {
@@ -123,7 +119,7 @@ export async function readTurn(store: Store, id: string): Promise<StoredTurn> {
 
 async function readPacks({ objects }: Store, top: Tree): Promise<string[]> {
   const directory = top.get('commits');
-  const entries = directory ? await readTree(objects, directory.oid) : new Map<string, TreeEntry>();
+  const entries = directory ? await readTree(objects, directory.oid) : new Map<string, GitEntry>();
   return Array.from({ length: entries.size }, (_, at) => entries.get(`${at}.pack`)?.oid ?? '');
 }
 
@@ -136,7 +132,7 @@ function withSides(conflicts: NamedConflict[], versions: Changeset | undefined):
   });
 }
 
-type Tree = Map<string, TreeEntry>;
+type Tree = Map<string, GitEntry>;
 
 async function readTop(store: Store, id: string): Promise<{ header: TurnHeader; top: Tree; permissions: Permissions }> {
   const [fields = ''] = (await store.objects.read('commit', id)).toString().split('\n\n', 1);
@@ -167,10 +163,8 @@ async function readSides(
   permissionsOf: (path: string) => number | undefined,
 ): Promise<Changeset> {
   const changes = new Map<string, Change>();
-  for (const [side, name] of [
-    ['base', sides[0]],
-    ['file', sides[1]],
-  ] as const) {
+  for (const side of SIDES) {
+    const name = sides[side];
     const directory = tree.get(name);
     if (!directory) throw new DamageError(`a turn's ${name}/`, 'is missing');
     for await (const [path, { mode, oid }] of walkTree(objects, directory.oid)) {

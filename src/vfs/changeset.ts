@@ -97,6 +97,16 @@ export function filterChanges(changes: Changeset, keep: (path: string) => boolea
   return new Map([...changes].filter(([path]) => keep(path)));
 }
 
+/** The changes at these paths. */
+export function changesIn(changes: Changeset, paths: { has(path: string): boolean }): Changeset {
+  return filterChanges(changes, (path) => paths.has(path));
+}
+
+/** The order in which to make changes: a deletion may be what makes room for another path. */
+export function deletionsFirst(changes: Changeset): [string, Change][] {
+  return [...changes].sort(([, a], [, b]) => Number(Boolean(a.file)) - Number(Boolean(b.file)));
+}
+
 export function invert(changes: Changeset): Changeset {
   return new Map([...changes].map(([path, { base, file }]) => [path, { base: file, file: base }]));
 }

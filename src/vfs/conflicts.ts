@@ -68,11 +68,8 @@ export async function readConflict(
     // If the first side is the project's own, no copy of it is needed: a change from this base conflicts with the
     // project in the same way, and follows the user's later edits.
     const ours = await loadVersion(blobs, change.base);
-    const base = mergeVersions({ base: mine?.file, ours, theirs: plan?.base }, AGAINST_PROJECT);
-    if (
-      !base.conflicted &&
-      isAsShown(mergeVersions({ base: base.version, ours, theirs: plan?.file }, AGAINST_PROJECT))
-    ) {
+    const base = mergeVersions({ base: mine?.file, ours, theirs: plan?.base });
+    if (!base.conflicted && isAsShown(mergeVersions({ base: base.version, ours, theirs: plan?.file }))) {
       const rebased = { base: await storeVersion(blobs, base.version), file: await storeVersion(blobs, plan?.file) };
       const sides = [
         { label: AGAINST_PROJECT.ours, file: change.base },

@@ -117,6 +117,6 @@ export function projectPath(root: string, given: string): string | undefined {
 /** An absolute path with the links resolved in as much of it as exists. */
 export function realPath(path: string): string {
   // An exception costs more than a look, and most of the paths at which keys could lie are missing.
-  const isThere = ifExists(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+  const isThere = lstatIfAny(path);
   return (isThere && ifExists(() => fs.realpathSync.native(path))) ?? join(realPath(dirname(path)), basename(path));
 }

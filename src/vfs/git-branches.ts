@@ -1,6 +1,6 @@
 // A look from another git branch neither drops nor alters a pending change.
 import { type ProjectHead, projectHead } from '../git/head.ts';
-import { filterChanges, type Pending, sameChange } from './changeset.ts';
+import { changesIn, type Pending, sameChange } from './changeset.ts';
 import { layOver } from './lay-over.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -29,7 +29,7 @@ export function keepElsewhere(
 
 /** Lays what `pending` has at these paths over the project as it is now. Gives the paths that conflicted. */
 export async function layAgain(workspace: Workspace, paths: ReadonlySet<string>, pending: Pending): Promise<string[]> {
-  const part = { ...pending, changes: filterChanges(pending.changes, (path) => paths.has(path)) };
+  const part = { ...pending, changes: changesIn(pending.changes, paths) };
   for (const path of paths) workspace.drop(path);
   const conflicts = await layOver(workspace, part);
   keepElsewhere(workspace, part, workspace.gitBranch, [branchOf(await projectHead(workspace.root))]);

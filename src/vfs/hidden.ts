@@ -1,10 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { basename, dirname, join } from 'node:path';
 import ignore from 'ignore';
 import { mainProject, WORKTREES } from '../config/paths.ts';
 import { deniedReads } from '../config/permissions/paths.ts';
 import { readGuard } from '../config/user-file.ts';
-import { gitEnvironment, splitRecords } from '../git/run.ts';
+import { runGitSync, splitRecords } from '../git/run.ts';
 import { lstatIfAny } from './disk.ts';
 import { ancestors } from './paths.ts';
 
@@ -90,7 +89,7 @@ function ignoredCredentials(root: string, patterns: readonly string[]): (path: s
     // Git exits with 1 for "not ignored". Any other failure, such as there being no repository, leaves the file hidden.
     // It runs in the file's directory, which may be a submodule's.
     const isIgnored = (): boolean =>
-      git(dirname(join(root, path)), 'check-ignore', '-q', '--', `./${basename(path)}`).status !== 1;
+      runGitSync(dirname(join(root, path)), ['check-ignore', '-q', '--', `./${basename(path)}`]).status !== 1;
     // Most projects have one such file at most. Where there are many, they are mostly tracked fixtures.
     if (answers.size > 0 && !answers.has(path)) tracked ??= new Set(trackedFiles(root, []));
     const answer = answers.get(path) ?? (!tracked?.has(path) && isIgnored());
@@ -106,11 +105,6 @@ function trackedSecrets(root: string): Set<string> {
 }
 
 function trackedFiles(root: string, pathspecs: readonly string[]): string[] {
-  const { status, stdout } = git(root, 'ls-files', '-z', '--recurse-submodules', '--', ...pathspecs);
+  const { status, stdout } = runGitSync(root, ['ls-files', '-z', '--recurse-submodules', '--', ...pathspecs]);
   return status === 0 ? splitRecords(stdout) : [];
-}
-
-function git(cwd: string, ...args: string[]): { status: number | null; stdout: Buffer } {
-  const options = { cwd, env: gitEnvironment(), maxBuffer: Number.POSITIVE_INFINITY };
-  return spawnSync('git', ['-c', 'core.fsmonitor=false', ...args], options);
 }

@@ -4,6 +4,7 @@ import {
   type Blobs,
   type Change,
   type Changeset,
+  deletionsFirst,
   type Entry,
   invert,
   type Pending,
@@ -43,12 +44,10 @@ export async function layOver(
 ): Promise<string[]> {
   const incoming = new Map(conflicts.map((conflict) => [conflict.path, conflict]));
   const conflicted: string[] = [];
-  // A deletion may be what makes room for another path.
-  const deletionsFirst = [...changes].sort(([, a], [, b]) => Number(Boolean(a.file)) - Number(Boolean(b.file)));
   let moves: Map<string, string> | undefined;
   /** The base of each file that was renamed with its edits. */
   const carried = new Map<string, Entry | undefined>();
-  for (const [path, made] of deletionsFirst) {
+  for (const [path, made] of deletionsFirst(changes)) {
     const change = carried.has(path) ? { ...made, base: carried.get(path) } : made;
     const { marked = false, sides } = incoming.get(path) ?? {};
     const [known, mayBeRenamed] = [

@@ -1,6 +1,6 @@
 // Merges one line of pending work into another, so that each side's edits follow the other's renames and moved directories.
 import { basename, dirname } from 'node:path';
-import { runGit, splitRecords } from '../git/run.ts';
+import { splitRecords, tryGit } from '../git/run.ts';
 import { type Change, type Changeset, filterChanges, type Pending } from './changeset.ts';
 import { type Laying, layOver } from './lay-over.ts';
 import { ancestors } from './paths.ts';
@@ -97,10 +97,7 @@ async function holdsOnly(workspace: Workspace, directory: string, paths: Readonl
   const inside = filterChanges(changes, (path) => path.startsWith(`${directory}/`) && !paths.has(path));
   if ([...inside.values()].some(({ file }) => file)) return false;
   const list = ['--literal-pathspecs', 'ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', directory];
-  const listing = await runGit(root, list).catch(() => undefined);
-  if (listing?.code === 0)
-    return splitRecords(listing.stdout).every((path) => paths.has(path) || !workspace.kind(path));
-  const without = new Workspace(root, blobs);
-  for (const [path, change] of inside) without.set(path, change);
-  return !without.kind(directory);
+  const listing = await tryGit(root, list);
+  if (listing !== undefined) return splitRecords(listing).every((path) => paths.has(path) || !workspace.kind(path));
+  return !new Workspace(root, blobs, inside).kind(directory);
 }

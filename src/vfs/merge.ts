@@ -30,7 +30,7 @@ interface Region {
 }
 
 /** Merges three ways, as `mergeSides` does. */
-export function mergeVersions({ base, ours, theirs }: Versions, labels: Labels): Merged {
+export function mergeVersions({ base, ours, theirs }: Versions, labels: Labels = AGAINST_PROJECT): Merged {
   return mergeSides([
     { label: labels.ours, file: ours },
     { label: labels.theirs, base, file: theirs },

@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync, type Stats } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { LIMITS, tooLarge } from '../config/limits.ts';
+import { grouped } from '../config/text.ts';
 import { ifExists, PlankError } from '../errors.ts';
 import type { PendingCommits } from '../git/repository.ts';
 import {
@@ -64,9 +65,11 @@ export class Workspace {
   /** What commands have done to the git branch. The files of these commits are among the changes, like any others. */
   commits?: PendingCommits;
 
-  constructor(root: string, blobs: Blobs) {
+  /** Each of the `changes` must start from the project's present version, as for `set`. */
+  constructor(root: string, blobs: Blobs, changes: Changeset = new Map()) {
     this.root = root;
     this.blobs = blobs;
+    for (const [path, change] of changes) this.set(path, change);
   }
 
   /** What the workspace shows in place of the project's files. It is live: copy it to keep it. */
@@ -185,7 +188,7 @@ export class Workspace {
     const known = this.#changes.get(path);
     const dropped = sameEntry(change.base, change.file);
     if (!dropped && !known && this.#changes.size >= LIMITS.changedFiles) {
-      throw new PlankError('failed', `At most ${LIMITS.changedFiles.toLocaleString('en')} files can be pending.`, {
+      throw new PlankError('failed', `At most ${grouped(LIMITS.changedFiles)} files can be pending.`, {
         next: 'Apply or reject some first, or add generated files to .gitignore.',
       });
     }

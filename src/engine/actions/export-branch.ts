@@ -1,9 +1,10 @@
 import { hint, operation, PlankError } from '../../errors.ts';
-import { checkBranch, setBranch, treeWith } from '../../git/branch.ts';
-import { openRepository, type Repository, requireIdentity } from '../../git/commit.ts';
+import { checkBranch, setBranch } from '../../git/branch.ts';
+import { openRepository, requireIdentity, treeWith } from '../../git/commit.ts';
 import { projectHead } from '../../git/head.ts';
-import { commitTree, diffTrees, isAncestor, readCommits, replay, revList } from '../../git/history.ts';
+import { commitTree, diffTrees, isAncestor, listCommits, readCommits, replay } from '../../git/history.ts';
 import { type BranchMove, describeMove, lineOf, summarize, withPendingCommits } from '../../git/pending.ts';
+import type { OpenRepository } from '../../git/repository.ts';
 import { commitNamed } from '../../git/run.ts';
 import { filterChanges, type listChanges } from '../../vfs/changeset.ts';
 import { entriesOntoHead } from '../plans/apply/commit.ts';
@@ -67,10 +68,7 @@ export function exportBranch(target: Place, name: string, options: ExportOptions
       // No commit hook runs, since a hook would judge the working files and not these trees.
       const commit = await finishCommits(users, move);
       await setBranch(users, name, commit, options.force ?? false);
-      const made = await readCommits(
-        users,
-        await revList(users, '--topo-order', '--reverse', commit, move.from && `^${move.from}`),
-      );
+      const made = await listCommits(users, '--topo-order', '--reverse', commit, move.from && `^${move.from}`);
       const changes = (await diffTrees(users, move.from, commit)).map(({ path, before, after }) => ({
         path: path.startsWith(users.prefix) ? path.slice(users.prefix.length) : path,
         change: before ? (after ? ('modified' as const) : ('deleted' as const)) : ('added' as const),
@@ -93,7 +91,7 @@ export function exportBranch(target: Place, name: string, options: ExportOptions
 async function commitFiles(
   place: Place,
   { tip, workspace }: Draft,
-  repository: Repository,
+  repository: OpenRepository,
   wording: MessageOptions,
 ): Promise<BranchMove> {
   const { changes } = workspace;

@@ -1,5 +1,4 @@
-import type { Question } from '../../config/user.ts';
-import { unlessUnanswered } from '../../config/user.ts';
+import { type Question, unlessUnanswered } from '../../config/user.ts';
 import { hint, operation, PlankError } from '../../errors.ts';
 import { type Tool, toolSpec } from '../agent/tools/tool.ts';
 import type { Turn, TurnPart } from '../agent/turn.ts';

@@ -1,4 +1,4 @@
-import { type Changeset, filterChanges } from '../../vfs/changeset.ts';
+import { type Changeset, changesIn } from '../../vfs/changeset.ts';
 import { between } from '../../vfs/lay-over.ts';
 import { diffStats } from '../../vfs/patch.ts';
 import type { TurnPart } from '../agent/turn.ts';
@@ -12,7 +12,7 @@ export function progressPart(): TurnPart {
       const result = await run();
       const paths = new Set([...earlier.keys(), ...workspace.changes.keys()]);
       for (const path of paths) if (earlier.get(path) === workspace.changes.get(path)) paths.delete(path);
-      const touched = (changes: Changeset): Changeset => filterChanges(changes, (path) => paths.has(path));
+      const touched = (changes: Changeset): Changeset => changesIn(changes, paths);
       const edits = await between(workspace.blobs, touched(before), touched(workspace.changes));
       const stats = new Map((await diffStats(edits, workspace.blobs)).map((stat) => [stat.path, stat]));
       const own = await between(workspace.blobs, touched(earlier), touched(workspace.changes));

@@ -4,6 +4,7 @@ import { copyState } from '../../store/format.ts';
 import { withLock } from '../../store/locks.ts';
 import { isValidName, listPlans } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
+import { foldCase } from '../../vfs/letter-case.ts';
 import { findPlace, type Place, type Project } from './place.ts';
 import { advance, newRecord, saveTurn } from './record.ts';
 
@@ -53,16 +54,12 @@ function slug(text: string): string {
   return [...name].slice(0, NAME_LENGTH).join('').replace(/-$/, '') || 'untitled';
 }
 
-/** Some file systems would take two such names for one ref. */
-function fold(name: string): string {
-  return name.normalize('NFC').toLowerCase();
-}
-
 /** `stem`, or else `stem-2` and so on: the first that is not taken. */
 export function freeName(stem: string, taken: Iterable<string>): string {
-  const folded = new Set([...taken].map(fold));
+  // Some file systems would take two names that differ only in their letter case for one ref.
+  const folded = new Set([...taken].map(foldCase));
   let name = stem;
-  for (let suffix = 2; folded.has(fold(name)); suffix++) name = `${stem.slice(0, 56)}-${suffix}`;
+  for (let suffix = 2; folded.has(foldCase(name)); suffix++) name = `${stem.slice(0, 56)}-${suffix}`;
   return name;
 }
 

@@ -2,7 +2,7 @@
 
 import { untrustedNotice } from '../../config/trust.ts';
 import { requireConsent } from '../../config/user.ts';
-import { hint, operation, PlankError } from '../../errors.ts';
+import { explain, hint, operation, PlankError } from '../../errors.ts';
 import { changedHookFiles, type HookEvent, loadHooks, untrustedHookFiles } from '../../extensions/hooks/load.ts';
 import { type HookOutcome, type HookTrigger, runHooks } from '../../extensions/hooks/run.ts';
 import type { Invocation } from './place.ts';
@@ -48,8 +48,13 @@ export function blocked(event: HookEvent, what: string, objection: string, next:
   return new PlankError('failed', `A ${event} hook blocked ${what}: ${reason}`, { next });
 }
 
+/** The apply is done, so a failure here is only a notice. */
 export async function runPostApplyHooks(where: Where, paths: readonly string[]): Promise<void> {
-  await run(where, applying('PostApply', paths));
+  try {
+    await run(where, applying('PostApply', paths));
+  } catch (error) {
+    where.user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
+  }
 }
 
 /** For a session of several turns. A turn that is a session by itself runs these as it closes. */

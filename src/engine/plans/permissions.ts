@@ -2,8 +2,7 @@
 import { groupBy } from '../../config/collections.ts';
 import { type PathRules, pathRules } from '../../config/permissions/paths.ts';
 import { describeRule, type Rule } from '../../config/permissions/rules.ts';
-import type { User } from '../../config/user.ts';
-import { askedInPerson } from '../../config/user.ts';
+import { askedInPerson, type User } from '../../config/user.ts';
 import { hint, operation, PlankError } from '../../errors.ts';
 import type { Place } from './place.ts';
 import { namePaths } from './record.ts';

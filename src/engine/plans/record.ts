@@ -76,16 +76,9 @@ export async function holdBranch<T>(place: Place, doing: string, work: (place: P
   }
 }
 
-/** Runs `work` as the only writer of several branches of a plan. */
-export function holdBranches<T>(
-  plan: Omit<Place, 'branch'>,
-  [branch, ...others]: string[],
-  doing: string,
-  work: () => Promise<T>,
-): Promise<T> {
-  return branch === undefined
-    ? work()
-    : holdBranch({ ...plan, branch }, doing, () => holdBranches(plan, others, doing, work));
+/** Runs `work` as the only writer of several branches. */
+export function holdBranches<T>([first, ...rest]: readonly Place[], doing: string, work: () => Promise<T>): Promise<T> {
+  return first ? holdBranch(first, doing, () => holdBranches(rest, doing, work)) : work();
 }
 
 /** Records a turn that runs no model. `work` changes the draft and describes the turn, or gives nothing to record none. */

@@ -1,7 +1,8 @@
-import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { groupBy } from '../../config/collections.ts';
 import { ifPossible, orUndefined } from '../../errors.ts';
 import { splitRecords, tryGit } from '../../git/run.ts';
+import { children } from '../../sandbox/files.ts';
 import type { StoredTurn } from '../../store/format.ts';
 import { type Blobs, blobId, type Change, type Changeset, filterChanges } from '../../vfs/changeset.ts';
 import { CLOCK_LAG_MS, readFromDisk, statOnDisk } from '../../vfs/disk.ts';
@@ -48,7 +49,8 @@ export async function findRenamed(
   const isFree = (path: string): boolean => isSafePath(path) && !changes.has(path) && !hidden(path);
   const isCommitted = new Set(parseStatus(committed).map(({ from }) => from));
   const renamed = new Map<string, string>();
-  const nearby = (): string[] => [...new Set([...missing.keys()].map(dirname))].flatMap((at) => childrenOf(root, at));
+  const filesIn = (at: string): string[] => children(join(root, at)).map(({ name }) => join(at, name));
+  const nearby = (): string[] => [...new Set([...missing.keys()].map(dirname))].flatMap(filesIn);
   const added = untracked === undefined ? nearby() : splitRecords(untracked);
   for (const { from, to } of parseStatus(inTree)) {
     if (from === undefined) added.push(to);
@@ -99,19 +101,15 @@ function findDirectory(
   const oids = new Map(
     entries.flatMap(([, oid, path = '']) => (path.startsWith(`${old}/`) ? [[path.slice(old.length), oid]] : [])),
   );
-  const found = new Map<string, string[]>();
-  for (const path of arrived) {
-    for (const directory of ancestors(path).filter((above) => oids.has(path.slice(above.length)))) {
-      if (!found.has(directory)) found.set(directory, []);
-      found.get(directory)?.push(path.slice(directory.length));
-    }
-  }
-  const isUnchanged = (directory: string, name: string): boolean => {
-    const bytes = orUndefined(() => readFromDisk(root, directory + name)?.bytes);
-    return bytes !== undefined && bytes.length > 0 && blobId(bytes) === oids.get(name);
+  const matches = arrived.flatMap((path) =>
+    ancestors(path).flatMap((directory) => (oids.has(path.slice(directory.length)) ? { directory, path } : [])),
+  );
+  const isUnchanged = ({ directory, path }: (typeof matches)[number]): boolean => {
+    const bytes = orUndefined(() => readFromDisk(root, path)?.bytes);
+    return bytes !== undefined && bytes.length > 0 && blobId(bytes) === oids.get(path.slice(directory.length));
   };
-  const [only, rival] = [...found].filter(
-    ([directory, names]) => names.length > oids.size / 2 && names.some((name) => isUnchanged(directory, name)),
+  const [only, rival] = [...groupBy(matches, ({ directory }) => directory)].filter(
+    ([, files]) => files.length > oids.size / 2 && files.some(isUnchanged),
   );
   return rival ? undefined : only?.[0];
 }
@@ -124,10 +122,6 @@ function parseStatus(output?: string): { from?: string; to: string }[] {
     found.push({ from, to: records[at + 1] ?? '' });
   }
   return found;
-}
-
-function childrenOf(root: string, directory: string): string[] {
-  return (orUndefined(() => readdirSync(join(root, directory))) ?? []).map((name) => join(directory, name));
 }
 
 /** A rename changes a file's ctime, which tells it from a copy that was there all along. */

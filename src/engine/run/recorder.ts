@@ -1,11 +1,15 @@
+import { ifPossible } from '../../errors.ts';
 import type { StoredTurn, TurnKind, TurnRecord } from '../../store/format.ts';
-import { newRunId } from '../../store/runs.ts';
-import { listChanges } from '../../vfs/changeset.ts';
+import { newRunId, writeRun } from '../../store/runs.ts';
+import { type Change, type Changeset, listChanges, sameChange } from '../../vfs/changeset.ts';
 import { type Emit, type Ending, unrecorded } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import { commitTurn, type Draft, newRecord, type RecordFields } from '../plans/record.ts';
-import { startJournal } from '../plans/recovery/journal.ts';
+import type { JournalLine, SavedStep } from '../plans/recovery/journal.ts';
 import { watchForStop } from './stop-request.ts';
+
+/** How much of one command's output a journal keeps. */
+const OUTPUT_CHARACTERS = 1024 * 1024;
 
 export interface RecordingOptions {
   signal: AbortSignal;
@@ -22,6 +26,7 @@ export interface Recording {
   record: TurnRecord;
   /** Aborts with the caller's signal, and when another process stops the turn. */
   signal: AbortSignal;
+  /** An event that cannot be written is left out: only onlookers read it. */
   event: Emit;
   /** Makes the turn so far outlast a crash. */
   save(): Promise<void>;
@@ -40,23 +45,56 @@ export async function startRecording(
 ): Promise<Recording> {
   const { tip, workspace, state } = draft;
   const record = await newRecord(place, kind, tip, fields);
-  const journal = startJournal(place, runId, { tip, record, ownsProcess });
-  const stopping = watchForStop(place.store, runId, signal);
+  const { store, plan, branch } = place;
+  const journal = writeRun<JournalLine>(store, runId);
+  journal.append({ run: { plan, branch, parent: tip.id, record: { ...record, prompt: undefined }, ownsProcess } });
+  const stopping = watchForStop(store, runId, signal);
   let last = tip;
+  let saved: { record?: TurnRecord; messages: number; state?: string; changes: Changeset } = {
+    messages: 0,
+    changes: tip.changes,
+  };
+  let output = 0;
+  let isRecorded = false;
+  const event: Emit = (event) => {
+    output = event.type === 'output' ? output + event.text.length : 0;
+    if (event.type === 'turn.finished') isRecorded = event.id !== null;
+    if (output <= OUTPUT_CHARACTERS) ifPossible(() => journal.append({ event }));
+  };
   return {
     runId,
     record,
     signal: stopping.signal,
-    event: journal.event,
-    save: () => journal.save(record, state, workspace),
+    event,
+    async save() {
+      await store.objects.flush();
+      const { changes, ...pending } = workspace.pending();
+      const now = { record: { ...record }, messages: record.messages.length, state: JSON.stringify(state), changes };
+      const fields = Object.entries(record).filter(([key, value]) => value !== saved.record?.[key as keyof TurnRecord]);
+      const step: SavedStep = {
+        record: { ...Object.fromEntries(fields), messages: record.messages.slice(saved.messages) },
+        state: now.state === saved.state ? undefined : state,
+        changes: difference(saved.changes, changes),
+        ...pending,
+      };
+      journal.append({ step });
+      saved = now;
+    },
     async commit(onStored) {
-      last = await commitTurn(place, draft, record, (id) => [journal.stored(id), onStored?.(id)]);
+      last = await commitTurn(place, draft, record, (stored) => [journal.append({ stored }), onStored?.(stored)]);
       return last;
     },
     close(ending) {
-      if (ending) journal.event({ ...unrecorded(ending), id: last.id, changes: listChanges(workspace.changes) });
+      if (ending) event({ ...unrecorded(ending), id: last.id, changes: listChanges(workspace.changes) });
       stopping.close();
-      journal.close();
+      // The next command recovers finished steps that no branch records. So it does if the journal stays open.
+      ifPossible(saved.record && !isRecorded ? journal.abandon : journal.close);
     },
   };
+}
+
+function difference(from: Changeset, to: Changeset): SavedStep['changes'] {
+  const differs = ([path, change]: [string, Change]): boolean => !sameChange(change, from.get(path));
+  const dropped = [...from.keys()].filter((path) => !to.has(path));
+  return [...[...to].filter(differs), ...dropped.map((path): [string, null] => [path, null])];
 }

@@ -2,7 +2,7 @@ import type { Settings } from '../../config/settings.ts';
 import { PlankError } from '../../errors.ts';
 import { NO_MODEL, openModel } from '../../models/open.ts';
 import type { Model } from '../../models/types.ts';
-import { steeringOf } from '../../store/steering.ts';
+import { Steering } from '../../store/steering.ts';
 import { filterFor } from '../../vfs/secrets/filter.ts';
 import type { Budget } from '../agent/budget.ts';
 import { createTurn } from '../agent/create.ts';
@@ -87,7 +87,7 @@ async function runHeld(place: Place, request: TurnRequest, model: Model, host: T
       recording.event(event);
       host.emit(event);
     };
-    const steering = steeringOf(place.store, runId);
+    const steering = new Steering(place.store, runId);
     if (kind !== 'compact' && !request.modelFree) steering.open();
     const turn = createTurn({ ...host, place, draft, request, model, record, conversation, signal, emit, steering });
     const { own } = turn.budget;

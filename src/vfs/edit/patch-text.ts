@@ -1,5 +1,5 @@
 import { PlankError } from '../../errors.ts';
-import { splitLines } from '../lines.ts';
+import { sharedEdges, splitLines } from '../lines.ts';
 import { findLines } from './match.ts';
 import type { PatchHunk } from './patch-format.ts';
 import { replaceText } from './replace.ts';
@@ -50,10 +50,7 @@ function locate(path: string, lines: string[], hunk: PatchHunk, done: number): {
 /** The one edit that makes `before` into `after`: all their differing lines, and enough around them to occur once. */
 export function asOneEdit(before: string, after: string): { old: string; new: string } {
   const [old, fresh] = [splitLines(before), splitLines(after)];
-  const shorter = Math.min(old.length, fresh.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && old[head] === fresh[head]) head++;
-  while (head + tail < shorter && old.at(-1 - tail) === fresh.at(-1 - tail)) tail++;
+  const { head, tail } = sharedEdges(old, fresh);
   for (let margin = 1; ; margin *= 2) {
     const span = (lines: string[]): string =>
       lines.slice(Math.max(0, head - margin), lines.length - Math.max(0, tail - margin)).join('');

@@ -1,8 +1,10 @@
 // Reads a project's hidden files for the filter. This runs before every request, so its cost is bounded.
+
 import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { WORKTREES } from '../../config/paths.ts';
 import { orUndefined } from '../../errors.ts';
+import { CLOCK_LAG_MS } from '../disk.ts';
 import { decodeFile } from '../file-text.ts';
 import { CREDENTIALS, mayBeHidden } from '../hidden.ts';
 
@@ -13,8 +15,6 @@ const MOST_BYTES = 1024 * 1024;
 const NOT_SEARCHED = /^(\.git|node_modules|__pycache__|\.?venv)$/;
 /** A name with no extension, which saves asking what each entry is. */
 const MAY_BE_DIRECTORY = /^(?!.+\.[a-z0-9]{1,5}$).+/gm;
-/** A file or a directory that changed this recently could change again and keep its time. */
-const SETTLE_MS = 20;
 
 interface Listing {
   stamp: string | undefined;
@@ -110,8 +110,9 @@ export class HiddenFiles {
   }
 }
 
+/** A file or a directory that has only just changed has none, since it could change again and keep its time. */
 function stampOf(stat: Stats | undefined): string | undefined {
-  return stat && Date.now() - stat.ctimeMs > SETTLE_MS ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : undefined;
+  return stat && Date.now() - stat.ctimeMs > CLOCK_LAG_MS ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : undefined;
 }
 
 /**

@@ -23,8 +23,8 @@ export interface Writes {
   token: string;
   /** The directories that writing has to make. */
   newDirectories: readonly string[];
-  /** Told of each version that could be neither put back nor dropped, and where in the project it now lies. */
-  onKept(path: string, copy: string): void;
+  /** Tells the user of a version that could be neither put back nor dropped. */
+  notice(text: string): void;
 }
 
 /**
@@ -173,7 +173,7 @@ export function dropOrKeep(writes: Writes, path: string, aside: string, known: (
     const name = [...basename(path)].slice(-56).join('');
     const copy = join(dirname(aside), `${name}.kept-${randomBytes(4).toString('hex')}`);
     fs.renameSync(join(root, aside), join(root, copy));
-    writes.onKept(path, copy);
+    writes.notice(`${path} was saved while Plank was writing it. Your other version of it is kept as ${copy}.`);
   }
 }
 

@@ -88,7 +88,7 @@ async function restoreOld(
   } else {
     // The user has saved over the new version, so the change is merged out of theirs.
     const versions = { base: await loadVersion(writes.blobs, file), ours: now, theirs: before };
-    const { version, conflicted } = mergeVersions(versions, { ours: '', theirs: '' });
+    const { version, conflicted } = mergeVersions(versions);
     const isMerged =
       wasPlaced && !conflicted && (matches(now, version) || (await restoreVersion(writes, path, now, version)));
     dropOrKeep(writes, path, old, isMerged ? [before] : []);

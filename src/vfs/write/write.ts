@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { errorCode, explained, PlankError } from '../../errors.ts';
-import { type Change, type Changeset, LINK, loadVersion } from '../changeset.ts';
+import { type Change, type Changeset, deletionsFirst, LINK, loadVersion } from '../changeset.ts';
 import { lstatIfAny, removeFile, statOnDisk } from '../disk.ts';
 import { ancestors, isSafePath } from '../paths.ts';
 import {
@@ -74,10 +74,7 @@ export async function placeWrites(writes: Writes, stagedFiles: ReadonlyMap<strin
   const { root, changes } = writes;
   const temporary = temporaryPaths(writes);
   const asides = new Map([...changes].flatMap(([path, { base }]) => (base ? [[path, temporary(path, 'old')]] : [])));
-  // A deletion may be what makes room for another path.
-  for (const [path, { file }] of [...changes].sort(
-    ([a], [b]) => Number(stagedFiles.has(a)) - Number(stagedFiles.has(b)),
-  )) {
+  for (const [path, { file }] of deletionsFirst(changes)) {
     const [aside, staged] = [asides.get(path), stagedFiles.get(path)];
     try {
       if (aside) fs.renameSync(join(root, path), join(root, aside));

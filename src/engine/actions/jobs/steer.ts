@@ -1,6 +1,6 @@
 import { hint, operation, PlankError } from '../../../errors.ts';
 import type { BranchName } from '../../../store/plans.ts';
-import { steeringOf } from '../../../store/steering.ts';
+import { Steering } from '../../../store/steering.ts';
 import type { Project } from '../../plans/place.ts';
 import { type Job, jobOn } from './list.ts';
 
@@ -13,7 +13,7 @@ export interface SentLine {
 
 /** Leaves a line for a running turn, in whichever process. Gives nothing if the turn will take no other step. */
 export function trySteering({ store }: Project, job: Pick<Job, 'id'>, text: string): SentLine | undefined {
-  const steering = steeringOf(store, job.id);
+  const steering = new Steering(store, job.id);
   const id = steering.send(text);
   return id === undefined ? undefined : { id, withdraw: () => steering.withdraw(id) };
 }

@@ -1,3 +1,4 @@
+import { grouped } from '../../../config/text.ts';
 import { either, hint, option, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../../models/tokens.ts';
 import type { Message, UserMessage } from '../../../models/types.ts';
@@ -140,5 +141,5 @@ function ofKind(messages: readonly Message[], kind: UserMessage['kind']): UserMe
 
 function describeSize(turn: Turn): string {
   const { fixed, scale } = windowOf(turn);
-  return Math.round((fixed + sizeOf(turn.conversation)) * scale).toLocaleString('en');
+  return grouped(Math.round((fixed + sizeOf(turn.conversation)) * scale));
 }

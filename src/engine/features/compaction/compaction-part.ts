@@ -1,3 +1,4 @@
+import { grouped } from '../../../config/text.ts';
 import { RequestTooLong } from '../../../models/tokens.ts';
 import { MOST_SCALE } from '../../../store/format.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
@@ -57,6 +58,6 @@ function shrinkWindow(turn: Turn, error: unknown): boolean {
   const sent = Math.min(window.size, (window.fixed + sizeOf(turn.conversation)) * window.scale);
   const size = guessed ? Math.floor(sent * GUESS) : statedWindow;
   turn.state.window = { ...window, size, refused: { size: turn.model.window, guessed } };
-  turn.place.user.notice(`${error.message} Plank continues with a window of ${size.toLocaleString('en')} tokens.`);
+  turn.place.user.notice(`${error.message} Plank continues with a window of ${grouped(size)} tokens.`);
   return true;
 }

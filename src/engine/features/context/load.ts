@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { LIMITS, tooLarge } from '../../../config/limits.ts';
+import { grouped } from '../../../config/text.ts';
 import { describeError, either, hint, option, PlankError } from '../../../errors.ts';
 import { BYTES_PER_TOKEN } from '../../../models/tokens.ts';
 import type { ContextItem } from '../../../store/format.ts';
@@ -11,7 +12,7 @@ import { namePaths, oneLine, openDraft, outsidePlans, recordTurn } from '../../p
 import { contentOf, type ItemContext, setItems } from './content.ts';
 import { keyOf, labelOf, tokensOf } from './items.ts';
 import { itemContext } from './manage.ts';
-import { type Source, type SourceOptions, sourcesOf, storedItem } from './sources.ts';
+import { hiddenRefusal, type Source, type SourceOptions, sourcesOf, storedItem } from './sources.ts';
 
 export interface Loading extends SourceOptions {
   /** Paths, globs and addresses. */
@@ -97,7 +98,7 @@ async function readItems(
 }
 
 function tooMany(count: number): PlankError {
-  const [found, limit] = [count, LIMITS.contextItems].map((number) => number.toLocaleString('en'));
+  const [found, limit] = [count, LIMITS.contextItems].map(grouped);
   return new PlankError('failed', `That would be ${found} items, and the context holds at most ${limit}.`, {
     next: either('Load fewer', hint`try ${option('map')}`),
   });
@@ -108,7 +109,5 @@ export function requireVisible({ root }: Project, path: string): string {
   const name = (projectPath(root, path) ?? path) || '.';
   const hidden = hiddenRules(root);
   if (![path, realPath(path)].some((one) => hidden(projectPath(root, one) ?? basename(one)))) return name;
-  throw new PlankError('usage', `${name} is hidden from the model.`, {
-    next: 'A line that starts with ! in .plankignore would show it.',
-  });
+  throw hiddenRefusal(name);
 }

@@ -94,7 +94,7 @@ async function copyItem(context: ItemContext, given: string): Promise<ItemName> 
   return storedItem(context, 'copy', isPdf(path, bytes) ? Buffer.from(await pdfText(given, bytes)) : bytes, path);
 }
 
-function hiddenRefusal(given: string): PlankError {
+export function hiddenRefusal(given: string): PlankError {
   return refusal(given, 'is hidden from the model', 'A line that starts with ! in .plankignore would show it.');
 }
 

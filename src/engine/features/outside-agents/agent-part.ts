@@ -9,7 +9,7 @@ import { agentModelId } from '../../../store/format.ts';
 import { filterFor } from '../../../vfs/secrets/filter.ts';
 import type { Acting, Turn, TurnPart } from '../../agent/turn.ts';
 import { NO_USAGE } from '../../base/events.ts';
-import { cutToBytes } from '../../base/fit.ts';
+import { cutToBytes, linesThatFit } from '../../base/fit.ts';
 import type { Project } from '../../plans/place.ts';
 import { adviceAfter } from './advice.ts';
 import { agentNamed, confirmGrant, findAgentProgram, grantFor, listAgents, type NamedAgent } from './grant.ts';
@@ -124,13 +124,7 @@ function promptFor(earlier: readonly Message[], own: readonly Message[]): string
     const tag = isAnswer ? 'answer' : 'user';
     return isSaid || isAnswer ? [`<${tag}>\n${cutToBytes(message.content, bytes)}\n</${tag}>`] : [];
   };
-  const history: string[] = [];
-  let room = EARLIER_BYTES;
-  for (const text of earlier.flatMap((message) => told(message)).reverse()) {
-    room -= Buffer.byteLength(text);
-    if (room < 0) break;
-    history.unshift(text);
-  }
+  const history = linesThatFit(earlier.flatMap((message) => told(message)).reverse(), EARLIER_BYTES).reverse();
   history.push(
     ...own
       .slice(0, replied)

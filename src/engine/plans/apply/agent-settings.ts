@@ -1,6 +1,4 @@
 import { loadOutsideAgents } from '../../../config/outside-agents.ts';
-import { requireConsent } from '../../../config/user.ts';
-import { hint, operation } from '../../../errors.ts';
 import { agentOf } from '../../../store/format.ts';
 import { Outline } from '../../../store/outline.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
@@ -33,16 +31,4 @@ export async function agentSettingsWarning(
   if (paths.length === 0) return undefined;
   if (!byAgent && ![...(await new Outline(store, plan).reach(allTips(place))).values()].some(agentOf)) return undefined;
   return `Programs take settings and hooks from ${namePaths(paths, 10)}, and run those outside the sandbox.`;
-}
-
-export async function confirmAgentSettings(
-  place: Place,
-  changes: Changeset,
-  byAgent?: boolean,
-  committed?: readonly string[],
-): Promise<void> {
-  const warning = await agentSettingsWarning(place, changes, byAgent, committed);
-  if (!warning) return;
-  const next = hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`;
-  await requireConsent(place.user, `${warning} Apply that?`, `Nothing was applied. ${warning}`, next);
 }

@@ -5,7 +5,7 @@ import { findRepository } from '../../../git/repository.ts';
 import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { StoredTurn } from '../../../store/format.ts';
-import { type Changeset, filterChanges, sameChanges, sameEntry } from '../../../vfs/changeset.ts';
+import { type Changeset, changesIn, filterChanges, sameChanges, sameEntry } from '../../../vfs/changeset.ts';
 import { between, openWorkspace } from '../../../vfs/lay-over.ts';
 import { hasMarkers, type Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
@@ -82,7 +82,7 @@ export function applyPending(target: Place, options: ApplyOptions = {}): Promise
 }
 
 async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, move?: BranchMove): Promise<Applied> {
-  const { root, store } = place;
+  const { root, store, user } = place;
   const { tip, workspace, state, config } = draft;
   const named = changesAt(place, workspace.pending().changes, options.paths ?? []);
   const unreadable = [...workspace.unreadable].find(([path]) => named.has(path));
@@ -93,13 +93,13 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   }
   requireInside(root, named);
   const marked = workspace.conflicts.filter((path) => named.has(path));
-  const shown = filterChanges(workspace.changes, (path) => named.has(path));
+  const shown = changesIn(workspace.changes, named);
   if (!options.choose) await refuseConflicts(workspace, marked, options.markers);
   const changes = (await options.choose?.(shown)) ?? shown;
   const written = marked.filter((path) => changes.has(path));
   await refuseConflicts(workspace, written, options.markers);
   if (state.proposals.length > 0)
-    place.user.notice(['Proposed edits are not applied.', hint`Run ${operation('build')} to make them pending.`]);
+    user.notice(['Proposed edits are not applied.', hint`Run ${operation('build')} to make them pending.`]);
   const setup = await setupAfter(place, workspace, changes, options.setup);
   const wantsCommit = options.commit ?? config['auto-commit'];
   const isWhole = sameChanges(changes, workspace.changes);
@@ -107,7 +107,7 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   const lander = move && (await import('./land.ts'));
   const lands = move && lander?.isToLand(place, move, { wantsCommit, isAsked: options.commit === true, isWhole });
   if (changes.size === 0 && !lands) {
-    if (setup && options.setup) await offerSetup(root, place.user, setup, true);
+    if (setup && options.setup) await offerSetup(root, user, setup, true);
     const isOffered = options.commit && !options.choose && workspace.changes.size === 0;
     return {
       changes,
@@ -132,17 +132,14 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   await permitApply(place, [...edited], options.approve !== undefined);
   if (options.approve) await options.approve(draft, changes, landing?.paths);
   else await warnBeforeApply(place, workspace, changes);
-  await confirmUndoing(
-    place,
-    filterChanges(changes, (path) => undoing.has(path)),
-  );
+  await confirmUndoing(place, changesIn(changes, undoing));
   if (landing) await lander?.confirmRewrite(place, landing.move);
   const paths = [...changes.keys()].sort();
   const toDescribe = committer ? changes : landing?.remainder?.changes;
   const { text: message, ...spent } = toDescribe
     ? await (await import('./message.ts')).commitMessage(place, tip, toDescribe, options)
     : { text: '' };
-  if (lander && landing && !toDescribe && options.message !== undefined) place.user.notice(lander.MESSAGE_UNUSED);
+  if (lander && landing && !toDescribe && options.message !== undefined) user.notice(lander.MESSAGE_UNUSED);
   await runPreApplyHooks(place, paths);
   const isTaken = (path: string): boolean => changes.has(path) || (!options.choose && named.has(path));
   const output = scratchPaths(place);
@@ -152,19 +149,11 @@ async function applyDraft(place: Place, draft: Draft, options: ApplyOptions, mov
   // The apply is done, so none of these may fail it.
   if (turn.changes.size === 0) await freeBranchScratch(place, turn.id);
   if (!setup && output.length > 0)
-    place.user.notice(
-      `Ignored output is never applied: ${listed(output)}. Build it again in the project if you need it.`,
-    );
+    user.notice(`Ignored output is never applied: ${listed(output)}. Build it again in the project if you need it.`);
   // Hooks and the commit may need what setup installs, but its failure must not keep them from running.
   const failedSetup =
-    setup &&
-    (await offerSetup(root, place.user, setup, options.setup).then(
-      () => undefined,
-      (cause: unknown) => ({ cause }),
-    ));
-  await runPostApplyHooks(place, paths).catch((error: unknown) => {
-    place.user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
-  });
+    setup && (await offerSetup(root, user, setup, options.setup).catch((cause: unknown) => ({ cause })));
+  await runPostApplyHooks(place, paths);
   if (landing && lander) {
     turn = await lander.land(place, landing, turn, message).catch((cause: unknown) => {
       throw new AfterApplyError(paths, lander.landingProblem(cause), { cause });
@@ -233,7 +222,7 @@ async function recordApply(
   isTaken: (path: string) => boolean,
   spent: Omit<Written, 'text'>,
 ): Promise<StoredTurn> {
-  const touched = filterChanges(workspace.changes, (path) => applied.has(path));
+  const touched = changesIn(workspace.changes, applied);
   const rest = await between(place.store.blobs, applied, touched);
   const whole = (path: string): boolean =>
     applied.has(path) && sameEntry(applied.get(path)?.file, touched.get(path)?.file);

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { PlankError } from '../../../errors.ts';
 import { diffTrees, gitIn, type TreeChange } from '../../../git/history.ts';
-import { type GitEntry, readBlobs } from '../../../git/objects.ts';
+import type { GitEntry } from '../../../git/objects.ts';
 import { type BranchMove, DROP_COMMITS, originsOf } from '../../../git/pending.ts';
 import { findRepository, type OpenRepository } from '../../../git/repository.ts';
 import { runGit } from '../../../git/run.ts';
@@ -13,27 +13,25 @@ import { hiddenRules } from '../../../vfs/hidden.ts';
 import { isSafePath } from '../../../vfs/paths.ts';
 import type { Place } from '../place.ts';
 import { namePaths } from '../record.ts';
-import { SUBMODULE } from './git-form.ts';
-import { refusePlaceholders } from './placeholders.ts';
+import { readVersions, SUBMODULE } from './git-form.ts';
+import { refusePlaceholder } from './placeholders.ts';
 
 const LFS_POINTER = /^version https:\/\/git-lfs\S+\n(?:.*\n)*?oid sha256:(\w\w)(\w\w)(\w{60})\n/;
 
+const sidesOf = ({ before, after }: TreeChange): (GitEntry | undefined)[] => [before, after];
+
 /** Git's changes as a changeset, by their paths from the project's root. Their contents are written to `blobs`. */
 export async function asChangeset(
-  { top, prefix, env }: OpenRepository,
+  repository: OpenRepository,
   changes: readonly TreeChange[],
   blobs: Pick<Blobs, 'write'>,
 ): Promise<Changeset> {
-  const files = changes.flatMap(({ before, after }) => [before, after]).filter((one) => one && one.mode !== SUBMODULE);
-  const contents = await readBlobs(
-    top,
-    files.map((entry) => entry?.oid ?? ''),
-    env,
-  );
+  const { prefix } = repository;
+  const versionOf = await readVersions(repository, changes.flatMap(sidesOf));
   const entryOf = async (entry: GitEntry | undefined): Promise<Entry | undefined> =>
     entry && {
       mode: entry.mode === SUBMODULE ? FILE : (entry.mode as Mode),
-      oid: await blobs.write(contents.get(entry.oid) ?? Buffer.from(`Subproject commit ${entry.oid}\n`)),
+      oid: await blobs.write(versionOf(entry)?.bytes ?? Buffer.from(`Subproject commit ${entry.oid}\n`)),
     };
   const changeset = new Map<string, Change>();
   for (const { path, before, after } of changes) {
@@ -60,17 +58,12 @@ export async function guardCommits({ root }: Place, move: BranchMove): Promise<s
   refuseUnwritable(root, prefix, paths);
   await refuseLostSubmoduleCommits(repository, decided);
 
-  const contents = new Map<string, Buffer>();
-  const blobs: Blobs = {
-    read: async (oid) => contents.get(oid) ?? Buffer.alloc(0),
-    write: async (bytes) => String(contents.set(String(contents.size), bytes).size - 1),
-  };
-  for (const round of inRounds(decided))
-    await refusePlaceholders(root, blobs, await asChangeset(repository, round, blobs), DROP_COMMITS);
-  for (const { id, message } of own) {
-    const file = { mode: FILE, oid: await blobs.write(Buffer.from(message)) } as const;
-    await refusePlaceholders(root, blobs, new Map([[`The message of ${id.slice(0, 8)}`, { file }]]), DROP_COMMITS);
-  }
+  const versionOf = await readVersions(repository, decided.flatMap(sidesOf));
+  const guard = (name: string, bytes?: Buffer, before?: Buffer): Promise<void> =>
+    refusePlaceholder(root, name, bytes, async () => before, DROP_COMMITS);
+  for (const { path, before, after } of decided)
+    await guard(path.slice(prefix.length), versionOf(after)?.bytes, versionOf(before)?.bytes);
+  for (const { id, message } of own) await guard(`The message of ${id.slice(0, 8)}`, Buffer.from(message));
   return paths.map((path) => path.slice(prefix.length));
 }
 
@@ -103,34 +96,17 @@ async function refuseLostSubmoduleCommits({ top }: OpenRepository, changes: read
   }
 }
 
-/** A changeset holds a path once, so a file that several commits change takes several. */
-function inRounds(changes: readonly TreeChange[]): TreeChange[][] {
-  const rounds: TreeChange[][] = [];
-  const counts = new Map<string, number>();
-  for (const change of changes) {
-    const round = counts.get(change.path) ?? 0;
-    counts.set(change.path, round + 1);
-    if (!rounds[round]) rounds.push([]);
-    rounds[round]?.push(change);
-  }
-  return rounds;
-}
-
 /** Git LFS keeps a file's content beside the objects, where the sandbox's copy is lost. Call this once the files are cleaned. */
 export async function refuseLostLfsFiles(move: BranchMove): Promise<void> {
   const { repository } = move;
-  const { top, gitDir, env } = repository;
+  const { top, gitDir } = repository;
   const dir = join(findRepository(top)?.commonDir ?? gitDir, 'lfs');
   if (!existsSync(dir) || (await gitIn(repository, ['config', '--default=', 'lfs.storage']))) return;
   const changes = await decidedChanges(move);
-  const contents = await readBlobs(
-    top,
-    changes.flatMap(({ after }) => (after?.mode === SUBMODULE ? [] : (after?.oid ?? []))),
-    env,
-  );
+  const results = changes.map(({ after }) => after);
+  const versionOf = await readVersions(repository, results);
   for (const { path, after } of changes) {
-    const [, a = '', b = '', rest] =
-      LFS_POINTER.exec(contents.get(after?.oid ?? '')?.toString('latin1', 0, 1024) ?? '') ?? [];
+    const [, a = '', b = '', rest] = LFS_POINTER.exec(versionOf(after)?.bytes.toString('latin1', 0, 1024) ?? '') ?? [];
     if (!rest || existsSync(join(dir, 'objects', a, b, a + b + rest))) continue;
     const problem = `A pending commit holds a version of ${path} whose content stayed in the sandbox's Git LFS store.`;
     throw new PlankError('failed', `Nothing was written. ${problem}`, { next: DROP_COMMITS });

@@ -8,12 +8,13 @@ import {
   ignoredPaths,
   lastCommits,
   openRepository,
-  type Repository,
   requireReadyToCommit,
   stage,
+  WITHOUT_COMMIT,
 } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import { type GitEntry, type IndexEntry, indexEntries, treeEntries, writeBlobs } from '../../../git/objects.ts';
+import type { OpenRepository } from '../../../git/repository.ts';
 import { isRunning, processName, tryLock, withLock } from '../../../store/locks.ts';
 import { type Blobs, type Changeset, sameEntry, type Version } from '../../../vfs/changeset.ts';
 import { mergeVersions, sameVersion } from '../../../vfs/merge.ts';
@@ -22,9 +23,7 @@ import type { Project } from '../place.ts';
 import { type GitChange, inGitForm, SUBMODULE } from './git-form.ts';
 import { COMMIT_JOURNAL, type CommitJournal } from './journal.ts';
 
-const LABELS = { ours: 'git', theirs: 'plan' };
 export const COMMIT_LOCK = 'committing';
-const WITHOUT_COMMIT = hint`leave out ${option('commit')}`;
 
 type Where = Pick<Project, 'root' | 'store'>;
 
@@ -32,7 +31,7 @@ type Where = Pick<Project, 'root' | 'store'>;
 type Versions = Map<string, Version | undefined>;
 
 interface CommitPlan {
-  repository: Repository;
+  repository: OpenRepository;
   index: Map<string, IndexEntry>;
   committed: Versions;
   /** What the index is to hold where the user has staged a version of their own. */
@@ -122,7 +121,7 @@ async function settleIndex({ root, store }: Where, journal: CommitJournal, commi
     treeEntries(top, journal.head),
     treeEntries(top, head),
     indexEntries(top),
-    lastCommits(top),
+    lastCommits(repository),
   ]);
   const isAtCommit = head !== journal.head && (head === commit || parent?.id === journal.head);
   const isChanged = (path: string): boolean => !sameEntry(old.get(path), now.get(path));
@@ -160,7 +159,7 @@ async function planCommit(root: string, blobs: Blobs, changes: Changeset): Promi
 
 /** What a commit of these changes alone would change in HEAD's tree, whatever is staged. `orElse` ends a refusal's advice. */
 export async function entriesOntoHead(
-  repository: Repository,
+  repository: OpenRepository,
   blobs: Blobs,
   changes: Changeset,
   orElse: Hint,
@@ -171,7 +170,7 @@ export async function entriesOntoHead(
 }
 
 async function mergeOntoGit(
-  repository: Repository,
+  repository: OpenRepository,
   blobs: Blobs,
   changes: Changeset,
   { head, index }: Record<'head' | 'index', Map<string, IndexEntry>>,
@@ -211,14 +210,12 @@ export async function mergeOnto(
   { path, base, file, inHead, filter }: GitChange,
   orElse: Hint,
 ): Promise<Version | undefined> {
-  const { version, conflicted } = mergeVersions({ base, ours, theirs: file }, LABELS);
+  const { version, conflicted } = mergeVersions({ base, ours, theirs: file });
   if (!conflicted) return version;
   if (base && ours && file) {
     // What git stores for such a file, such as an LFS pointer, has no lines to merge.
-    const merged = mergeVersions(
-      { base: await filter.smudge(base), ours: await filter.smudge(ours), theirs: await filter.smudge(file) },
-      LABELS,
-    );
+    const [from, mine, theirs] = await Promise.all([base, ours, file].map(filter.smudge));
+    const merged = mergeVersions({ base: from, ours: mine, theirs });
     if (!merged.conflicted && merged.version) return filter.clean(merged.version);
   }
   const why = inHead ? 'uncommitted edits touch the same lines' : 'the file itself has never been committed';
@@ -228,7 +225,7 @@ export async function mergeOnto(
 }
 
 export async function writeEntries(
-  { top, env }: Repository,
+  { top, env }: OpenRepository,
   versions: Versions,
 ): Promise<Map<string, GitEntry | undefined>> {
   const oids = await writeBlobs(

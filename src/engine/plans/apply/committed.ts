@@ -6,7 +6,7 @@ import { projectHead } from '../../../git/head.ts';
 import { treeEntries } from '../../../git/objects.ts';
 import { git } from '../../../git/run.ts';
 import type { StoredTurn, TurnRecord } from '../../../store/format.ts';
-import { type Blobs, type Change, type Changeset, filterChanges, type Version } from '../../../vfs/changeset.ts';
+import { type Blobs, type Change, type Changeset, changesIn, type Version } from '../../../vfs/changeset.ts';
 import { diffLines, splitLines } from '../../../vfs/lines.ts';
 import { ancestors } from '../../../vfs/paths.ts';
 import { type GitChange, inGitForm } from './git-form.ts';
@@ -49,10 +49,7 @@ export async function undoneCommits(
   for (const [directory, undoing] of byRepository(root, written)) {
     const now = (await projectHead(join(root, directory)))?.commit;
     for (const { record, applied = new Map() } of now ? applies : []) {
-      const own = byRepository(
-        root,
-        filterChanges(applied, (path) => written.has(path)),
-      ).get(directory);
+      const own = byRepository(root, changesIn(applied, written)).get(directory);
       const then = directory ? record.innerHeads?.[directory] : (record.head?.commit ?? '');
       if (!own || then === now) continue;
       const repository = await openRepository(join(root, directory));
@@ -65,12 +62,7 @@ export async function undoneCommits(
       const trees = { head, index: earlier };
       const [changes, results] = await Promise.all([
         inGitForm(repository, blobs, own, trees),
-        inGitForm(
-          repository,
-          blobs,
-          filterChanges(undoing, (path) => own.has(path)),
-          trees,
-        ),
+        inGitForm(repository, blobs, changesIn(undoing, own), trees),
       ]);
       for (const [at, change] of changes.entries()) {
         const parts = (version: Version | undefined): Set<string> => partsHeld(change, version);

@@ -1,7 +1,7 @@
 // Lands pending commits on the user's git branch, and takes them off it again.
 
 import { either, explain, explained, type Hint, hint, operation, option, PlankError } from '../../../errors.ts';
-import { openRepository, requireIdentity, requireUnlockedIndex } from '../../../git/commit.ts';
+import { openRepository, requireIdentity, requireUnlockedIndex, WITHOUT_COMMIT } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import {
   type Commit,
@@ -12,7 +12,7 @@ import {
   revList,
   signsCommits,
 } from '../../../git/history.ts';
-import { hooksAmong, runCommitHooks } from '../../../git/hooks.ts';
+import { runCommitHooks } from '../../../git/hooks.ts';
 import { operationIn } from '../../../git/operation.ts';
 import {
   type BranchMove,
@@ -117,8 +117,8 @@ export async function planLanding(
   // After a plain apply, or an attempt that a hook refused, files are applied already and are still to be committed.
   const earlier = await appliedLately(place, turn, ({ commits }) => commits !== undefined);
   const all = await compose(place.store.blobs, [earlier.changes, changes]);
-  const remainder = await remainderOf(move, place.store.blobs, all, hint`leave out ${option('commit')}`);
-  if (remainder) await requireIdentity(repository, hint`leave out ${option('commit')}`);
+  const remainder = await remainderOf(move, place.store.blobs, all, WITHOUT_COMMIT);
+  if (remainder) await requireIdentity(repository, WITHOUT_COMMIT);
   await refuseLostLfsFiles(move);
   const tree = remainder?.tree ?? tip;
   const index = await (concludes ? planConcludedIndex(repository, tree) : planIndex(repository, tree));
@@ -212,12 +212,7 @@ export async function land(place: Place, landing: Landing, turn: StoredTurn, mes
   const move = await withRemainder(landing.move, landing.remainder, message);
   const { branch, from, concludes } = move;
   const repository = await bringIn(move.repository, move.tip);
-  const hasHooks = (await hooksAmong(repository, 'pre-commit', 'commit-msg')).length > 0;
-  const to = await finishCommits(
-    repository,
-    move,
-    await runCommitHooks(repository, branch, hasHooks ? await toJudge(move) : []),
-  );
+  const to = await finishCommits(repository, move, await runCommitHooks(repository, branch, () => toJudge(move)));
   const record = {
     ...turn.record,
     landed: { branch, from, to, ...((needsCommits(move) || move.dropped.length > 0) && { reshapes: true }) },

@@ -3,18 +3,18 @@ import { either, explained, PlankError } from '../../../errors.ts';
 import { openRepository, stage } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import { diffTrees, gitIn, isAncestor, type TreeChange } from '../../../git/history.ts';
-import { type GitEntry, indexEntries, readBlobs, treeEntries } from '../../../git/objects.ts';
+import { type GitEntry, indexEntries, treeEntries } from '../../../git/objects.ts';
 import { commandsToEnd, operationIn } from '../../../git/operation.ts';
 import type { OpenRepository } from '../../../git/repository.ts';
 import { runGit } from '../../../git/run.ts';
 import { withLock } from '../../../store/locks.ts';
 import { publish } from '../../../store/publish.ts';
 import { readRef } from '../../../store/refs.ts';
-import { type Mode, sameEntry, type Version } from '../../../vfs/changeset.ts';
+import { sameEntry, type Version } from '../../../vfs/changeset.ts';
 import { mergeVersions } from '../../../vfs/merge.ts';
 import type { Project } from '../place.ts';
 import { COMMIT_LOCK, withFlags } from './commit.ts';
-import { SUBMODULE } from './git-form.ts';
+import { readVersions, SUBMODULE } from './git-form.ts';
 import { BRANCH_JOURNAL, type BranchJournal } from './journal.ts';
 
 /** An entry of the index that is to change. `merged` is its new content, where that is in neither commit. */
@@ -29,8 +29,8 @@ export async function planIndex(repository: OpenRepository, to: string | undefin
   const moves: IndexMove[] = [];
   for (const change of changes) {
     const before = index.get(change.path);
-    if (sameEntry<GitEntry>(before, change.after)) continue;
-    const restaged = sameEntry<GitEntry>(before, change.before) ? change : await restage(repository, change, before);
+    if (sameEntry(before, change.after)) continue;
+    const restaged = sameEntry(before, change.before) ? change : await restage(repository, change, before);
     moves.push({ ...restaged, path: change.path, before });
   }
   return moves;
@@ -41,9 +41,7 @@ export async function planConcludedIndex({ top, env }: OpenRepository, to: strin
   const [tree, index] = await Promise.all([treeEntries(top, to, env), indexEntries(top)]);
   const unmerged =
     (await runGit(top, ['ls-files', '--unmerged', '-z'])).stdout.toString().match(/(?<=\t)[^\0]+/g) ?? [];
-  const differing = [...tree.keys(), ...index.keys()].filter(
-    (path) => !sameEntry<GitEntry>(tree.get(path), index.get(path)),
-  );
+  const differing = [...tree.keys(), ...index.keys()].filter((path) => !sameEntry(tree.get(path), index.get(path)));
   return [...new Set([...unmerged, ...differing])].map((path) => ({
     path,
     before: index.get(path),
@@ -56,21 +54,13 @@ async function restage(
   { path, before, after }: TreeChange,
   staged: GitEntry | undefined,
 ): Promise<Pick<IndexMove, 'after' | 'merged'>> {
-  const { top, env } = repository;
   const entries = [before, after, staged];
   if (entries.every((entry) => entry?.mode !== SUBMODULE)) {
-    const contents = await readBlobs(
-      top,
-      entries.flatMap((entry) => entry?.oid ?? []),
-      env,
-    );
-    const [base, ours, theirs] = entries.map(
-      (entry) => entry && { mode: entry.mode as Mode, bytes: contents.get(entry.oid) ?? Buffer.alloc(0) },
-    );
-    const { version, conflicted } = mergeVersions({ base, ours, theirs }, { ours: '', theirs: '' });
+    const [base, ours, theirs] = entries.map(await readVersions(repository, entries));
+    const { version, conflicted } = mergeVersions({ base, ours, theirs });
     if (!conflicted) return { merged: version };
     // The commits replace the staged version, as `git add` would. The working file has it too, so nothing is lost.
-    const working = (await runGit(top, ['hash-object', '--', path])).stdout.toString().trim();
+    const working = (await runGit(repository.top, ['hash-object', '--', path])).stdout.toString().trim();
     if (working === (staged?.oid ?? '')) return { after };
   }
   throw new PlankError('conflict', `What you have staged in ${path} conflicts with the commits. Nothing was changed.`, {
@@ -145,7 +135,7 @@ async function settle({ root, store }: Project, journal: BranchJournal, isKnownM
   } else if (!isMoved && !concludes) {
     // A commit that the user made at that moment holds what was staged.
     const tree = await treeEntries(repository.top, repository.head);
-    const uncommitted = entries.filter(({ path, after }) => !sameEntry<GitEntry>(tree.get(path), after));
+    const uncommitted = entries.filter(({ path, after }) => !sameEntry(tree.get(path), after));
     await setIndex(repository, repository.head === journal.head ? entries : uncommitted, 'before');
   }
   if (isMoved && publication.refs.every(({ ref, from }) => readRef(store, ref) === from))
@@ -170,8 +160,6 @@ async function setIndex(
   side: 'before' | 'after',
 ): Promise<void> {
   const index = await indexEntries(repository.top);
-  const due = entries.filter((entry) =>
-    sameEntry<GitEntry>(index.get(entry.path), entry[side === 'after' ? 'before' : 'after']),
-  );
+  const due = entries.filter((entry) => sameEntry(index.get(entry.path), entry[side === 'after' ? 'before' : 'after']));
   await stage(repository, new Map(due.map((entry) => [entry.path, withFlags(entry[side], entry.before)])));
 }

@@ -2,18 +2,19 @@
 
 import { join } from 'node:path';
 import { parseJsonc } from '../../../config/jsonc.ts';
-import { AGREE } from '../../../config/user.ts';
-import { hint, operation, orUndefined, PlankError } from '../../../errors.ts';
+import { orUndefined } from '../../../errors.ts';
 import { openRepository } from '../../../git/commit.ts';
 import { projectHead } from '../../../git/head.ts';
 import { treeEntries } from '../../../git/objects.ts';
-import { git, historyHolds } from '../../../git/run.ts';
+import type { OpenRepository } from '../../../git/repository.ts';
+import { historyHolds } from '../../../git/run.ts';
 import type { ToolCall } from '../../../models/types.ts';
 import { agentOf, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import {
   type Blobs,
   type Changeset,
+  changesIn,
   filterChanges,
   loadVersion,
   sameEntry,
@@ -23,22 +24,34 @@ import { projectPath } from '../../../vfs/disk.ts';
 import { isDropped, linesOf, linesOfAll } from '../../../vfs/dropped.ts';
 import { parsePatch, patchIn } from '../../../vfs/edit/patch-format.ts';
 import type { Place } from '../place.ts';
-import { namePaths } from '../record.ts';
 import { byRepository } from './committed.ts';
-import { inGitForm } from './git-form.ts';
+import { type GitChange, inGitForm } from './git-form.ts';
 
 /** The tools behind which a command may run. */
 const RUNS_COMMANDS = ['bash', 'agent'];
 const FILE_TOOLS = ['write', 'edit', 'remove', 'move'];
 
-/** Asks before an apply that nobody has reviewed drops content that is in neither git's history nor the result. */
-export async function confirmOnlyCopies(place: Place, tip: StoredTurn, changes: Changeset): Promise<void> {
-  const lost = await onlyCopies(place.root, place.store.blobs, await changedUnnamed(place, tip, changes), changes);
-  if (lost.length === 0) return;
-  const question = `The changes delete content that git has no copy of, in ${namePaths(lost, 10)}. Apply that?`;
-  const review = hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`;
-  if (await place.user.confirm(question, [AGREE, review])) return;
-  throw new PlankError('failed', 'Nothing was applied.', { next: review });
+/** The paths where these changes drop content that is in neither git's history nor the result. */
+export async function findOnlyCopies(place: Place, tip: StoredTurn, all: Changeset): Promise<string[]> {
+  const { blobs } = place.store;
+  const suspects = await changedUnnamed(place, tip, all);
+  const results = new Set([...all.values()].flatMap(({ file }) => file?.oid ?? []));
+  const gone = filterChanges(suspects, (path) => !results.has(suspects.get(path)?.base?.oid ?? ''));
+  let resultLines: Set<string> | undefined;
+  const lost: string[] = [];
+  for (const [directory, changes] of byRepository(place.root, gone)) {
+    const dir = join(place.root, directory);
+    const repository = (await projectHead(dir)) && (await openRepository(dir).catch(() => undefined));
+    for (const { path, base, file, inHead } of await besideHead(repository, blobs, changes)) {
+      // Outside git every edit by a command would count, so only deletions do.
+      if (!base?.bytes.length || inHead?.bytes.equals(base.bytes) || (file && !repository)) continue;
+      resultLines ??= await linesOfAll(blobs, results);
+      const isGone = isDropped({ before: base.bytes, after: file?.bytes, known: linesOf(inHead?.bytes) }, resultLines);
+      if (isGone && !(repository && (await historyHolds(dir, base.bytes, '--no-filters', ['--all']))))
+        lost.push(join(directory, path));
+    }
+  }
+  return lost.sort();
 }
 
 /** The changes to existing files that some turn made with a command, or by removing a directory. */
@@ -60,7 +73,7 @@ async function changedUnnamed({ root, store }: Place, tip: StoredTurn, changes: 
     }
     turn = parent;
   }
-  return filterChanges(changes, (path) => found.has(path));
+  return changesIn(changes, found);
 }
 
 /** The last file tool that named a file: the text that it wrote, if any, and whether a command ran after it. */
@@ -114,49 +127,16 @@ function withoutPatch(call: ToolCall): ToolCall[] {
   return found.rest ? [...calls, call] : calls;
 }
 
-async function onlyCopies(root: string, blobs: Blobs, suspects: Changeset, all: Changeset): Promise<string[]> {
-  const results = new Set([...all.values()].flatMap(({ file }) => file?.oid ?? []));
-  const gone = filterChanges(suspects, (path) => !results.has(suspects.get(path)?.base?.oid ?? ''));
-  let resultLines: Set<string> | undefined;
-  const lost: string[] = [];
-  for (const [directory, changes] of byRepository(root, gone)) {
-    const dir = join(root, directory);
-    for (const { path, base, file, inHead, isInGit } of await besideHead(dir, blobs, changes)) {
-      // Outside git every edit by a command would count, so only deletions do.
-      if (!base?.bytes.length || inHead?.bytes.equals(base.bytes) || (file && !isInGit)) continue;
-      resultLines ??= await linesOfAll(blobs, results);
-      const isGone = isDropped({ before: base.bytes, after: file?.bytes, known: linesOf(inHead?.bytes) }, resultLines);
-      if (isGone && !(isInGit && (await isInHistory(dir, base.bytes)))) {
-        lost.push(join(directory, path));
-      }
-    }
-  }
-  return lost.sort();
-}
+type Sides = Omit<GitChange, 'filter'>;
 
-interface Sides {
-  path: string;
-  base?: Version;
-  file?: Version;
-  inHead?: Version;
-  isInGit: boolean;
-}
-
-async function besideHead(dir: string, blobs: Blobs, changes: Changeset): Promise<Sides[]> {
-  const repository = (await projectHead(dir)) && (await openRepository(dir).catch(() => undefined));
+async function besideHead(repository: OpenRepository | undefined, blobs: Blobs, changes: Changeset): Promise<Sides[]> {
   if (repository) {
     const head = await treeEntries(repository.top, repository.head);
     const sides = await inGitForm(repository, blobs, changes, { head, index: head });
-    return sides.map((side) => ({ ...side, path: side.path.slice(repository.prefix.length), isInGit: true }));
+    return sides.map((side) => ({ ...side, path: side.path.slice(repository.prefix.length) }));
   }
   const sides: Sides[] = [];
-  for (const [path, { base, file }] of changes) {
-    sides.push({ path, base: await loadVersion(blobs, base), file: await loadVersion(blobs, file), isInGit: false });
-  }
+  for (const [path, { base, file }] of changes)
+    sides.push({ path, base: await loadVersion(blobs, base), file: await loadVersion(blobs, file) });
   return sides;
-}
-
-async function isInHistory(dir: string, bytes: Buffer): Promise<boolean> {
-  const oid = await git(dir, ['hash-object', '--no-filters', '--stdin'], { input: bytes });
-  return historyHolds(dir, oid, ['--all']);
 }

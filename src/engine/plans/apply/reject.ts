@@ -1,6 +1,6 @@
 import { either, hint, operation, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
-import { type Changeset, filterChanges, loadVersion, sameEntry } from '../../../vfs/changeset.ts';
+import { type Changeset, changesIn, loadVersion, sameEntry } from '../../../vfs/changeset.ts';
 import { openWorkspace } from '../../../vfs/lay-over.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
@@ -27,7 +27,7 @@ export async function rejectPending(
     const named: Changeset = options.commits
       ? new Map()
       : changesAt(place, workspace.pending().changes, options.paths ?? []);
-    const shown = filterChanges(workspace.changes, (path) => named.has(path));
+    const shown = changesIn(workspace.changes, named);
     const kept: Changeset = (await options.keep?.(shown)) ?? new Map();
     const isUntouched = (path: string): boolean =>
       kept.has(path) && sameEntry(kept.get(path)?.file, shown.get(path)?.file);

@@ -3,8 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inTemporaryDir } from '../../../config/paths.ts';
 import type { Hint } from '../../../errors.ts';
-import { treeWith } from '../../../git/branch.ts';
-import { ignoredPaths } from '../../../git/commit.ts';
+import { ignoredPaths, treeWith } from '../../../git/commit.ts';
 import { treeEntries } from '../../../git/objects.ts';
 import type { BranchMove } from '../../../git/pending.ts';
 import { runGit } from '../../../git/run.ts';
@@ -49,7 +48,7 @@ export async function remainderOf(
 /** The commits' version of a file, with the user's uncommitted edits. Where both changed a line, the commits have taken it in. */
 async function withUsersEdits(top: string, { base, inHead, staged: inTip }: GitChange): Promise<Version | undefined> {
   if (sameVersion(inTip, inHead)) return base;
-  const { version, conflicted } = mergeVersions({ base: inHead, ours: inTip, theirs: base }, { ours: '', theirs: '' });
+  const { version, conflicted } = mergeVersions({ base: inHead, ours: inTip, theirs: base });
   if (!conflicted) return version;
   if (!inTip || !base) return inTip;
   return inTemporaryDir(async (dir) => {

@@ -16,7 +16,7 @@ import { passesByEditedTests } from '../checked.ts';
 import { runPostApplyHooks, runPreApplyHooks } from '../hooks.ts';
 import { permitApply } from '../permissions.ts';
 import { type Place, type Project, readTip } from '../place.ts';
-import { advance, type Draft, holdBranch, namePaths, newRecord, saveTurn } from '../record.ts';
+import { advance, type Draft, holdBranches, namePaths, newRecord, saveTurn } from '../record.ts';
 import { freeBranchScratch } from '../scratch.ts';
 import { offerSetup, setupAfter } from '../setup/offer.ts';
 import type { ApplyOptions } from './apply.ts';
@@ -126,8 +126,7 @@ export async function applyTogether(
   { landing, setup: wantsSetup, writer }: TogetherOptions,
 ): Promise<AppliedTogether> {
   const { root, store, user } = project;
-  const workspace = new Workspace(root, store.blobs);
-  for (const [path, change] of whole) workspace.set(path, change);
+  const workspace = new Workspace(root, store.blobs, whole);
   let setup: string | undefined;
   for (const { place } of shares) setup ??= await setupAfter(place, workspace, whole, wantsSetup);
   const paths = [...whole.keys()].sort();
@@ -143,14 +142,12 @@ export async function applyTogether(
       landing: { ...landing, at: landing.at + at },
     });
     const turn = await saveTurn(place, {
-      ...{
-        parent: draft.tip.id,
-        record,
-        state: { ...draft.state, undoing: [] },
-        changes: new Map(),
-        conflicts: [],
-        applied,
-      },
+      parent: draft.tip.id,
+      record,
+      state: { ...draft.state, undoing: [] },
+      changes: new Map(),
+      conflicts: [],
+      applied,
       commits: commits && (commit ? commits : { ...commits, written: true }),
     });
     applies.push({ ...share, turn });
@@ -168,9 +165,7 @@ export async function applyTogether(
   };
   for (const { place, turn } of applies) await freeBranchScratch(place, turn.id);
   const failedSetup = setup && (await offerSetup(root, user, setup, wantsSetup).catch((cause: unknown) => ({ cause })));
-  await runPostApplyHooks(project, paths).catch((error: unknown) => {
-    user.notice(hint`The PostApply hooks did not run. ${explain(error)}`);
-  });
+  await runPostApplyHooks(project, paths);
   for (const [at, apply] of applies.entries()) {
     if (!apply.commit || done.problem) continue;
     done.commits[at] = await commitShare(apply, apply.turn, writer).catch((cause: unknown) => {
@@ -252,9 +247,8 @@ export async function unapplyTogether(project: Project): Promise<Unlanded> {
   const last = landed.filter(({ apply }) => apply.record.landing?.id === id).sort((a, b) => order(b) - order(a));
   await refuseDeleted(project, last);
   if (last.length === 0) throw new PlankError('failed', 'There is no landing to undo.');
-  const holdAll = ([next, ...rest]: readonly HeldApply[]): Promise<Unlanded> =>
-    next ? holdBranch(next.place, 'undoing a landing', () => holdAll(rest)) : takeBack(project, last);
-  return holdAll(last);
+  const places = last.map(({ place }) => place);
+  return holdBranches(places, 'undoing a landing', () => takeBack(project, last));
 }
 
 /** A plan that has been deleted cannot be made pending, and no earlier landing may be undone in the place of its own. */

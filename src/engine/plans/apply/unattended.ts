@@ -1,3 +1,4 @@
+import { AGREE, requireConsent } from '../../../config/user.ts';
 import { hint, operation, PlankError } from '../../../errors.ts';
 import { earlierWarning } from '../../../sandbox/git/set-aside.ts';
 import type { CheckResult } from '../../../store/format.ts';
@@ -6,11 +7,11 @@ import { readHeader } from '../../../store/turns.ts';
 import { isCheckOutdated, passesByEditedTests } from '../checked.ts';
 import { describeDoubts, doubtsAbout } from '../doubts.ts';
 import type { Place } from '../place.ts';
-import type { Draft } from '../record.ts';
+import { type Draft, namePaths } from '../record.ts';
 import { savedScratchDir } from '../scratch.ts';
-import { confirmAgentSettings } from './agent-settings.ts';
+import { agentSettingsWarning } from './agent-settings.ts';
 import { type Applied, type ApplyOptions, applyPending } from './apply.ts';
-import { confirmOnlyCopies } from './only-copies.ts';
+import { findOnlyCopies } from './only-copies.ts';
 
 export interface UnattendedOptions extends Pick<ApplyOptions, 'paths' | 'commit' | 'setup' | 'writer'> {
   /** What the running turn's shell knows about a stash or a checkout that a command left behind. */
@@ -50,8 +51,14 @@ export function approveUnattended(
         next: hint`Read it with ${operation('diff')}, and run ${operation('apply')} if it is right.`,
       });
     }
-    await confirmAgentSettings(place, changes, byAgent, committed);
-    await confirmOnlyCopies(place, tip, changes);
+    const review = hint`The changes stay pending: see ${operation('diff')}, then run ${operation('apply')}.`;
+    const settings = await agentSettingsWarning(place, changes, byAgent, committed);
+    if (settings)
+      await requireConsent(place.user, `${settings} Apply that?`, `Nothing was applied. ${settings}`, review);
+    const lost = await findOnlyCopies(place, tip, changes);
+    const question = `The changes delete content that git has no copy of, in ${namePaths(lost, 10)}. Apply that?`;
+    if (lost.length > 0 && !(await place.user.confirm(question, [AGREE, review])))
+      throw new PlankError('failed', 'Nothing was applied.', { next: review });
   };
 }
 

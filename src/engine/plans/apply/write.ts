@@ -157,7 +157,5 @@ async function questionIfMoved(root: string, { head, publication }: ApplyJournal
 }
 
 function writesOf({ root, store, user }: Project, { token, changes, newDirectories = [] }: ApplyJournal): Writes {
-  const onKept = (path: string, copy: string): void =>
-    user.notice(`${path} was saved while Plank was writing it. Your other version of it is kept as ${copy}.`);
-  return { root, blobs: store.blobs, changes: new Map(changes), token, newDirectories, onKept };
+  return { root, blobs: store.blobs, changes: new Map(changes), token, newDirectories, notice: user.notice };
 }

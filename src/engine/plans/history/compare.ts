@@ -18,8 +18,7 @@ export interface Crossing {
 
 /** The way between two applies, in order. Applies form a tree of their own, whose root is `undefined`. */
 export async function crossings(store: Store, from: string | undefined, to: string | undefined): Promise<Crossing[]> {
-  const [left, right] = [from ? [from] : [], to ? [to] : []];
-  const [onLeft, onRight] = [new Set(left), new Set(right)];
+  const [onLeft, onRight] = [new Set(from ? [from] : []), new Set(to ? [to] : [])];
   // Both sides climb in turn, so that the cost follows the distance and not the length of the history.
   let [a, b] = [from, to];
   while ((a || b) && !(a && onRight.has(a)) && !(b && onLeft.has(b))) {

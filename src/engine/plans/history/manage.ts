@@ -114,7 +114,8 @@ async function confirmLoss(place: Place, what: string, branches: readonly string
 
 /** Runs `work` while no turn can run on any branch of the plan. */
 export function holdPlan<T>(place: Place, doing: string, work: () => Promise<T>): Promise<T> {
-  return holdBranches(place, [...listBranches(place.store, place.plan).keys()], doing, work);
+  const branches = [...listBranches(place.store, place.plan).keys()].map((branch) => ({ ...place, branch }));
+  return holdBranches(branches, doing, work);
 }
 
 /** A plan's refs, as they would be called in the plan `under`, with their turns. */

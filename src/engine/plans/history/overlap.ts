@@ -8,10 +8,8 @@ import type { Project } from '../place.ts';
  */
 export async function conflictsBetween({ root, store }: Project, a: Changeset, b: Changeset): Promise<string[]> {
   if (![...b.keys()].some((path) => a.has(path))) return [];
-  const workspace = new Workspace(root, store.blobs);
-  for (const [path, change] of a) workspace.set(path, change);
   // An edit to a file that only one of them touches can conflict with the project, but not with the other.
   const changes = filterChanges(b, (path) => a.has(path) || !b.get(path)?.base);
   const { mergeInto } = await import('../../../vfs/merge-into.ts');
-  return mergeInto(workspace, { changes }, { ours: 'a', theirs: 'b' });
+  return mergeInto(new Workspace(root, store.blobs, a), { changes }, { ours: 'a', theirs: 'b' });
 }

@@ -64,9 +64,7 @@ export async function planTree(place: Place, { all = false } = {}): Promise<Tree
         prompt: prompts.get(id),
         rewound: !kept.has(id) || undefined,
       });
-      if (after.length > 1) {
-        for (const side of after.slice(1).sort((a, b) => a.time.localeCompare(b.time))) draw(side, lane + 1);
-      }
+      for (const side of after.slice(1).sort((a, b) => a.time.localeCompare(b.time))) draw(side, lane + 1);
       turn = after[0];
     }
   };

@@ -1,17 +1,18 @@
 // The folder that an editor works in. A file that differs from what was last in step there is a save of the user's, and is
 // never overwritten. That record is on disk, so a save is found however late the next look comes.
 import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { WORKTREES } from '../../../config/paths.ts';
 import { readUserText } from '../../../config/text.ts';
-import { orUndefined, PlankError } from '../../../errors.ts';
+import { PlankError } from '../../../errors.ts';
 import { findExcludes } from '../../../git/excludes.ts';
 import {
   CLOCK_TICK_MS,
   childPath,
   children,
   ifReadable,
+  loadRecord,
   lstat,
   makeDirectory,
   removeTree,
@@ -25,6 +26,7 @@ import {
   blobId,
   type Change,
   type Changeset,
+  deletionsFirst,
   type Entry,
   loadVersion,
   sameEntry,
@@ -97,7 +99,7 @@ export class Folder {
 
   /** Takes up the folder as it was left, and says whether there is one. */
   async load(): Promise<boolean> {
-    const record = orUndefined((): FolderRecord => JSON.parse(readFileSync(join(this.#dir, 'record.json'), 'utf8')));
+    const record = loadRecord<FolderRecord>(join(this.#dir, 'record.json'));
     this.#tracked = await trackedPaths(this.#project.root);
     if (!record || children(this.path).length === 0) return false;
     this.#files = new Map(record.files);
@@ -170,10 +172,8 @@ export class Folder {
 
   /** Notes that the branch now holds these saves. */
   noteRecorded(saves: readonly Save[]): void {
-    for (const { path, version } of saves) {
-      if (version && version !== 'other') this.#files.set(path, { entry: entryOf(version), stamp: '', source: '' });
-      else this.#files.delete(path);
-    }
+    for (const { path, version } of saves)
+      this.#noteWritten(path, { file: version && version !== 'other' ? entryOf(version) : undefined });
     this.#store();
   }
 
@@ -198,8 +198,7 @@ export class Folder {
 
     const token = randomBytes(4).toString('hex');
     this.#store({ writing: { token, changes: [...changes] } });
-    // A deletion may be what makes room for another path.
-    for (const [path, change] of [...changes].sort(([, a], [, b]) => Number(!!a.file) - Number(!!b.file))) {
+    for (const [path, change] of deletionsFirst(changes)) {
       const version = await versionAt(workspace, path);
       if (version === 'other' || !matches(version, change.file)) continue;
       // A path that cannot be written now is tried again at the next look, and holds back no other.
@@ -245,10 +244,8 @@ export class Folder {
 
   #writes(token: string, changes: Changeset): Writes {
     const { store, user } = this.#project;
-    const onKept = (path: string, copy: string): void =>
-      user.notice(`${path} was saved while Plank was writing it. Your other version of it is kept as ${copy}.`);
     const newDirectories = missingDirectories(this.path, changes);
-    return { root: this.path, blobs: store.blobs, changes, token, newDirectories, onKept };
+    return { root: this.path, blobs: store.blobs, changes, token, newDirectories, notice: user.notice };
   }
 
   #store(underWay?: Pick<FolderRecord, 'writing' | 'recording'>): void {

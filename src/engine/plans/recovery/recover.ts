@@ -4,7 +4,7 @@ import { Outline } from '../../../store/outline.ts';
 import { listBranches } from '../../../store/plans.ts';
 import { publish } from '../../../store/publish.ts';
 import { branchRef } from '../../../store/refs.ts';
-import { listRuns, type RunFile, readRun, writeRun } from '../../../store/runs.ts';
+import { listRuns, type RunFile, writeRun } from '../../../store/runs.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { listChanges } from '../../../vfs/changeset.ts';
 import { diffStats } from '../../../vfs/patch.ts';
@@ -13,24 +13,21 @@ import { freeName } from '../create.ts';
 import { ownChanges } from '../history/compare.ts';
 import type { Place, Project } from '../place.ts';
 import { saveTurn } from '../record.ts';
-import { type JournalLine, noticeUnread, type SavedStep } from './journal.ts';
+import { type Journal, type JournalLine, noticeUnread, readJournal, type SavedStep } from './journal.ts';
 
 const KILLED = { status: 'interrupted', reason: 'Its process was killed.' } as const;
 
 /** Commits what a turn had finished before it was killed or could not be stored, and closes its journal. Being killed here does no harm either. */
 export async function recoverRun(project: Project, run: RunFile): Promise<void> {
-  const lines = readRun<JournalLine>(run);
+  const journal = readJournal(run);
+  const { finished } = journal;
   const writer = writeRun<JournalLine>(project.store, run);
-  const finished = lines.flatMap((line) => ('event' in line && line.event.type === 'turn.finished' ? line.event : []));
   if (!finished.some(({ id }) => id)) {
-    const reason = finished[0]?.reason ?? KILLED.reason;
-    const turn = await recoverTurn(project, lines, reason, (stored) => writer.append({ stored })).catch(
-      (error: unknown) => {
-        if (!(error instanceof PlankError)) throw error;
-        project.user.notice(hint`A killed turn could not be recovered. ${explain(error)}`);
-        return undefined;
-      },
-    );
+    const turn = await recoverTurn(project, journal, (stored) => writer.append({ stored })).catch((error: unknown) => {
+      if (!(error instanceof PlankError)) throw error;
+      project.user.notice(hint`A killed turn could not be recovered. ${explain(error)}`);
+      return undefined;
+    });
     if (finished.length === 0) writer.append({ event: await lastEvent(project, turn) });
   }
   noticeUnread(project, run.id);
@@ -39,20 +36,19 @@ export async function recoverRun(project: Project, run: RunFile): Promise<void> 
 
 async function recoverTurn(
   project: Project,
-  lines: JournalLine[],
-  reason: string,
-  stored: (id: string) => void,
+  { start, steps, stored, finished }: Journal,
+  onStored: (id: string) => void,
 ): Promise<StoredTurn | undefined> {
-  const [first] = lines;
-  const steps = lines.flatMap((line) => ('step' in line ? [line.step] : []));
-  if (!first || !('run' in first) || steps.length === 0) return undefined;
+  if (!start || steps.length === 0) return undefined;
   const { store, user } = project;
-  const { plan, branch, parent, record } = first.run;
-  const id = lines.findLast((line) => 'stored' in line)?.stored;
-  const turn = id
-    ? await readTurn(store, id)
-    : await replay({ ...project, plan, branch }, parent, record, steps, reason);
-  stored(turn.id);
+  const { plan, branch, parent } = start;
+  const replay = async (): Promise<StoredTurn> => {
+    const draft = foldSteps(await readTurn(store, parent), start.record, steps);
+    const record = { ...draft.record, ...KILLED, reason: finished[0]?.reason ?? KILLED.reason };
+    return saveTurn({ ...project, plan, branch }, { ...draft, record });
+  };
+  const turn = await (stored ? readTurn(store, stored) : replay());
+  onStored(turn.id);
 
   const branches = listBranches(store, plan);
   if ((await new Outline(store, plan).reach(branches.values())).has(turn.id)) return turn;
@@ -63,17 +59,6 @@ async function recoverTurn(
   const next = turn.record.status === 'done' ? '' : hint`Run ${operation('continue')} to go on.`;
   user.notice([`Recovered an interrupted turn onto ${plan}/${name}, with the steps that it had finished.`, next]);
   return turn;
-}
-
-async function replay(
-  place: Place,
-  parent: string,
-  opening: TurnRecord,
-  steps: SavedStep[],
-  reason: string,
-): Promise<StoredTurn> {
-  const draft = foldSteps(await readTurn(place.store, parent), opening, steps);
-  return saveTurn(place, { ...draft, record: { ...draft.record, ...KILLED, reason } });
 }
 
 /** A turn as far as the steps in its journal take it from `tip`. */
@@ -111,12 +96,9 @@ async function lastEvent({ store }: Project, turn: StoredTurn | undefined): Prom
 export async function runningTurn(place: Place): Promise<StoredTurn | undefined> {
   const { store, plan, branch } = place;
   for (const run of listRuns(store).filter(({ process }) => process)) {
-    const [first, ...lines] = readRun<JournalLine>(run);
-    const steps = lines.flatMap((line) => ('step' in line ? [line.step] : []));
-    if (!first || !('run' in first) || first.run.plan !== plan || first.run.branch !== branch || !steps.length)
-      continue;
-    const parent = await readTurn(store, first.run.parent);
-    return { ...foldSteps(parent, first.run.record, steps), id: parent.id };
+    const { start, steps } = readJournal(run);
+    if (start?.plan !== plan || start.branch !== branch || steps.length === 0) continue;
+    return { ...foldSteps(await readTurn(store, start.parent), start.record, steps), id: start.parent };
   }
   return undefined;
 }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseJsonc } from '../../../config/jsonc.ts';
 import { decodeUserText } from '../../../config/text.ts';
-import { git, splitRecords } from '../../../git/run.ts';
+import { splitRecords, tryGit } from '../../../git/run.ts';
 import { childPath, children } from '../../../sandbox/files.ts';
 import { parentOf } from '../../../sandbox/sync/tree.ts';
 import { statOnDisk } from '../../../vfs/disk.ts';
@@ -55,14 +55,10 @@ async function hasMembers(workspace: Workspace, dir: string): Promise<boolean> {
 }
 
 /** Every package counts as a member. Outside a repository, they cannot be listed. */
-function findMembers({ root }: Workspace): Promise<string[] | undefined> {
-  return git(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).then(
-    (listing) =>
-      splitRecords(listing)
-        .filter((path) => MEMBER_MANIFESTS.includes(basename(path)))
-        .map(parentOf),
-    () => undefined,
-  );
+async function findMembers({ root }: Workspace): Promise<string[] | undefined> {
+  const listing = await tryGit(root, ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+  if (listing === undefined) return undefined;
+  return splitRecords(listing).flatMap((path) => (MEMBER_MANIFESTS.includes(basename(path)) ? parentOf(path) : []));
 }
 
 /** Whether the project's own `installed` directory is missing, or lacks a package that `manifest` names. */

@@ -60,7 +60,11 @@ export function gitOnStore({ dir }: Store, args: readonly string[]): Promise<str
   });
 }
 
+export async function revListOnStore(store: Store, ...args: string[]): Promise<string[]> {
+  return (await gitOnStore(store, ['rev-list', '--no-object-names', ...args])).split('\n').filter(Boolean);
+}
+
 /** The ids from a turn back to its plan's root. Unlike an outline, this trusts nothing in a turn. */
-export async function ancestry(store: Store, id: string): Promise<string[]> {
-  return (await gitOnStore(store, ['rev-list', '--first-parent', id])).split('\n');
+export function ancestry(store: Store, id: string): Promise<string[]> {
+  return revListOnStore(store, '--first-parent', id);
 }

@@ -11,7 +11,7 @@ import type { Place } from '../place.ts';
 import { namePaths } from '../record.ts';
 import { type Packed, readPacked } from './commits.ts';
 import { encryptedAmong, encryptedIn } from './encrypted.ts';
-import { gitOnStore } from './layout.ts';
+import { revListOnStore } from './layout.ts';
 import { changesOf, sortUserFiles } from './user-files.ts';
 
 const SHARE_COMMITS = hint`share the work as commits with ${operation('export-branch')}`;
@@ -31,12 +31,11 @@ export async function checkOutgoing(
   { tips, there }: Record<'tips' | 'there', readonly string[]>,
 ): Promise<void> {
   const { store, root, user } = place;
-  const list = async (...args: string[]): Promise<string[]> =>
-    (await gitOnStore(store, ['rev-list', ...args])).match(/^\w+/gm) ?? [];
-  const unsent = new Set(await list('--objects', ...tips, '--not', ...there));
+  const unsent = new Set(await revListOnStore(store, '--objects', ...tips, '--not', ...there));
   if (unsent.size === 0) return;
   const turns: StoredTurn[] = [];
-  for (const id of await list('--topo-order', '--reverse', ...tips)) turns.push(await readTurn(store, id));
+  for (const id of await revListOnStore(store, '--topo-order', '--reverse', ...tips))
+    turns.push(await readTurn(store, id));
   const outgoing = turns.filter(({ id }) => unsent.has(id));
   const packed = await readPacked(place, outgoing, unsent);
   for (const { change } of packed.files) unsent.add(change.file?.oid ?? '');

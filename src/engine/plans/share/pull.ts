@@ -13,7 +13,7 @@ import { holdBranches } from '../record.ts';
 import { apart, placeBranches, placeCheckpoints } from './arrive.ts';
 import { ancestry, listShared, type SharedPlan, tipsOf } from './layout.ts';
 import type { Carried } from './push.ts';
-import { type Validated, validateTurns } from './validate.ts';
+import { validateTurns } from './validate.ts';
 
 export interface Pulled {
   remote: string;
@@ -68,8 +68,8 @@ async function chooseCurrent(project: Project, pulled: Carried[], isNamed: boole
 async function pullPlan(project: Project, remote: Remote, name: string, shared: SharedPlan): Promise<Carried> {
   const { store, user } = project;
   await remote.fetch(tipsOf(shared));
-  const validated = await validateTurns(project, tipsOf(shared), defaultPlanConfig(user.notice));
-  const known = await planWithRoot(project, validated.root);
+  const { root, turnedOff, hasApplies } = await validateTurns(project, tipsOf(shared), defaultPlanConfig(user.notice));
+  const known = await planWithRoot(project, root);
   const plan = known ?? freeName(name, listPlans(store));
   const existing = listBranches(store, plan);
   const branches = await placeBranches(shared.branches, existing, (id) => ancestry(store, id));
@@ -85,10 +85,14 @@ async function pullPlan(project: Project, remote: Remote, name: string, shared: 
   ];
   const [first, ...others] = branches.filter(({ turn }) => turn === shared.current);
   const notes = !known && first ? { plan, branch: (others.find(({ as }) => as === 'main') ?? first).as } : undefined;
-  await holdBranches({ ...project, plan }, [...tips.keys()], 'pull', () =>
-    publish(store, { reason: 'pull', refs, notes }),
-  );
-  for (const notice of noticesFor(plan, validated)) user.notice(notice);
+  const places = [...tips.keys()].map((branch) => ({ ...project, plan, branch }));
+  await holdBranches(places, 'pull', () => publish(store, { reason: 'pull', refs, notes }));
+  if (turnedOff.length > 0)
+    user.notice(`${plan} keeps your own defaults for ${turnedOff.join(', ')}: a pulled plan turns nothing on.`);
+  if (hasApplies)
+    user.notice(
+      `Part of ${plan} was applied where it ran. That part is not pending, and reaches your project through git.`,
+    );
   return { plan, branches, checkpoints };
 }
 
@@ -99,11 +103,4 @@ async function planWithRoot({ store }: Project, root: string): Promise<string | 
     if (tip && (await ancestry(store, tip)).at(-1) === root) return plan;
   }
   return undefined;
-}
-
-function* noticesFor(plan: string, { turnedOff, applies }: Validated): Iterable<string> {
-  if (turnedOff.length > 0)
-    yield `${plan} keeps your own defaults for ${turnedOff.join(', ')}: a pulled plan turns nothing on.`;
-  if (applies > 0)
-    yield `Part of ${plan} was applied where it ran. That part is not pending, and reaches your project through git.`;
 }

@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { LIMITS } from '../../../config/limits.ts';
 import { orUndefined, parseJson } from '../../../errors.ts';
-import { historyHolds, runGit, splitRecords, tryGit } from '../../../git/run.ts';
+import { historyHolds, runGit, splitRecords } from '../../../git/run.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { blobId, type Change } from '../../../vfs/changeset.ts';
 import { readFromDisk } from '../../../vfs/disk.ts';
@@ -12,6 +12,9 @@ import { decodeFile } from '../../../vfs/file-text.ts';
 import { byRepository } from '../apply/committed.ts';
 import type { Place } from '../place.ts';
 import type { Packed } from './commits.ts';
+
+/** A stash is no part of the history: it is as private as the working file. */
+const HISTORY = ['HEAD', '--branches', '--tags', '--remotes'];
 
 /** A version of a file that came from the project, and not from the plan. */
 interface UserFile {
@@ -51,7 +54,7 @@ export async function sortUserFiles(
     const known = new Set([...linesOf(planned), ...(await committedLines(repository, file.commit))]);
     const isShared = decodeFile(bytes) && linesOf(bytes).every((line) => known.has(line) || said?.(line));
     if (isShared) continue;
-    if (await isInHistory(repository, bytes)) committed.add(file.oid);
+    if (await historyHolds(repository.dir, bytes, `--path=${repository.path}`, HISTORY)) committed.add(file.oid);
     else unshared.add(file.path);
   }
   return { committed, unshared: [...unshared].sort() };
@@ -118,12 +121,6 @@ function repositoryOf(root: string, path: string): InRepository {
 async function committedLines({ dir, path }: InRepository, commit = 'HEAD'): Promise<string[]> {
   const shown = [...new Set([commit, 'HEAD'])].map((at) => runGit(dir, ['cat-file', 'blob', `${at}:./${path}`]));
   return (await Promise.all(shown)).flatMap(({ stdout }) => linesOf(stdout));
-}
-
-/** A stash is no part of the history: it is as private as the working file. */
-async function isInHistory({ dir, path }: InRepository, bytes: Buffer): Promise<boolean> {
-  const oid = await tryGit(dir, ['hash-object', '--stdin', `--path=${path}`], { input: bytes });
-  return oid !== undefined && historyHolds(dir, oid, ['HEAD', '--branches', '--tags', '--remotes']);
 }
 
 /** Tells whether the conversation holds a line, which a tool may have printed after a number or a path. */

@@ -9,7 +9,7 @@ import { readTurn } from '../../../store/turns.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { isSafePath, withinProject } from '../../../vfs/paths.ts';
 import type { Project } from '../place.ts';
-import { gitOnStore } from './layout.ts';
+import { revListOnStore } from './layout.ts';
 
 const { array, boolean, literal, number, object, optional, record, string } = z;
 
@@ -151,8 +151,7 @@ const turnSchema = object({
 export interface Validated {
   /** The one root that all of the tips lead back to. */
   root: string;
-  turns: number;
-  applies: number;
+  hasApplies: boolean;
   /** The keys that the newest turns had on, and that are off here. */
   turnedOff: string[];
 }
@@ -163,21 +162,19 @@ export interface Validated {
  */
 export async function validateTurns(project: Project, tips: readonly string[], allows: PlanConfig): Promise<Validated> {
   const { store, root } = project;
-  const lines = async (...args: string[]): Promise<string[]> =>
-    (await gitOnStore(store, ['rev-list', ...args])).split('\n').filter(Boolean);
   const isNew = [...tips, '--not', '--glob=refs/heads', '--glob=refs/tags'];
-  const [first, ...otherRoots] = await lines('--max-parents=0', ...tips);
+  const [first, ...otherRoots] = await revListOnStore(store, '--max-parents=0', ...tips);
   if (!first || otherRoots.length > 0) throw unsound('its turns do not share one root');
   const filter = [`--filter=blob:limit=${LIMITS.changedFileBytes + 1}`, '--filter-print-omitted'];
-  if ((await lines('--objects', '--quiet', ...filter, ...isNew)).length > 0)
+  if ((await revListOnStore(store, '--objects', '--quiet', ...filter, ...isNew)).length > 0)
     throw unsound('it holds a file of over 64 MiB');
 
   const hidden = hiddenRules(root);
   const earlier = new Set<string>();
-  const fresh = new Set(await lines(...isNew));
+  const fresh = new Set(await revListOnStore(store, ...isNew));
   const overridesById = new Map<string, Overrides>();
-  const validated: Validated = { root: first, turns: fresh.size, applies: 0, turnedOff: [] };
-  for (const id of await lines('--topo-order', '--reverse', ...tips)) {
+  const validated: Validated = { root: first, hasApplies: false, turnedOff: [] };
+  for (const id of await revListOnStore(store, '--topo-order', '--reverse', ...tips)) {
     if (fresh.has(id)) {
       const turn = await readTurn(store, id);
       check(turn, earlier, hidden);
@@ -190,7 +187,7 @@ export async function validateTurns(project: Project, tips: readonly string[], a
       const isHarmless =
         turnedOff.length === 0 && isDeepStrictEqual(context, overrides.context) && !turn.record.prompt?.file;
       if (!isHarmless || turn.applied || turn.record.landed) overridesById.set(id, overrides);
-      if (turn.record.kind === 'apply') validated.applies++;
+      if (turn.record.kind === 'apply') validated.hasApplies = true;
       if (tips.includes(id)) validated.turnedOff = [...new Set([...validated.turnedOff, ...turnedOff])];
     }
     earlier.add(id);

@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import type { Usage } from '../../../models/types.ts';
 import { Outline } from '../../../store/outline.ts';
 import { planFile } from '../../../store/plans.ts';
-import { listRuns, readRun } from '../../../store/runs.ts';
-import { parseLines, readStoreFile } from '../../../store/store.ts';
+import { listRuns } from '../../../store/runs.ts';
+import { appendStoreFile, parseLines, readStoreFile } from '../../../store/store.ts';
 import { addUsage, NO_USAGE, pricedFor } from '../../base/events.ts';
 import { allTips, type Place, tipId } from '../place.ts';
-import type { JournalLine } from '../recovery/journal.ts';
+import { readJournal } from '../recovery/journal.ts';
 
 export type Spent = Usage & { turns: number };
 
@@ -34,10 +32,8 @@ export function sideSpending(place: Place, own: Set<string>): (model: string, us
   return (model, usage) => {
     if (!place.plan) return;
     const reply: SideReply = { id, branch: place.branch, model, usage };
-    const file = join(place.store.dir, planFile(place.plan, SIDE_REPLIES));
-    mkdirSync(dirname(file), { recursive: true });
     // The line break comes first, so that a line which a crash cut short spoils no other.
-    appendFileSync(file, `\n${JSON.stringify(reply)}`, { flush: true });
+    appendStoreFile(place.store, planFile(place.plan, SIDE_REPLIES), `\n${JSON.stringify(reply)}`, { flush: true });
   };
 }
 
@@ -78,10 +74,8 @@ export async function planCost(place: Place, skipped: ReadonlySet<string>): Prom
   let running = 0;
   // A turn that ends meanwhile is then counted twice, and never missed.
   for (const run of listRuns(place.store).filter(({ id, process }) => process && !skipped.has(id))) {
-    const [first, ...lines] = readRun<JournalLine>(run);
-    if (!first || !('run' in first) || first.run.plan !== place.plan) continue;
-    const usages = lines.flatMap((line) => ('step' in line && line.step.record.usage) || []);
-    running += usages.at(-1)?.cost ?? 0;
+    const { start, steps } = readJournal(run);
+    if (start?.plan === place.plan) running += steps.findLast(({ record }) => record.usage)?.record.usage?.cost ?? 0;
   }
   return running + ((await reportUsage(place, true, skipped)).total.cost ?? 0);
 }

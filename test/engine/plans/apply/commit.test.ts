@@ -69,6 +69,15 @@ test('the first commit of a branch, with SHA-256 ids, leaves staged files staged
   expect(project.git('status', '--short')).toBe('A  mine.txt\n');
 });
 
+test('a refused first commit, with SHA-256 ids, leaves nothing staged', async () => {
+  const project = repository();
+  fs.rmSync(project.path('.git'), { recursive: true });
+  project.git('init', '-q', '--object-format=sha256');
+  project.write('.git/hooks/pre-commit', '#!/bin/sh\nexit 1\n', 0o755);
+  await expect(applyAndCommit(project.root, { 'new.txt': 'new\n' })).rejects.toThrow('git commit failed');
+  expect(project.git('status', '--short')).toBe('?? new.txt\n');
+});
+
 test('a project in a subdirectory of a linked worktree commits to that worktree', async () => {
   const project = repository({ 'app/a.txt': 'old\n' });
   const linked = join(temporaryDir(), 'linked');
