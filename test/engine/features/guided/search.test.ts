@@ -40,6 +40,16 @@ describeConfined('repair by search', () => {
     expect(notices).toContain('Keeping a change that leaves 1 test failing.');
   });
 
+  test.each([
+    ['The tests fail. Sums of two positive numbers come out negative.', false],
+    ['Make the tests pass, and rename the parameters of add.', true],
+  ])('the prompt "%s" is done as worded first: %s', async (prompt, isFirst) => {
+    const places = [];
+    const onEvent = ({ type, place }) => type === 'search' && place && places.push(place);
+    await repair(FILES, 'node --test', [['a', ' -', ' +', 0.9]], { prompt, onEvent });
+    expect(places[0]).toBe(isFirst ? 'the task as worded' : 'add in math.js');
+  });
+
   test('a test that nothing mends does not hide the fix for another', async () => {
     const files = {
       'math.js': MATH,

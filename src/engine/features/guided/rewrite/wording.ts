@@ -73,6 +73,11 @@ export function asksToPass(task: string): boolean {
   return /\b(pass|passes|passing|fails?|failing)\b|\bfix (the )?tests\b/i.test(task) && !asksForTests(task);
 }
 
+/** Whether the task is to make tests pass and orders nothing more, so that whatever else it says describes the fault. */
+export function onlyAsksToPass(task: string): boolean {
+  return asksToPass(task) && !/\b(and|also|then|create|rename|move|delete)\b/i.test(task);
+}
+
 export function mayBeQuestion(task: string): boolean {
   return /^(explain|describe|summari[sz]e)\b|^(what|why|how|where|which|who|is|are|does)\b(?:[^.\n]|\.\w)*\?$/i.test(
     task,

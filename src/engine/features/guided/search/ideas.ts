@@ -17,7 +17,7 @@ const CHANCES = {
   line: 0.25,
   block: 0.4,
   continuation: 0.1,
-  answer: 0.2,
+  answer: 0.5,
   ofRun: 0.5,
 };
 const MOST = { edits: 400, lines: 60, samples: 8, unchanged: 3, lineTokens: 40, blockTokens: 80 };

@@ -8,7 +8,7 @@ import { EditBuffer } from '../rewrite/edit-buffer.ts';
 import type { Goal } from '../rewrite/goal.ts';
 import { TASKS } from '../rewrite/prompts.ts';
 import { keepsAssertions } from '../rewrite/review.ts';
-import { asksToPass, describesChange } from '../rewrite/wording.ts';
+import { asksToPass, describesChange, onlyAsksToPass } from '../rewrite/wording.ts';
 import { work } from '../rewrite/work.ts';
 import { changedRow, doubtsOf, type Weight, weigh } from './evidence.ts';
 import { firstIdeas, type Idea, type Setting } from './ideas.ts';
@@ -18,10 +18,10 @@ import { Trial, type Tried } from './trial.ts';
 
 /** One try at a check ends after this many runs of it, or this many questions. */
 const ONE_TRY = { runs: 250, questions: 30, questionsWithoutRating: 3 };
-/** The chance that doing the task as it is worded passes: where it describes a change or lacks a name, and otherwise. */
+/** The chance that doing the task as it is worded passes: where it orders a change or lacks a name, and otherwise. */
 const AS_ASKED = { likely: 0.5, otherwise: 0.02, tries: 6, reads: 400, writes: 100 };
 const MISSING_NAME =
-  /ImportError|ModuleNotFound|ERR_MODULE_NOT_FOUND|has no attribute|is not a function|does not provide an export/;
+  /ImportError|ModuleNotFound|ERR_MODULE_NOT_FOUND|(?<!'NoneType' object )has no attribute|is not a function|does not provide an export/;
 /** After a pass, this many more candidates that are already written may be run: smaller ones, and other guesses at its line. */
 const RIVALS = { smaller: 6, sameLine: 12 };
 /** What is left of the chance of the task as worded, after a try at it that changed nothing. */
@@ -115,10 +115,10 @@ export class Search {
     this.#report('');
     const first = await this.#trial.start(this.#briefFrom);
     this.#best = first;
-    const isLikely = this.#isDescribed || first.passed || MISSING_NAME.test(first.output);
-    this.#leads.add(
-      this.#asAsked(0, isLikely ? AS_ASKED.likely : AS_ASKED.otherwise, this.#isDescribed || first.passed),
-    );
+    // Where a fault is, the failing tests show better than the words that describe it.
+    const isFirst = first.passed || (this.#isDescribed && !onlyAsksToPass(this.#goal.task));
+    const isLikely = isFirst || MISSING_NAME.test(first.output);
+    this.#leads.add(this.#asAsked(0, isLikely ? AS_ASKED.likely : AS_ASKED.otherwise, isFirst));
     return first;
   }
 
