@@ -180,7 +180,6 @@ function overlayObstacle(root: string): { why: string; next: string } | undefine
 async function tryOverlays(root: string, mounter: Mounter, places: readonly string[]): Promise<string | undefined> {
   const dir = createRunDir(root);
   try {
-    await whiteout(root);
     const own = (name: string): string => makeDirectory(join(dir, name));
     const overlays = places.map((at, index) => ({
       at,
@@ -189,7 +188,8 @@ async function tryOverlays(root: string, mounter: Mounter, places: readonly stri
     }));
     const { program, mounts } = mountOverlays(mounter, overlays, dir);
     const args = mounts.sort((a, b) => a.at.length - b.at.length).flatMap((mount) => mount.args);
-    return await attempt([...program, ...TRIAL, ...args]);
+    const trials = [attempt([...program, ...TRIAL, ...args]), whiteout(root).then(() => undefined, describeError)];
+    return (await Promise.all(trials)).find(Boolean)?.trim();
   } catch (error) {
     return describeError(error).trim();
   } finally {

@@ -40,8 +40,7 @@ export function shellProgram(): string {
 }
 
 /** A line for the shell that turns it into the command, in `cwd`. Descriptor 8 takes reports to Plank until then. */
-export function commandLine(command: Command, cwd: string, { interactive, env = {} }: RunOptions): string {
-  const argv = typeof command === 'string' ? [shellProgram(), '-c', '--', command] : command;
+export function commandLine(argv: readonly string[], cwd: string, { interactive, env = {} }: RunOptions): string {
   const missing = `plank: The pending changes leave no directory ${cwd}. Run this from another.`;
   return [
     `cd -- ${quote(cwd)} 2>/dev/null || { printf '%s\\n' ${quote(missing)} >&2; exit 126; }`,

@@ -93,6 +93,7 @@ export interface Running {
 export class Supervisor {
   readonly child: ChildProcess;
   readonly #launch: Launch;
+  readonly #shell = shellProgram();
   readonly #requests: Socket;
   readonly #ended: Promise<unknown>;
   readonly #readers = new Set<Socket>();
@@ -104,7 +105,7 @@ export class Supervisor {
   /** Call `ready` next, and `stop` in the end. */
   constructor(launch: Launch) {
     const { prefix, env, bridge, interactive } = launch;
-    const shell = shellProgram();
+    const shell = this.#shell;
     // A bash whose input is a socket would read ~/.bashrc, and any would read BASH_ENV.
     const options = shell.endsWith('bash') ? ['--norc', '-p'] : [];
     const filter = launch.isBubblewrap ? systemCallFilter(process.arch, launch) : undefined;
@@ -204,8 +205,9 @@ export class Supervisor {
       stdout ? `>${inside(stdout.name)}` : '',
       stderr ? `9>${inside(stderr.name)}` : `9>&${isMerged ? 1 : 7}`,
     ];
+    const argv = typeof command === 'string' ? [this.#shell, '-c', '--', command] : command;
     // The outer subshell waits for the exit code, and outlasts a command's `kill 0`.
-    const run = `(exec 2>&9 3>&- 5>&- 7>&- 9>&-; ${commandLine(command, cwd, streams)})`;
+    const run = `(exec 2>&9 3>&- 5>&- 7>&- 9>&-; ${commandLine(argv, cwd, streams)})`;
     this.#send(
       `{ (trap : HUP INT QUIT TERM; ${run}; set -- $?; exec >&- 9>&-; echo $1 >&8) <&0 & plank_${id}=$!; echo started >&8; } ${redirections.join(' ')}; plank_track`,
     );

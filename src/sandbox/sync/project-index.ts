@@ -9,8 +9,8 @@ import { sandboxDir } from '../places.ts';
 
 const INSTALLED = [...REPOSITORY_DIRECTORIES, 'node_modules', '__pycache__'];
 const MARKS_INSTALLED = ['CACHEDIR.TAG', 'pyvenv.cfg'];
-/** A directory that changed this recently could change again and keep its time. */
-const SETTLE_MS = 2000;
+/** A directory that changed this recently could change again and keep its time. Some file systems count only seconds. */
+const settleMs = (changed: number): number => (changed % 1000 === 0 ? 2000 : 100);
 
 interface Listing {
   changed: number;
@@ -48,7 +48,7 @@ export function indexProject(root: string, earlier?: ProjectIndex): ProjectIndex
     const { ctimeMs: changed = 0, ino: inode = 0 } = lstat(`${root}/${directory}`) ?? {};
     let listing = known.get(directory);
     if (listing?.changed !== changed || listing.inode !== inode) {
-      const settled = Date.now() - changed > SETTLE_MS;
+      const settled = Date.now() - changed > settleMs(changed);
       list ??= lister(root, patterns);
       listing = { changed: settled ? changed : -1, inode, ...list(directory) };
       learnt ||= settled;
