@@ -1,7 +1,7 @@
 // Bundles the code that runs in Node into the scripts that bin/load.cjs loads, each with the code that V8 compiles it to.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { build } from 'rolldown';
@@ -12,6 +12,7 @@ import { recordPackages } from './notices.js';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const pkg = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const LARGE_BYTES = 1_000_000;
+const LONG_TEXT = 2000;
 
 const TURN = ['commands/ask/chat.ts', 'commands/ask/tell.ts', 'models/hosted/openai.ts'];
 const SANDBOX = ['sandbox/shell.ts'];
@@ -43,7 +44,10 @@ function chunkOf(id, graph) {
   return Object.keys(CHUNKS).find((name) => CHUNKS[name].every(leadsToIt));
 }
 
-/** `NAME.data.ts` runs now, and only the value of its default export is bundled. */
+/**
+ * `NAME.data.ts` runs now, and only the value of its default export is bundled. A property that holds a long text becomes
+ * a file in dist/data/, which is read whenever the property is.
+ */
 const precomputed = {
   name: 'precomputed',
   load: {
@@ -52,7 +56,18 @@ const precomputed = {
       const { output } = await build({ input, platform: 'node', write: false, output: { codeSplitting: false } });
       recordPackages(output[0].moduleIds);
       const { default: value } = await import(`data:text/javascript,${encodeURIComponent(output[0].code)}`);
-      return `export default ${JSON.stringify(value)}`;
+      let count = 0;
+      const withFiles = JSON.stringify(value, (_, text) => {
+        if (typeof text !== 'string' || text.length < LONG_TEXT) return text;
+        const file = `dist/data/${basename(input, '.data.ts')}-${++count}.txt`;
+        mkdirSync(dirname(join(root, file)), { recursive: true });
+        writeFileSync(join(root, file), text);
+        return { file };
+      });
+      return `import { readFileSync } from 'node:fs';
+        import { installedFile } from ${JSON.stringify(join(root, 'src/config/paths.ts'))};
+        const read = (file) => readFileSync(installedFile(file), 'utf8');
+        export default ${withFiles.replace(/("\w+"):\{"file":("dist\/data[^"]+")\}/g, 'get $1() { return read($2); }')}`;
     },
   },
 };
