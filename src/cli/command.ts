@@ -6,7 +6,7 @@ import type { User } from '../config/user.ts';
 import { findPlace, openProject, type Place, type Project, requirePlace } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import type { EditorHost } from '../server/acp/session.ts';
-import { type Paint, painter } from '../ui/text.ts';
+import { type Lines, linesOf, type Paint, painter } from '../ui/text.ts';
 import type { Traits } from '../ui/traits.ts';
 import { terminalUser } from '../ui/user.ts';
 import { usageError } from './failure.ts';
@@ -52,6 +52,8 @@ export abstract class PlankCommand<T extends Declaration> {
   /** The project's real path. */
   root!: string;
   user!: User;
+  /** The branch to act on from now on, whatever the flags say and whichever is current. */
+  protected actsOn?: Project['asked'];
   readonly paint: Paint = painter(process.stdout);
 
   constructor(argv: string[], editor?: EditorHost) {
@@ -118,9 +120,10 @@ export abstract class PlankCommand<T extends Declaration> {
 
   /** The project with its store, once whatever a killed command left half done is settled. */
   async project(): Promise<Project> {
-    const { root, cwd, user } = this;
-    const { plan, branch, 'no-snapshots': keepsFiles } = this.flags;
-    return this.editor?.place ?? openProject({ root, cwd, user, asked: { plan, branch }, snapshots: !keepsFiles });
+    const { root, cwd, user, flags } = this;
+    const { plan, branch } = this.actsOn ?? flags;
+    const snapshots = !flags['no-snapshots'];
+    return this.editor?.place ?? openProject({ root, cwd, user, asked: { plan, branch }, snapshots });
   }
 
   /** The branch to act on, which must exist. */
@@ -142,17 +145,17 @@ export abstract class PlankCommand<T extends Declaration> {
   }
 
   /** Writes lines to standard output. They must be safe for a terminal already. */
-  print(lines: string | readonly string[]): void {
-    const all = [lines].flat();
+  print(lines: Lines): void {
+    const all = linesOf(lines);
     if (all.length === 0) return;
     if (this.editor) this.editor.say(all.join('\n'));
     else process.stdout.write(`${all.join('\n')}\n`);
   }
 
   /** Prints `data` with `--json`, and the rendered lines without. */
-  report(data: object, render: () => string | readonly string[] = () => []): void {
+  report(data: object, render?: () => Lines): void {
     if ((this.flags as { json?: boolean }).json) printJson(data);
-    else this.print(render());
+    else this.print(render?.());
   }
 }
 

@@ -2,7 +2,7 @@ import type { Interfaces } from '@oclif/core';
 import * as Args from '@oclif/core/args';
 import * as Flags from '@oclif/core/flags';
 
-type CountFlag = Interfaces.OptionFlag<number | undefined>;
+type CountOptions = Partial<Interfaces.OptionFlag<number>> & { min?: number; max?: number };
 /** What a flag that takes text may have, beside its summary and the name of its value. */
 type TextOptions = Pick<Interfaces.OptionFlag<string>, 'char' | 'helpGroup' | 'dependsOn' | 'exclusive'> & {
   parse?(text: string): Promise<string>;
@@ -33,8 +33,6 @@ export function countGlobalFlags(words: readonly string[]): number {
 
 export const jsonFlag = { json: switchFlag('Print JSON') };
 
-export const limitFlag = { limit: countFlag('List at most this many', { char: 'n' }) };
-
 /** Lists flags under one heading in the help. Those that have a heading keep it. */
 export function inGroup<T extends Record<string, { helpGroup?: string }>>(heading: string, flags: T): T {
   for (const flag of Object.values(flags)) flag.helpGroup ??= heading;
@@ -62,8 +60,12 @@ export function listFlag(
   return Flags.string({ summary, helpValue, ...more, multiple: true, multipleNonGreedy: true });
 }
 
-export function countFlag(summary: string, more: Partial<CountFlag> & { min?: number; max?: number } = {}): CountFlag {
-  return Flags.integer({ summary, min: 1, helpValue: '<n>', ...more } as object);
+/** Its `Value` is `number` if it has a default. */
+export function countFlag<Value = number | undefined>(
+  summary: string,
+  more: CountOptions = {},
+): Interfaces.OptionFlag<Value> {
+  return Flags.integer({ summary, min: 1, helpValue: '<n>', ...more } as object) as never;
 }
 
 // oclif would otherwise wait on standard input for an argument that was left out.

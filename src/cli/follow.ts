@@ -1,5 +1,4 @@
 import type { Settings } from '../config/settings.ts';
-import type { User } from '../config/user.ts';
 import { type Emit, inTerms, type Project, STOP, steererOf, turnNotifier } from '../engine/project.ts';
 import { plainView } from '../ui/plain.ts';
 import { openKeyboard } from '../ui/stream/keyboard.ts';
@@ -12,9 +11,8 @@ import { turnInterrupts } from './interruptible.ts';
 import { currentHost } from './repl/host.ts';
 
 export interface FollowOptions {
-  json: boolean;
+  json?: boolean;
   settings: Settings;
-  user: User;
   /** Whether the turn can go on without its view. */
   canLeave?: boolean;
   /** Where the turn runs, if the stream view may steer it. */
@@ -31,7 +29,6 @@ interface View {
 export interface Follower {
   emit: Emit;
   signal: AbortSignal;
-  user: User;
   /** Only the stream view has this. It aborts on `b`, and when the terminal closes. */
   leave?: AbortSignal;
 }
@@ -42,7 +39,7 @@ export async function follow<T>(options: FollowOptions, run: (follower: Follower
   const background = (): void => leaving.abort();
   const { interrupt, listen, close } = turnInterrupts(controller, background);
   const stop = (): void => controller.abort(STOP);
-  const { canLeave, user, project } = options;
+  const { canLeave, project } = options;
   const steer: TurnControls['steer'] = project && ((turn, text) => steererOf(project, turn)(text) !== undefined);
   const view = await pickView(options, { stop, interrupt, steer, background: canLeave ? background : undefined });
   const notifier = turnNotifier(options.settings, (codes) => process.stderr.isTTY && process.stderr.write(codes));
@@ -53,7 +50,7 @@ export async function follow<T>(options: FollowOptions, run: (follower: Follower
     view.emit(inTerms(event, currentTerms()));
   };
   try {
-    return await run({ emit, signal: controller.signal, user, leave: view.hasKeys ? leaving.signal : undefined });
+    return await run({ emit, signal: controller.signal, leave: view.hasKeys ? leaving.signal : undefined });
   } finally {
     close();
     await view.close?.();

@@ -21,10 +21,8 @@ export function messageOptions({ flags, root }: { flags: MessageFlags; root: str
   return {
     message,
     async writer(place, ...rest) {
-      const [{ loadSettings }, { messageWriter }] = await Promise.all([
-        import('../config/settings.ts'),
-        import('../engine/turns.ts'),
-      ]);
+      const { loadSettings } = await import('../config/settings.ts');
+      const { messageWriter } = await import('../engine/turns.ts');
       const model = modelOptions(flags, loadSettings(root, place.user.notice));
       return messageWriter({ model, chosen: (flags.provider ?? flags.model) !== undefined })(place, ...rest);
     },

@@ -3,12 +3,12 @@ import type { Interfaces } from '@oclif/core';
 import * as Flags from '@oclif/core/flags';
 import { isLoopback } from '../config/environment.ts';
 import { type Key, requireValue, type Value, type ValueOf } from '../config/keys.ts';
+import { asFields, MODEL_OPTIONS } from '../config/options.ts';
 import { SETTING_KEYS } from '../config/setting-keys.ts';
 import type { Settings } from '../config/settings.ts';
 import { PlankError } from '../errors.ts';
 import { localWithSettings, speaksMessages, withSettings } from '../models/open.ts';
 import type { LocalOptions, ModelOptions } from '../models/types.ts';
-import { headerToken } from '../server/model/access.ts';
 import { typed } from '../ui/terms.ts';
 import { countFlag, inGroup, switchFlag, textFlag } from './flags.ts';
 
@@ -58,9 +58,9 @@ export const localFlags = inGroup('LOCAL', {
 
 function localOptions(flags: ModelFlags, settings: Settings): LocalOptions {
   const draftPath = flags.mtp === undefined ? undefined : resolve(flags.chdir ?? '.', flags.mtp);
-  const { threads, backend, power, 'ssd-streaming': ssdStreaming } = flags;
+  const given = asFields(flags, ['threads', 'backend', 'power', 'ssd-streaming']);
   const draft = draftPath ? { path: draftPath, tokens: flags['mtp-draft'], margin: flags['mtp-margin'] } : undefined;
-  return localWithSettings({ threads, backend, power, daemon: !flags['no-daemon'], ssdStreaming, draft }, settings);
+  return localWithSettings({ ...given, daemon: !flags['no-daemon'], draft }, settings);
 }
 
 /** What runs a model, and how it is reached. */
@@ -98,17 +98,8 @@ const LOCAL_ONLY = Object.keys(localFlags);
 /** What flags and settings together say about the model. Flags win. */
 export function modelOptions(flags: ModelFlags, settings: Settings): ModelOptions {
   const chosen = {
-    provider: flags.provider,
-    model: flags.model,
-    baseUrl: flags['base-url'],
-    apiKey: flags['api-key'],
-    api: flags.api,
-    ctx: flags.ctx,
-    maxOutput: flags['max-output'],
+    ...asFields(flags, [...MODEL_OPTIONS, 'model', 'api', 'seed', 'actions']),
     temperature: flags.temp,
-    seed: flags.seed,
-    think: flags.think,
-    actions: flags.actions,
     local: localOptions(flags, settings),
     remote: remoteOf(flags),
   };
@@ -138,6 +129,12 @@ function remoteOf(flags: ModelFlags): ModelOptions['remote'] {
   }
   const token = flags['remote-token'] || process.env.PLANK_REMOTE_TOKEN || undefined;
   return { url: url.origin + url.pathname, token: token && headerToken(token) };
+}
+
+/** A token as it goes into a header. */
+export function headerToken(token: string): string {
+  if (/^[!-~]+$/.test(token.trim())) return token.trim();
+  throw new PlankError('usage', 'A token must be printable ASCII, with no spaces.');
 }
 
 function refuse(flags: Record<string, unknown>, names: readonly string[], reason: string): void {

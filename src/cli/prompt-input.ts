@@ -7,6 +7,7 @@ import { LIMITS, tooLarge } from '../config/limits.ts';
 import { plankHome } from '../config/paths.ts';
 import { decodeUserText, lostCharacters } from '../config/text.ts';
 import type { User } from '../config/user.ts';
+import type { Prompt } from '../engine/project.ts';
 import { errorCode, PlankError } from '../errors.ts';
 import { readUpTo } from '../http/body.ts';
 import { switchFlag, textFlag } from './flags.ts';
@@ -36,16 +37,11 @@ export interface PromptSources {
   user: User;
 }
 
-export interface PromptInput {
-  /** The inline prompt, the file's text or the editor's. It is empty when a pipe is all there is. */
-  text: string;
-  piped?: string;
-  /** The absolute path that `text` was read from, if it can be read again. */
-  file?: string;
-}
-
-/** The prompt, from the arguments, a file, a pipe, or the user's editor when a terminal gives none of these. */
-export async function readPrompt({ words, flags, startDir, user }: PromptSources): Promise<PromptInput> {
+/**
+ * The prompt, from the arguments, a file, a pipe, or the user's editor when a terminal gives none of these. Its text is
+ * empty when a pipe is all there is.
+ */
+export async function readPrompt({ words, flags, startDir, user }: PromptSources): Promise<Prompt> {
   const isDash = (word: string, index: number): boolean => word === STDIN && [0, words.length - 1].includes(index);
   const dash = words.some(isDash) || flags.file === STDIN;
   const inline = words.filter((word, index) => !isDash(word, index));
@@ -72,10 +68,10 @@ function canBeReadAgain(path: string): boolean {
 }
 
 /** What is given in place of an earlier prompt, which may be nothing. */
-export async function readNewPrompt(sources: PromptSources): Promise<PromptInput> {
+export async function readNewPrompt(sources: PromptSources): Promise<Prompt> {
   const { words, flags, user } = sources;
   if (words.length > 0 || flags.file !== undefined) return readPrompt(sources);
-  const piped = flags['no-stdin'] || isatty(0) ? '' : await readStdin(user, { optional: true, beside: '' });
+  const piped = flags['no-stdin'] || isatty(0) ? '' : await readStdin(user, { optional: true });
   return { text: '', ...(piped && { piped }) };
 }
 
@@ -103,10 +99,7 @@ async function askEditor(): Promise<string> {
 }
 
 /** Piped text, or nothing if it is blank. An `optional` pipe is not waited for long. */
-export async function readStdin(
-  user: User,
-  { optional, beside }: { optional: boolean; beside: string },
-): Promise<string> {
+export async function readStdin(user: User, { optional = false, beside = '' } = {}): Promise<string> {
   const stat = fstatSync(0);
   const isPipe = stat.isFIFO() || stat.isSocket();
   if (optional && !isPipe && !stat.isFile()) return '';

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { findComparison, isRange } from '../engine/changes.ts';
-import type { BranchName, Project } from '../engine/project.ts';
 import { PlankError } from '../errors.ts';
 import { serveReview } from '../server/review/serve.ts';
 import { openBrowser } from '../server/web/open-browser.ts';
@@ -14,9 +13,7 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
   static override id = 'diff';
   static override strict = false;
   static override flags = { ...uiFlag, ...pageFlags };
-
-  protected override readonly endsWithTurn = false;
-  #shown?: BranchName;
+  static override traits = { outlastsTurn: true };
 
   async run(): Promise<void> {
     const [range, ...others] = this.words;
@@ -24,7 +21,8 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
       throw new PlankError('usage', '--ui takes no paths.', { next: 'The page has a filter for them.' });
     }
     const place = await this.place();
-    this.#shown = { plan: place.plan, branch: place.branch };
+    // Comments go to the branch that the page shows, even if another has since become current.
+    this.actsOn = place;
     if (range !== undefined) await findComparison(place, range);
     const options = { port: this.flags.port, sandbox: sandboxOptions(this.flags) };
     const server = await serveReview(place, { ...options, tell: (text) => this.#tell(text) });
@@ -36,12 +34,6 @@ export class ReviewPage extends TurnCommand<typeof ReviewPage> {
     openBrowser(url);
     await ended;
     await server.close();
-  }
-
-  /** Comments go to the branch that the page shows, even if another has since become current. */
-  override async project(): Promise<Project> {
-    const project = await super.project();
-    return { ...project, asked: this.#shown ?? project.asked };
   }
 
   async #tell(text: string): Promise<void> {

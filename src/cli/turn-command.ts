@@ -1,3 +1,4 @@
+import { fieldName } from '../config/options.ts';
 import { loadSettings, type Settings, settingsLine } from '../config/settings.ts';
 import type { User } from '../config/user.ts';
 import { inTerms, type TurnFinished, unrecorded } from '../engine/project.ts';
@@ -18,21 +19,16 @@ const SETTING_FLAGS = ['provider', 'model', 'base-url', 'api', 'ctx', 'think', '
 /** A command that runs a model. Its flags are `turnFlags` or `workFlags`, and more. */
 export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T> {
   settings!: Settings;
-  /** Whether an outside agent may do its turn. */
-  protected readonly takesAgent: boolean = false;
-
-  /** Whether nothing is lost if its process is killed to stop the turn. */
-  protected readonly endsWithTurn: boolean = true;
-  /** A REPL names the settings itself, once, for all of its commands. */
-  protected readonly namesSettings: boolean = true;
 
   protected override async init(): Promise<void> {
     await super.init();
     if (this.editor) return;
     const flags = this.flags as ModelFlags;
-    const agent = this.takesAgent ? chooseAgent(flags) : undefined;
-    const notice = this.namesSettings && !currentHost() ? this.user.notice : (): void => {};
-    if (agent === undefined && this.declared.traits.startsWork && this.isFirstRun())
+    const { takesAgent, quietSettings, startsWork } = this.declared.traits;
+    const agent = takesAgent ? chooseAgent(flags) : undefined;
+    // A REPL names the settings itself, once, for all of its commands.
+    const notice = quietSettings || currentHost() ? (): void => {} : this.user.notice;
+    if (agent === undefined && startsWork && this.isFirstRun())
       await (await import('./first-run.ts')).chooseFirstModel(this.root, this.user);
     this.settings = agent === undefined ? this.readSettings(notice) : loadSettings(this.root, notice);
     // A wrong flag is refused before anyone is made to type a prompt.
@@ -43,10 +39,8 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
   protected readSettings(notice: User['notice']): Settings {
     const settings = loadSettings(this.root, notice);
     const given = SETTING_FLAGS.filter((flag) => (this.flags as ModelFlags)[flag] !== undefined);
-    const line = settingsLine(
-      this.root,
-      given.map((flag) => `engine.${flag.replace('-url', 'Url')}`),
-    );
+    const overridden = given.map((flag) => `engine.${fieldName(flag)}`);
+    const line = settingsLine(this.root, overridden);
     if (line) notice(line);
     return settings;
   }
@@ -68,7 +62,7 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
   /** A purpose with all that the flags and settings add to it. */
   request<P extends Purpose>(purpose: P): P & { model: ModelOptions } {
     const flags = this.flags as WorkFlags & ModelFlags;
-    const outsideAgent = this.takesAgent ? chooseAgent(flags, purpose.outsideAgent) : undefined;
+    const outsideAgent = this.declared.traits.takesAgent ? chooseAgent(flags, purpose.outsideAgent) : undefined;
     if (outsideAgent !== undefined && purpose.mode === 'chat')
       throw new PlankError('usage', `${outsideAgent} may change files, so it cannot take a chat prompt.`);
     const { session, mcpHost } = currentHost() ?? {};
@@ -86,12 +80,10 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     const options = { settings, yes, attended: !json && (isInteractive() || !bg || currentHost() !== undefined) };
     const outcome = bg
       ? await startJob(project, { ...request, session: undefined, mcpHost: undefined }, options)
-      : await follow(
-          { json, settings, project, user: project.user, canLeave: true },
-          async ({ emit, signal, leave }) =>
-            leave
-              ? startJob(project, request, options, { emit, signal, leave })
-              : runTurn(project, request, { settings, emit, signal, ownsProcess: true }),
+      : await follow({ json, settings, project, canLeave: true }, ({ emit, signal, leave }) =>
+          leave
+            ? startJob(project, request, options, { emit, signal, leave })
+            : runTurn(project, request, { settings, emit, signal, ownsProcess: true }),
         );
     if ('exitCode' in outcome) this.end(outcome);
     else {
@@ -106,9 +98,8 @@ export abstract class TurnCommand<T extends Declaration> extends PlankCommand<T>
     const { settings } = this;
     const request = this.request(purpose);
     const project = await this.project();
-    const options = { json: (this.flags as WorkFlags).json === true, settings, project, user: project.user };
-    const finished = await follow(options, ({ user, ...host }) =>
-      run({ ...project, user }, request, { settings, ownsProcess: this.endsWithTurn, ...host }),
+    const finished = await follow({ json: (this.flags as WorkFlags).json, settings, project }, ({ emit, signal }) =>
+      run(project, request, { settings, ownsProcess: !this.declared.traits.outlastsTurn, emit, signal }),
     );
     this.end(finished);
     return finished;

@@ -1,6 +1,7 @@
 import type { Interfaces } from '@oclif/core';
 import * as Flags from '@oclif/core/flags';
 import { LIMITS } from '../config/limits.ts';
+import { asFields, TURN_OPTIONS } from '../config/options.ts';
 import { PLAN_KEYS } from '../config/plan-config.ts';
 import type { TurnOptions } from '../engine/turns.ts';
 import { PlankError } from '../errors.ts';
@@ -26,7 +27,7 @@ export const turnFlags = {
   ...sandboxFlags,
 };
 
-/** Those of a turn that may change files. A flag here needs one line in `workOptions`. */
+/** Those of a turn that may change files. `workOptions` passes them on. */
 export const workFlags = {
   apply: switchFlag('Apply the pending changes when the turn finishes', { char: 'a' }),
   commit: switchFlag('With --apply, also commit them', { char: 'c', dependsOn: ['apply'] }),
@@ -46,19 +47,8 @@ export const holdFlags = {
 export type WorkFlags = Partial<Interfaces.InferredFlags<typeof workFlags>>;
 
 export function workOptions(flags: WorkFlags): TurnOptions {
-  return {
-    maxSteps: flags['max-steps'],
-    maxTime: flags['max-time'],
-    maxTokens: flags['max-tokens'],
-    maxCost: flags['max-cost'],
-    apply: flags.apply,
-    commit: flags.commit,
-    setup: flags.setup,
-    stop: flags.stop,
-    check: flags.check,
-    checkDir: flags['check-dir'],
-    sandbox: sandboxOptions(flags),
-  };
+  const fields = asFields(flags, [...TURN_OPTIONS, 'max-time', 'max-cost', 'commit', 'stop', 'check-dir']);
+  return { ...fields, sandbox: sandboxOptions(flags) };
 }
 
 /** A command that takes this calls `runTurnOrJob`. */

@@ -108,7 +108,7 @@ function firstGroups(text: string, patterns: readonly RegExp[]): string[] {
 }
 
 /** Whether a variable's name says that it holds a secret. */
-export function isSecretName(name: string): boolean {
+function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
 

@@ -37,11 +37,11 @@ export async function loadAgentFiles(scope: Scope): Promise<Definition[]> {
   return lastByName(all.filter((one) => !skipped.includes(one)));
 }
 
-/** The fields of a definition that take effect only after `plank trust`. */
-export function guardedFields(definition: Definition): [name: string, value: string][] {
+/** Each `name=value` in a definition that takes effect only after `plank trust`. */
+export function guardedFields(definition: Definition): string[] {
   const fields = fieldsOf(definition);
   return Object.entries(FIELDS).flatMap(([name, key]) =>
-    'trusted' in key && fields[name] !== undefined ? [[name, fields[name]]] : [],
+    'trusted' in key && fields[name] !== undefined ? `${name}=${fields[name]}` : [],
   );
 }
 

@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import { type Environment, environment, withEnvironment } from '../config/environment.ts';
+import { fieldName, MODEL_OPTIONS, TURN_OPTIONS } from '../config/options.ts';
 import { findProject, isDirectory } from '../config/paths.ts';
 import { PROVIDER_NAMES } from '../config/setting-keys.ts';
 import { loadSettings } from '../config/settings.ts';
@@ -15,25 +16,14 @@ import { withSettings } from '../models/open.ts';
 import type { Head, ModelChoice, Project, ProjectOptions, TellOptions } from './types.ts';
 
 /** A program has options in place of flags, and no commands. */
-const OPTIONS: Record<string, string> = {
-  provider: 'model.provider',
-  model: 'model.name',
-  'base-url': 'model.baseUrl',
-  'api-key': 'model.apiKey',
-  ctx: 'model.ctx',
-  'max-output': 'model.maxOutput',
-  temp: 'model.temperature',
-  think: 'model.think',
-  'max-steps': 'maxSteps',
-  'max-tokens': 'maxTokens',
-  check: 'check',
-  commit: 'commit',
-  keep: 'keep',
-  network: 'network',
-  setup: 'setup',
-};
+const OPTIONS = new Map<string, string>([
+  ...MODEL_OPTIONS.map((flag) => [flag, `model.${fieldName(flag)}`] as const),
+  ...[...TURN_OPTIONS, 'commit', 'keep', 'network'].map((flag) => [flag, fieldName(flag)] as const),
+  ['model', 'model.name'],
+  ['temp', 'model.temperature'],
+]);
 
-const LIBRARY: Terms = { operation: () => undefined, option: (name) => OPTIONS[name] };
+const LIBRARY: Terms = { operation: () => undefined, option: (flag) => OPTIONS.get(flag) };
 
 function libraryError(error: unknown): unknown {
   if (!(error instanceof PlankError)) return error;
@@ -83,13 +73,10 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
   return {
     root: invocation.root,
     at: (where) => projectAt({ ...invocation, asked: { ...(!where.plan && invocation.asked), ...where } }, env, model),
-    plans: async () =>
-      (await act(engine.summarizePlans)).map(({ name, branch, current, archived }) => ({
-        name,
-        branch,
-        current,
-        archived,
-      })),
+    async plans() {
+      const plans = await act(engine.summarizePlans);
+      return plans.map(({ name, branch, current, archived }) => ({ name, branch, current, archived }));
+    },
     newPlan: (name) => act(async (project) => headOf(await engine.createPlan(project, { name }))),
     async status() {
       const { plan, branch, turn, changes, conflicts } = (await act(engine.readStatus)).status;
@@ -102,15 +89,11 @@ function projectAt(invocation: Invocation, env: Environment, model: ModelChoice)
         const files = await describeChanges((await readDiff(project, range)).changes, project.store.blobs, true);
         return files.map(({ patch = '', ...file }) => ({ ...file, patch }));
       }),
-    exec: (command, { keep = false, network, signal } = {}) =>
-      act(async (project) => {
-        const { exitCode, stdout, stderr, written } = await execOnWorkspace(project, command, {
-          keep,
-          network,
-          signal,
-        });
-        return { exitCode, stdout, stderr, written };
-      }),
+    async exec(command, { keep = false, network, signal } = {}) {
+      const result = await act((project) => execOnWorkspace(project, command, { keep, network, signal }));
+      const { exitCode, stdout, stderr, written } = result;
+      return { exitCode, stdout, stderr, written };
+    },
     edit: (summary, work) =>
       act(async (project) => (await import('../engine/codemods.ts')).editThroughFs(project, summary, work)),
     apply: ({ paths, commit, setup } = {}) =>
@@ -138,14 +121,15 @@ async function ask(
   { name, ...chosen }: ModelChoice,
   mode: 'tell' | 'chat',
   text: string,
-  { input, check, network, apply, setup, maxSteps, maxTokens, onEvent, signal }: TellOptions,
+  { input, network, onEvent, signal, ...options }: TellOptions,
 ): Promise<TurnFinished> {
   if (!text.trim() && !input?.trim()) throw new PlankError('usage', 'The prompt is empty.');
   const settings = loadSettings(project.root, project.user.notice);
   const model = withSettings({ ...chosen, model: name }, settings, project.root);
 
   const purpose = prompted(mode, { prompt: { text: text.trim(), piped: input || undefined } });
-  const request = { ...purpose, model, check, apply, setup, maxSteps, maxTokens, sandbox: { network } };
+  const offered = Object.fromEntries(TURN_OPTIONS.map(fieldName).map((field) => [field, options[field]]));
+  const request = { ...offered, ...purpose, model, sandbox: { network } };
 
   const failed = new AbortController();
   const emit = (event: TurnEvent): void => {

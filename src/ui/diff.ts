@@ -1,64 +1,48 @@
-import { type Blobs, type CommitDiff, formatPatch, sortedChanges } from '../engine/changes.ts';
+import { type Blobs, type CommitDiff, diffStats, formatPatch, sortedChanges } from '../engine/changes.ts';
 import type { Changeset, FileStat } from '../engine/project.ts';
 import { commitRemark } from '../render/text.ts';
-import { type Paint, painter, plural, safeLine, width } from './text.ts';
+import { linesOf, type Paint, painter, plural, safe, safeLine, width } from './text.ts';
 
 const BAR_WIDTH = 30;
 const PATH_WIDTH = 50;
 
 /**
- * Prints the changes: as a patch that `git apply` takes when piped, and highlighted and paged on a terminal. `heading`
- * is safe lines to put first.
+ * Prints changes, each after its `heading` of safe lines: as a patch that `git apply` takes when piped, and highlighted
+ * and paged on a terminal. With `stat`, it prints only the counts of changed lines.
  */
-export async function showPatch(changes: Changeset, blobs: Blobs, heading: readonly string[] = []): Promise<void> {
-  if (changes.size + heading.length === 0) return;
-  await showPatches([{ heading, changes }], blobs);
-}
-
-/** Several patches, in one pager. */
 export async function showPatches(
-  patches: readonly { heading: readonly string[]; changes: Changeset }[],
+  patches: readonly { heading?: readonly string[]; changes: Changeset }[],
   blobs: Blobs,
+  stat = false,
 ): Promise<void> {
-  const { page } = await import('./pager.ts');
+  if (patches.every(({ heading, changes }) => !heading && changes.size === 0)) return;
+  const { page, writeAll } = await import('./pager.ts');
+  const paint = painter(process.stdout);
   async function* chunks(): AsyncIterable<string | Buffer> {
-    for (const { heading, changes } of patches) {
-      if (heading.length > 0) yield `${heading.join('\n')}\n`;
-      if (process.stdout.isTTY) yield* highlightedPatch(changes, blobs, painter(process.stdout));
-      else yield* formatPatch(changes, blobs);
+    for (const { heading = [], changes } of patches) {
+      const lines = stat ? [...heading, ...renderStat(await diffStats(changes, blobs), paint)] : heading;
+      if (lines.length > 0) yield `${lines.join('\n')}\n`;
+      if (!stat) yield* process.stdout.isTTY ? highlightedPatch(changes, blobs, paint) : formatPatch(changes, blobs);
     }
   }
-  await page(chunks());
+  await (stat ? writeAll(chunks(), process.stdout) : page(chunks()));
 }
 
 /** The lines above a pending commit's patch. */
 export function renderCommit(diff: CommitDiff, paint: Paint): string[] {
   const { id, author, message } = diff;
   if (!id) return [paint('yellow', 'Not in any commit'), ''];
-  const body = message
-    .trimEnd()
-    .split('\n')
-    .map((line) => `    ${safeLine(line)}`.trimEnd());
+  const body = safe(message.trimEnd()).replace(/^(?=.)/gm, '    ');
   const remark = commitRemark(diff.kind, diff.changes.size);
-  return [
-    paint('yellow', `commit ${id}`),
-    `Author: ${safeLine(author ?? '')}`,
-    '',
-    ...body,
-    '',
-    ...(remark ? [remark] : []),
-  ];
+  return linesOf([paint('yellow', `commit ${id}`), `Author: ${safeLine(author ?? '')}`, '', body, '', remark]);
 }
 
 /** A line for each file and one for the total, as `git diff --stat` prints them. */
-export function renderStat(stats: readonly FileStat[], paint: Paint): string[] {
+function renderStat(stats: readonly FileStat[], paint: Paint): string[] {
   if (stats.length === 0) return [];
   const most = (measure: (stat: FileStat) => number): number => Math.max(...stats.map(measure));
   const amount = ({ added, removed, binary }: FileStat): string => (binary ? 'Bin' : String(added + removed));
-  const pathWidth = Math.min(
-    PATH_WIDTH,
-    most(({ path }) => width(safeLine(path))),
-  );
+  const pathWidth = most(({ path }) => Math.min(PATH_WIDTH, width(safeLine(path))));
   const amountWidth = most((stat) => amount(stat).length);
   const scale = Math.min(1, BAR_WIDTH / most(({ added, removed }) => added + removed));
   const bar = (style: 'green' | 'red', sign: string, count: number): string =>

@@ -27,16 +27,12 @@ const ANSWERS = {
 };
 type Answer = keyof typeof ANSWERS;
 
-type Narrow = (changes: Changeset) => Promise<Changeset>;
-
-/** For `apply -p`: narrows changes to the hunks that the user says yes to. */
-export function hunksToApply(blobs: Blobs, yes = false): Narrow {
-  return async (changes) => (await divideChanges(changes, await select(changes, blobs, 'Apply', yes), blobs)).chosen;
-}
-
-/** For `reject -p`: narrows changes to the hunks that the user does not reject. */
-export function hunksToKeep(blobs: Blobs, yes = false): Narrow {
-  return async (changes) => (await divideChanges(changes, await select(changes, blobs, 'Reject', yes), blobs)).others;
+/** For `-p`: narrows changes to the hunks that the user applies, or to those that the user does not reject. */
+export function askHunks(verb: Verb, blobs: Blobs, yes = false): (changes: Changeset) => Promise<Changeset> {
+  return async (changes) => {
+    const { chosen, others } = await divideChanges(changes, await select(changes, blobs, verb, yes), blobs);
+    return verb === 'Apply' ? chosen : others;
+  };
 }
 
 /** Asks about each hunk on the terminal, as `git add -p` does. Ctrl-C discards every answer. `yes` chooses all. */
@@ -109,11 +105,8 @@ async function askAboutSections(diff: FileDiff, verb: Verb, dialogue: Dialogue):
   for (let at = 0; at < sections.length && !'adq'.includes(answer); ) {
     const section = sections[at] as Section;
     dialogue.show(renderSection(section, dialogue.paint));
-    answer = await askUntilClear(
-      `(${at + 1}/${sections.length}) ${verb} this hunk`,
-      section.edits.length > 1,
-      dialogue,
-    );
+    const question = `(${at + 1}/${sections.length}) ${verb} this hunk`;
+    answer = await askUntilClear(question, section.edits.length > 1, dialogue);
     if (answer === 's') sections.splice(at, 1, ...splitSection(section));
     else if (answer === 'a') taken.push(...sections.slice(at));
     else if (answer === 'y') taken.push(section);

@@ -9,6 +9,13 @@ const LINE_LENGTH = 160;
 export type Style = 'bold' | 'dim' | 'italic' | 'red' | 'green' | 'yellow' | 'cyan' | 'magenta' | 'blue';
 export type Paint = (style: Style, text: string) => string;
 
+/** Lines to print, in which `false` and `undefined` stand for those that are left out. */
+export type Lines = string | false | undefined | readonly Lines[];
+
+export function linesOf(lines: Lines): string[] {
+  return typeof lines === 'string' ? [lines] : (lines || []).flatMap(linesOf);
+}
+
 /** Like `safe`, for a path or a summary that must stay on one line. */
 export function safeLine(text: string): string {
   return safe(text).replaceAll('\n', '\\n');

@@ -2,6 +2,12 @@
 export interface Traits {
   /** It can begin a piece of work, so it creates the worktree that `--worktree` names, and may ask for a first model. */
   startsWork?: boolean;
+  /** An outside agent may do its turn. */
+  takesAgent?: boolean;
+  /** It has more to do after a turn, so its process is never killed to stop one. */
+  outlastsTurn?: boolean;
+  /** It does not name the settings in effect as it starts. */
+  quietSettings?: boolean;
   /** It makes another plan, or another branch, current. */
   movesTo?: 'plan' | 'branch';
   /** It only looks, or is meant for a running turn, so a session runs it without waiting for that turn. */

@@ -1,6 +1,6 @@
 import { ensurePlace } from '../../src/engine/plans/create.ts';
-import { recordTurn } from '../../src/engine/plans/record.ts';
-import { fileReviewer, reviewOverview, settleParts } from '../../src/engine/review-page.ts';
+import { openDraft, recordTurn } from '../../src/engine/plans/record.ts';
+import { fileReviewer, reviewOverview, saveFindings, settleParts, undoVerdict } from '../../src/engine/review-page.ts';
 import { FILE } from '../../src/vfs/changeset.ts';
 import { openPage } from './browser.ts';
 import { startPlan } from './plan.ts';
@@ -60,7 +60,11 @@ export async function planToReview(files) {
     const edits = hunk === undefined ? undefined : (await lines(path)).diff.sections[hunk].edits;
     return (await settleParts(plan.place(), verdict, [{ ...(await listed(path)), edits }])).turn;
   };
-  return { ...plan, change, overview, listed, lines, settle };
+  /** Takes back a verdict, by default the last. */
+  const undo = async (id) => undoVerdict(plan.place(), id ?? (await overview()).verdicts[0]);
+  const addFindings = async (findings) =>
+    saveFindings(plan.place(), findings, (await openDraft(plan.place())).workspace);
+  return { ...plan, change, overview, listed, lines, settle, undo, addFindings };
 }
 
 /** Serves a project's review and opens it. `settled` waits until the page takes verdicts again after a change. */

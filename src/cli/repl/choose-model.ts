@@ -29,11 +29,9 @@ export function modelChooser(
     const settings = loadSettings(root, () => {});
     const now: ModelFlags = Object.fromEntries(Object.keys(modelFlags).map((name) => [name, shared[name]]));
     const current = modelOptions(now, settings).provider;
-    const { flags: given, argv } = await parse([...words], { flags: modelFlags, strict: false }).catch(
-      (error: Error) => {
-        throw usageError(error, ['help']);
-      },
-    );
+    const { flags: given, argv } = await parse([...words], { flags: modelFlags, strict: false }).catch((error) => {
+      throw usageError(error, ['help']);
+    });
     const asked = { ...providerAndName(argv.map(String), current), ...given };
     byProvider.set(current, now);
     const provider = asked.remote ? 'local' : (asked.provider ?? current);

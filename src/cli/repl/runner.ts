@@ -83,7 +83,6 @@ function describe({ id, summary, description, flags, traits }: Listed): CommandI
     ...traits,
     name: id.replaceAll(':', ' '),
     summary: summary ?? description ?? '',
-
     flags: Object.values(flags)
       .filter(({ hidden }) => !hidden)
       .sort((a, b) => Number(!!a.helpGroup) - Number(!!b.helpGroup))

@@ -3,9 +3,10 @@ import { TurnCommand } from '../../cli/turn-command.ts';
 import { backgroundFlag, workFlags } from '../../cli/turn-flags.ts';
 import { listChanges } from '../../engine/changes.ts';
 import { callSubject } from '../../engine/history.ts';
+import type { Place } from '../../engine/project.ts';
 import { unrecorded } from '../../engine/project.ts';
 import { dropProposals, readWaiting, type Waiting } from '../../engine/turns.ts';
-import { showPatch } from '../../ui/diff.ts';
+import { showPatches } from '../../ui/diff.ts';
 import { firstLine, plural } from '../../ui/text.ts';
 
 const NOTHING = 'No proposed edits are waiting.';
@@ -31,15 +32,15 @@ export default class Build extends TurnCommand<typeof Build> {
     }
     const waiting = await readWaiting(place, this.flags.check);
     if (waiting.count === 0) this.user.notice(NOTHING);
-    if (this.flags['dry-run']) return this.show(waiting, () => showPatch(waiting.changes, place.store.blobs));
+    if (this.flags['dry-run']) return this.show(place, waiting);
     if (waiting.count > 0 || this.flags.apply) await this.runTurnOrJob(waiting.purpose);
     else this.report(unrecorded({ status: 'done', exitCode: 0 }));
   }
 
-  private async show(waiting: Waiting, printPatch: () => Promise<void>): Promise<void> {
+  private async show({ store }: Place, waiting: Waiting): Promise<void> {
     const misfits = waiting.misfits.map(({ proposal, reason }) => ({ path: callSubject(proposal), reason }));
     if (this.flags.json) return this.report({ changes: listChanges(waiting.changes), misfits });
-    await printPatch();
+    await showPatches([waiting], store.blobs);
     for (const { path, reason } of misfits) this.user.notice(`An edit to ${path} no longer fits: ${firstLine(reason)}`);
   }
 }

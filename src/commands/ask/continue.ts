@@ -4,11 +4,9 @@ import { continuation } from '../../engine/turns.ts';
 
 export default class Continue extends TurnCommand<typeof Continue> {
   static override summary = 'Continue where the last turn ended';
-  static override traits = { inEditor: [] };
+  static override traits = { inEditor: [], takesAgent: true };
   static override examples = ['plank continue', 'plank continue --apply'];
   static override flags = { 'no-build': holdFlags['no-build'], ...backgroundFlag, ...workFlags };
-
-  protected override readonly takesAgent = true;
 
   async run(): Promise<void> {
     await this.runTurnOrJob(await continuation(await this.place(), this.flags['no-build']));

@@ -1,11 +1,10 @@
 import { optionalArg, printJson } from '../../cli/command.ts';
-import { commandArg, inSandbox } from '../../cli/sandbox-flags.ts';
+import { commandArg, inSandbox, requireCommand } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { workFlags } from '../../cli/turn-flags.ts';
 import { unrecorded } from '../../engine/project.ts';
 import { debugging } from '../../engine/turns.ts';
 import { PlankError } from '../../errors.ts';
-import { typedCommand } from '../../sandbox/process/command-line.ts';
 import { typed } from '../../ui/terms.ts';
 import { safe } from '../../ui/text.ts';
 
@@ -47,12 +46,11 @@ export default class Debug extends TurnCommand<typeof Debug> {
     const leading =
       dashes < 0 ? Number(/^\d+$/.test(this.words[0] ?? '')) : this.words.length - (this.argv.length - dashes - 1);
     const tries = leading > 0 ? this.words.slice(0, leading).join(' ') : undefined;
-    const command = typedCommand(this.words.slice(leading));
-    const next = `Try ${typed('debug')} 3 -- npm test.`;
     if (tries !== undefined && !/^[1-9]\d*$/.test(tries)) {
+      const next = `Try ${typed('debug')} 3 -- npm test.`;
       throw new PlankError('usage', `The number of tries must be 1 or more, not ${tries}.`, { next });
     }
-    if (command.trim() === '') throw new PlankError('usage', 'There is no command to debug.', { next });
+    const command = requireCommand(this.words.slice(leading), 'debug', '3 -- npm test');
     return { tries: tries === undefined ? undefined : Number(tries), command };
   }
 }

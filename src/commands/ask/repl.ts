@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import * as Flags from '@oclif/core/flags';
-import { listFlag } from '../../cli/command.ts';
+import { countFlag, listFlag } from '../../cli/command.ts';
 import { loadConfig } from '../../cli/help.ts';
 import { modelOptions } from '../../cli/model-flags.ts';
 import { modelChooser } from '../../cli/repl/choose-model.ts';
@@ -19,7 +18,7 @@ const { json: _, ...promptFlags } = workFlags;
 
 export default class Repl extends TurnCommand<typeof Repl> {
   static override summary = 'Work interactively (the same as plank with no command)';
-  static override traits = { startsWork: true, notInRepl: true };
+  static override traits = { startsWork: true, notInRepl: true, quietSettings: true };
   static override description =
     'Type any command as /name. The flags given here are passed to each command that takes them.';
   static override examples = ['plank', 'plank --model qwen3.5-9b --check "npm test"'];
@@ -30,15 +29,11 @@ export default class Repl extends TurnCommand<typeof Repl> {
       "Let a browser use /rc from this origin, such as a tunnel's; may be repeated",
       '<origin>',
     ),
-    'control-queue-max': Flags.integer({
-      summary: 'Disconnect a client of /rc whose unsent output exceeds this',
+    'control-queue-max': countFlag<number>('Disconnect a client of /rc whose unsent output exceeds this', {
       default: 1024 * 1024,
-      min: 1,
       helpValue: '<bytes>',
     }),
   };
-
-  protected override readonly namesSettings = false;
 
   async run(): Promise<void> {
     const { chdir, worktree, 'worktree-pr': pullRequest, new: startsPlan, plan, branch, ...flags } = this.flags;
@@ -61,9 +56,10 @@ export default class Repl extends TurnCommand<typeof Repl> {
     const servers = await hostServers();
     const runner = processRunner(config.commands, { cwd, shared, session, mcpHost: servers.address });
     useTerms(slashTerms(runner.names));
+    this.actsOn = {};
     await runRepl({
       runner,
-      project: async () => ({ ...(await this.project()), asked: {} }),
+      project: () => this.project(),
       settings: (notice) => this.readSettings(notice),
       model: { name: remote?.url ?? (model ? `${provider}/${model}` : `${provider} model`), window: ctx },
       chooseModel: modelChooser(shared, { root, cwd }),

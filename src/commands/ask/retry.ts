@@ -12,6 +12,7 @@ import { EXIT_CODES, PlankError } from '../../errors.ts';
 
 export default class Retry extends TurnCommand<typeof Retry> {
   static override summary = 'Send a prompt again, on a new plan branch';
+  static override traits = { takesAgent: true };
   static override description =
     'A prompt that came from --file is read from it again, unless you give a new one. The earlier attempt stays on ' +
     'its branch, and the files that it read are loaded at once.';
@@ -34,8 +35,6 @@ export default class Retry extends TurnCommand<typeof Retry> {
     ...workFlags,
   };
 
-  protected override readonly takesAgent = true;
-
   async run(): Promise<void> {
     const [first = '', ...rest] = this.words;
     const place = await this.place();
@@ -49,8 +48,8 @@ export default class Retry extends TurnCommand<typeof Retry> {
   private async retry(place: Place, earlier: EarlierPrompt, prompt: Prompt): Promise<void> {
     const { kind, parent, read, outsideAgent } = earlier;
     const options = { ...revertOptions(this.flags), name: this.flags.name, parent };
-    await this.runTurn({ ...prompted(kind, { prompt, preload: read }), outsideAgent }, ({ user }, request, host) =>
-      retryTurn({ ...place, user }, options, request, host),
+    await this.runTurn({ ...prompted(kind, { prompt, preload: read }), outsideAgent }, (_, request, host) =>
+      retryTurn(place, options, request, host),
     );
   }
 

@@ -3,7 +3,7 @@ import { commandArg, inSandbox, sandboxFlags } from '../../cli/sandbox-flags.ts'
 import { runProgram } from '../../engine/shell.ts';
 import { PlankError } from '../../errors.ts';
 import { typed } from '../../ui/terms.ts';
-import { painter, plural } from '../../ui/text.ts';
+import { linesOf, painter, plural } from '../../ui/text.ts';
 import { renderEdited } from '../../ui/turn-report.ts';
 
 export default class Run extends PlankCommand<typeof Run> {
@@ -35,13 +35,11 @@ export default class Run extends PlankCommand<typeof Run> {
     const ran = await inSandbox(flags, (sandbox) => runProgram(project, words, { ...sandbox, agent, clean }));
     const { exitCode, turns, edited, scratch, pending } = ran;
     const unchanged = scratch.length > 0 ? 'No other files were changed.' : 'No files were changed.';
-    const lines = [
-      ...(edited.length > 0 ? renderEdited(edited, painter(process.stderr)) : [unchanged]),
-      ...(turns.length > 1
-        ? [`Recorded as ${turns.length} turns. ${typed('log')} has their ids, for ${typed('rewind')}.`]
-        : []),
-      ...(pending > 0 ? [`${plural(pending, 'file')} pending. Next: ${typed('diff')}, ${typed('apply')}`] : []),
-    ];
+    const lines = linesOf([
+      edited.length > 0 ? renderEdited(edited, painter(process.stderr)) : unchanged,
+      turns.length > 1 && `Recorded as ${turns.length} turns. ${typed('log')} has their ids, for ${typed('rewind')}.`,
+      pending > 0 && `${plural(pending, 'file')} pending. Next: ${typed('diff')}, ${typed('apply')}`,
+    ]);
     process.stderr.write(`${lines.join('\n')}\n`);
     process.exitCode = exitCode;
   }

@@ -6,7 +6,7 @@ import { PlankError } from '../../errors.ts';
 
 export default class Tell extends TurnCommand<typeof Tell> {
   static override summary = 'Give the model a task; its edits stay pending';
-  static override traits = { startsWork: true };
+  static override traits = { startsWork: true, takesAgent: true };
   static override description =
     'Give the prompt as an argument, with --file, or through a pipe. Without one, your editor opens.';
   static override examples = [
@@ -34,8 +34,6 @@ export default class Tell extends TurnCommand<typeof Tell> {
     ...backgroundFlag,
     ...workFlags,
   };
-
-  protected override readonly takesAgent = true;
 
   async run(): Promise<void> {
     const { agent: named = [], bg, stop } = this.flags;

@@ -41,7 +41,7 @@ export default class Load extends PlankCommand<typeof Load> {
     const words = named.length === 0 && views.length > 0 ? ['.'] : named;
     const isBare = words.length + notes.length === 0;
     const readsStdin = named.length < this.words.length || (isBare && !isatty(0));
-    const piped = readsStdin ? await readStdin(this.user, { optional: false, beside: '' }) : undefined;
+    const piped = readsStdin ? await readStdin(this.user) : undefined;
     if (isBare && !piped) {
       throw new PlankError('usage', 'There is nothing to load.', { next: 'Name files, pass --note, or pipe text in.' });
     }

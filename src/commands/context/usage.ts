@@ -18,10 +18,9 @@ export default class Usage extends PlankCommand<typeof Usage> {
     const { budget: limit } = planConfig((await readTip(place)).state.config);
     const { cost = 0, unpriced } = (await reportUsage(place, true)).total;
     this.report({ ...report, budget: limit === undefined ? undefined : { limit, spent: cost } }, () => [
-      ...(report.models.length > 0 ? renderUsage(report, this.paint) : ['No model has run yet.']),
-      ...(limit === undefined
-        ? []
-        : [`Of its budget of ${dollars(limit)}, the plan has spent ${describeCost({ cost, unpriced })}.`]),
+      report.models.length > 0 ? renderUsage(report, this.paint) : 'No model has run yet.',
+      limit !== undefined &&
+        `Of its budget of ${dollars(limit)}, the plan has spent ${describeCost({ cost, unpriced })}.`,
     ]);
   }
 }

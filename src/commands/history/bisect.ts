@@ -32,13 +32,12 @@ export default class Bisect extends PlankCommand<typeof Bisect> {
     const { turn, prompt } = await inspectTurn(place, culprit.turn);
     const { exitCode, output, failedSetup } = culprit.result ?? {};
     const tried = trials.map(({ turn, verdict }) => ({ turn, verdict }));
+    const ids = skipped.map(shortId).join(', ');
     this.report({ turn: turn.id, prompt, exitCode, output, failedSetup, skipped, tried }, () => [
       'The first turn that fails:',
-      ...renderTurnHeading(turn, prompt, this.paint),
-      ...(lastLines(culprit) ? ['', safe(lastLines(culprit))] : []),
-      ...(skipped.length > 0
-        ? ['', `These skipped turns just before it could also be the cause: ${skipped.map(shortId).join(', ')}`]
-        : []),
+      renderTurnHeading(turn, prompt, this.paint),
+      lastLines(culprit) !== '' && ['', safe(lastLines(culprit))],
+      skipped.length > 0 && ['', `These skipped turns just before it could also be the cause: ${ids}`],
     ]);
   }
 }

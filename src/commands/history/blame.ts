@@ -1,4 +1,5 @@
 import { PlankCommand, requiredArg } from '../../cli/command.ts';
+import { fitOnLine } from '../../config/text.ts';
 import { blameFile } from '../../engine/history.ts';
 import { shortId } from '../../engine/project.ts';
 import { page } from '../../ui/pager.ts';
@@ -22,13 +23,7 @@ export default class Blame extends PlankCommand<typeof Blame> {
     const width = String(lines.at(-1)?.line).length;
     const rows = lines.map(({ turn, prompt, agent, line, text }) => [
       paint('yellow', shortId(turn)),
-      paint(
-        'dim',
-        firstLine(agent ? `[${agent}] ${prompt}` : prompt).replace(
-          new RegExp(`(?<=^.{${PROMPT_WIDTH - 1}})..+`, 'u'),
-          '…',
-        ),
-      ),
+      paint('dim', fitOnLine(firstLine(agent ? `[${agent}] ${prompt}` : prompt), PROMPT_WIDTH)),
       `${paint('cyan', String(line).padStart(width))} ${safeLine(text)}`,
     ]);
     await page([`${table(rows).join('\n')}\n`]);

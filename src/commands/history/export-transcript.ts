@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { mkdir, open, writeFile } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';
+import { Readable } from 'node:stream';
 import * as Flags from '@oclif/core/flags';
 import { optionalArg, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
 import { currentHost } from '../../cli/repl/host.ts';
@@ -57,7 +58,7 @@ export default class ExportTranscript extends PlankCommand<typeof ExportTranscri
 
     const isReadByPerson = process.stdout.isTTY || currentHost() !== undefined;
     const isPrinted = isPiped || (output === undefined && !(format === 'html' && isReadByPerson));
-    if (isPrinted) return writeAll(process.stdout.isTTY ? madeSafe(text) : text, process.stdout);
+    if (isPrinted) return writeAll(process.stdout.isTTY ? Readable.from(text).map(safe) : text, process.stdout);
     const file = isInside ? join(target, `${place.plan}-${shortId(tip)}${FORMATS[format].extensions[0]}`) : target;
     if ((await wouldLoseWork(file)) && !(await this.user.confirm(`${file} is not an export. Overwrite it?`))) {
       throw new PlankError('failed', 'Nothing was written.');
@@ -85,8 +86,4 @@ async function wouldLoseWork(file: string): Promise<boolean> {
   const handle = await open(file);
   const { buffer, bytesRead } = await handle.read().finally(() => handle.close());
   return !NAMES.some((name) => FORMATS[name].start.test(buffer.toString('utf8', 0, bytesRead)));
-}
-
-async function* madeSafe(pieces: AsyncIterable<string>): AsyncIterable<string> {
-  for await (const piece of pieces) yield safe(piece);
 }

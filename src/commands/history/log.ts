@@ -1,4 +1,4 @@
-import { jsonFlag, limitFlag, PlankCommand } from '../../cli/command.ts';
+import { countFlag, jsonFlag, PlankCommand } from '../../cli/command.ts';
 import { isPrompt, logEntry, readLog, shortId, withAgent } from '../../engine/project.ts';
 import { renderOutcome, renderTime } from '../../ui/history.ts';
 import { safeLine } from '../../ui/text.ts';
@@ -7,10 +7,7 @@ export default class Log extends PlankCommand<typeof Log> {
   static override summary = 'List the turns of this plan branch, newest first';
   static override traits = { runsBeside: true };
   static override description = 'Prompts are numbered as plank fork counts them.';
-  static override flags = {
-    ...limitFlag,
-    ...jsonFlag,
-  };
+  static override flags = { limit: countFlag('List at most this many', { char: 'n' }), ...jsonFlag };
 
   async run(): Promise<void> {
     const { paint } = this;

@@ -1,9 +1,9 @@
 import { jsonFlag, optionalArg, PlankCommand, switchFlag } from '../../cli/command.ts';
-import { describeChanges, diffStats } from '../../engine/changes.ts';
+import { describeChanges } from '../../engine/changes.ts';
 import { inspectTurn } from '../../engine/history.ts';
 import { findTurnAnywhere, tipId } from '../../engine/project.ts';
 import { renderTurnHeading } from '../../ui/conversation.ts';
-import { renderStat, showPatch } from '../../ui/diff.ts';
+import { showPatches } from '../../ui/diff.ts';
 import { safe } from '../../ui/text.ts';
 
 export default class Show extends PlankCommand<typeof Show> {
@@ -29,7 +29,6 @@ export default class Show extends PlankCommand<typeof Show> {
     }
     const said = answer.trim() ? ['', safe(answer.trim())] : [];
     const heading = [...renderTurnHeading(turn, prompt, paint), ...said, ...(work.size > 0 ? [''] : [])];
-    if (flags.stat) this.print([...heading, ...renderStat(await diffStats(work, store.blobs), paint)]);
-    else await showPatch(work, store.blobs, heading);
+    await showPatches([{ heading, changes: work }], store.blobs, flags.stat);
   }
 }

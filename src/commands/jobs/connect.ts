@@ -23,23 +23,19 @@ export default class Connect extends PlankCommand<typeof Connect> {
     const running = runningJobs(project);
     const usual = running.find(({ question }) => question) ?? running[0];
     const job = name === undefined ? (usual ?? latestJob(project)) : findJob(project, name);
-    const options = { json: this.flags.json, settings: loadSettings(this.root, this.user.notice), user: this.user };
-    const finished = await follow(
-      { ...options, project, canLeave: true },
-      async ({ emit, signal, user, leave: sentBack }) => {
-        const leave = new AbortController();
-        sentBack?.addEventListener('abort', () => leave.abort());
-        signal.addEventListener('abort', () => {
-          if (signal.reason === STOP) stopJob({ ...project, user }, job).catch(() => leave.abort());
-          else leave.abort();
-        });
-        const finished = await followJob({ ...project, user }, job, emit, leave.signal);
-        if (finished || sentBack?.aborted) return finished;
-        throw new PlankError('interrupted', `Job ${job.id} is still running.`, {
-          next: `End it with ${typed('stop')}.`,
-        });
-      },
-    );
+    const settings = loadSettings(this.root, this.user.notice);
+    const options = { json: this.flags.json, settings, project, canLeave: true };
+    const finished = await follow(options, async ({ emit, signal, leave: sentBack }) => {
+      const leave = new AbortController();
+      sentBack?.addEventListener('abort', () => leave.abort());
+      signal.addEventListener('abort', () => {
+        if (signal.reason === STOP) stopJob(project, job).catch(() => leave.abort());
+        else leave.abort();
+      });
+      const finished = await followJob(project, job, emit, leave.signal);
+      if (finished || sentBack?.aborted) return finished;
+      throw new PlankError('interrupted', `Job ${job.id} is still running.`, { next: `End it with ${typed('stop')}.` });
+    });
     if (finished) process.exitCode = finished.exitCode;
     else this.user.notice(describeStart(job));
     const here = findPlace({ ...project, asked: {} });

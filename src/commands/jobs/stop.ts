@@ -27,8 +27,7 @@ export default class Stop extends PlankCommand<typeof Stop> {
     const { words, flags } = this;
     if (flags.all && words.length > 0) throw new PlankError('usage', 'Give either a job or --all.');
     if (flags.all) return runningJobs(project);
-    return words.length > 0
-      ? words.map((name) => findJob(project, name))
-      : [runningJob(project, `after ${typed('stop')}, or pass --all`) ?? []].flat();
+    if (words.length > 0) return words.map((name) => findJob(project, name));
+    return [runningJob(project, `after ${typed('stop')}, or pass --all`) ?? []].flat();
   }
 }

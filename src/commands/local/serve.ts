@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import * as Flags from '@oclif/core/flags';
-import { jsonFlag, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
-import { localFlags, modelFlags, modelOptions } from '../../cli/model-flags.ts';
+import { countFlag, jsonFlag, PlankCommand, switchFlag, textFlag } from '../../cli/command.ts';
+import { headerToken, localFlags, modelFlags, modelOptions } from '../../cli/model-flags.ts';
 import { isLoopback } from '../../config/environment.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { openLocal } from '../../models/local/open.ts';
-import { headerToken } from '../../server/model/access.ts';
 import { serve } from '../../server/model/serve.ts';
 import { safeLine } from '../../ui/text.ts';
 
@@ -18,13 +17,7 @@ export default class Serve extends PlankCommand<typeof Serve> {
     'Other tools use it at /v1, and Plank on another machine with --remote. Tools run on the client, never here.';
   static override flags = {
     host: Flags.string({ summary: 'The address to listen on', default: '127.0.0.1', helpValue: '<address>' }),
-    port: Flags.integer({
-      summary: 'The port; 0 takes a free one',
-      default: 8080,
-      min: 0,
-      max: 65_535,
-      helpValue: '<n>',
-    }),
+    port: countFlag<number>('The port; 0 takes a free one', { default: 8080, min: 0, max: 65_535 }),
     token: textFlag('The token that clients must send, instead of PLANK_SERVE_TOKEN', '<token>'),
     insecure: switchFlag('Accept other machines without a token'),
     'tls-cert': textFlag('Serve https with this certificate', '<pem>', { dependsOn: ['tls-key'] }),

@@ -48,16 +48,13 @@ export default class Doctor extends PlankCommand<typeof Doctor> {
 
   private async runChecks(checks: [string, () => Promise<Finding[]>][]): Promise<Finding[][]> {
     const list = this.flags.json ? undefined : await openTaskList(checks.map(([title]) => title));
-    const run = async (check: () => Promise<Finding[]>, index: number): Promise<Finding[]> => {
+    const running = checks.map(async ([, check], index) => {
       const findings = await check();
-      list?.update(
-        index,
-        plural(findings.length, 'check'),
-        findings.every(({ ok }) => ok),
-      );
+      const isSound = findings.every(({ ok }) => ok);
+      list?.update(index, plural(findings.length, 'check'), isSound);
       return findings;
-    };
-    return Promise.all(checks.map(([, check], index) => run(check, index))).finally(() => list?.close());
+    });
+    return Promise.all(running).finally(() => list?.close());
   }
 
   private checkModel(): Promise<Finding[]> {

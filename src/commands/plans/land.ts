@@ -6,7 +6,7 @@ import { inSandbox } from '../../cli/sandbox-flags.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { turnFlags } from '../../cli/turn-flags.ts';
 import { givingBack, type Landing, type Left, landPlans, readyPlans, unapplyTogether } from '../../engine/landing.ts';
-import { namePaths, type Project } from '../../engine/project.ts';
+import { namePaths } from '../../engine/project.ts';
 import { EXIT_CODES, explain, PlankError } from '../../errors.ts';
 import { landingData, renderLanding } from '../../ui/landing.ts';
 import { typed } from '../../ui/terms.ts';
@@ -14,7 +14,7 @@ import { plural, safeLine } from '../../ui/text.ts';
 
 export default class Land extends TurnCommand<typeof Land> {
   static override summary = 'Combine several plans, check them together, and apply what passes';
-  static override traits = { completes: 'plan' } as const;
+  static override traits = { completes: 'plan', takesAgent: true, outlastsTurn: true, quietSettings: true } as const;
   static override description =
     "The plans are combined in order on the project as it is now, and every plan's check runs on the result. A plan that " +
     'conflicts (exit code 3) or breaks a check (exit code 4) stays pending, and the others are applied.';
@@ -32,12 +32,6 @@ export default class Land extends TurnCommand<typeof Land> {
     ...turnFlags,
     json: switchFlag('Print JSON'),
   };
-
-  protected override readonly takesAgent = true;
-  protected override readonly namesSettings = false;
-  protected override readonly endsWithTurn = false;
-  /** The plan that has been given back. */
-  #resolving?: Left;
 
   async run(): Promise<void> {
     const { undo, resolve, 'dry-run': dryRun = false } = this.flags;
@@ -65,12 +59,8 @@ export default class Land extends TurnCommand<typeof Land> {
       return this.place().then((place) => [`${place.plan}/${place.branch}`]);
     const names = await readyPlans(await this.project());
     if (names.length === 0) this.user.notice(`No plan is ready. Name one, or see ${typed('plans')}.`);
-    if (
-      names.length === 0 ||
-      dryRun ||
-      (await this.user.confirm(`Land ${plural(names.length, 'plan')}: ${names.join(', ')}?`))
-    )
-      return names;
+    const question = `Land ${plural(names.length, 'plan')}: ${names.join(', ')}?`;
+    if (names.length === 0 || dryRun || (await this.user.confirm(question))) return names;
     throw new PlankError('failed', 'Nothing was landed.');
   }
 
@@ -93,12 +83,12 @@ export default class Land extends TurnCommand<typeof Land> {
       this.user.notice(`Giving ${one.name} back to ${purpose.outsideAgent ?? 'the model'}.`);
       // A stored plan does not choose the provider, whose address it does not know.
       const own = model?.startsWith(prefix) && prefix !== 'local/' ? model.slice(prefix.length) : undefined;
-      [this.#resolving, this.flags] = [one, { ...flags, model: flags.model ?? own }];
+      [this.actsOn, this.flags] = [one.place, { ...flags, model: flags.model ?? own }];
       const finished = await this.runTurn(purpose).catch((error: unknown) => {
         if (!(error instanceof PlankError)) throw error;
         this.user.notice(explain(error));
       });
-      [this.#resolving, this.flags] = [undefined, flags];
+      [this.actsOn, this.flags] = [undefined, flags];
       if (finished?.exitCode === EXIT_CODES.interrupted) return [];
       if (finished?.exitCode === 0) mended.push(one.name);
     }
@@ -112,15 +102,9 @@ export default class Land extends TurnCommand<typeof Land> {
       });
     const { plans, written, head } = await unapplyTogether(await this.project());
     this.report({ plans, paths: [...written.keys()].sort(), ...(head && { head }) }, () => [
-      ...(head ? [`The git branch is back at ${head.slice(0, 8)}.`] : []),
+      head && `The git branch is back at ${head.slice(0, 8)}.`,
       `Pending again: ${safeLine(namePaths(plans, 10))}`,
     ]);
-  }
-
-  override async project(): Promise<Project> {
-    const project = await super.project();
-    const { plan, branch } = this.#resolving?.place ?? project.asked;
-    return { ...project, asked: { plan, branch } };
   }
 
   /** Its result is no turn's, so no event stands for it. */

@@ -32,7 +32,7 @@ export default class Plans extends PlankCommand<typeof Plans> {
         plans.some(({ job, state }) => job && state === 'needs-user') && `${typed('connect')} to answer`,
         plans.some(({ state, archived }) => state === 'ready' && !archived) && typed('land'),
       ].filter(Boolean);
-      return [heading, ...blocks.flat(), ...(next.length > 0 && !search ? [`Next: ${next.join(', ')}`] : [])];
+      return [heading, blocks, next.length > 0 && !search && `Next: ${next.join(', ')}`];
     });
   }
 

@@ -3,6 +3,7 @@ import { type Pulled, pull } from '../../engine/sharing.ts';
 import { EXIT_CODES } from '../../errors.ts';
 import { renderCarried } from '../../ui/history.ts';
 import { typed } from '../../ui/terms.ts';
+import type { Lines } from '../../ui/text.ts';
 import { safeLine } from '../../ui/text.ts';
 
 export default class Pull extends PlankCommand<typeof Pull> {
@@ -23,14 +24,10 @@ export default class Pull extends PlankCommand<typeof Pull> {
     if (pulled.refused.length > 0) process.exitCode = EXIT_CODES.failed;
   }
 
-  private describe({ remote, plans, refused, current }: Pulled): string[] {
-    if (plans.length === 0) return refused.length > 0 ? [] : [`${safeLine(remote)} holds no plans.`];
-    const lines = plans.flatMap((carried) => [
-      `Pulled ${this.paint('bold', carried.plan)}:`,
-      ...renderCarried(carried, this.paint),
-    ]);
+  private describe({ remote, plans, refused, current }: Pulled): Lines {
+    if (plans.length === 0) return refused.length === 0 && `${safeLine(remote)} holds no plans.`;
     return [
-      ...lines,
+      plans.map((carried) => [`Pulled ${this.paint('bold', carried.plan)}:`, renderCarried(carried, this.paint)]),
       plans.some(({ plan }) => plan === current)
         ? `${current} is the current plan. Next: ${typed('convo')}, ${typed('diff')}`
         : `${typed('switch')} makes one current.`,

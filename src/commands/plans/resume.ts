@@ -39,13 +39,8 @@ export default class Resume extends PlankCommand<typeof Resume> {
     }
     if (this.flags.yes) return names[0];
     if (!isInteractive()) {
-      throw new PlankError(
-        'needs-answer',
-        `Which plan do you want to resume? The plans are: ${namePaths(names, 10)}.`,
-        {
-          next: 'Name one, or pass --yes for the latest.',
-        },
-      );
+      const question = `Which plan do you want to resume? The plans are: ${namePaths(names, 10)}.`;
+      throw new PlankError('needs-answer', question, { next: 'Name one, or pass --yes for the latest.' });
     }
     const { pickLine } = await import('../../ui/picker.ts');
     return names[(await pickLine('Resume', renderPlans(plans, this.paint))) ?? -1];

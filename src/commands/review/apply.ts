@@ -36,7 +36,7 @@ export default class Apply extends PlankCommand<typeof Apply> {
     if (message !== undefined && !commit) throw new PlankError('usage', '--message cannot be used with --no-commit.');
     const options = { paths: this.words, commit, markers, setup, ...messageOptions(this) };
     const project = await this.project();
-    const choose = patch ? (await import('../../ui/hunks.ts')).hunksToApply(project.store.blobs, yes) : undefined;
+    const choose = patch ? (await import('../../ui/hunks.ts')).askHunks('Apply', project.store.blobs, yes) : undefined;
     const { landed, ...applied } = await applyChanges(project, { ...options, choose });
     const { changes, conflicts } = applied;
     const outcome = describeApplied({ paths: changes, commit: applied.commit });

@@ -3,7 +3,6 @@ import { pageFlags, uiFlag } from '../../cli/review-flags.ts';
 import {
   agentsBehind,
   describeChanges,
-  diffStats,
   isRange,
   listChanges,
   pendingCommits,
@@ -19,7 +18,7 @@ import {
   type Project,
 } from '../../engine/project.ts';
 import { PlankError } from '../../errors.ts';
-import { renderCommit, renderStat, showPatch, showPatches } from '../../ui/diff.ts';
+import { renderCommit, showPatches } from '../../ui/diff.ts';
 import { typed } from '../../ui/terms.ts';
 import { plural, safeLine } from '../../ui/text.ts';
 
@@ -94,9 +93,7 @@ export default class Diff extends PlankCommand<typeof Diff> {
       ...diff,
       heading: [...(at > 0 ? [''] : []), ...renderCommit(diff, this.paint)],
     }));
-    if (!stat) return showPatches(patches, blobs);
-    for (const { heading, changes } of patches)
-      this.print([...heading, ...renderStat(await diffStats(changes, blobs), this.paint)]);
+    await showPatches(patches, blobs, stat);
   }
 
   async show({ store: { blobs } }: Pick<Place, 'store'>, changes: Changeset, conflicts: string[]): Promise<void> {
@@ -105,7 +102,6 @@ export default class Diff extends PlankCommand<typeof Diff> {
       const listed = listChanges(changes);
       this.report({ changes: listed, conflicts }, () => listed.map(({ path }) => safeLine(path)));
     } else if (json) this.report({ changes: await describeChanges(changes, blobs, !stat), conflicts });
-    else if (stat) this.print(renderStat(await diffStats(changes, blobs), this.paint));
-    else await showPatch(changes, blobs);
+    else await showPatches([{ changes }], blobs, stat);
   }
 }

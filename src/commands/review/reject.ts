@@ -26,21 +26,15 @@ export default class Reject extends PlankCommand<typeof Reject> {
     if (!all && !commits && !patch && this.words.length === 0) {
       const { changes, commits: inGit } = (await readStatus(place)).status;
       const question = `Reject all pending changes (${plural(changes.length, 'file')}${inGit ? ', and the commits' : ''})?`;
-      if (
-        (changes.length > 0 || inGit) &&
-        !(await this.user.confirm(question, 'Name the paths, or pass --all or --yes.'))
-      )
-        return;
+      const next = 'Name the paths, or pass --all or --yes.';
+      if ((changes.length > 0 || inGit) && !(await this.user.confirm(question, next))) return;
     }
-    const keep = patch ? (await import('../../ui/hunks.ts')).hunksToKeep(place.store.blobs, yes) : undefined;
+    const keep = patch ? (await import('../../ui/hunks.ts')).askHunks('Reject', place.store.blobs, yes) : undefined;
     const { turn, paths, commits: hadCommits } = await rejectPending(place, { paths: this.words, keep, commits });
-    const rejected = [...(hadCommits ? ['the commits'] : []), ...paths];
+    const rejected = safeLine(namePaths(hadCommits ? ['the commits', ...paths] : paths, 10));
+    const nothing = patch ? 'Nothing was rejected.' : 'There is nothing to reject.';
     this.report({ turn: turn?.id ?? null, paths }, () =>
-      turn
-        ? `Rejected ${safeLine(namePaths(rejected, 10))}. To take that back: ${typed('undo')} ${turn.id.slice(0, 8)}`
-        : patch
-          ? 'Nothing was rejected.'
-          : 'There is nothing to reject.',
+      turn ? `Rejected ${rejected}. To take that back: ${typed('undo')} ${turn.id.slice(0, 8)}` : nothing,
     );
   }
 }

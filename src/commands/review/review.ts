@@ -42,7 +42,7 @@ export default class Review extends TurnCommand<typeof Review> {
     const { focus, json, severity = 'low', 'exit-code': gates } = this.flags;
     const project = await this.project();
     const request = this.request({ kind: 'chat', mode: 'chat' });
-    const reviewed = await follow({ json: false, settings, user }, ({ emit, signal }) =>
+    const reviewed = await follow({ settings }, ({ emit, signal }) =>
       reviewChanges(project, request, { settings, emit, signal }, { range: this.args.range, focus }),
     );
     const { findings, status } = reviewed;

@@ -36,8 +36,6 @@ export interface Collected {
   freed: number;
 }
 
-type StoreSizes = Omit<Collected, 'freed'>;
-
 /** Packs the store, and drops what no branch or checkpoint has led to for `KEPT_DAYS`. No turn may be running. */
 export async function collectGarbage(project: Project): Promise<Collected> {
   const { store } = project;
@@ -52,17 +50,15 @@ export async function collectGarbage(project: Project): Promise<Collected> {
   const freed = scratchBytes - sandboxBytes(sandbox) + (await freeFolders(project, 0));
   const empty = { bytes: 0, objects: 0, turns: 0 };
   if (!existsSync(store.dir)) return { before: empty, after: empty, freed };
-  const sizes = await withLock(store.stateDir, 'creating a plan', () => {
+  return withLock(store.stateDir, 'creating a plan', () => {
     const places = listPlans(store).map((plan) => requirePlace({ ...project, asked: { plan } }));
-    const hold = ([place, ...others]: Place[]): Promise<StoreSizes> =>
-      place ? holdPlan(place, 'gc', () => hold(others)) : collect(project, places);
+    const hold = async ([place, ...others]: Place[]): Promise<Collected> =>
+      place ? holdPlan(place, 'gc', () => hold(others)) : { ...(await collect(project, places)), freed };
     return hold(places);
   });
-  return { ...sizes, freed };
 }
 
-async function collect(project: Project, places: readonly Place[]): Promise<StoreSizes> {
-  const { store } = project;
+async function collect({ store }: Project, places: readonly Place[]): Promise<Omit<Collected, 'freed'>> {
   const before = await measure(store);
   const cutoff = Date.now() - KEPT_DAYS * DAY_MS;
   await withRefsLock(store, async () => {

@@ -42,7 +42,8 @@ export async function writeRepro(
   };
   // A question would come from something that is about to be changed.
   const watching = { ...project, user: { ...user, notice, confirm: async () => false } };
-  const { model, request: sent } = await rehearse(watching, request, settings);
+  const model = await describeModel(request.model, watching.user);
+  const sent = await rehearse(watching, request, settings, model);
   const { apiKey, remote, ...options } = request.model;
   const hooks = loadHooks(root, () => {}).map(({ event, matcher }) => `${event} ${matcher}`.trimEnd());
   const keys = [...showSettings(root, (text) => notices.push(word(text))), ...(await showPlanConfig(watching))];
@@ -106,17 +107,15 @@ function asJson(value: object): string {
   return JSON.stringify(value, null, 2);
 }
 
-export type ModelFacts = Omit<Model, 'respond' | 'close'>;
+type ModelFacts = Omit<Model, 'respond' | 'close'>;
 
-export interface Rehearsal {
-  model: ModelFacts;
-  /** Absent if a guided turn would begin without asking the model. */
-  request?: ModelRequest;
-}
-
-/** Takes a `dryRun` as far as its first request, which is not sent. Nothing is recorded. */
-async function rehearse(project: Project, request: TurnRequest, settings: Settings): Promise<Rehearsal> {
-  const facts = await describeModel(request.model, project.user);
+/** Takes a `dryRun` as far as its first request, which is not sent or recorded. A guided turn may begin without one. */
+async function rehearse(
+  project: Project,
+  request: TurnRequest,
+  settings: Settings,
+  facts: ModelFacts,
+): Promise<ModelRequest | undefined> {
   const stop = new AbortController();
   let first: ModelRequest | undefined;
   const respond: Model['respond'] = (asked) => {
@@ -143,7 +142,7 @@ async function rehearse(project: Project, request: TurnRequest, settings: Settin
   };
   const { status, exitCode, reason = '' } = await runUnrecorded(setup, () => ({ steps }));
   if (status === 'failed') throw new PlankError(errorKindOf(exitCode), reason);
-  return { model: facts, request: first };
+  return first;
 }
 
 /** A report is most needed when the model does not work, so a local one is not loaded, and a server need not answer. */

@@ -14,9 +14,9 @@ import {
 } from '@modelcontextprotocol/client';
 import * as z from 'zod/mini';
 import { redact } from '../../config/filter.ts';
-import { isObject, type JsonObject, readJsonc } from '../../config/jsonc.ts';
+import { isObject, type JsonObject } from '../../config/jsonc.ts';
 import { logError } from '../../config/logs.ts';
-import { installedFile } from '../../config/paths.ts';
+import { plankVersion } from '../../config/paths.ts';
 import { describeError, hint, operation, PlankError } from '../../errors.ts';
 import { fetchForSdk } from '../../http/request.ts';
 import { lastByName } from '../definitions.ts';
@@ -59,7 +59,7 @@ export class Connection {
     this.#name = name;
     this.#timeoutSecs = timeoutSecs;
     this.#signsIn = signsIn(address);
-    const version = String(readJsonc(installedFile('package.json')).value?.version);
+    const version = plankVersion();
     this.#open = () => {
       const versionNegotiation = { mode: this.#isCurrent ? 'auto' : 'legacy' } as const;
       const client = new Client(
@@ -112,13 +112,7 @@ export class Connection {
 
   call(name: string, args: JsonObject, signal?: AbortSignal): Promise<McpResult> {
     return this.#within(signal, async (options, extend) => {
-      const result = await this.#session.client.callTool(
-        { name, arguments: args },
-        {
-          ...options,
-          onprogress: extend,
-        },
-      );
+      const result = await this.#session.client.callTool({ name, arguments: args }, { ...options, onprogress: extend });
       return toResult(result as CallToolResult);
     });
   }

@@ -9,16 +9,13 @@ import type { Listing } from './tools.ts';
 /** What a server offered when it last started with the address that it has now. */
 export function lastListing(server: ServerConfig, root: string): Listing | undefined {
   const { value } = readJsonc(listingFile(server, root));
-  if (value?.address !== addressDigest(server) || !Array.isArray(value.tools)) return undefined;
-  const prompts = Array.isArray(value.prompts) ? value.prompts : [];
-  const instructions = typeof value.instructions === 'string' ? value.instructions : undefined;
-  return { tools: value.tools, prompts, hasResources: value.hasResources === true, instructions };
+  return value?.address === addressDigest(server) ? (value.listing as Listing | undefined) : undefined;
 }
 
 export function keepListing(server: ServerConfig, root: string, listing: Listing): void {
   if (JSON.stringify(lastListing(server, root)) === JSON.stringify(listing)) return;
   try {
-    saveFile(listingFile(server, root), JSON.stringify({ address: addressDigest(server), ...listing }), 0o600);
+    saveFile(listingFile(server, root), JSON.stringify({ address: addressDigest(server), listing }), 0o600);
   } catch (error) {
     logError(`Keeping the tools of the MCP server ${server.name}`, error);
   }

@@ -25,7 +25,7 @@ function credentialsFile(url: string): string {
   return join(plankHome(), 'mcp-auth', `${sha256(url).slice(0, 32)}.json`);
 }
 
-export function readCredentials(url: string): Credentials | undefined {
+function readCredentials(url: string): Credentials | undefined {
   return readJsonc(credentialsFile(url)).value as Credentials | undefined;
 }
 

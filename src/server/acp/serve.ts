@@ -14,6 +14,7 @@ import {
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
+  type ResumeSessionRequest,
   type SessionInfo,
 } from '@agentclientprotocol/sdk';
 import { tooLarge } from '../../config/limits.ts';
@@ -82,11 +83,8 @@ export async function serveEditor(input: Readable, output: Writable, options: Ac
     return session.modes;
   }
 
-  async function reopen(
-    client: AgentContext,
-    { sessionId, cwd, mcpServers }: { sessionId: string; cwd: string; mcpServers?: McpServer[] },
-    shows: boolean,
-  ): Promise<Session['modes']> {
+  async function reopen(client: AgentContext, params: ResumeSessionRequest, shows: boolean): Promise<Session['modes']> {
+    const { sessionId, cwd, mcpServers } = params;
     const known = sessions.get(sessionId);
     const session = known?.root === findProject(requireDirectory(cwd)) ? known : create(client, sessionId, cwd);
     if (!(await session.load(shows)) && session !== known && !sessionId.startsWith(idPrefix(cwd)))

@@ -34,7 +34,7 @@ import { diffsOf, versionsOf } from './diffs.ts';
 import type { Editor } from './editor.ts';
 import { type ModelChoice, modelPickers, pick, withChoice } from './models.ts';
 import { loadMentions, readPrompt } from './prompt.ts';
-import { replay, TurnUpdates, taskList } from './updates.ts';
+import { replay, taskList, turnUpdates } from './updates.ts';
 
 const MODES = [
   { id: 'tell', name: 'Tell', description: 'Edits stay pending until /apply' },
@@ -283,7 +283,7 @@ export class Session {
       session: this.#hasRunTurn ? ('continues' as const) : ('starts' as const),
       mcpServers: this.#serverConfigs(this.#noticeOnce),
     });
-    const updates = new TurnUpdates(editor, place);
+    const updates = turnUpdates(editor, place);
     const emit: Emit = (event) => updates.show(inTerms(event, editor.terms));
     const finished = await runTurn(place, request, { settings, signal, emit }).finally(() => updates.close());
     if (finished.id) this.#hasRunTurn = true;
@@ -299,14 +299,11 @@ export class Session {
   #serverConfigs(notice?: (text: string) => void): ServerConfig[] {
     const byName = (pairs: { name: string; value: string }[]): Record<string, string> =>
       Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
-    return this.servers.flatMap((server): ServerConfig[] => {
-      const from = { name: server.name, source: 'editor' as const };
+    return this.servers.flatMap((server) => {
+      const at = (address: ServerConfig['address']): ServerConfig => ({ name: server.name, source: 'editor', address });
       if ('command' in server)
-        return [
-          { ...from, address: { kind: 'stdio', command: server.command, args: server.args, env: byName(server.env) } },
-        ];
-      if (server.type === 'http')
-        return [{ ...from, address: { kind: 'http', url: server.url, headers: byName(server.headers) } }];
+        return at({ kind: 'stdio', command: server.command, args: server.args, env: byName(server.env) });
+      if (server.type === 'http') return at({ kind: 'http', url: server.url, headers: byName(server.headers) });
       notice?.(
         `The editor's MCP server ${server.name} is left out: Plank speaks stdio and HTTP, and not ${server.type}.`,
       );

@@ -7,6 +7,7 @@ import { groupBy } from '../../config/collections.ts';
 import { slots } from '../../config/queue.ts';
 import { safe } from '../../config/text.ts';
 import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts';
+import type { Emit } from '../../engine/project.ts';
 import { namePaths, type Place, type Task, type TurnEvent } from '../../engine/project.ts';
 import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
 import { describeCheck } from '../../render/check.ts';
@@ -63,42 +64,33 @@ interface RunningCall {
   changed: Versions[];
 }
 
-/** Shows a running turn's events. */
-export class TurnUpdates {
-  readonly #editor: Editor;
-  readonly #place: Place;
-  readonly #calls = new Map<string, RunningCall>();
-  readonly #inOrder = slots(1);
-  #window = 0;
-  #hasStreamed = false;
-  #outputTimer?: NodeJS.Timeout;
+/** Shows a running turn's events. `close` ends the calls that the turn left running, and waits until all has been shown. */
+export function turnUpdates(editor: Editor, place: Place): { show: Emit; close(): Promise<void> } {
+  const calls = new Map<string, RunningCall>();
+  const inOrder = slots(1);
+  let window = 0;
+  let hasStreamed = false;
+  let outputTimer: NodeJS.Timeout | undefined;
 
-  constructor(editor: Editor, place: Place) {
-    this.#editor = editor;
-    this.#place = place;
+  async function close(): Promise<void> {
+    clearTimeout(outputTimer);
+    for (const [id, { output }] of calls) finish(id, true, output);
+    await inOrder(async () => {});
   }
 
-  /** Ends the calls that the turn left running, and waits until all has been shown. */
-  async close(): Promise<void> {
-    clearTimeout(this.#outputTimer);
-    for (const [id, { output }] of this.#calls) this.#finish(id, true, output);
-    await this.#inOrder(async () => {});
-  }
-
-  show(event: TurnEvent): void {
-    const editor = this.#editor;
-    if (event.type === 'turn.started') this.#window = event.window;
-    if (event.type === 'step.started') this.#hasStreamed = false;
+  function show(event: TurnEvent): void {
+    if (event.type === 'turn.started') window = event.window;
+    if (event.type === 'step.started') hasStreamed = false;
     if (event.type === 'text') {
-      this.#hasStreamed = true;
+      hasStreamed = true;
       editor.write(event.text);
     }
     if (event.type === 'reasoning') editor.think(event.text);
     if (event.type === 'step.finished') {
-      if (!this.#hasStreamed && event.text) editor.write(event.text);
+      if (!hasStreamed && event.text) editor.write(event.text);
       editor.endParagraph();
       const used = event.usage.input + event.usage.output;
-      if (used > 0) editor.update({ sessionUpdate: 'usage_update', used, size: this.#window });
+      if (used > 0) editor.update({ sessionUpdate: 'usage_update', used, size: window });
     }
     if (event.type === 'retry') {
       editor.endParagraph();
@@ -108,52 +100,51 @@ export class TurnUpdates {
     }
     if (event.type === 'notice') editor.notice(event.text);
     if (event.type === 'tasks') editor.update(taskList(event.tasks));
-    if (event.type === 'tool.started') this.#start(event.id, event.name, event.subject, event);
-    if (event.type === 'output') this.#addOutput(event.text);
-    if (event.type === 'file.changed') this.#calls.get(event.call)?.changed.push(event);
-    if (event.type === 'tool.finished') this.#finish(event.id, event.failed, event.result);
-    if (event.type === 'check.started') this.#start(CHECK, 'check', event.command);
+    if (event.type === 'tool.started') start(event.id, event.name, event.subject, event);
+    if (event.type === 'output') addOutput(event.text);
+    if (event.type === 'file.changed') calls.get(event.call)?.changed.push(event);
+    if (event.type === 'tool.finished') finish(event.id, event.failed, event.result);
+    if (event.type === 'check.started') start(CHECK, 'check', event.command);
     if (event.type === 'check.finished')
-      this.#finish(CHECK, !event.passed, [this.#calls.get(CHECK)?.output ?? '', ...describeCheck(event)].join('\n'));
+      finish(CHECK, !event.passed, [calls.get(CHECK)?.output ?? '', ...describeCheck(event)].join('\n'));
     if (event.type === 'applied') editor.say(describeApplied(event, namePaths(event.paths, 10)));
     if (event.type === 'worktree')
       editor.say(`The work is in the worktree ${event.path}, on the git branch ${event.branch}.`);
   }
 
-  #start(id: string, name: string, subject: string, { agent, input }: { agent?: string; input?: unknown } = {}): void {
+  function start(
+    id: string,
+    name: string,
+    subject: string,
+    { agent, input }: { agent?: string; input?: unknown } = {},
+  ): void {
     const toolCallId = randomUUID();
-    this.#calls.set(id, { toolCallId, output: '', changed: [] });
-    const { title, ...rest } = describeCall(this.#editor, this.#place.root, name, subject);
-    this.#editor.update({
-      sessionUpdate: 'tool_call',
-      toolCallId,
-      title: agent ? `${this.#editor.title(agent)}: ${title}` : title,
-      ...rest,
-      status: 'in_progress',
-      rawInput: input,
-    });
+    calls.set(id, { toolCallId, output: '', changed: [] });
+    const call = describeCall(editor, place.root, name, subject);
+    const title = agent ? `${editor.title(agent)}: ${call.title}` : call.title;
+    editor.update({ sessionUpdate: 'tool_call', toolCallId, ...call, title, status: 'in_progress', rawInput: input });
   }
 
-  #addOutput(text: string): void {
-    const call = [...this.#calls.values()].at(-1);
+  function addOutput(text: string): void {
+    const call = [...calls.values()].at(-1);
     if (!call) return;
     call.output = (call.output + text).slice(-OUTPUT_CHARACTERS);
-    this.#outputTimer ??= setTimeout(() => {
-      this.#outputTimer = undefined;
-      const { toolCallId, output } = [...this.#calls.values()].at(-1) ?? {};
+    outputTimer ??= setTimeout(() => {
+      outputTimer = undefined;
+      const { toolCallId, output } = [...calls.values()].at(-1) ?? {};
       if (!toolCallId || !output) return;
-      this.#editor.update({ sessionUpdate: 'tool_call_update', toolCallId, content: resultContent(output) });
+      editor.update({ sessionUpdate: 'tool_call_update', toolCallId, content: resultContent(output) });
     }, OUTPUT_EVERY_MS);
   }
 
-  #finish(id: string, failed: boolean, result: string): void {
-    const call = this.#calls.get(id);
+  function finish(id: string, failed: boolean, result: string): void {
+    const call = calls.get(id);
     if (!call) return;
-    this.#calls.delete(id);
-    void this.#inOrder(async () => {
+    calls.delete(id);
+    void inOrder(async () => {
       // A turn that has moved to a worktree keeps its blobs in that worktree's store.
-      const diffs = await diffsOf(this.#place, call.changed).catch(() => []);
-      this.#editor.update({
+      const diffs = await diffsOf(place, call.changed).catch(() => []);
+      editor.update({
         sessionUpdate: 'tool_call_update',
         toolCallId: call.toolCallId,
         status: failed ? 'failed' : 'completed',
@@ -161,6 +152,8 @@ export class TurnUpdates {
       });
     });
   }
+
+  return { show, close };
 }
 
 /** Shows a branch's conversation again. The store has each turn's changes, and not each call's. */

@@ -1,22 +1,18 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { isLoopback } from '../../config/environment.ts';
-import { PlankError } from '../../errors.ts';
+import { HttpError } from '../web/body.ts';
 
-/** A token as it goes into a header. */
-export function headerToken(token: string): string {
-  if (/^[!-~]+$/.test(token.trim())) return token.trim();
-  throw new PlankError('usage', 'A token must be printable ASCII, with no spaces.');
-}
-
-/** The status with which a request is refused, or `undefined` if it may go on. */
-export function refusal(request: IncomingMessage, listener: { host: string; token?: string }): 401 | 403 | undefined {
+/** Throws if a request may not go on. */
+export function requireAccess(request: IncomingMessage, listener: { host: string; token?: string }): void {
   const { authorization = '', origin, host = '' } = request.headers;
   if (listener.token !== undefined) {
     const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
-    return timingSafeEqual(digest(authorization.replace(/^Bearer /i, '')), digest(listener.token)) ? undefined : 401;
+    if (timingSafeEqual(digest(authorization.replace(/^Bearer /i, '')), digest(listener.token))) return;
+    throw new HttpError(401, 'This server needs its token, as "Authorization: Bearer TOKEN".');
   }
   // With no token, any web page could use the server, directly or through a name that resolves to this machine.
   const isRenamed = isLoopback(listener.host) && !isLoopback(host.replace(/:\d+$/, ''));
-  return origin !== undefined || isRenamed ? 403 : undefined;
+  if (origin !== undefined || isRenamed)
+    throw new HttpError(403, 'Without a token, this server answers neither web pages nor other host names.');
 }

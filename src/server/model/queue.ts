@@ -34,13 +34,8 @@ export class FairQueue {
     if (own) this.#waiting.set(served, own);
     for (const [client, line] of this.#waiting) {
       const [start] = line;
-      if (!start) {
-        this.#waiting.delete(client);
-        continue;
-      }
-      line.delete(start);
-      start();
-      return;
+      if (start && line.delete(start)) return void start();
+      this.#waiting.delete(client);
     }
     this.#busy = false;
   }

@@ -9,7 +9,7 @@ import { describeError, errorCode, hint, option, PlankError } from '../../errors
 import type { LocalModel } from '../../models/local/open.ts';
 import type { ServedModel } from '../../models/local/remote.ts';
 import { HttpError, readJson } from '../web/body.ts';
-import { refusal } from './access.ts';
+import { requireAccess } from './access.ts';
 import { complete, type Respond, sendError } from './chat-completions.ts';
 import { sendJson, sendLines } from './http.ts';
 import { FairQueue } from './queue.ts';
@@ -23,11 +23,6 @@ export interface Serving {
 
 type Queues = Record<'replies' | 'asides', FairQueue>;
 
-const REFUSALS = {
-  401: 'This server needs its token, as "Authorization: Bearer TOKEN".',
-  403: 'Without a token, this server answers neither web pages nor other host names.',
-};
-
 /** Puts a model on a port. Requests that come while `open` loads it wait. */
 export async function serve(listener: Listener, open: () => Promise<LocalModel>): Promise<Serving> {
   const { server, url } = await listen(listener);
@@ -35,8 +30,7 @@ export async function serve(listener: Listener, open: () => Promise<LocalModel>)
   const queues = { replies: new FairQueue(), asides: new FairQueue() };
   server.on('request', async (request, response) => {
     try {
-      const status = refusal(request, listener);
-      if (status) throw new HttpError(status, REFUSALS[status]);
+      requireAccess(request, listener);
       await route(request, response, await opening, queues);
     } catch (error) {
       sendError(response, error);
@@ -97,7 +91,7 @@ export interface Listener {
 const MAX_CONNECTIONS = 256;
 
 /** Takes the port. This comes before the model is loaded, so that a wrong flag costs no wait. */
-export async function listen({ host, port, token, insecure, tls }: Listener): Promise<{ server: Server; url: string }> {
+async function listen({ host, port, token, insecure, tls }: Listener): Promise<{ server: Server; url: string }> {
   if (!isLoopback(host) && token === undefined && !insecure) {
     throw new PlankError('usage', `Anyone who can reach ${host || 'this machine'} could use the model.`, {
       next: hint`Pass ${option('token')}, or ${option('insecure')} to allow that.`,

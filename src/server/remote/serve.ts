@@ -203,10 +203,6 @@ function endWhenSilent(socket: WebSocket): void {
     else socket.terminate();
     isHeard = false;
   }, SILENCE_MS).unref();
-  for (const sign of ['pong', 'message']) {
-    socket.on(sign, () => {
-      isHeard = true;
-    });
-  }
+  for (const sign of ['pong', 'message']) socket.on(sign, () => (isHeard = true));
   socket.on('close', () => clearInterval(timer));
 }

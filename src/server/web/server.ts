@@ -31,10 +31,14 @@ export interface Reply {
 /** Handlers by method and path, such as `GET /` or `POST /apply`. A `PlankError` becomes `{error}` with a fitting status. */
 export type Routes = Record<string, (request: IncomingMessage) => Reply | Promise<Reply>>;
 
-export interface WebServerOptions extends AccessRules {
+export interface WebServerOptions {
   routes: Routes;
   /** By default, any free one. */
   port?: number;
+  /** Origins that may use the server besides its own, such as a tunnel's. Their hosts are accepted too. */
+  origins?: readonly string[];
+  /** Whether a page from any other port of this machine may use it. It still needs the token. */
+  anyLoopbackOrigin?: boolean;
   /** Takes a WebSocket handshake that passed the checks, as `WebSocketServer.handleUpgrade` does. */
   upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer): void;
 }
@@ -91,15 +95,8 @@ async function answer(request: IncomingMessage, routes: Routes): Promise<Reply> 
   }
 }
 
-export interface AccessRules {
-  /** Origins that may use the server besides its own, such as a tunnel's. Their hosts are accepted too. */
-  origins?: readonly string[];
-  /** Whether a page from any other port of this machine may use it. It still needs the token. */
-  anyLoopbackOrigin?: boolean;
-}
-
 /** Why a request is refused, or `undefined` if it may go on. The token is the first part of its path. */
-export function refusal(request: IncomingMessage, token: string, rules: AccessRules): string | undefined {
+function refusal(request: IncomingMessage, token: string, rules: WebServerOptions): string | undefined {
   const allowed = (rules.origins ?? []).map((origin) => URL.parse(origin));
   const host = URL.parse(`http://${request.headers.host ?? ''}`);
   // A name that only resolves to this machine is how a foreign site would read the pages.

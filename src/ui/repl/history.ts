@@ -18,10 +18,7 @@ export interface History {
 /** What was typed in a project, one JSON string a line, so that two REPLs can add to it at once. */
 export function openHistory(root: string): History {
   const file = join(projectStateDir(root), 'history.jsonl');
-  const lines =
-    ifExists(() => readFileSync(file, 'utf8'))
-      ?.split('\n')
-      .filter(Boolean) ?? [];
+  const lines = ifExists(() => readFileSync(file, 'utf8'))?.match(/[^\n]+/g) ?? [];
   if (lines.length > 2 * KEPT) writeFileAtomic.sync(file, lines.slice(-KEPT).join('\n'), PRIVATE);
   return {
     earlier: lines.slice(-KEPT).flatMap((line) => parseJson(line)?.toString() ?? []),

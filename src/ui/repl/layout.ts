@@ -1,6 +1,6 @@
 import type { PageLine, Shown } from '../../server/remote/protocol.ts';
 import { fit, type Line, wrap } from '../stream/lines.ts';
-import { firstLine, safe } from '../text.ts';
+import { firstLine, linesOf, safe } from '../text.ts';
 import type { Repl } from './state.ts';
 import { statusRows } from './status-line.ts';
 
@@ -64,10 +64,5 @@ function activityAndQueue({ activity, queue, paint }: Repl, width: number, heigh
 }
 
 function status({ statusLine, mode, prompt, remote, paint }: Repl, width: number): string[] {
-  return statusRows(
-    statusLine,
-    [mode, ...(prompt.multiline ? ['multi'] : []), ...(remote ? ['rc'] : [])],
-    paint,
-    width,
-  );
+  return statusRows(statusLine, linesOf([mode, prompt.multiline && 'multi', remote && 'rc']), paint, width);
 }

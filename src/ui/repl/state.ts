@@ -99,7 +99,6 @@ export interface CommandInfo extends Traits {
   /** Its words, such as `models pull`. */
   name: string;
   summary: string;
-
   flags: { name: string; summary: string }[];
   /** Whether it is on the first screen of the help. */
   everyday: boolean;

@@ -15,7 +15,7 @@ import { estimateMessage } from '../../models/tokens.ts';
 import type { Usage } from '../../models/types.ts';
 import { fit } from '../stream/lines.ts';
 import { percent } from '../stream/progress.ts';
-import { type Paint, safeLine } from '../text.ts';
+import { linesOf, type Paint, safeLine } from '../text.ts';
 
 /** What the status line shows. */
 export interface StatusLine {
@@ -73,19 +73,16 @@ export function statusRows(statusLine: StatusLine, modes: readonly string[], pai
   const { plan, branch, model, window, used, pending, tasks, spent, budget } = statusLine;
   const cost = spent && spent.input + spent.output > 0 ? describeCost(spent) : undefined;
   const isFull = window !== undefined && used > 0.8 * window;
-  const parts = [
+  const money = budget === undefined ? cost : `${cost ?? dollars(0)} of ${dollars(budget)}`;
+  const parts = linesOf([
     plan ? `${paint('bold', safeLine(plan))}/${safeLine(branch ?? '')}` : paint('dim', 'no plan yet'),
     ...modes.map((mode) => paint('yellow', mode)),
     paint('dim', safeLine(model)),
     paint(isFull ? 'red' : 'dim', window ? `${percent(used, window)} of ${brief(window)}` : `${brief(used)} tokens`),
     paint(pending.size > 0 ? 'green' : 'dim', `${pending.size} pending`),
-    ...(tasks.length > 0 ? [`${tasks.filter(({ done }) => done).length}/${tasks.length} tasks`] : []),
-    ...(budget === undefined
-      ? cost
-        ? [paint('dim', cost)]
-        : []
-      : [paint('dim', `${cost ?? dollars(0)} of ${dollars(budget)}`)]),
-  ];
+    tasks.length > 0 && `${tasks.filter(({ done }) => done).length}/${tasks.length} tasks`,
+    money && paint('dim', money),
+  ]);
   const rows: string[] = [];
   for (const part of parts) {
     const joined = `${rows.at(-1)}${paint('dim', ' · ')}${part}`;

@@ -1,4 +1,3 @@
-import { saveFindings } from '../../../src/engine/review-page.ts';
 import { describeInBrowser } from '../../support/browser.ts';
 import { numbered } from '../../support/changes.ts';
 import { until } from '../../support/project.ts';
@@ -69,12 +68,9 @@ describeInBrowser('the review page', () => {
   });
 
   test('dismisses one finding for a double click, can undo that, and says when typing is not saved', async () => {
-    const { project, change, place, overview } = await planToReview({ a: 'one\n' });
+    const { project, change, overview, addFindings } = await planToReview({ a: 'one\n' });
     await change('Translate', { a: 'eins\n' });
-    await saveFindings(
-      place(),
-      ['First', 'Second'].map((text) => ({ path: 'a', line: 1, severity: 'low', text })),
-    );
+    await addFindings(['First', 'Second'].map((text) => ({ path: 'a', line: 1, severity: 'low', text })));
     const { page, run, texts } = await openReview(project);
     const stored = async () => (await overview()).comments.map(({ severity, text }) => `${severity} ${text}`).sort();
     await page.locator('.finding >> text=Dismiss').first().dblclick();

@@ -1,4 +1,3 @@
-import { saveFindings } from '../../../src/engine/review-page.ts';
 import { describeInBrowser, openPage, seriousFaults } from '../../support/browser.ts';
 import { numbered } from '../../support/changes.ts';
 import { DIVERGED, RESOLVE, startGitPlan } from '../../support/commits.ts';
@@ -188,10 +187,10 @@ describeInBrowser('the review page', () => {
   });
 
   test('shows findings among the comments, to send or to dismiss', async () => {
-    const { project, model, change, place, overview, sent } = await planToReview({ a: 'one\n', b: 'far\n' });
+    const { project, model, change, overview, sent, addFindings } = await planToReview({ a: 'one\n', b: 'far\n' });
     await change('Translate', { a: 'eins\n' });
     const { page, texts, said } = await openReview(project);
-    await saveFindings(place(), [
+    await addFindings([
       { path: 'a', line: 1, severity: 'high', text: `Not ${TAG}` },
       { path: 'b', line: 1, severity: 'low', text: 'Still English' },
     ]);
@@ -353,10 +352,10 @@ describeInBrowser('the review page', () => {
   test('leaves a phone room for the diff, and axe-core finds nothing serious at either width', async () => {
     const path = `${'a-long-directory/'.repeat(12)}price.js`;
     const code = (word) => numbered(30, { 2: `const ${word} = f('${word}', 1); // ${word}`, 25: word });
-    const { project, change, configure, place } = await planToReview({ [path]: code('one'), z: 'z\n' });
+    const { project, change, configure, addFindings } = await planToReview({ [path]: code('one'), z: 'z\n' });
     await configure('check', 'true');
     await change('Rename the constant that holds the price', { [path]: code('two'), z: 'plan\n' });
-    await saveFindings(place(), [{ path, line: 2, severity: 'medium', text: 'Unused' }]);
+    await addFindings([{ path, line: 2, severity: 'medium', text: 'Unused' }]);
     project.write('z', 'mine\n');
     const { page } = await openReview(project, [], { viewport: { width: 390, height: 800 } });
     await page.keyboard.type('cWhy?');

@@ -2,6 +2,7 @@ import { PlankCommand } from '../../../cli/command.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { loadSettings } from '../../../config/settings.ts';
 import { cacheDir, cacheLimit, listEntries, totalBytes } from '../../../models/local/cache/entries.ts';
+import { renderTime } from '../../../ui/history.ts';
 import { plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class KvCache extends PlankCommand<typeof KvCache> {
@@ -24,7 +25,7 @@ export default class KvCache extends PlankCommand<typeof KvCache> {
       safeLine(entry.model),
       entry.tokens.toLocaleString('en'),
       formatBytes(entry.bytes),
-      new Date(entry.used).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' }),
+      renderTime(entry.used),
       entry.pinned ? 'pinned' : '',
       safeLine(entry.label),
     ]);

@@ -1,6 +1,6 @@
 import { jsonFlag, PlankCommand, switchFlag } from '../../../cli/command.ts';
 import { mcpStatus, type ServerStatus } from '../../../engine/mcp.ts';
-import { plural, safeLine, table } from '../../../ui/text.ts';
+import { linesOf, plural, safeLine, table } from '../../../ui/text.ts';
 
 const COLOURS = { ready: 'green', failed: 'red', untrusted: 'yellow' } as const;
 
@@ -28,13 +28,11 @@ export default class Mcp extends PlankCommand<typeof Mcp> {
   private details({ reason, tools, prompts }: ServerStatus): string[] {
     const standIn =
       tools.length > 0 ? ` The list of ${plural(tools.length, 'tool')} from its last start is shown instead.` : '';
-    const listed = (this.flags.tools ? tools : []).map(({ name, primary, readOnly }) => [
+    const rows = tools.map(({ name, primary, readOnly }) => [
       name,
       this.paint('dim', [readOnly && 'read-only', !primary && 'on demand'].filter(Boolean).join(', ')),
     ]);
-    const failure = reason ? [`Did not start: ${safeLine(reason)}.${standIn}`] : [];
-    return [...failure, ...table(listed), ...(this.flags.tools ? prompts : []).map((name) => `/${safeLine(name)}`)].map(
-      (line) => `  ${line}`,
-    );
+    const offered = this.flags.tools && [table(rows), prompts.map((name) => `/${safeLine(name)}`)];
+    return linesOf([reason && `Did not start: ${safeLine(reason)}.${standIn}`, offered]).map((line) => `  ${line}`);
   }
 }

@@ -15,6 +15,6 @@ export default class McpLogin extends PlankCommand<typeof McpLogin> {
       this.user.notice(`Sign in at ${link}`);
       openBrowser(link);
     });
-    this.report({}, () => `Signed in to ${safeLine(this.args.server)}.`);
+    this.print(`Signed in to ${safeLine(this.args.server)}.`);
   }
 }

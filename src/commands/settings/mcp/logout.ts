@@ -9,9 +9,6 @@ export default class McpLogout extends PlankCommand<typeof McpLogout> {
 
   async run(): Promise<void> {
     const wasSignedIn = mcpLogout(this.root, this.args.server, this.user.notice);
-    this.report(
-      {},
-      () => `${wasSignedIn ? 'Signed out of' : 'You were not signed in to'} ${safeLine(this.args.server)}.`,
-    );
+    this.print(`${wasSignedIn ? 'Signed out of' : 'You were not signed in to'} ${safeLine(this.args.server)}.`);
   }
 }

@@ -72,17 +72,14 @@ function starterInstructions(root: string): string {
     ...pythonCommands(read, names),
     ...targets(read('Makefile')).map((target) => `make ${target}`),
     ...targets(read('justfile')).map((target) => `just ${target}`),
-  ];
+  ].map((command) => `\`${command}\``);
   const guides = ['README.md', 'CONTRIBUTING.md', 'ARCHITECTURE.md'].filter((name) => names.has(name));
   const section = (title: string, items: string[]): string =>
     items.length > 0 ? `## ${title}\n\n${items.map((item) => `- ${item}`).join('\n')}` : '';
   const parts = [
     `# ${typeof manifest.name === 'string' ? manifest.name : basename(root)}`,
     describe(manifest.description, read),
-    section(
-      'Commands',
-      commands.map((command) => `\`${command}\``),
-    ),
+    section('Commands', commands),
     section('Layout', layout(root, read, hidden)),
     section('Conventions', [
       'Follow the style of the code around your change.',

@@ -43,13 +43,7 @@ export async function guardedFiles(root: string, notice: Notice): Promise<Guarde
   const settings = read(configPlaces(root, 'settings.json'), (_, text) => guardedSettings(text));
   const agents = (await readDefinitions(scopeOf(root, notice), 'agents'))
     .filter(({ source }) => source === 'project')
-    .map((agent) =>
-      guarded(
-        agent,
-        agent.text,
-        guardedFields(agent).map(([name, value]) => `${name}=${value}`),
-      ),
-    );
+    .map((agent) => guarded(agent, agent.text, guardedFields(agent)));
   return [
     ...read(hookPlaces(root), ({ path }, text) => parseHooks(path, text, notice).map(describeHook)),
     ...read(mcpPlaces(root), (place, text) => parseServers(place, text, notice).map(withWhatItIsGiven)),

@@ -52,14 +52,9 @@ export async function reviewChanges(
   const files = changes.size;
   if (files === 0) return { ...unrecorded({ status: 'done', exitCode: 0 }), files, findings: [] };
 
-  const text = [
-    TASK,
-    intent.length > 0 && `It is meant to do this:\n${fenced(cutToBytes(intent.join('\n---\n'), INTENT_BYTES))}`,
-    focus && `The user adds: ${focus}`,
-    FORM,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  const purpose =
+    intent.length > 0 && `It is meant to do this:\n${fenced(cutToBytes(intent.join('\n---\n'), INTENT_BYTES))}`;
+  const text = [TASK, purpose, focus && `The user adds: ${focus}`, FORM].filter(Boolean).join('\n\n');
   const piped = (await shownPatches(project.root, workspace.blobs, changes)).join('');
   const request = { ...given, prompt: { text, piped }, aside: true };
   const place = findPlace(project);
@@ -79,8 +74,7 @@ export async function reviewChanges(
   for (const finding of findings) if (await misplaced(subject, finding)) delete finding.line;
   const rank = ({ severity }: ReviewFinding): number => SEVERITIES.indexOf(severity);
   findings.sort((a, b) => rank(a) - rank(b) || a.path.localeCompare(b.path, 'en') || (a.line ?? 0) - (b.line ?? 0));
-  if (place && finished.status === 'done')
-    await saveFindings(place, findings, async (path) => (await workspace.read(path))?.bytes);
+  if (place && finished.status === 'done') await saveFindings(place, findings, workspace);
   return { ...finished, answer: summary, changes: [], files, findings };
 }
 
@@ -171,10 +165,6 @@ export function parseFindings(answer: string): Parsed {
     .trim();
 
   if (stray) return { findings, summary, problem: `This line is not in the form of a finding: ${stray.slice(0, 200)}` };
-  return {
-    findings,
-    summary,
-    ...(findings.length === 0 &&
-      !saysNone && { problem: 'The answer has no finding, and does not say "No findings."' }),
-  };
+  if (findings.length > 0 || saysNone) return { findings, summary };
+  return { findings, summary, problem: 'The answer has no finding, and does not say "No findings."' };
 }

@@ -80,11 +80,8 @@ export async function checksOf(place: Place): Promise<Pick<Entry, 'checks' | 've
     if (!(await user.confirm(`Run the check \`${command}\` of ${place.plan}?`, next)))
       throw new PlankError('unfinished', 'Its check was not run.');
   }
-  const checks = [...recorded, ...(own ? [{ command: own, dir: undefined }] : [])].map(({ command, dir }) => ({
-    command,
-    dir,
-    place,
-  }));
+  const checks: Check[] = recorded.map(({ command, dir }) => ({ command, dir, place }));
+  if (own) checks.push({ command: own, place });
   const judged = log.find((line) => line.check && !isBroken(line));
   const isCurrent = judged && sameChanges((await readTurn(store, judged.id)).changes, tip.changes);
   return { checks: distinctChecks(checks), verdict: isCurrent ? judged.check : undefined };

@@ -1,4 +1,5 @@
 // Merges three trees of parts. Each function gives `undefined` for a conflict.
+import { groupBy } from '../../../config/collections.ts';
 import { align } from './align.ts';
 import { descendants, INDENT, isComment, type Part, withChildren } from './parts.ts';
 
@@ -116,18 +117,11 @@ function mergeInside(
  * only share a name conflict, since the later would silently replace the earlier.
  */
 function withoutTwins(merged: Parts, sides: readonly Parts[]): Parts | undefined {
-  const namedIn = (parts: Parts): Map<string | undefined, Part[]> => {
-    const groups = new Map<string | undefined, Part[]>();
-    for (const part of parts.filter(({ name }) => name)) {
-      if (!groups.has(part.name)) groups.set(part.name, []);
-      groups.get(part.name)?.push(part);
-    }
-    return groups;
-  };
+  const namedIn = (parts: Parts): Map<string | undefined, Part[]> => groupBy(parts, ({ name }) => name);
   const known = sides.map(namedIn);
   const twins = new Set<Part>();
   for (const [name, [first, ...later]] of namedIn(merged)) {
-    if (known.some((groups) => (groups.get(name)?.length ?? 0) > later.length)) continue;
+    if (!name || known.some((groups) => (groups.get(name)?.length ?? 0) > later.length)) continue;
     if (later.length > 1 || later.some(({ key }) => key !== first?.key)) return undefined;
     for (const part of later) twins.add(part);
   }

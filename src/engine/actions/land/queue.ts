@@ -122,14 +122,8 @@ function refused({ name, place }: Named, error: unknown): Left {
     typeof message === 'string'
       ? message.replace(/^Nothing was \w+(\. |, since )(.)/, (_, __, first) => first.toUpperCase())
       : message;
-  return {
-    name,
-    place,
-    reason: error.kind === 'conflict' ? 'conflict' : 'refused',
-    message: [why, next],
-    others: [],
-    paths: [],
-  };
+  const reason = error.kind === 'conflict' ? 'conflict' : 'refused';
+  return { name, place, reason, message: [why, next], others: [], paths: [] };
 }
 
 async function landHeld(project: Project, held: Named[], busy: Left[], options: LandOptions): Promise<Landing> {

@@ -78,11 +78,8 @@ export async function findPassing(entries: readonly Entry[], searching: Searchin
     if (!all.failure) return { steps, whole: all.passed, checks: checksFor(steps), left: [...conflicts, ...culprits] };
 
     const known = steps.findLastIndex((_, at) => 'passed' in (outcomes.get(keyOf(steps.slice(0, at + 1))) ?? {})) + 1;
-    const count = await firstFailing(
-      known,
-      steps.length,
-      async (some) => 'failure' in (await test(steps.slice(0, some))),
-    );
+    const fails = async (some: number): Promise<boolean> => 'failure' in (await test(steps.slice(0, some)));
+    const count = await firstFailing(known, steps.length, fails);
     const [below, culprit = steps[0] as Step] = [steps.slice(0, count - 1), steps[count - 1]];
     const { failure = all.failure } = await test([...below, culprit]);
     const hasIt = ({ checks }: Step): boolean => checks.some((check) => sameCheck(check, failure.check));
@@ -132,14 +129,10 @@ async function runChecks(
   const distinct = distinctChecks(checks.toSorted((a, b) => hasInstalled(b) - hasInstalled(a)));
   const due = [...distinct];
   const explains = steps.every(({ verdict }) => verdict?.passed) ? 'nothing' : 'edited tests';
+  const names = steps.map(({ name }) => name);
   for (const [at, check] of due.entries()) {
     const { place, command, dir } = check;
-    place.user.notice(
-      `Checking ${namePaths(
-        steps.map(({ name }) => name),
-        5,
-      )}: ${command}`,
-    );
+    place.user.notice(`Checking ${namePaths(names, 5)}: ${command}`);
     const given = new Map(workspace.changes);
     onRun();
     const verdict = await withShell(place, run, (shell) =>

@@ -1,4 +1,5 @@
 // Lays one plan on the project and on the plans before it.
+import { text as readAll } from 'node:stream/consumers';
 import { askedInPerson } from '../../../config/user.ts';
 import { either, explain, type Hint, hint, option, PlankError } from '../../../errors.ts';
 import { readTurn } from '../../../store/turns.ts';
@@ -73,10 +74,8 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
   if (workspace.conflicts.length > 0) return conflict(disputed);
 
   // Lines that merge cleanly may still not be what the tool would write.
-  for (const [path, { file }] of filterChanges(
-    draft.tip.changes,
-    (one) => isLockfile(one) && incoming.changes.has(one),
-  ))
+  const ownLockfiles = filterChanges(draft.tip.changes, (path) => isLockfile(path) && incoming.changes.has(path));
+  for (const [path, { file }] of ownLockfiles)
     if (workspace.kind(path) && !sameEntry(await workspace.entry(path), file)) lockfiles.add(path);
   const regenerated = [...lockfiles];
   for (const path of regenerated) {
@@ -96,12 +95,8 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
   }
   const unchecked = [entry, ...rivals].filter(({ checks }) => checks.length === 0).map((one) => one.name);
   if (merged.length > 0 && unchecked.length > 0 && !hasCommonCheck) {
-    let patch = '';
-    for await (const piece of formatPatch(
-      filterChanges(changes, (path) => merged.includes(path)),
-      blobs,
-    ))
-      patch += piece;
+    const mergedChanges = filterChanges(changes, (path) => merged.includes(path));
+    const patch = await readAll(formatPatch(mergedChanges, blobs));
     const offer = `Plank can merge them, but there is no check in ${namePaths(unchecked)} to confirm the result.`;
     const question = `${name} conflicts with ${namePaths(others) || 'the project'}. ${offer}\n\n${patch}\nKeep this merge?`;
     const answer = await askedInPerson(place.user, question);
@@ -146,10 +141,6 @@ async function mergeVersionsFinely(
   const [old, mine, yours] = [base, ours, theirs].map(({ bytes }) => decodeFile(bytes));
   if (!old || mine?.encoding !== old.encoding || yours?.encoding !== old.encoding) return undefined;
   const text = await (await import('./fine-merge.ts')).mergeFinely(path, old.text, mine.text, yours.text);
-  return text === undefined
-    ? undefined
-    : {
-        ...(ours.mode === base.mode && theirs.mode !== base.mode ? theirs : ours),
-        bytes: encodeFile({ ...old, text }),
-      };
+  const withMode = ours.mode === base.mode && theirs.mode !== base.mode ? theirs : ours;
+  return text === undefined ? undefined : { ...withMode, bytes: encodeFile({ ...old, text }) };
 }

@@ -7,7 +7,6 @@ import { keptLines, splitLines, withoutEnding } from '../../../vfs/lines.ts';
 import { isSafePath } from '../../../vfs/paths.ts';
 import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../../plans/place.ts';
-import { openDraft } from '../../plans/record.ts';
 import { type Anchor, type Comment, readReview, type Severity, updateReview } from './stored.ts';
 
 /** A comment at the place where its line is now. An `outdated` one has lost its line, and keeps the place that it had. */
@@ -23,20 +22,16 @@ export interface ReviewFinding {
   text: string;
 }
 
-/**
- * Stores a model's findings as comments, in place of those of the review before. Their lines count in the workspace's
- * files, unless `read` gives the versions that were reviewed.
- */
+/** Stores a model's findings as comments, in place of those of the review before. Their lines count in what was `reviewed`. */
 export async function saveFindings(
   place: Place,
   findings: readonly ReviewFinding[],
-  read?: (path: string) => Promise<Buffer | undefined>,
+  reviewed: Workspace,
 ): Promise<void> {
-  const { workspace } = await openDraft(place);
   const isHidden = hiddenRules(place.root);
   const anchorAt = async (path: string, line: number | undefined): Promise<Anchor | undefined> => {
     if (line === undefined || !isSafePath(path) || isHidden(path)) return undefined;
-    const bytes = await (read ? read(path) : workspace.read(path).then((file) => file?.bytes)).catch(() => undefined);
+    const bytes = (await reviewed.read(path).catch(() => undefined))?.bytes;
     const code = bytes && linesOf(bytes)[line - 1];
     return bytes && code !== undefined
       ? { side: 'new', line, code, blob: await place.store.blobs.write(bytes) }

@@ -36,13 +36,10 @@ export function fileReviewer(place: Place): FileReviewer {
     const diff = await fileDiff(path, versions, blobs);
     const before = await traceFile(sides.before, versions.from ?? path, versions.base, blobs);
     const after = await traceFile(sides.after, path, versions.file, blobs);
-    const origins = diff.sections.map(({ edits }) => [
-      ...originsAt(before, edits),
-      ...originsAt(
-        after,
-        edits.map(({ newStart, newEnd }) => ({ start: newStart, end: newEnd })),
-      ),
-    ]);
+    const origins = diff.sections.map(({ edits }) => {
+      const written = edits.map(({ newStart, newEnd }) => ({ start: newStart, end: newEnd }));
+      return [...originsAt(before, edits), ...originsAt(after, written)];
+    });
     const whole = originsAt([...before, ...after], [{ start: 0, end: Infinity }]);
     return { diff, origins: origins.length > 0 ? origins : [whole], conflicts: await conflictHunks(versions, blobs) };
   };

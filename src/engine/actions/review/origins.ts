@@ -66,11 +66,8 @@ export async function traceFile(
       ? { traces: await traceFile(turns.slice(0, index), renamed.from, renamed.base, blobs), version: renamed.base }
       : await advance(now, previous ? previous.file : change.base);
     const text = record.prompt?.text || (kindIs(record.kind, 'carriesOn') && asked) || record.summary;
-    now = await advance(
-      now,
-      change.file,
-      record.kind === 'apply' || record.kind === 'reject' ? undefined : { id, text: withAgent(record, text) },
-    );
+    const isVerdict = record.kind === 'apply' || record.kind === 'reject';
+    now = await advance(now, change.file, isVerdict ? undefined : { id, text: withAgent(record, text) });
   }
   return (await advance(now, shown)).traces;
 }

@@ -28,19 +28,15 @@ export interface Settled {
 export async function settleParts(place: Place, verdict: Verdict, shown: readonly Part[]): Promise<Settled> {
   const parts = shown.flatMap(withoutRename);
   const paths = parts.map(({ path }) => join(place.root, path));
-  let left: Settled['left'] = [];
+  const left: Settled['left'] = [];
   const divide = async (changes: Changeset): Promise<Divided> => {
     for (const { path, versions } of parts) requireAsShown(path, versions, changes);
     const selection = new Map(parts.map(({ path, edits }) => [path, edits ?? ('whole' as const)]));
     const { chosen, others } = await divideChanges(changes, selection, place.store.blobs);
-    left = parts
-      .filter(({ edits }) => edits)
-      .map(({ path, versions }) => [
-        path,
-        verdict === 'apply'
-          ? { ...versions, base: chosen.get(path)?.file }
-          : { ...versions, file: others.get(path)?.file },
-      ]);
+    for (const { path, versions } of parts.filter(({ edits }) => edits)) {
+      const moved = verdict === 'apply' ? { base: chosen.get(path)?.file } : { file: others.get(path)?.file };
+      left.push([path, { ...versions, ...moved }]);
+    }
     return { chosen, others };
   };
   const { turn } = await (verdict === 'apply'

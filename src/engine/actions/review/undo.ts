@@ -28,34 +28,26 @@ export function undoableVerdicts(log: readonly TurnLine[]): TurnLine[] {
   return log.filter((turn) => holds(turn) && !turn.undoes && !undone.has(turn.id));
 }
 
-/** Takes back one verdict, by default the last, as a new turn. Later prompts and verdicts stay. */
-export function undoVerdict(target: Place, id?: string): Promise<Undone> {
+/** Takes back one verdict, as a new turn. Later prompts and verdicts stay. */
+export function undoVerdict(target: Place, id: string): Promise<Undone> {
   return holdBranch(target, 'undo', async (place) => {
-    const verdicts = undoableVerdicts(await readLog(place));
-    const verdict = id === undefined ? verdicts[0] : verdicts.find((turn) => turn.id === id);
-    if (!verdict && id === undefined) {
-      throw new PlankError('failed', `There is no apply or reject to undo on ${place.plan}/${place.branch}.`);
-    }
+    const verdict = undoableVerdicts(await readLog(place)).find((turn) => turn.id === id);
     if (!verdict) {
-      throw new PlankError('usage', `${shortId(String(id))} is not an apply or a reject, or was already undone.`, {
+      throw new PlankError('usage', `${shortId(id)} is not an apply or a reject, or was already undone.`, {
         next: [
           hint`Run ${operation('log')} to see the turns.`,
           hint`To go back to a turn, use ${operation('rewind')}.`,
         ],
       });
     }
-    const undo = verdict.kind === 'apply' ? undoApply : undoPendingChange;
-    const { turn, paths } = await undo(place, await readTurn(place.store, verdict.id));
-    return { turn: turn.id, verdict, paths: paths.sort() };
+    if (verdict.kind !== 'apply')
+      return { verdict, ...(await undoPendingChange(place, await readTurn(place.store, id))) };
+    const { turn, written } = await unapply(place, id);
+    return { turn: turn.id, verdict, paths: [...written.keys()].sort() };
   });
 }
 
-async function undoApply(place: Place, apply: StoredTurn): Promise<{ turn: StoredTurn; paths: string[] }> {
-  const { turn, written } = await unapply(place, apply.id);
-  return { turn, paths: [...written.keys()] };
-}
-
-async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ turn: StoredTurn; paths: string[] }> {
+async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<Omit<Undone, 'verdict'>> {
   const before = await readTurn(place.store, verdict.parent ?? verdict.id);
   const reverse = invert(await ownChanges(place.store, verdict));
   // Taking the plan's side of a conflict changes only the version that the change starts from.
@@ -86,13 +78,9 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
     if (conflicts.length === 0)
       conflicts.push(...(await layOver(workspace, { changes: filterChanges(reverse, isTouched) })));
     if (conflicts.length > 0) {
-      throw new PlankError(
-        'conflict',
-        `Those lines of ${namePaths(conflicts)} have changed since, so nothing was undone.`,
-        {
-          next: hint`See what was dropped with ${operation('show')} ${shortId(verdict.id)}.`,
-        },
-      );
+      const message = `Those lines of ${namePaths(conflicts)} have changed since, so nothing was undone.`;
+      const next = hint`See what was dropped with ${operation('show')} ${shortId(verdict.id)}.`;
+      throw new PlankError('conflict', message, { next });
     }
     for (const path of paths) delete state.seen[path];
     if (!verdict.commits) workspace.commits ??= before.commits;
@@ -104,5 +92,5 @@ async function undoPendingChange(place: Place, verdict: StoredTurn): Promise<{ t
       messages: tellModel(content),
     };
   });
-  return { turn: turn as StoredTurn, paths };
+  return { turn: (turn as StoredTurn).id, paths: paths.sort() };
 }

@@ -1,4 +1,4 @@
-import { commentsPrompt, removeAnswered, saveComments, saveFindings } from '../../../../src/engine/review-page.ts';
+import { commentsPrompt, removeAnswered, saveComments } from '../../../../src/engine/review-page.ts';
 import { numbered } from '../../../support/changes.ts';
 import { planToReview } from '../../../support/review.ts';
 
@@ -70,11 +70,11 @@ test('of two edits that cross the later stays, and an answer removes only what w
 });
 
 test("findings replace the last review's, keep the user's comments, and quote no hidden or foreign file", async () => {
-  const { project, place, overview } = await commented('a\n', 'b\n', 1);
+  const { project, overview, addFindings } = await commented('a\n', 'b\n', 1);
   project.write('.env', 'KEY=secret\n');
-  await saveFindings(place(), [{ path: 'a', line: 1, severity: 'low', text: 'Old' }]);
+  await addFindings([{ path: 'a', line: 1, severity: 'low', text: 'Old' }]);
   const at = (path, line) => ({ path, line, severity: 'high', text: 'Wrong' });
-  await saveFindings(place(), [at('a', 1), at('a', 99), at('.env', 1), at('../home/x', 1), at('missing', 1)]);
+  await addFindings([at('a', 1), at('a', 99), at('.env', 1), at('../home/x', 1), at('missing', 1)]);
   const { comments } = await overview();
   expect(comments.map(({ text, anchor }) => [text, anchor?.code])).toEqual([
     ['Why?', 'b'],

@@ -1,5 +1,5 @@
 import { mergeBranch } from '../../../../src/engine/plans/history/combine.ts';
-import { settleConflict, undoVerdict } from '../../../../src/engine/review-page.ts';
+import { settleConflict } from '../../../../src/engine/review-page.ts';
 import { numbered } from '../../../support/changes.ts';
 import { planToReview } from '../../../support/review.ts';
 
@@ -32,13 +32,13 @@ test.each([
   ['a deletion', null, 'mine\n'],
   ['binary content', 'plan\0', 'mine\0'],
 ])('either side of a conflict over %s can be kept, and that undone', async (_, plans, mine) => {
-  const { choose, shows, place, overview } = await conflict('base\n', plans, mine);
+  const { choose, shows, overview, undo } = await conflict('base\n', plans, mine);
   for (const [choice, kept] of [
     ['plan', plans ?? undefined],
     ['mine', mine],
   ]) {
     expect([await choose(choice), await shows('a')]).toEqual([[], kept]);
-    await undoVerdict(place());
+    await undo();
     expect((await overview()).conflicts).toEqual(['a']);
   }
 });
@@ -55,7 +55,7 @@ test.each([
   ['a deletion', null, 'other\n'],
   ['binary content', 'main\0', 'other\0'],
 ])('either branch of a merge that conflicts over %s can be kept, and that undone', async (_, main, other) => {
-  const { project, change, listed, lines, shows, place, overview } = await planToReview({ a: 'base\n' });
+  const { project, change, listed, lines, shows, place, overview, undo } = await planToReview({ a: 'base\n' });
   await change('Start', { b: 'b\n' });
   await change('Other', { a: other });
   await project.plank('fork', '2', '--name', 'second');
@@ -68,20 +68,20 @@ test.each([
   ]) {
     await settleConflict(place(), { ...(await listed('a')), start: (await lines('a')).conflicts[0]?.start, choice });
     expect([(await overview()).conflicts, await shows('a')]).toEqual([[], kept]);
-    await undoVerdict(place());
+    await undo();
     expect((await overview()).conflicts).toEqual(['a']);
   }
 });
 
 test('undoing an earlier choice is refused while a later one in the file stands', async () => {
   const version = (word) => numbered(20, { 2: `${word} 2`, 10: `${word} 10` });
-  const { choose, place, tip, lines } = await conflict(numbered(20), version('plan'), version('mine'));
+  const { choose, tip, lines, undo } = await conflict(numbered(20), version('plan'), version('mine'));
   await choose('mine');
   const first = (await tip()).id;
   await choose('both');
-  await expect(undoVerdict(place(), first)).rejects.toThrow('changed since');
-  await undoVerdict(place());
-  await undoVerdict(place(), first);
+  await expect(undo(first)).rejects.toThrow('changed since');
+  await undo();
+  await undo(first);
   expect((await lines('a')).conflicts).toHaveLength(2);
 });
 

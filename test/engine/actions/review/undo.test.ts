@@ -1,4 +1,3 @@
-import { undoVerdict } from '../../../../src/engine/review-page.ts';
 import { numbered } from '../../../support/changes.ts';
 import { planToReview } from '../../../support/review.ts';
 
@@ -9,7 +8,7 @@ async function threeHunks() {
   await plan.change('First', { a: numbered(40, ALL), b: 'new\n' });
   const prompts = async (path) =>
     (await plan.lines(path)).origins.map((origins) => origins.map(({ text }) => text).join());
-  return { ...plan, prompts, undo: (id) => undoVerdict(plan.place(), id) };
+  return { ...plan, prompts };
 }
 
 test('one reject comes back with its prompt, and later prompts, applies and rejects stay', async () => {
@@ -70,7 +69,7 @@ test('a rejected change that the project has moved away from comes back as a con
 });
 
 test('a rename is shown, settled and undone as one', async () => {
-  const { project, change, overview, settle, place } = await planToReview({ old: numbered(20), gone: 'x\n' });
+  const { project, change, overview, settle, undo } = await planToReview({ old: numbered(20), gone: 'x\n' });
   await change('Move', { old: null, new: numbered(20, { 3: 'three' }), gone: null, other: 'y\n' });
   const shown = async () => (await overview()).files.map(({ path, change, added }) => [path, change, added]);
   const before = await shown();
@@ -81,6 +80,6 @@ test('a rename is shown, settled and undone as one', async () => {
   ]);
   await settle('apply', 'new');
   expect([project.exists('old'), project.exists('new')]).toEqual([false, true]);
-  await undoVerdict(place());
+  await undo();
   expect(await shown()).toEqual(before);
 });
