@@ -103,18 +103,15 @@ export abstract class PlankCommand<T extends Declaration> {
       return void Object.assign(this, { root, cwd, startDir: cwd, user });
     }
 
-    const { chdir, yes, worktree: name, 'worktree-pr': pullRequest } = this.flags;
+    const { chdir, yes, worktree, 'worktree-pr': pullRequest } = this.flags;
     this.cwd = resolve(chdir ?? '.');
     if (!isDirectory(this.cwd)) {
       throw new PlankError('usage', `--chdir ${chdir} is not a directory.`);
     }
     this.startDir = this.cwd;
     this.user = terminalUser(yes === true);
-    if (name !== undefined || pullRequest !== undefined) {
-      const { directoryIn } = await import('./worktree-flags.ts');
-      const wanted = name === undefined ? { pullRequest: Number(pullRequest) } : { name };
-      this.cwd = await directoryIn(wanted, traits, this.cwd, this.user, flags.setup === true);
-    }
+    if ((worktree ?? pullRequest) !== undefined)
+      this.cwd = await (await import('./worktree-flags.ts')).directoryIn(this, traits);
     this.root = findProject(this.cwd);
   }
 

@@ -5,14 +5,12 @@ import type { User } from '../config/user.ts';
 import { ensureWorktree, nameOf, requireCheckout, requireWorktree, type Wanted } from '../engine/worktrees.ts';
 import type { Traits } from '../ui/traits.ts';
 
+type Command = { cwd: string; user: User; flags: { worktree?: string; 'worktree-pr'?: number; setup?: boolean } };
+
 /** The directory that stands for `cwd` in the worktree that `--worktree` or `--worktree-pr` names. */
-export async function directoryIn(
-  wanted: Wanted,
-  { startsWork }: Traits,
-  cwd: string,
-  user: User,
-  setup?: boolean,
-): Promise<string> {
+export async function directoryIn({ cwd, user, flags }: Command, { startsWork }: Traits): Promise<string> {
+  const { worktree: name, 'worktree-pr': pullRequest, setup } = flags;
+  const wanted: Wanted = name === undefined ? { pullRequest: Number(pullRequest) } : { name };
   const root = findProject(cwd);
   // For any other command, an unknown worktree is a typing mistake.
   const mayMake = startsWork || 'pullRequest' in wanted;

@@ -105,11 +105,8 @@ export function accepts(key: Key, value: unknown): value is Value {
 
 function isEntry(entry: (typeof ENTRIES)['prices'], value: unknown): boolean {
   if (!isObject(value) || entry.required.some((name) => value[name] === undefined)) return false;
-  const fields = new Map(Object.entries(entry.fields));
-  return Object.entries(value).every(([name, given]) => {
-    const field = fields.get(name);
-    return field !== undefined && accepts(field, given);
-  });
+  const isField = (name: string): boolean => Object.hasOwn(entry.fields, name);
+  return Object.entries(value).every(([name, given]) => isField(name) && accepts(entry.fields[name] as Key, given));
 }
 
 /** A value as it is typed and shown. */

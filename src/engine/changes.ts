@@ -6,6 +6,7 @@ export { describeChanges, diffStats, formatPatch } from '../vfs/patch.ts';
 export { applyChanges } from './actions/operations.ts';
 export * from './actions/review/changes.ts';
 export type { CommitDiff } from './actions/review/commit-diffs.ts';
+export { divideChanges, type Selection } from './actions/review/selection.ts';
 export type { MessageOptions } from './plans/apply/message.ts';
 export { rejectPending } from './plans/apply/reject.ts';
 export { unapply } from './plans/apply/unapply.ts';

@@ -53,17 +53,12 @@ function definitionFiles(root: string, folder: Folder, notice: Notice): Definiti
       return place.isShared && under.length < DEEPEST ? filesIn(place, [...under, entry]) : [];
     });
   const [user, own] = configPlaces(root, folder);
-  const shared = SHARED_HOMES.map((home) => ({
-    source: 'project' as const,
-    path: join(root, home, SHARED_FOLDERS[folder]),
-    isShared: true,
-  }));
-  const personal = personalPaths(root, [join(claudeHome(), SHARED_FOLDERS[folder])]).map((path) => ({
-    source: 'user' as const,
-    path,
-    isShared: true,
-  }));
-  return [...personal, user, ...shared, own].flatMap((place) => (place ? filesIn(place) : []));
+  const shared = (source: ConfigPlace['source'], path: string) => ({ source, path, isShared: true });
+  const personal = personalPaths(root, [join(claudeHome(), SHARED_FOLDERS[folder])]).map((path) =>
+    shared('user', path),
+  );
+  const inProject = SHARED_HOMES.map((home) => shared('project', join(root, home, SHARED_FOLDERS[folder])));
+  return [...personal, user, ...inProject, own].flatMap((place) => (place ? filesIn(place) : []));
 }
 
 /** Every sound definition in a folder, the user's first. Each of the others gets a notice. */

@@ -15,16 +15,10 @@ export async function loadSkills(scope: Scope): Promise<Definition[]> {
 export function expandSkill({ root }: Scope, skill: Definition, args: string): string {
   const folder = skill.source === 'project' ? relative(root, dirname(skill.path)) : dirname(skill.path);
   const files = skillFiles(skill).slice(0, MAX_FILES).join(', ');
-  return [
-    fillCommand(
-      skill.body.replaceAll(SKILL_DIR, () => folder),
-      args,
-    ),
-    files &&
-      `The skill ${skill.name} has these files${skill.source === 'project' ? ` in ${folder}` : ''}, which the skill tool reads: ${files}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  const body = skill.body.replaceAll(SKILL_DIR, () => folder);
+  const where = skill.source === 'project' ? ` in ${folder}` : '';
+  const note = files && `The skill ${skill.name} has these files${where}, which the skill tool reads: ${files}`;
+  return [fillCommand(body, args), note].filter(Boolean).join('\n\n');
 }
 
 /** One of the files beside a skill's `SKILL.md`. */

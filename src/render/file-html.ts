@@ -11,7 +11,7 @@ const FOLDED = 300;
 export async function fileHtml(path: string, change: ShownChange, blobs: Blobs): Promise<Markup> {
   const diff = await fileDiff(path, change, blobs);
   return html`<details class="file" ${diff.added + diff.removed <= FOLDED && 'open'}>
-<summary class="file-head">${fileTitleHtml({ ...diff, change: shownKind(change) })}</summary>${diff.notes.map((note) => html`<p class="note">${note}</p>`)}${diff.sections.map(
+<summary class="file-head row">${fileTitleHtml({ ...diff, change: shownKind(change) })}</summary>${diff.notes.map((note) => html`<p class="note">${note}</p>`)}${diff.sections.map(
     (section) => html`<p class="hunk-head"><code>${section.header}</code></p>${sectionHtml(section)}`,
   )}</details>\n`;
 }

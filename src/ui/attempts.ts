@@ -3,7 +3,7 @@ import type { TurnEvent, TurnFinished } from '../engine/project.ts';
 import type { Attempt } from '../engine/turns.ts';
 import { checkCaveats } from '../render/check.ts';
 import { renderSize } from './history.ts';
-import { firstLine, type Paint, safeLine, table } from './text.ts';
+import { firstLine, grouped, type Paint, safeLine, table } from './text.ts';
 
 /** What is worth a line while several attempts run. */
 export function describeProgress(event: TurnEvent, paint: Paint): string | undefined {
@@ -33,25 +33,16 @@ function renderResult({ status, check }: TurnFinished, paint: Paint): string {
 export function renderAttempts(attempts: readonly Attempt[], best: Attempt | undefined, paint: Paint): string[] {
   const isBilled = attempts.some(({ finished }) => finished.usage.cost);
   const byAgents = attempts.some(({ agent }) => agent);
-  const rows = attempts.map((attempt) => {
-    const { branch, finished, files, ms } = attempt;
-    return [
-      attempt === best ? paint('green', `* ${branch}`) : `  ${branch}`,
-      ...(byAgents ? [safeLine(attempt.agent ?? '')] : []),
-      renderResult(finished, paint),
-      files > 0 ? renderSize(attempt, paint) : 'no change',
-      ...(byAgents ? [] : [(finished.usage.input + finished.usage.output).toLocaleString('en')]),
-      ...(isBilled ? [describeCost(finished.usage)] : []),
-      `${(ms / 1000).toFixed(1)} s`,
-    ];
-  });
-  return table([
-    [
-      '  Branch',
-      ...(byAgents ? ['Agent', 'Result', 'Diff'] : ['Result', 'Diff', 'Tokens']),
-      ...(isBilled ? ['Cost'] : []),
-      'Time',
-    ].map((title) => paint('bold', title)),
-    ...rows,
-  ]);
+  const columns: [title: string, isShown: boolean, cell: (attempt: Attempt) => string][] = [
+    ['  Branch', true, ({ branch }) => (branch === best?.branch ? paint('green', `* ${branch}`) : `  ${branch}`)],
+    ['Agent', byAgents, ({ agent = '' }) => safeLine(agent)],
+    ['Result', true, ({ finished }) => renderResult(finished, paint)],
+    ['Diff', true, (attempt) => (attempt.files > 0 ? renderSize(attempt, paint) : 'no change')],
+    ['Tokens', !byAgents, ({ finished: { usage } }) => grouped(usage.input + usage.output)],
+    ['Cost', isBilled, ({ finished }) => describeCost(finished.usage)],
+    ['Time', true, ({ ms }) => `${(ms / 1000).toFixed(1)} s`],
+  ];
+  const shown = columns.filter(([, isShown]) => isShown);
+  const rows = attempts.map((attempt) => shown.map(([, , cell]) => cell(attempt)));
+  return table([shown.map(([title]) => paint('bold', title)), ...rows]);
 }

@@ -1,7 +1,6 @@
 import { createInterface } from 'node:readline';
-import { type Blobs, sortedChanges } from '../engine/changes.ts';
+import { type Blobs, divideChanges, type Selection, sortedChanges } from '../engine/changes.ts';
 import type { Changeset } from '../engine/project.ts';
-import { divideChanges, type Selection } from '../engine/review.ts';
 import { PlankError } from '../errors.ts';
 import { type Edit, type FileDiff, fileDiff, type Section, splitSection } from '../render/file-diff.ts';
 import { renderFileHeader, renderSection } from './highlight.ts';

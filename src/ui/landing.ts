@@ -2,6 +2,7 @@ import type { Landed, Landing, Left } from '../engine/landing.ts';
 import { lastLines } from '../engine/shell.ts';
 import { renderChanges } from './history.ts';
 import { worded } from './terms.ts';
+import type { Lines } from './text.ts';
 import { type Paint, plural, safe, safeLine } from './text.ts';
 
 /** What `land --json` prints. */
@@ -18,42 +19,39 @@ export function landingData({ landed, left, checks, runs }: Landing, dryRun: boo
   };
 }
 
-export function renderLanding({ landed, left, checks }: Landing, dryRun: boolean, paint: Paint): string[] {
-  const passed = checks.map(
-    ({ command }) => `Check passed${landed.length > 1 ? ' on them together' : ''}: ${safeLine(command)}`,
-  );
+export function renderLanding({ landed, left, checks }: Landing, dryRun: boolean, paint: Paint): Lines {
+  const together = landed.length > 1 ? ' on them together' : '';
   return [
-    ...landed.flatMap((one) => renderLanded(one, dryRun, paint)),
-    ...(landed.length > 0 && checks.length === 0 ? [paint('yellow', 'No check ran, since none is set.')] : []),
-    ...passed.map((line) => paint('green', line)),
-    ...left.flatMap((one) => renderLeft(one, dryRun, paint)),
-    ...(landed.length + left.length === 0 ? ['There is nothing to land.'] : []),
+    landed.map((one) => renderLanded(one, dryRun ? 'Would land' : 'Landed', paint)),
+    landed.length > 0 && checks.length === 0 && paint('yellow', 'No check ran, since none is set.'),
+    checks.map(({ command }) => paint('green', `Check passed${together}: ${safeLine(command)}`)),
+    left.map((one) => renderLeft(one, dryRun ? 'Would leave' : 'Left', paint)),
+    landed.length + left.length === 0 && 'There is nothing to land.',
   ];
 }
 
 function renderLanded(
   { name, changes, merged, mergedWith, regenerated, commit }: Landed,
-  dryRun: boolean,
+  verb: string,
   paint: Paint,
-): string[] {
+): Lines {
   const remark = (path: string): string => {
-    if (merged.includes(path)) return `merged by Plank with ${mergedWith.join(', ') || 'your edits'}`;
-    return regenerated.includes(path) ? 'regenerated' : '';
+    const text = merged.includes(path)
+      ? `merged by Plank with ${mergedWith.join(', ') || 'your edits'}`
+      : 'regenerated';
+    return merged.includes(path) || regenerated.includes(path) ? `  ${paint('yellow', `(${text})`)}` : '';
   };
   const committed = commit ? `, committed as ${commit.slice(0, 8)}` : '';
   return [
-    `${dryRun ? 'Would land' : 'Landed'} ${paint('bold', name)}: ${plural(changes.length, 'file')}${committed}`,
-    ...changes.map((change) => {
-      const [line = ''] = renderChanges([change], paint);
-      return remark(change.path) ? `${line}  ${paint('yellow', `(${remark(change.path)})`)}` : line;
-    }),
+    `${verb} ${paint('bold', name)}: ${plural(changes.length, 'file')}${committed}`,
+    changes.map((change) => renderChanges([change], paint)[0] + remark(change.path)),
   ];
 }
 
-function renderLeft({ name, message, failure }: Left, dryRun: boolean, paint: Paint): string[] {
+function renderLeft({ name, message, failure }: Left, verb: string, paint: Paint): Lines {
   const output = failure && !failure.verdict.facts.passed ? lastLines(failure.verdict) : '';
   return [
-    `${paint('red', dryRun ? 'Would leave' : 'Left')} ${paint('bold', name)} pending. ${safe(worded(message))}`,
-    ...(output ? output.split('\n').map((line) => paint('dim', `  ${safeLine(line)}`)) : []),
+    `${paint('red', verb)} ${paint('bold', name)} pending. ${safe(worded(message))}`,
+    output !== '' && output.split('\n').map((line) => paint('dim', `  ${safeLine(line)}`)),
   ];
 }

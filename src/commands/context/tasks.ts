@@ -14,13 +14,11 @@ export default class Tasks extends PlankCommand<typeof Tasks> {
     const stored = place ? (running ?? (await readTip(place))).state.tasks : [];
     const tasks = stored.map((task, at) => ({ id: at + 1, ...task }));
     const done = countDone(tasks);
-    this.report({ tasks }, () =>
+    this.report({ tasks }, () => [
+      table(tasks.map((task) => [`${task.id}.`, `[${task.done ? 'x' : ' '}] ${safeLine(task.text)}`])),
       tasks.length === 0
         ? 'There are no tasks. The model keeps a list for larger work.'
-        : [
-            ...table(tasks.map((task) => [`${task.id}.`, `[${task.done ? 'x' : ' '}] ${safeLine(task.text)}`])),
-            `${done} of ${tasks.length} done.${done < tasks.length && !running ? ` Next: ${typed('continue')}` : ''}`,
-          ],
-    );
+        : `${done} of ${tasks.length} done.${done < tasks.length && !running ? ` Next: ${typed('continue')}` : ''}`,
+    ]);
   }
 }

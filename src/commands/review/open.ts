@@ -47,7 +47,7 @@ export default class Open extends PlankCommand<typeof Open> {
 
   /** Follows the folder while the editor's command runs, and says whether the editor seems to live on. */
   private async edit(folder: OpenFolder, signal: AbortSignal): Promise<boolean> {
-    const [began, savedBefore, closed] = [Date.now(), folder.saves, new AbortController()];
+    const [began, savedBefore, closed] = [Date.now(), folder.saves(), new AbortController()];
     // The editor may have the screen, so what there is to say waits for its end.
     const notices: string[] = [];
     const restoreUser = divertUser({ notice: (text) => notices.push(text) });
@@ -59,7 +59,7 @@ export default class Open extends PlankCommand<typeof Open> {
       ]);
       if (edited.status === 'rejected') throw edited.reason;
       if (followed.status === 'rejected') throw followed.reason;
-      return edited.value && !signal.aborted && Date.now() - began < LAUNCH_MS && folder.saves === savedBefore;
+      return edited.value && !signal.aborted && Date.now() - began < LAUNCH_MS && folder.saves() === savedBefore;
     } finally {
       restoreUser();
       for (const text of notices) this.user.notice(text);

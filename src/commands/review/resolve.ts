@@ -1,4 +1,3 @@
-import { printJson } from '../../cli/command.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { workFlags } from '../../cli/turn-flags.ts';
 import { unrecorded } from '../../engine/project.ts';
@@ -14,6 +13,6 @@ export default class Resolve extends TurnCommand<typeof Resolve> {
     const purpose = await resolution(await this.place());
     if (purpose) return void (await this.runTurn(purpose));
     this.user.notice('There are no conflicts.');
-    if (this.flags.json) printJson(unrecorded({ status: 'done', exitCode: 0 }));
+    this.report(unrecorded({ status: 'done', exitCode: 0 }));
   }
 }

@@ -56,12 +56,8 @@ export function simpleCommands(line: string, depth = 0): SimpleCommand[] {
 function commandOf(tokens: readonly string[]): SimpleCommand {
   const inputs = tokens.filter((_, at) => tokens[at - 1] === '<').map(unquoted);
   const all = tokens.filter((token, at) => !REDIRECTION.test(token) && !REDIRECTION.test(tokens[at - 1] ?? ''));
-  const written = all.slice(
-    Math.max(
-      0,
-      all.findIndex((token) => !KEYWORD.test(token)),
-    ),
-  );
+  const start = all.findIndex((token) => !KEYWORD.test(token));
+  const written = all.slice(Math.max(0, start));
   return { words: written.map(unquoted), text: written.join(' '), inputs };
 }
 

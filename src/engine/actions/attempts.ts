@@ -71,6 +71,7 @@ export async function runAttempts(
   // An agent that is missing or not allowed must not leave the others to race alone.
   for (const outsideAgent of new Set(agents)) await withModel(project, { ...request, outsideAgent }, async () => {});
   const budget = newBudget(request.maxCost);
+  const shared = { ...request, attempt: true, neverApplies: true };
   const attempts: Attempt[] = [];
   let starting: Promise<Start> | undefined;
   let unstarted: TurnFinished | undefined;
@@ -78,13 +79,7 @@ export async function runAttempts(
   const tryOnce = async (attempt: number): Promise<void> => {
     if (unstarted || signal.aborted || budget.reached) return;
     const agent = agents[attempt - 1];
-    const own = {
-      ...request,
-      model: varied(request.model, attempt),
-      outsideAgent: agent,
-      attempt: true,
-      neverApplies: true,
-    };
+    const own = { ...shared, model: varied(request.model, attempt), outsideAgent: agent };
     const run = withModel({ ...project, user }, own, async (model) => {
       starting ??= findStart({ ...project, user }, request, count, agents);
       const { place, turn, branches } = await starting;
@@ -113,12 +108,8 @@ export async function runAttempts(
   if (!best || !starting) return { attempts, finished: unstarted ?? nonePassed(attempts, budget.reached) };
   try {
     const writer = messageWriter({ model: request.model, chosen: !best.agent, budget, signal });
-    return {
-      attempts,
-      best,
-      finished: best.finished,
-      applied: await adopt((await starting).place, best, request, writer),
-    };
+    const applied = await adopt((await starting).place, best, request, writer);
+    return { attempts, best, applied, finished: best.finished };
   } catch (error) {
     return { attempts, best, finished: { ...best.finished, ...endingAfter(error), status: best.finished.status } };
   }

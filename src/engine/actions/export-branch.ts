@@ -73,14 +73,13 @@ export function exportBranch(target: Place, name: string, options: ExportOptions
         path: path.startsWith(users.prefix) ? path.slice(users.prefix.length) : path,
         change: before ? (after ? ('modified' as const) : ('deleted' as const)) : ('added' as const),
       }));
-      const list = made.map(({ id, subject }) => ({ id, subject }));
       return {
         branch: name,
         commit,
         parent: move.from ?? null,
         replaced,
         message: made.at(-1)?.message ?? '',
-        commits: list,
+        commits: made.map(({ id, subject }) => ({ id, subject })),
         changes,
       };
     };

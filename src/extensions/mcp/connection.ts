@@ -42,10 +42,9 @@ interface Session {
 export class Connection {
   /** Set when the server says that its tools have changed, until `describe` asks for them. */
   hasChanged = false;
-  readonly #name: string;
+  readonly #config: ServerConfig;
+  readonly #root: string;
   readonly #timeoutSecs: number;
-  readonly #signsIn: boolean;
-  readonly #open: () => Session;
   #session: Session;
   /** Whether the server refused the older protocol, which is tried first since some older servers exit at anything else. */
   #isCurrent = false;
@@ -55,27 +54,25 @@ export class Connection {
   /** Settles when `#session` has been initialized. */
   #ready: Promise<void> = Promise.resolve();
 
-  constructor({ name, source, address }: ServerConfig, root: string, timeoutSecs: number) {
-    this.#name = name;
+  constructor(config: ServerConfig, root: string, timeoutSecs: number) {
+    this.#config = config;
+    this.#root = root;
     this.#timeoutSecs = timeoutSecs;
-    this.#signsIn = signsIn(address);
-    const version = plankVersion();
-    this.#open = () => {
-      const versionNegotiation = { mode: this.#isCurrent ? 'auto' : 'legacy' } as const;
-      const client = new Client(
-        { name: 'plank', version },
-        { versionNegotiation, capabilities: { roots: {} }, logger: QUIET },
-      );
-      client.setRequestHandler('roots/list', () => ({
-        roots: [{ uri: pathToFileURL(root).href, name: basename(root) }],
-      }));
-      client.setNotificationHandler('notifications/tools/list_changed', () => {
-        this.hasChanged = true;
-      });
-      // An editor has filled in its own variables, so what looks like one is meant as it stands.
-      return { client, transport: transportFor(source === 'editor' ? address : expandAddress(address), root) };
-    };
     this.#session = this.#open();
+  }
+
+  #open(): Session {
+    const { source, address } = this.#config;
+    const versionNegotiation = { mode: this.#isCurrent ? 'auto' : 'legacy' } as const;
+    const options = { versionNegotiation, capabilities: { roots: {} }, logger: QUIET };
+    const client = new Client({ name: 'plank', version: plankVersion() }, options);
+    const roots = [{ uri: pathToFileURL(this.#root).href, name: basename(this.#root) }];
+    client.setRequestHandler('roots/list', () => ({ roots }));
+    client.setNotificationHandler('notifications/tools/list_changed', () => {
+      this.hasChanged = true;
+    });
+    // An editor has filled in its own variables, so what looks like one is meant as it stands.
+    return { client, transport: transportFor(source === 'editor' ? address : expandAddress(address), this.#root) };
   }
 
   /** Starts the server and asks what it offers, all within one deadline. */
@@ -158,7 +155,9 @@ export class Connection {
     }
     // In the current protocol, news comes only to a client that asks for it.
     if (client.getProtocolEra() === 'modern' && client.getServerCapabilities()?.tools?.listChanged) {
-      await client.listen({ toolsListChanged: true }).catch((error) => logError(`MCP server ${this.#name}`, error));
+      await client
+        .listen({ toolsListChanged: true })
+        .catch((error) => logError(`MCP server ${this.#config.name}`, error));
     }
   }
 
@@ -235,13 +234,14 @@ export class Connection {
     const parts = ending ? [ending, lastWords] : [describeError(error), cause && describeError(cause)];
     const status = statusOf(error);
     const needsSignIn =
-      this.#signsIn && (status === 401 || error instanceof UnauthorizedError || error instanceof OAuthError);
+      signsIn(this.#config.address) &&
+      (status === 401 || error instanceof UnauthorizedError || error instanceof OAuthError);
     const words = [status && `HTTP ${status}`, ...parts].filter(Boolean).join(': ');
     const reason = redact(words).replace(/\s+/g, ' ').slice(0, 500);
-    logError(`MCP server ${this.#name}: ${reason}`, stderr || error);
+    logError(`MCP server ${this.#config.name}: ${reason}`, stderr || error);
     return new PlankError(
       'failed',
-      needsSignIn ? hint`it needs a sign-in: run ${operation('mcp login')} ${this.#name}` : reason,
+      needsSignIn ? hint`it needs a sign-in: run ${operation('mcp login')} ${this.#config.name}` : reason,
     );
   }
 }

@@ -29,8 +29,7 @@ export interface Listing {
 const MAX_NAME = 64;
 
 /** One entry of a server's list, or `undefined` if it cannot be called. */
-export function toServerTool(listed: unknown): ServerTool | undefined {
-  if (!isObject(listed)) return undefined;
+export function toServerTool(listed: JsonObject): ServerTool | undefined {
   const { name, title, description = title, inputSchema = {}, annotations, execution } = listed;
   if (typeof name !== 'string' || !name || !isObject(inputSchema)) return undefined;
   if (![inputSchema.type ?? 'object'].flat().includes('object')) return undefined;
@@ -43,12 +42,8 @@ export function toServerTool(listed: unknown): ServerTool | undefined {
   };
 }
 
-export function toServerPrompt({
-  name,
-  title,
-  description = title,
-  arguments: given,
-}: JsonObject): ServerPrompt | undefined {
+export function toServerPrompt(listed: JsonObject): ServerPrompt | undefined {
+  const { name, title, description = title, arguments: given } = listed;
   if (typeof name !== 'string' || !name) return undefined;
   return {
     name,

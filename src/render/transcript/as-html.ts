@@ -95,6 +95,8 @@ function beatHtml(beat: Beat): Content {
 }
 
 async function listHtml(title: string, changes: Changeset, blobs: Blobs): Promise<Markup> {
-  const files = (await describeChanges(changes, blobs, false)).map((file) => html`<li>${fileTitleHtml(file)}</li>`);
+  const files = (await describeChanges(changes, blobs, false)).map(
+    (file) => html`<li class="row">${fileTitleHtml(file)}</li>`,
+  );
   return html`<details class="beat written" ${files.length <= LISTED && 'open'}><summary class="cut">${title}</summary><ul>${files}</ul></details>`;
 }

@@ -27,6 +27,11 @@ export function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*<&~]|\](?=[([:])|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&');
 }
 
+/** All of a text on one line. */
+export function titleOf(text: string): string {
+  return safe(text).replaceAll('\n', ' ⏎ ');
+}
+
 /** One session's thread in the editor: what is shown there, and what is asked. Updates go out in the order given. */
 export class Editor {
   readonly #client: AgentContext;
@@ -79,13 +84,8 @@ export class Editor {
 
   /** Shows something finished that no model called for, such as a diff. */
   show(title: string, content: ToolCallContent[]): void {
-    const call = { toolCallId: randomUUID(), title: this.title(title), content };
+    const call = { toolCallId: randomUUID(), title: titleOf(title), content };
     this.update({ sessionUpdate: 'tool_call', ...call, kind: 'edit', status: 'completed' });
-  }
-
-  /** All of a text on one line. */
-  title(text: string): string {
-    return safe(text).replaceAll('\n', ' ⏎ ');
   }
 
   /** The user during one prompt. `yes` answers the questions that `--yes` answers. */
@@ -139,20 +139,20 @@ export class Editor {
   /** Some editors show only a title and some cut it short, so a question is whole in both places. */
   #describe(question: Question): { title: string; kind: 'switch_mode' | 'other'; content: ToolCallContent[] } {
     if (typeof question === 'string')
-      return { title: this.title(question), kind: 'other', content: [textContent(fenced(safe(question)))] };
+      return { title: titleOf(question), kind: 'other', content: [textContent(fenced(safe(question)))] };
     return { title: question.text, kind: 'switch_mode', content: [textContent(safe(question.plan))] };
   }
 
   #progress(label: string, total: number): Progress {
     const toolCallId = randomUUID();
     let shown = 0;
-    this.update({ sessionUpdate: 'tool_call', toolCallId, title: this.title(label), status: 'in_progress' });
+    this.update({ sessionUpdate: 'tool_call', toolCallId, title: titleOf(label), status: 'in_progress' });
     return {
       update: (done) => {
         const percent = Math.floor((100 * done) / (total || 1));
         if (percent === shown) return;
         shown = percent;
-        this.update({ sessionUpdate: 'tool_call_update', toolCallId, title: this.title(`${label}: ${percent}%`) });
+        this.update({ sessionUpdate: 'tool_call_update', toolCallId, title: titleOf(`${label}: ${percent}%`) });
       },
       finish: () => this.update({ sessionUpdate: 'tool_call_update', toolCallId, status: 'completed' }),
     };

@@ -9,11 +9,10 @@ import { safe } from '../../config/text.ts';
 import { callSubject, inspectTurn, readExchanges } from '../../engine/history.ts';
 import type { Emit } from '../../engine/project.ts';
 import { namePaths, type Place, type Task, type TurnEvent } from '../../engine/project.ts';
-import type { AssistantMessage, ToolMessage } from '../../models/types.ts';
 import { describeCheck } from '../../render/check.ts';
 import { counted, describeApplied, fenced } from '../../render/text.ts';
 import { diffsOf, type Versions, versionsOf } from './diffs.ts';
-import { type Editor, textContent } from './editor.ts';
+import { type Editor, textContent, titleOf } from './editor.ts';
 
 const KINDS = new Map<string, ToolKind>([
   ['read', 'read'],
@@ -36,12 +35,12 @@ const TITLE_CHARACTERS = 200;
 const OUTPUT_CHARACTERS = 8000;
 const OUTPUT_EVERY_MS = 100;
 
-function describeCall(editor: Editor, root: string, name: string, subject: string): Omit<ToolCall, 'toolCallId'> {
+function describeCall(root: string, name: string, subject: string): Omit<ToolCall, 'toolCallId'> {
   const kind = KINDS.get(name) ?? 'other';
   const title = (name === 'bash' ? subject : `${name} ${subject}`).trim() || name;
   const cut = title.length > TITLE_CHARACTERS ? `${title.slice(0, TITLE_CHARACTERS).toWellFormed()}…` : title;
   const locations = kind === 'read' || kind === 'edit' ? [{ path: resolve(root, subject) }] : undefined;
-  return { title: editor.title(cut), kind, locations };
+  return { title: titleOf(cut), kind, locations };
 }
 
 function resultContent(result: string): ToolCallContent[] {
@@ -120,8 +119,8 @@ export function turnUpdates(editor: Editor, place: Place): { show: Emit; close()
   ): void {
     const toolCallId = randomUUID();
     calls.set(id, { toolCallId, output: '', changed: [] });
-    const call = describeCall(editor, place.root, name, subject);
-    const title = agent ? `${editor.title(agent)}: ${call.title}` : call.title;
+    const call = describeCall(place.root, name, subject);
+    const title = agent ? `${titleOf(agent)}: ${call.title}` : call.title;
     editor.update({ sessionUpdate: 'tool_call', toolCallId, ...call, title, status: 'in_progress', rawInput: input });
   }
 
@@ -167,27 +166,24 @@ export async function replay(editor: Editor, place: Place): Promise<void> {
       const text = [prompt.text, prompt.piped && fenced(prompt.piped)].filter(Boolean).join('\n\n');
       editor.update({ sessionUpdate: 'user_message_chunk', content: { type: 'text', text } });
     } else editor.say(summary);
-    for (const reply of replies) replayReply(editor, place, reply, results);
+    for (const { reasoning, content, calls } of replies) {
+      if (reasoning) editor.think(reasoning);
+      if (content) editor.write(content);
+      editor.endParagraph();
+      for (const call of calls) {
+        const result = results.get(call.id)?.shift();
+        editor.update({
+          sessionUpdate: 'tool_call',
+          toolCallId: randomUUID(),
+          ...describeCall(place.root, call.name, callSubject(call)),
+          status: !result || result.failed ? 'failed' : 'completed',
+          content: resultContent(result?.content ?? ''),
+        });
+      }
+    }
     if (reason) editor.say(reason);
     if (replies.every(({ calls }) => calls.length === 0)) continue;
     const files = versionsOf((await inspectTurn(place, id)).work);
     if (files.length > 0) editor.show(`Changed ${counted(files.length, 'file')}`, await diffsOf(place, files));
-  }
-}
-
-function replayReply(editor: Editor, place: Place, reply: AssistantMessage, results: Map<string, ToolMessage[]>): void {
-  const { reasoning, content, calls } = reply;
-  if (reasoning) editor.think(reasoning);
-  if (content) editor.write(content);
-  editor.endParagraph();
-  for (const call of calls) {
-    const result = results.get(call.id)?.shift();
-    editor.update({
-      sessionUpdate: 'tool_call',
-      toolCallId: randomUUID(),
-      ...describeCall(editor, place.root, call.name, callSubject(call)),
-      status: !result || result.failed ? 'failed' : 'completed',
-      content: resultContent(result?.content ?? ''),
-    });
   }
 }

@@ -9,7 +9,7 @@ const schema = z.record(z.string(), z.json());
 const temperature = z.number().min(0).max(2);
 const stops = z.array(z.string().max(1024)).max(64);
 
-const PlankRequest = z.object({
+export const PlankRequest = z.object({
   system: z.string(),
   messages: z.array(
     z.discriminatedUnion('role', [
@@ -71,7 +71,7 @@ const ChatMessage = z.discriminatedUnion('role', [
   z.object({ role: z.literal('tool'), tool_call_id: z.string(), content }),
 ]);
 
-const ChatRequest = z.object({
+export const ChatRequest = z.object({
   messages: z.array(ChatMessage).min(1),
   tools: z
     .array(
@@ -109,9 +109,6 @@ const EFFORTS = new Map<unknown, EngineRequest['think']>([
   ['minimal', 'low'],
   ...THINK_LEVELS.filter((level) => level !== 'off').map((level) => [level, level] as const),
 ]);
-
-export const parsePlankRequest = (body: unknown): EngineRequest => parse(PlankRequest, body);
-export const parseChatRequest = (body: unknown): ChatRequest => parse(ChatRequest, body);
 
 /** An OpenAI request as the engine takes it, for the model with this id. */
 export function fromChatRequest(request: ChatRequest, modelId: string): EngineRequest {
@@ -156,11 +153,4 @@ function messageOf(message: z.infer<typeof ChatMessage>, modelId: string): Messa
     reasoning: message.reasoning_content ?? undefined,
     opaque: { model: modelId, data: null },
   };
-}
-
-function parse<T>(shape: z.ZodType<T>, body: unknown): T {
-  const { data, error } = shape.safeParse(body);
-  if (!error) return data;
-  const [issue] = error.issues;
-  throw new HttpError(400, `${issue?.path.join('.') || 'The request'}: ${issue?.message}.`);
 }

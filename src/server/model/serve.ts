@@ -1,19 +1,18 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { isLoopback } from '../../config/environment.ts';
-import { LIMITS } from '../../config/limits.ts';
 import { describeError, errorCode, hint, option, PlankError } from '../../errors.ts';
 import type { LocalModel } from '../../models/local/open.ts';
 import type { ServedModel } from '../../models/local/remote.ts';
-import { HttpError, readJson } from '../web/body.ts';
-import { requireAccess } from './access.ts';
+import { HttpError, readRequest } from '../web/body.ts';
 import { complete, type Respond, sendError } from './chat-completions.ts';
 import { sendJson, sendLines } from './http.ts';
 import { FairQueue } from './queue.ts';
-import { parseChatRequest, parsePlankRequest } from './requests.ts';
+import { ChatRequest, PlankRequest } from './requests.ts';
 
 export interface Serving {
   url: string;
@@ -51,7 +50,6 @@ export async function serve(listener: Listener, open: () => Promise<LocalModel>)
 
 async function route(request: IncomingMessage, response: ServerResponse, model: LocalModel, queues: Queues) {
   const served = describe(model);
-  const body = (): Promise<unknown> => readJson(request, LIMITS.promptBytes);
   const client = request.socket.remoteAddress ?? '';
   // A side question passes the reply that is being written, and waits only for other side questions.
   const respond: Respond = (asked, emit, signal) =>
@@ -63,11 +61,11 @@ async function route(request: IncomingMessage, response: ServerResponse, model: 
       return sendJson(response, 200, { object: 'list', data: [listed] });
     }
     case 'POST /v1/chat/completions':
-      return complete(parseChatRequest(await body()), { ...served, respond }, response);
+      return complete(await readRequest(request, ChatRequest), { ...served, respond }, response);
     case 'POST /plank/model':
       return sendLines(response, () => served);
     case 'POST /plank/respond': {
-      const asked = parsePlankRequest(await body());
+      const asked = await readRequest(request, PlankRequest);
       return sendLines(response, (emit, signal) => respond(asked, emit, signal));
     }
     default:
@@ -118,4 +116,18 @@ function tlsServer(paths: { cert: string; key: string }): Server {
       hint`${option('tls-cert')} and ${option('tls-key')} must be a PEM certificate and its key: ${describeError(cause)}.`,
     );
   }
+}
+
+/** Throws if a request may not go on. */
+function requireAccess(request: IncomingMessage, listener: { host: string; token?: string }): void {
+  const { authorization = '', origin, host = '' } = request.headers;
+  if (listener.token !== undefined) {
+    const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+    if (timingSafeEqual(digest(authorization.replace(/^Bearer /i, '')), digest(listener.token))) return;
+    throw new HttpError(401, 'This server needs its token, as "Authorization: Bearer TOKEN".');
+  }
+  // With no token, any web page could use the server, directly or through a name that resolves to this machine.
+  const isRenamed = isLoopback(listener.host) && !isLoopback(host.replace(/:\d+$/, ''));
+  if (origin !== undefined || isRenamed)
+    throw new HttpError(403, 'Without a token, this server answers neither web pages nor other host names.');
 }

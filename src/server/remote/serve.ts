@@ -121,10 +121,7 @@ export async function startRemoteControl(repl: Controlled, options: RemoteOption
     const query = new URLSearchParams(request.url?.split('?')[1]);
     const client = identify(query.get('client') || undefined, Number(query.get('attempt')) || 0);
     socket.on('error', () => socket.terminate());
-    if (!client) {
-      socket.close(CLOSED.replaced, REPLACED);
-      return;
-    }
+    if (!client) return void socket.close(CLOSED.replaced, REPLACED);
     client.socket = socket;
     client.texts = query.has('edits') ? [] : undefined;
     socket.on('close', () => client.socket === socket && disconnect(client, 'has left'));

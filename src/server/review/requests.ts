@@ -1,10 +1,6 @@
-import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
-import { LIMITS } from '../../config/limits.ts';
 import { EXECUTABLE, FILE, LINK } from '../../engine/changes.ts';
 import { CHOICES, SEVERITIES } from '../../engine/review-page.ts';
-import { PlankError } from '../../errors.ts';
-import { readJson } from '../web/body.ts';
 
 const oid = z.string().regex(/^[0-9a-f]{40}$/);
 const index = z.int().nonnegative();
@@ -27,7 +23,7 @@ const verdict = z.object({
 });
 
 /** The body of each POST, by its path. */
-const BODIES = {
+export const BODIES = {
   apply: verdict,
   reject: verdict,
   overview: z.object({
@@ -45,9 +41,3 @@ const BODIES = {
   answer: z.object({ id: z.int(), yes: z.boolean() }),
 };
 export type Bodies = { [Name in keyof typeof BODIES]: z.infer<(typeof BODIES)[Name]> };
-
-export async function bodyOf<Name extends keyof Bodies>(request: IncomingMessage, name: Name): Promise<Bodies[Name]> {
-  const { data, error } = BODIES[name].safeParse(await readJson(request, LIMITS.promptBytes));
-  if (error) throw new PlankError('usage', `The request is not valid. ${z.prettifyError(error)}`);
-  return data as Bodies[Name];
-}

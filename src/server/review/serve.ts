@@ -18,12 +18,13 @@ import {
 import { PlankError } from '../../errors.ts';
 import { markdownHtml } from '../../render/markdown.ts';
 import type { SandboxOptions } from '../../sandbox/options.ts';
+import { readRequest } from '../web/body.ts';
 import { jsonReply, pageRoutes, type Routes, startWebServer, type WebServer } from '../web/server.ts';
 import { CheckRun, CheckWatch } from './check.ts';
 import { commitHtml } from './commit-html.ts';
 import type { Activity, Asked, PageData, Status } from './protocol.ts';
 import { Queue } from './queue.ts';
-import { type Bodies, bodyOf } from './requests.ts';
+import { BODIES, type Bodies } from './requests.ts';
 
 export interface ReviewOptions {
   port?: number;
@@ -58,7 +59,10 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
   };
 
   function post<Name extends keyof Bodies>(name: Name, answer: (body: Bodies[Name]) => unknown, status?: number): void {
-    routes[`POST /${name}`] = async (request) => jsonReply((await answer(await bodyOf(request, name))) ?? {}, status);
+    routes[`POST /${name}`] = async (request) => {
+      const body = (await readRequest<unknown>(request, BODIES[name])) as Bodies[Name];
+      return jsonReply((await answer(body)) ?? {}, status);
+    };
   }
 
   /** The user is looking at the page, so a verdict's question goes there and not to the terminal. */
@@ -87,11 +91,8 @@ export async function serveReview(place: Place, { port, sandbox, tell }: ReviewO
     watch.note(overview);
     if (!ends) pending = overview.files;
     const answer = overview.latest?.answer ? markdownHtml(overview.latest.answer) : undefined;
-    return {
-      ...overview,
-      stamp: branches + overview.check?.outdated + (await diskStamp(place, pending, started)),
-      answer,
-    };
+    const stamp = branches + overview.check?.outdated + (await diskStamp(place, pending, started));
+    return { ...overview, stamp, answer };
   });
   post('file', ({ path, versions, comparison }) => reviewFile(path, versions, comparison));
   post('commit', ({ id }) => commitHtml(place, id));

@@ -1,4 +1,6 @@
 import type { IncomingMessage } from 'node:http';
+import type { ZodType } from 'zod';
+import { LIMITS } from '../../config/limits.ts';
 import { PlankError, parseJson } from '../../errors.ts';
 import { readUpTo } from '../../http/body.ts';
 
@@ -19,4 +21,12 @@ export async function readJson(request: IncomingMessage, maxBytes: number): Prom
   const body = parseJson(new TextDecoder().decode(bytes));
   if (body === undefined) throw new HttpError(400, 'The request is not JSON.');
   return body;
+}
+
+/** A request's JSON, which must have this shape. */
+export async function readRequest<T>(request: IncomingMessage, shape: ZodType<T>): Promise<T> {
+  const { data, error } = shape.safeParse(await readJson(request, LIMITS.promptBytes));
+  if (!error) return data;
+  const [issue] = error.issues;
+  throw new HttpError(400, `${issue?.path.join('.') || 'The request'}: ${issue?.message}.`);
 }

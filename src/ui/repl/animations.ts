@@ -32,5 +32,6 @@ export function screensaver(current: () => Repl): { reset(): void } {
 export async function playExit({ screen, settings, paint }: Repl): Promise<void> {
   if (!settings['ui.crtOff'] || settings['ui.reducedMotion']) return;
   const { crtOff } = await import('../play/scene.ts');
-  await screen.play(crtOff(screen.recent().slice(-terminalSize().height), paint));
+  const picture = screen.recent().map(({ text }) => text);
+  await screen.play(crtOff(picture.slice(-terminalSize().height), paint));
 }

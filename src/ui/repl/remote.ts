@@ -17,7 +17,7 @@ export async function setRemoteControl(repl: Repl, how: string): Promise<void> {
     return screen.print([{ text: 'Remote control is off.' }]);
   }
   const controlled = {
-    recent: () => screen.recentLines().map(withoutTokens),
+    recent: () => screen.recent().map(withoutTokens),
     notice,
     receive: (command: Command) => receive(repl, command),
   };

@@ -24,9 +24,7 @@ export interface Screen {
   /** Takes note of lines that another program has put on the terminal. */
   note(lines: readonly Line[]): void;
   /** The latest lines that were printed or noted. */
-  recentLines(): readonly Line[];
-  /** Their texts. */
-  recent(): string[];
+  recent(): readonly Line[];
   redraw(): void;
   /** Gives the terminal, in its usual modes, to `work`. */
   lend<T>(work: () => Promise<T>): Promise<T>;
@@ -145,8 +143,7 @@ export function newScreen({ rows, onKey, onDraw }: ScreenOptions): Screen {
       note(lines);
     },
     note,
-    recentLines: () => recent,
-    recent: () => recent.map(({ text }) => text),
+    recent: () => recent,
     redraw,
     async lend(work) {
       terminal.release();

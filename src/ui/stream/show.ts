@@ -50,7 +50,7 @@ export function streamTurn(input: ReadStream, settings: Settings, controls: Turn
       report.note(event);
       if (event.type === 'turn.started') {
         close();
-        view = openStreamView(event, { input, settings, controls, notice });
+        view = openStreamView(event, input, settings, controls, notice);
         restoreUser = divertUser({ ...view.user, notice });
       }
       if (event.type === 'notice') notice(event.text);

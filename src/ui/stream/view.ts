@@ -41,12 +41,10 @@ export interface StreamView {
 /** Shows a running turn on the whole screen, which is as it was once the view closes. */
 export function openStreamView(
   started: TurnStarted,
-  {
-    input,
-    settings,
-    controls,
-    notice,
-  }: { input: ReadStream; settings: Settings; controls: TurnControls; notice(text: string): void },
+  input: ReadStream,
+  settings: Settings,
+  controls: TurnControls,
+  notice: (text: string) => void,
 ): StreamView {
   const paint = painter(process.stdout);
   const [transcript, progress, scroll] = [newTranscript(paint, settings), newProgress(), newScroll()];
@@ -59,13 +57,32 @@ export function openStreamView(
   let ending: string | undefined;
   let waiting: string[] = [];
   const canSteer = controls.steer !== undefined && started.plan !== '' && started.kind !== 'compact';
-  const line = newSteeringLine((text) => {
-    if (controls.steer?.(started, text)) waiting.push(text);
-    else notice(`The turn had ended, so this line was not sent: ${text}`);
-  });
+  /** The line in which the user types to the turn, while it is open. */
+  let line: Input | undefined;
+  let lineClosed = (): void => {};
+
+  /** Enter opens the line and sends it, and Esc drops it. Gives whether the key was the line's own. */
+  function typeInLine(key: string): boolean {
+    const isEnter = matchesKey(key, 'enter');
+    if (!line) {
+      if (isEnter) line = new Input();
+      return isEnter;
+    }
+    if (isEnter || matchesKey(key, 'escape') || matchesKey(key, 'ctrl+c')) {
+      const text = isEnter ? line.getValue().trim() : '';
+      line = undefined;
+      if (text && controls.steer?.(started, text)) waiting.push(text);
+      else if (text) notice(`The turn had ended, so this line was not sent: ${text}`);
+      lineClosed();
+      return !matchesKey(key, 'ctrl+c');
+    }
+    const pasted = key.startsWith(PASTE_START) && key.slice(PASTE_START.length, -PASTE_END.length);
+    line.handleInput(pasted ? PASTE_START + safeLine(pasted.replace(/\s+/g, ' ')) + PASTE_END : key);
+    return true;
+  }
 
   function onKey(key: string): void {
-    if (canSteer && line.press(key)) return void draw();
+    if (canSteer && typeInLine(key)) return void draw();
     if (questions.press(key)) return;
     if (matchesKey(key, 'ctrl+c')) end('Interrupting', controls.interrupt);
     else if (matchesKey(key, 's') && !ending) end('Stopping', controls.stop);
@@ -121,7 +138,7 @@ export function openStreamView(
       paint('dim', more.padEnd(width, '─').slice(0, width)),
       ...below,
       ...activity,
-      line.row(width) ?? keysRow(width),
+      line?.render(width)[0] ?? keysRow(width),
     ].slice(-height);
   }
 
@@ -141,7 +158,7 @@ export function openStreamView(
     },
     typing() {
       ending = 'The turn has ended. Press Enter or Esc to continue.';
-      return line.typing();
+      return line?.getValue() ? new Promise((resolve) => (lineClosed = resolve)) : undefined;
     },
     user: {
       notice: (text) => scroll.append(noticeLines(text, paint)),
@@ -153,41 +170,5 @@ export function openStreamView(
       terminal.release();
       questions.decline();
     },
-  };
-}
-
-/** The line in which the stream view's user types to the turn. Enter opens it and sends it, and Esc drops it. */
-export interface SteeringLine {
-  /** Whether the key was its own. */
-  press(key: string): boolean;
-  /** Its row, if it is open. */
-  row(width: number): string | undefined;
-  /** If something is typed, a promise of the line's closing. Until then, more keys are on their way. */
-  typing(): Promise<void> | undefined;
-}
-
-function newSteeringLine(send: (text: string) => void): SteeringLine {
-  let input: Input | undefined;
-  let closed = (): void => {};
-  return {
-    press(key) {
-      const isEnter = matchesKey(key, 'enter');
-      if (!input) {
-        if (isEnter) input = new Input();
-        return isEnter;
-      }
-      if (isEnter || matchesKey(key, 'escape') || matchesKey(key, 'ctrl+c')) {
-        const text = input.getValue().trim();
-        input = undefined;
-        if (isEnter && text) send(text);
-        closed();
-        return !matchesKey(key, 'ctrl+c');
-      }
-      const pasted = key.startsWith(PASTE_START) && key.slice(PASTE_START.length, -PASTE_END.length);
-      input.handleInput(pasted ? PASTE_START + safeLine(pasted.replace(/\s+/g, ' ')) + PASTE_END : key);
-      return true;
-    },
-    row: (width) => input?.render(width)[0],
-    typing: () => (input?.getValue() ? new Promise((resolve) => (closed = resolve)) : undefined),
   };
 }

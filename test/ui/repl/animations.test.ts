@@ -39,7 +39,7 @@ test('reduced motion stills the stars and the ball, and skips the exit animation
     expect(scene.frame(80, 24, 0.5)).toEqual(scene.frame(80, 24, 0.5));
   }
   const exits = [];
-  const screen = { recent: () => ['a', 'b'], play: async (scene) => exits.push(scene) };
+  const screen = { recent: () => [{ text: 'a' }, { text: 'b' }], play: async (scene) => exits.push(scene) };
   await playExit({ screen, paint, settings: { 'ui.crtOff': true, 'ui.reducedMotion': true } });
   await playExit({ screen, paint, settings: { 'ui.crtOff': false } });
   expect(exits).toEqual([]);

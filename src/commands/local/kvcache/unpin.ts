@@ -2,6 +2,5 @@ import KvCachePin from './pin.ts';
 
 export default class KvCacheUnpin extends KvCachePin {
   static override summary = 'Let a pinned state be removed again when the cache is full';
-  static override args = KvCachePin.args;
   protected override pinned = false;
 }

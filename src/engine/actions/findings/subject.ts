@@ -55,10 +55,8 @@ export async function rangeSubject({ root, store }: Project, range: string): Pro
     ...changed.map((path) => before.get(path)),
     ...[...changed, ...stale].map((path) => after.get(path)),
   ];
-  const contents = await readBlobs(
-    root,
-    entries.flatMap((entry) => entry?.oid ?? []),
-  );
+  const oids = entries.flatMap((entry) => entry?.oid ?? []);
+  const contents = await readBlobs(root, oids);
   const versionOf = (entry: GitEntry | undefined): Version | undefined =>
     entry && { mode: entry.mode as Mode, bytes: contents.get(entry.oid) ?? Buffer.alloc(0) };
 

@@ -145,7 +145,7 @@ async function landHeld(project: Project, held: Named[], busy: Left[], options: 
         dir: checkDirectory(project, first.draft.workspace, undefined),
       };
     const common = [...(given ? [given] : []), ...after.checks];
-    const found = await findPassing(entries, { run, common, hasCommonCheck: Boolean(given), onRun: () => runs++ });
+    const found = await findPassing(entries, { run, common, onRun: () => runs++ });
     const checksAt = (name: string): Check[] | undefined => entries.find((entry) => entry.name === name)?.checks;
     return { ...found, left: [...left, ...found.left.map((one) => ({ ...one, checks: checksAt(one.name) }))] };
   };

@@ -1,7 +1,7 @@
 // Finds, in few runs of the checks, the plans that pass together.
 import { type Changeset, sameChanges } from '../../../vfs/changeset.ts';
 import { Workspace } from '../../../vfs/workspace.ts';
-import { type WorkspaceRun, withShell } from '../../agent/shell/run.ts';
+import { withShell } from '../../agent/shell/run.ts';
 import { judge } from '../../features/shell/judge.ts';
 import { passesByEditedTests } from '../../plans/checked.ts';
 import { namePaths } from '../../plans/record.ts';
@@ -15,13 +15,9 @@ import {
   sameCheck,
   stopIfInterrupted,
 } from './entries.ts';
-import { type Step, stackOn } from './stack.ts';
+import { type Stacking, type Step, stackOn } from './stack.ts';
 
-export interface Searching {
-  run: WorkspaceRun;
-  /** Checks that every combination must pass. */
-  common: Check[];
-  hasCommonCheck: boolean;
+export interface Searching extends Stacking {
   onRun(): void;
 }
 
@@ -37,12 +33,12 @@ type Outcome = { passed: Changeset; failure?: undefined } | { failure: Failure }
 
 /** Tries all the plans at once. While that fails, it finds the first that breaks the combination and tries without it. */
 export async function findPassing(entries: readonly Entry[], searching: Searching): Promise<Found> {
-  const { run, common, hasCommonCheck } = searching;
+  const { common } = searching;
   const keyOf = (list: readonly Entry[]): string => list.map(({ name }) => name).join(' ');
   const stacked = new Map<string, Step | Left>();
   const stack = async (below: readonly Step[], entry: Entry): Promise<Step | Left> => {
     const key = keyOf([...below, entry]);
-    const step = stacked.get(key) ?? (await stackOn(below, entry, { ...run, hasCommonCheck }));
+    const step = stacked.get(key) ?? (await stackOn(below, entry, searching));
     stacked.set(key, step);
     return step;
   };

@@ -36,13 +36,14 @@ export interface Step extends Entry, Share {
   regenerated: string[];
 }
 
-export interface Stacking extends WorkspaceRun {
-  /** A check that the user has given for all the plans. */
-  hasCommonCheck: boolean;
+/** What holds for every combination of plans. */
+export interface Stacking {
+  run: WorkspaceRun;
+  /** Checks that every combination must pass. */
+  common: Check[];
 }
 
-export async function stackOn(below: readonly Step[], entry: Entry, stacking: Stacking): Promise<Step | Left> {
-  const { hasCommonCheck, ...run } = stacking;
+export async function stackOn(below: readonly Step[], entry: Entry, { run, common }: Stacking): Promise<Step | Left> {
   const { name, place, draft } = entry;
   const { blobs } = place.store;
   const before: Changeset = below.at(-1)?.combined ?? new Map();
@@ -94,7 +95,7 @@ export async function stackOn(below: readonly Step[], entry: Entry, stacking: St
       return conflict([...joint.keys()], explain(refusal));
   }
   const unchecked = [entry, ...rivals].filter(({ checks }) => checks.length === 0).map((one) => one.name);
-  if (merged.length > 0 && unchecked.length > 0 && !hasCommonCheck) {
+  if (merged.length > 0 && unchecked.length > 0 && !common.some(({ isGiven }) => isGiven)) {
     const mergedChanges = filterChanges(changes, (path) => merged.includes(path));
     const patch = await readAll(formatPatch(mergedChanges, blobs));
     const offer = `Plank can merge them, but there is no check in ${namePaths(unchecked)} to confirm the result.`;

@@ -30,7 +30,7 @@ export interface OpenFolder {
   /** The paths whose saves have become pending. */
   saved: ReadonlySet<string>;
   /** How many times a look has found a save. */
-  readonly saves: number;
+  saves(): number;
   /** Follows until `signal` aborts. It then takes in the last saves, unless a running turn keeps them waiting. */
   follow(signal: AbortSignal): Promise<void>;
   /** Follows until no save is waiting any more, or `signal` aborts. Gives the paths that still wait. */
@@ -153,9 +153,7 @@ function newFollower(project: Project, folder: Folder, watchers: readonly TreeWa
   return {
     path: folder.path,
     saved,
-    get saves() {
-      return saves;
-    },
+    saves: () => saves,
     async follow(signal) {
       while (!signal.aborted) await lookAfterPause();
       scanAt = 0;

@@ -1,13 +1,16 @@
 // What the overview says of one plan, worked out from its turns and from the project.
+
+import { kindIs } from '../../../store/format.ts';
+import type { TurnLine } from '../../../store/outline.ts';
+import { readHeader } from '../../../store/turns.ts';
 import { type DiffSize, diffSize, diffStats } from '../../../vfs/patch.ts';
 import type { ProjectFiles } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
 import { type PlanSummary, summarizePlan } from '../../plans/list.ts';
 import type { Place } from '../../plans/place.ts';
-import { openDraft } from '../../plans/record.ts';
+import { type Draft, namePaths, openDraft } from '../../plans/record.ts';
 import { reportUsage } from '../../plans/usage/spent.ts';
 import type { PlanState } from '../jobs/list.ts';
-import { restingState } from '../jobs/state.ts';
 import { type CheckStatus, checkStatus } from '../review/check.ts';
 
 export interface PlanFacts extends PlanSummary, PlanState {
@@ -42,4 +45,29 @@ export async function readFacts(place: Place, files: ProjectFiles): Promise<{ fa
     cost: (await reportUsage(place, true)).total.cost,
   };
   return { facts, paths: [...new Set([...tip.changes.keys(), ...changes.keys()])] };
+}
+
+/** The state of a branch on which no turn is running. */
+async function restingState(
+  { store }: Place,
+  { workspace, state }: Draft,
+  log: readonly TurnLine[],
+  check: CheckStatus | undefined,
+): Promise<PlanState> {
+  const isPending = workspace.pendingHere().size > 0 || workspace.commits !== undefined;
+  // What a turn left open is settled by a later check that passes, or by applying or rejecting all of its work.
+  const last = log.find(
+    ({ kind, check }) =>
+      kindIs(kind, 'modelEdits') || check?.passed || (!isPending && ['apply', 'reject'].includes(kind)),
+  );
+  const record = last && (await readHeader(store, last.id)).record;
+  const reason = [
+    state.planMode?.plan && 'Its plan awaits approval.',
+    workspace.conflicts.length > 0 && `It has a conflict in ${namePaths(workspace.conflicts)}.`,
+    isPending && check?.passed === false && !check.outdated && `Its check fails: ${check.command}`,
+    record && record.status !== 'done' && (record.reason ?? `Its last turn was ${record.status}.`),
+    record?.needsUser,
+    state.proposals.length > 0 && 'Its proposed edits are not built.',
+  ].find((text) => typeof text === 'string');
+  return reason ? { state: 'needs-user', reason } : { state: isPending ? 'ready' : 'idle' };
 }

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { PlankError } from '../../../errors.ts';
-import type { StoredTurn } from '../../../store/format.ts';
 import { isValidName } from '../../../store/plans.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
@@ -43,21 +42,10 @@ export async function findComparison(place: Place, range: string): Promise<Compa
   return { from: from.id, to: to.id, ...(from.place.plan !== to.place.plan && { isAcrossPlans: true }) };
 }
 
-/** What differs between two turns' workspaces, or with no comparison, between the project as it is now and the plan. */
-export async function changesToShow(
-  place: Place,
-  comparison?: Comparison,
-  running?: StoredTurn,
-): Promise<{ changes: Changeset; conflicts: string[] }> {
-  const { store } = place;
-  if (comparison) {
-    const [from, to] = await Promise.all([readTurn(store, comparison.from), readTurn(store, comparison.to)]);
-    const changes = comparison.isAcrossPlans ? compareAcrossPlans(place, from, to) : compareTurns(store, from, to);
-    return { changes: await changes, conflicts: [] };
-  }
-  const { changes, resolvable, unreadable } = (await openDraft(place, running)).workspace;
-  for (const why of unreadable.values()) place.user.notice(why);
-  return { changes, conflicts: resolvable };
+/** What differs between two turns' workspaces. */
+export async function changesBetween(place: Place, { from, to, isAcrossPlans }: Comparison): Promise<Changeset> {
+  const [before, after] = await Promise.all([readTurn(place.store, from), readTurn(place.store, to)]);
+  return isAcrossPlans ? compareAcrossPlans(place, before, after) : compareTurns(place.store, before, after);
 }
 
 /** What `diff` shows, at some paths: the pending changes, with a running turn's so far, or what differs in a range. */
@@ -65,15 +53,19 @@ export async function readDiff(
   project: Project,
   range?: string,
   paths: readonly string[] = [],
-): ReturnType<typeof changesToShow> {
+): Promise<{ changes: Changeset; conflicts: string[] }> {
   if (range !== undefined && !isRange(range, project.cwd))
     throw new PlankError('usage', `${range} is not a range such as a..b.`);
+  const narrowed = (changes: Changeset): Changeset => changesAt(project, changes, paths, { strict: false });
   const place = range ? requirePlace(project) : findPlace(project);
-  if (!place) return { changes: changesAt(project, new Map(), paths, { strict: false }), conflicts: [] };
-  const running = range ? undefined : await runningTurn(place);
+  if (!place) return { changes: narrowed(new Map()), conflicts: [] };
+  if (range)
+    return { changes: narrowed(await changesBetween(place, await findComparison(place, range))), conflicts: [] };
+  const running = await runningTurn(place);
   if (running) place.user.notice('A turn is running here. This is its work up to its last finished step.');
-  const all = await changesToShow(place, range ? await findComparison(place, range) : undefined, running);
-  return { ...all, changes: changesAt(place, all.changes, paths, { strict: false }) };
+  const { changes, resolvable, unreadable } = (await openDraft(place, running)).workspace;
+  for (const why of unreadable.values()) place.user.notice(why);
+  return { changes: narrowed(changes), conflicts: resolvable };
 }
 
 /** The pending work at or under `paths`, commit by commit. */

@@ -17,7 +17,7 @@ import { otherBranches } from '../../plans/history/names.ts';
 import { planTree, type TreeRow } from '../../plans/history/tree.ts';
 import type { Place } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
-import { type Comparison, changesToShow, findComparison } from './changes.ts';
+import { type Comparison, changesBetween, findComparison } from './changes.ts';
 import { type CheckStatus, checkStatus } from './check.ts';
 import { type PlacedComment, placeComments } from './comments.ts';
 import { type Comment, readReview, type StoredReview } from './stored.ts';
@@ -89,7 +89,9 @@ export async function reviewOverview(place: Place, { ends, drafts, earlier }: Ov
   const draft = await openDraft(place);
   const { workspace, tip } = draft;
   const renames = await findRenames(workspace.changes, store.blobs);
-  const { changes, conflicts } = comparison ? await changesToShow(place, comparison) : workspace;
+  const { changes, conflicts } = comparison
+    ? { changes: await changesBetween(place, comparison), conflicts: [] }
+    : workspace;
   const shown = joinRenames(changes, comparison ? await findRenames(changes, store.blobs) : renames);
 
   const outline = new Outline(store, plan);

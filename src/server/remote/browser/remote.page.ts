@@ -145,7 +145,7 @@ function pageView(): TemplateResult {
     (question.plan !== undefined || question.text.length > SHORT_QUESTION || question.text.split('\n').length > 3);
   const isSent = (type: Command['type']): boolean => unacknowledged.some((sent) => sent.type === type);
   return html`
-    <header>
+    <header class="row">
       <h1 class="logo">plank</h1>
       <span id="access" role="status" class=${isOpen ? (mayDrive ? 'green' : 'dim') : 'red'}>${describeLink()}</span>
       ${link.kind === 'ended' && link.mayReturn ? html`<button @click=${() => connection.connect()}>Connect</button>` : nothing}
@@ -160,13 +160,13 @@ function pageView(): TemplateResult {
       <p id="refused" role="alert" ?hidden=${!refusal}>${refusal}</p>
       ${unacknowledged.map((sent) => (sent.type === 'line' ? html`<p class="sending dim cut">Sending: ${sent.text.slice(0, SHORT_QUESTION)}</p>` : nothing))}
       ${question ? questionView(question, Boolean(isLong), mayDrive && isOpen && !isSent('answer')) : nothing}
-      <div id="compose">
+      <div id="compose" class="row">
         <textarea rows="1" aria-label="Prompt or command" ?disabled=${!access || (!access.drives && link.kind !== 'ended')}
           placeholder=${steers ? 'Steer the turn, or /command' : 'A prompt, or /command'}
           @input=${() => draft.write(input().value)} @keydown=${onKey}></textarea>
         <button id="send" class="primary" ?disabled=${!mayDrive || !isOpen} @click=${() => sendLine()}>${steers ? 'Steer' : 'Send'}</button>
       </div>
-      <div id="bottom">
+      <div id="bottom" class="row">
         <span id="status" .innerHTML=${styled(status).markup}></span>
         <button ?hidden=${!steers} ?disabled=${!mayDrive || !isOpen} title="Send it when the turn has ended" @click=${() => sendLine(true)}>Queue</button>
         <button id="stop" ?hidden=${!busy} ?disabled=${!mayDrive || isSent('interrupt')}
@@ -194,7 +194,7 @@ function questionView(
   };
   const button = (label: string, yes: boolean): TemplateResult =>
     html`<button class=${yes ? 'primary' : ''} ?disabled=${!mayAnswer} aria-disabled=${reading.timer !== undefined} @click=${() => answer(yes)}>${label}</button>`;
-  return html`<div id="question" role="alert"><span id="asked">${asked}</span>${button('Yes', true)}${button('No', false)}</div>`;
+  return html`<div id="question" class="row" role="alert"><span id="asked">${asked}</span>${button('Yes', true)}${button('No', false)}</div>`;
 }
 
 function asideView(
@@ -202,7 +202,7 @@ function asideView(
   mayClose: boolean,
 ): TemplateResult {
   return html`<section id="aside" aria-label="Side question">
-    <p><span><b class="cyan">btw</b> ${question}</span><button ?disabled=${!mayClose} @click=${() => send({ type: 'dismiss' })}>Close</button></p>
+    <p class="row"><span><b class="cyan">btw</b> ${question}</span><button ?disabled=${!mayClose} @click=${() => send({ type: 'dismiss' })}>Close</button></p>
     <div tabindex="0">${linesView(answer)}${done ? nothing : html`<span class="dim">Answering…</span>`}</div>
   </section>`;
 }

@@ -88,15 +88,15 @@ function cardView(card: Card, comments: readonly PlacedComment[], layout: Layout
   };
   return html`<section class=${classes.filter(Boolean).join(' ')} aria-label=${file.path} data-path=${file.path}
     ?hidden=${!isShown(card)} @click=${onClick} ${ref(watchCard)}>
-    <header class="file-head">
+    <header class="file-head row">
       <button class="fold" aria-expanded=${!isFolded(card)} aria-label="Fold" @click=${() => toggleFold(card)}></button>
-      <span class="title" .innerHTML=${fileTitleHtml(file).markup}></span>
+      <span class="title row" .innerHTML=${fileTitleHtml(file).markup}></span>
       ${isConflicted(card) ? html`<b class="badge high">Conflict</b>` : nothing}
       ${
         state.data?.comparison
           ? nothing
           : html`<span class="verdicts">
-        <label><input type="checkbox" .checked=${live(isViewed(card))} @change=${() => toggleViewed(card)}>Viewed</label>
+        <label class="row"><input type="checkbox" .checked=${live(isViewed(card))} @change=${() => toggleViewed(card)}>Viewed</label>
         ${verdictButtons(card)}
       </span>`
       }
@@ -128,7 +128,7 @@ function bodyView(card: Card, hunks: Hunk[], comments: readonly PlacedComment[],
       };
       const rows = rowsView(hunk.section.lines, diff.change === 'modified' ? layout : 'unified', comments, isAtCursor);
       return html`<div class="hunk ${isAtCursor ? 'cursor' : ''}" @click=${onClick}>
-        <div class="hunk-head">
+        <div class="hunk-head row">
           <code>${hunk.section.header}</code>${originsView(origins[hunk.index])}
           ${byHunk ? html`<span class="verdicts">${verdictButtons(card, hunk)}</span>` : nothing}
         </div>
@@ -181,7 +181,7 @@ function conflictView(card: Card, hunk: ConflictHunk | undefined): TemplateResul
     return html`<div>${button(index, name)}${lines ? html`<pre class="box">${spelledOut(lines.join('')) || html`<i>No lines</i>`}</pre>` : nothing}</div>`;
   };
   return html`<div class="conflict">
-    <p>${hunk ? html`Conflict at line ${hunk.start + 1} ${button('both', sides.length > 2 ? 'all' : 'both')}` : 'The versions of this file cannot be merged.'}</p>
+    <p class="row">${hunk ? html`Conflict at line ${hunk.start + 1} ${button('both', sides.length > 2 ? 'all' : 'both')}` : 'The versions of this file cannot be merged.'}</p>
     ${sides.map(sideView)}
   </div>`;
 }

@@ -64,8 +64,8 @@ function barView(data: PageData | undefined, cards: readonly Card[]): TemplateRe
     html`<button aria-pressed=${isOn} @click=${choose}>${label}</button>`;
   const all = (verdict: Verdict, verb: string, look: string): TemplateResult =>
     html`<button class=${look} ?disabled=${cards.length === 0} @click=${(event: MouseEvent) => mayClick(event) && settleAll(verdict)}>${verb} ${state.filter.trim() ? 'shown' : 'all'}</button>`;
-  return html`<header class="bar">
-    <h1><span class="logo">plank</span>${data ? html`<span id="place" class="cut"><span>${spelledOut(data.project)} /</span> ${data.plan}</span><span class="branch cut current">${data.branch}</span>` : nothing}</h1>
+  return html`<header class="bar row">
+    <h1 class="row"><span class="logo">plank</span>${data ? html`<span id="place" class="cut"><span>${spelledOut(data.project)} /</span> ${data.plan}</span><span class="branch cut current">${data.branch}</span>` : nothing}</h1>
     <span class="segments views">${segment('Pending', !isComparing, () => compare())}${segment('Compare', isComparing, () => compare({}))}</span>
     ${data?.comparison ? html`<span id="ends">${endView('from', data)} → ${endView('to', data)}</span>` : nothing}
     <span class="gap"></span>
@@ -105,12 +105,12 @@ function checkView({ command, dir, passed, outdated, remarks = [] }: NonNullable
   const isOwnOutput = isRunning || (passed !== undefined && state.printedFor === state.data?.checkedIn);
   const look = isRunning || outdated || passed === undefined ? '' : result;
   return html`<section id="check" class="panel ${look}" aria-label="Check">
-    <p>
+    <p class="row">
       <span role="status"><b>The check ${isRunning ? 'is running' : result}</b>${outdated && !isRunning ? ', but that result is out of date' : ''}</span>
       <span class="command"><code>${spelledOut(command)}</code>${dir ? html` in <code>${spelledOut(dir)}</code>` : nothing}</span>
       ${isRunning ? html`<button @click=${stopCheck}>Stop</button>` : html`<button title="Run the check (x)" @click=${runCheck}>${passed === undefined ? 'Run' : 'Run again'}</button>`}
     </p>
-    ${isRunning ? nothing : remarks.map((remark) => html`<p>${spelledOut(remark)}</p>`)}
+    ${isRunning ? nothing : remarks.map((remark) => html`<p class="row">${spelledOut(remark)}</p>`)}
     ${state.output && isOwnOutput ? html`<details open><summary>Output</summary><pre tabindex="0"><span>${spelledOut(state.output)}</span></pre></details>` : nothing}
   </section>`;
 }
@@ -130,10 +130,10 @@ function conflictsView(paths: readonly string[]): TemplateResult {
 function messagesView(): TemplateResult {
   const { toast, offline, activity, checkQuestion } = state;
   return html`<div id="messages" role="status">
-    <p id="offline" class="failed" ?hidden=${!offline}>${offline}</p>
-    <p id="working" ?hidden=${!(activity?.running && activity.kind === 'turn')}>The model is working on your comments. Its progress and any question are in the terminal.</p>
+    <p id="offline" class="row failed" ?hidden=${!offline}>${offline}</p>
+    <p id="working" class="row" ?hidden=${!(activity?.running && activity.kind === 'turn')}>The model is working on your comments. Its progress and any question are in the terminal.</p>
     ${checkQuestion ? checkQuestionView(checkQuestion) : nothing}
-    <p id="toast" class=${toast?.failed ? 'failed' : ''} ?hidden=${!toast}>
+    <p id="toast" class="row ${toast?.failed ? 'failed' : ''}" ?hidden=${!toast}>
       <span>${spelledOut(toast?.text ?? '')}</span>
       ${toast?.undo ? html`<button @click=${({ detail }: MouseEvent) => detail <= 1 && toast.undo?.()}>Undo</button>` : nothing}
       <button aria-label="Close the message" @click=${() => say()}>×</button>
@@ -144,7 +144,7 @@ function messagesView(): TemplateResult {
 function checkQuestionView({ id, text }: Question): TemplateResult {
   const button = (label: string, yes: boolean): TemplateResult =>
     html`<button aria-disabled=${state.shifted} @click=${() => state.shifted || answerCheck(id, yes)}>${label}</button>`;
-  return html`<p id="check-question"><span>${spelledOut(text)}</span>${button('Yes', true)}${button('No', false)}</p>`;
+  return html`<p id="check-question" class="row"><span>${spelledOut(text)}</span>${button('Yes', true)}${button('No', false)}</p>`;
 }
 
 function dialogsView(): TemplateResult {

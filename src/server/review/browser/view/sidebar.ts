@@ -71,7 +71,7 @@ function leafView(card: Card, name: string, comments: number): unknown {
     }${comments > 0 && markup`<b class="badge" title="${counted(comments, 'comment')}">${comments}</b>`}${
       viewed && markup`<span title="Viewed">✓</span>`
     }${countsHtml(file)}`;
-    return html`<button class="leaf${isAtCursor ? ' cursor' : ''}${viewed ? ' viewed' : ''}" title=${file.path}
+    return html`<button class="row leaf${isAtCursor ? ' cursor' : ''}${viewed ? ' viewed' : ''}" title=${file.path}
       .innerHTML=${content.markup} @click=${() => goToFile(card)}></button>`;
   });
 }

@@ -1,2 +1,0 @@
-// Choosing among a diff's hunks.
-export { divideChanges, type Selection } from './actions/review/selection.ts';
