@@ -102,7 +102,8 @@ async function filePatch(path: string, change: Change, blobs: Blobs): Promise<st
   const binary = isBinary(before) || isBinary(after);
   const id = (entry: Entry | undefined): string => (entry?.oid ?? NO_BLOB).slice(0, binary ? undefined : 7);
   const index = `index ${id(base)}..${id(file)}${base?.mode === file?.mode ? ` ${file?.mode}` : ''}\n`;
-  if (binary) return head + index + binaryPatch(before, after);
+  // The new content comes first, and then the old, so that the patch also applies in reverse.
+  if (binary) return `${head}${index}GIT binary patch\n${literal(after)}${literal(before)}`;
   if (before.length + after.length === 0) return head + index;
 
   const name = (side: string, entry: Entry | undefined): string =>
@@ -145,11 +146,6 @@ export interface DiffSize {
 export function diffSize(stats: readonly FileStat[]): DiffSize {
   const total = (key: 'added' | 'removed'): number => stats.reduce((sum, stat) => sum + stat[key], 0);
   return { files: stats.length, added: total('added'), removed: total('removed') };
-}
-
-/** The body of git's binary patch: the new content, then the old, so that it also applies in reverse. */
-function binaryPatch(before: Buffer, after: Buffer): string {
-  return `GIT binary patch\n${literal(after)}${literal(before)}`;
 }
 
 function literal(bytes: Buffer): string {

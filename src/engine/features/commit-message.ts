@@ -10,7 +10,7 @@ import type { Changeset } from '../../vfs/changeset.ts';
 import { type Budget, newBudget, withCostLimit } from '../agent/budget.ts';
 import { withFilter } from '../agent/filtered.ts';
 import { shownPatches } from '../agent/shown-diff.ts';
-import { cutToBytes } from '../base/fit.ts';
+import { cutToBytes, evenShare } from '../base/fit.ts';
 import { type MessageWriter, withoutControls } from '../plans/apply/message.ts';
 import { type Place, readTip } from '../plans/place.ts';
 import { sideSpending } from '../plans/usage/spent.ts';
@@ -90,12 +90,9 @@ async function describe({ root, store }: Place, changes: Changeset, prompts: str
   ]);
   const recent = splitRecords(log.stdout).map((message) => cut(message.trim(), RECENT.bytes));
   const patches = (await shownPatches(root, store.blobs, changes)).sort((a, b) => a.length - b.length);
-  let left = bytes * 0.7;
-  const diff = patches.map((patch, index) => {
-    const shown = cut(patch, Math.floor(Math.max(120, left / (patches.length - index))));
-    left -= Buffer.byteLength(shown);
-    return shown;
-  });
+  const sizes = patches.map((patch) => Buffer.byteLength(patch));
+  const most = Math.max(120, evenShare(sizes, bytes * 0.7));
+  const diff = patches.map((patch) => cut(patch, most));
   const section = (title: string, text: string, share: number): string[] =>
     text ? [`${title}\n${fenced(cut(text, Math.floor(bytes * share)))}`] : [];
   return [

@@ -6,6 +6,7 @@ import type { Turn, TurnPart } from '../agent/turn.ts';
 export const PLANNING =
   'Plan mode is on: nothing can be changed until the user approves a plan, and what a command writes is dropped. Look at what you need, then give a short plan to plan_mode.';
 const APPROVED = 'The user approved the plan. Carry it out.';
+const REJECTED = 'The plan was rejected, so changes are still held back.';
 
 const planMode: Tool<Turn> = {
   spec: toolSpec(
@@ -35,7 +36,9 @@ export function planModePart({ request, state }: Turn): TurnPart {
       const waiting = state.planMode?.plan;
       if (!mayPropose) return;
       if (request.kind === 'continue' && waiting !== undefined) {
-        await approveWaiting(turn, waiting);
+        if (!(await turn.place.user.confirm(approval(waiting), HOW_TO_APPROVE)))
+          throw new PlankError('needs-answer', REJECTED, { next: HOW_TO_APPROVE });
+        delete state.planMode;
         return turn.add(turn.acting.advice('approved', APPROVED));
       }
       if (!request.planFirst && !state.planMode) return;
@@ -77,18 +80,8 @@ async function propose(turn: Turn, plan: string): Promise<boolean> {
     return true;
   }
   turn.record.answer = plan;
-  if (approved === false) turn.stop(['The plan was rejected, so changes are still held back.', HOW_TO_APPROVE]);
+  if (approved === false) turn.stop([REJECTED, HOW_TO_APPROVE]);
   // A script that asked for an apply must not take a plan for finished work.
   else turn.stop(['The plan awaits approval.', HOW_TO_APPROVE], turn.request.apply ? 'needs-answer' : undefined);
   return false;
-}
-
-/** Opens the gate for a plan that an earlier turn left waiting, or throws. */
-async function approveWaiting({ place, state }: Turn, plan: string): Promise<void> {
-  if (!(await place.user.confirm(approval(plan), HOW_TO_APPROVE))) {
-    throw new PlankError('needs-answer', 'The plan was rejected, so changes are still held back.', {
-      next: HOW_TO_APPROVE,
-    });
-  }
-  delete state.planMode;
 }

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { User } from '../../config/user.ts';
 import { hint, operation, PlankError, unknownName } from '../../errors.ts';
 import type { StoredTurn } from '../../store/format.ts';
@@ -15,6 +16,8 @@ import {
 import { branchRef, readRef } from '../../store/refs.ts';
 import type { Store } from '../../store/store.ts';
 import { readTurn } from '../../store/turns.ts';
+import { projectPath, realPath } from '../../vfs/disk.ts';
+import { withinProject } from '../../vfs/paths.ts';
 
 /** Where and for whom a command runs. */
 export interface Invocation {
@@ -82,10 +85,20 @@ export function requirePlace(project: Project): Place {
   });
 }
 
+/** The project path that a word of the command line names, if it lies in the project. */
+export function givenPath({ root, cwd }: Project, given: string): string | undefined {
+  return projectPath(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
+}
+
+/** The turn that has this name among a plan's branches or checkpoints. */
+export function requireNamed(what: 'branch' | 'checkpoint', name: string, turns: Map<string, string>): string {
+  const turn = turns.get(name);
+  if (turn === undefined) throw unknownName(what, name, [...turns.keys()]);
+  return turn;
+}
+
 export function tipId({ store, plan, branch }: Place): string {
-  const id = readRef(store, branchRef(plan, branch));
-  if (id === undefined) throw unknownName('branch', branch, [...listBranches(store, plan).keys()]);
-  return id;
+  return readRef(store, branchRef(plan, branch)) ?? requireNamed('branch', branch, listBranches(store, plan));
 }
 
 export function readTip(place: Place): Promise<StoredTurn> {

@@ -114,11 +114,11 @@ export async function newRecord(
 /** Stores a draft as a turn, and moves its branch to it. `onStored` is called in between. */
 export async function commitTurn(
   place: Place,
-  { tip, state, workspace }: Draft,
+  { tip, state, workspace, keeps }: Omit<Draft, 'config'> & Pick<UnsavedTurn, 'keeps'>,
   record: TurnRecord,
   onStored?: (id: string) => void,
 ): Promise<StoredTurn> {
-  const turn = await saveTurn(place, { parent: tip.id, record, state, ...workspace.pending() });
+  const turn = await saveTurn(place, { parent: tip.id, keeps, record, state, ...workspace.pending() });
   onStored?.(turn.id);
   await publish(place.store, advance(place, turn));
   return turn;

@@ -1,14 +1,13 @@
-import { resolve } from 'node:path';
 import { hint, operation, PlankError } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
 import { earlierWarning } from '../../sandbox/git/set-aside.ts';
 import type { CheckResult, StoredTurn } from '../../store/format.ts';
 import { type ChangeKind, type Changeset, filterChanges, listChanges } from '../../vfs/changeset.ts';
-import { projectPath, realPath } from '../../vfs/disk.ts';
-import { ancestors, withinProject } from '../../vfs/paths.ts';
+import { ancestors } from '../../vfs/paths.ts';
+import type { Workspace } from '../../vfs/workspace.ts';
 import { isCheckOutdated } from './checked.ts';
 import type { CommitsStatus } from './commits.ts';
-import { findPlace, type Project } from './place.ts';
+import { findPlace, givenPath, type Project } from './place.ts';
 import { namePaths, openDraft } from './record.ts';
 import { savedScratchDir } from './scratch.ts';
 
@@ -56,7 +55,7 @@ export async function readStatus(project: Project): Promise<{ status: Status; ti
 
 /** The changes at or under paths from the command line; all of them if there are none. With `strict`, each must match. */
 export function changesAt(
-  { root, cwd }: Project,
+  project: Project,
   changes: Changeset,
   paths: readonly string[],
   { strict = true } = {},
@@ -66,8 +65,7 @@ export function changesAt(
     paths.map((given) => {
       // An unset variable in a script must not stand for everything.
       if (given === '') throw new PlankError('usage', 'A path is empty.', { next: 'Give . for this directory.' });
-      const path =
-        projectPath(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
+      const path = givenPath(project, given);
       if (path === undefined) throw new PlankError('usage', `${given} is outside the project.`);
       return [path, given];
     }),
@@ -85,6 +83,15 @@ export function changesAt(
     });
   }
   return found;
+}
+
+/** Refuses to merge changes into files that are in conflict. */
+export function refuseUnresolved(workspace: Workspace, changes: Changeset): void {
+  const unresolved = workspace.conflicts.filter((path) => changes.has(path));
+  if (unresolved.length === 0) return;
+  throw new PlankError('conflict', `There is a conflict in ${namePaths(unresolved)} already. Nothing was changed.`, {
+    next: hint`Run ${operation('resolve')} first.`,
+  });
 }
 
 /** Before work that is to be applied unseen, names what is pending already, since that is applied with it. */

@@ -2,7 +2,6 @@ import { logToolCallError } from '../../config/logs.ts';
 import { loadHooks } from '../../extensions/hooks/load.ts';
 import { filterChanges } from '../../vfs/changeset.ts';
 import { hiddenRules } from '../../vfs/hidden.ts';
-import { between } from '../../vfs/lay-over.ts';
 import { formatPatch } from '../../vfs/patch.ts';
 import { filterFor } from '../../vfs/secrets/filter.ts';
 import { bash, processTool } from '../agent/tools/bash.ts';
@@ -73,14 +72,8 @@ function workspaceTool(tool: Tool): ServedTool {
       const summary = (subject: unknown): string => oneLine(`MCP ${spec.name}: ${input.command ?? subject}`);
       return holdBranch(await session.place(), kind, async (place) => {
         const draft = await openDraft(place);
-        const before = new Map(draft.workspace.changes);
-        const { commits } = draft.workspace;
-        const recording = await startRecording(
-          place,
-          draft,
-          { kind, summary: summary(input.path ?? '') },
-          { signal: cancelled },
-        );
+        const fields = { kind, summary: summary(input.path ?? '') } as const;
+        const recording = await startRecording(place, draft, fields, { signal: cancelled });
         const { record, signal } = recording;
         try {
           // A call that the user stops keeps what it has written, as a model's turn does.
@@ -89,9 +82,10 @@ function workspaceTool(tool: Tool): ServedTool {
             record.status = 'stopped';
             return { content: 'Tool error: The user stopped this call.', failed: true };
           });
-          const paths = [...(await between(place.store.blobs, before, draft.workspace.changes)).keys()].sort();
+          const changes = await recording.changed();
+          const paths = [...(changes?.keys() ?? [])].sort();
           Object.assign(record, { summary: summary(namePaths(paths)), unnamed: unnamedBy(place.root, input, paths) });
-          if (paths.length > 0 || draft.workspace.commits !== commits) await recording.commit();
+          if (changes) await recording.commit();
           return result;
         } finally {
           recording.close(signal.aborted ? endingAfter(signal.reason, signal) : { status: 'done', exitCode: 0 });

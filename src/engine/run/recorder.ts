@@ -2,6 +2,7 @@ import { ifPossible } from '../../errors.ts';
 import type { StoredTurn, TurnKind, TurnRecord } from '../../store/format.ts';
 import { newRunId, writeRun } from '../../store/runs.ts';
 import { type Change, type Changeset, listChanges, sameChange } from '../../vfs/changeset.ts';
+import { between } from '../../vfs/lay-over.ts';
 import { type Emit, type Ending, unrecorded } from '../base/events.ts';
 import type { Place } from '../plans/place.ts';
 import { commitTurn, type Draft, newRecord, type RecordFields } from '../plans/record.ts';
@@ -28,6 +29,8 @@ export interface Recording {
   signal: AbortSignal;
   /** An event that cannot be written is left out: only onlookers read it. */
   event: Emit;
+  /** What the turn has changed so far, or `undefined` if that is neither a file nor the commits. */
+  changed(): Promise<Changeset | undefined>;
   /** Makes the turn so far outlast a crash. */
   save(): Promise<void>;
   /** Stores the draft as a turn, and moves the branch to it. `onStored` is called in between. */
@@ -49,6 +52,7 @@ export async function startRecording(
   const journal = writeRun<JournalLine>(store, runId);
   journal.append({ run: { plan, branch, parent: tip.id, record: { ...record, prompt: undefined }, ownsProcess } });
   const stopping = watchForStop(store, runId, signal);
+  const before = { changes: new Map(workspace.changes), commits: workspace.commits };
   let last = tip;
   let saved: { record?: TurnRecord; messages: number; state?: string; changes: Changeset } = {
     messages: 0,
@@ -66,6 +70,10 @@ export async function startRecording(
     record,
     signal: stopping.signal,
     event,
+    async changed() {
+      const changes = await between(workspace.blobs, before.changes, workspace.changes);
+      return changes.size > 0 || workspace.commits !== before.commits ? changes : undefined;
+    },
     async save() {
       await store.objects.flush();
       const { changes, ...pending } = workspace.pending();

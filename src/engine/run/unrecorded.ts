@@ -1,5 +1,4 @@
-import type { Message, Model } from '../../models/types.ts';
-import type { StoredTurn } from '../../store/format.ts';
+import type { Model } from '../../models/types.ts';
 import { createTurn, type TurnSetup } from '../agent/create.ts';
 import { runLifecycle } from '../agent/lifecycle.ts';
 import type { TurnRequest } from '../agent/request.ts';
@@ -48,16 +47,14 @@ export async function askAside(project: Project, request: TurnRequest, host: Tur
   const { settings, signal, emit } = host;
   const running = await runningTurn(place);
   const { tip, ...draft } = await openDraft(place, running);
-  const conversation = await readConversation(place, tip.id);
-  if (running) carryOn(conversation, running);
+  const { messages = [], restart } = running?.record ?? {};
+  const conversation = [
+    ...(restart?.conversation ?? (await readConversation(place, tip.id))),
+    ...messages.slice(restart?.at),
+  ];
   return withModel(project, request, (model) =>
     runUnrecorded({ place, draft, request, settings, model: aside(model), conversation, signal, emit }),
   );
-}
-
-function carryOn(conversation: Message[], { record: { messages, restart } }: StoredTurn): void {
-  if (restart) conversation.splice(0, conversation.length, ...restart.conversation);
-  conversation.push(...messages.slice(restart?.at));
 }
 
 function aside(model: Model): Model {

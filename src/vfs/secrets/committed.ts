@@ -6,12 +6,10 @@ export function committedIn(root: string, values: readonly string[]): Map<string
   // The values go through standard input, since other users can see a command line.
   const input = `${values.join('\n')}\n`;
   const { stdout } = runGitSync(root, [...search, '-f', '-', 'HEAD', '--'], { input, env: { GIT_NO_LAZY_FETCH: '1' } });
-  const paths = new Map<string, Set<string>>();
-  for (const [, path = '', match = ''] of stdout.matchAll(/^HEAD:([^\0]*)\0(.*)/gm)) {
-    paths.set(match, (paths.get(match) ?? new Set<string>()).add(path));
-  }
+  const found = [...stdout.matchAll(/^HEAD:([^\0]*)\0(.*)/gm)];
   // Of values that overlap, git prints only the longest.
-  const holders = (value: string): string[] =>
-    [...paths].flatMap(([match, files]) => (match.includes(value) ? [...files] : []));
+  const holders = (value: string): string[] => [
+    ...new Set(found.flatMap(([, path = '', match = '']) => (match.includes(value) ? path : []))),
+  ];
   return new Map(values.map((value) => [value, holders(value)]));
 }

@@ -118,8 +118,7 @@ async function runChecks(
 ): Promise<Outcome> {
   const last = steps.at(-1);
   if (!last) return { passed: new Map() };
-  const workspace = new Workspace(last.place.root, last.place.store.blobs);
-  for (const [path, change] of last.combined) workspace.set(path, change);
+  const workspace = new Workspace(last.place.root, last.place.store.blobs, last.combined);
   // What a plan has installed tells which setup the project needs, so such a plan's check goes first.
   const hasInstalled = ({ place }: Check): number => Number(scratchPaths(place).length > 0);
   const distinct = distinctChecks(checks.toSorted((a, b) => hasInstalled(b) - hasInstalled(a)));

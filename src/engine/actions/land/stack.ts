@@ -47,8 +47,7 @@ export async function stackOn(below: readonly Step[], entry: Entry, { run, commo
   const { name, place, draft } = entry;
   const { blobs } = place.store;
   const before: Changeset = below.at(-1)?.combined ?? new Map();
-  const workspace = new Workspace(place.root, blobs);
-  for (const [path, change] of before) workspace.set(path, change);
+  const workspace = new Workspace(place.root, blobs, before);
   const incoming = { changes: draft.workspace.pendingHere(), conflicts: draft.workspace.pending().conflicts };
   const merged: string[] = [];
   const lockfiles = new Set<string>();

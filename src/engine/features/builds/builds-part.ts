@@ -8,25 +8,24 @@ import { callSubject } from '../../agent/tools/call.ts';
 import type { RunningTurn, Turn, TurnPart } from '../../agent/turn.ts';
 import { cutToBytes } from '../../base/fit.ts';
 import { namePaths } from '../../plans/record.ts';
-import { asProposals, editingTool, type Misfit, preview, removeBase, replay, writeBase } from './proposals.ts';
+import { asProposals, basesOf, editingTool, type Misfit, preview, replay } from './proposals.ts';
 
 const LISTED = 10;
-const BASES: Record<string, typeof writeBase> = { write: writeBase, remove: removeBase };
 
 /** `--no-build` and `auto-build`: a turn either holds its edits back as proposals, or first builds those that wait. */
 export function buildsPart(turn: Turn): TurnPart | undefined {
   const { request, state } = turn;
-  const { kind } = request;
-  if (kind === 'continue' && state.worktree) return undefined;
-  const isWork = kind === 'tell' || kind === 'continue';
   if (holdsEdits(turn)) return holdingPart();
-  if ((isWork || kind === 'build') && state.proposals.length > 0) return buildingPart();
-  return undefined;
+  return (isWork(turn) || request.kind === 'build') && state.proposals.length > 0 ? buildingPart() : undefined;
 }
 
-export function holdsEdits({ request: { kind, noBuild, apply }, config, state }: Turn): boolean {
-  const isWork = kind === 'tell' || (kind === 'continue' && !state.worktree);
-  return isWork && (noBuild || (!config['auto-build'] && !apply));
+function isWork({ request: { kind }, state }: Turn): boolean {
+  return kind === 'tell' || (kind === 'continue' && !state.worktree);
+}
+
+export function holdsEdits(turn: Turn): boolean {
+  const { request, config } = turn;
+  return isWork(turn) && (request.noBuild || (!config['auto-build'] && !request.apply));
 }
 
 /** Runs every call on a copy of the workspace, so that the model works as usual, and keeps its edits as proposals. */
@@ -40,7 +39,7 @@ function holdingPart(): TurnPart {
       const trial: Turn = { ...turn, workspace: copy };
       if (tool.effect === 'reads') return run(trial);
       if (editingTool(name)) {
-        const seen = await BASES[name]?.(trial, String(input.path));
+        const seen = await basesOf(trial, name, String(input.path));
         const result = await run(trial);
         // A hook may have changed the input.
         if (!result.failed) turn.state.proposals.push({ id, name, arguments: JSON.stringify(input), seen });

@@ -62,18 +62,22 @@ export async function preview(context: ToolContext): Promise<{ workspace: Worksp
   return { workspace, misfits };
 }
 
-/** The version that a `write` to this path starts from, which a later build merges from. A new file starts empty. */
-export async function writeBase({ workspace, state }: ToolContext, given: string): Promise<Proposal['seen']> {
-  const path = await workspace.resolve(given);
-  if (path === undefined) return undefined;
+/**
+ * The versions that a call starts from. A later build merges a `write` from there, and a new file starts empty. It refuses
+ * to `remove` newer versions than those that the model has seen.
+ */
+export async function basesOf(
+  { workspace, state }: ToolContext,
+  tool: string,
+  given: string,
+): Promise<Proposal['seen']> {
+  if (tool !== 'write' && tool !== 'remove') return undefined;
+  const path = await workspace.resolve(given, { keepLast: tool === 'remove' });
+  if (!path) return undefined;
+  if (tool === 'remove')
+    return Object.fromEntries(Object.entries(state.seen).filter(([file]) => isAtOrUnder(file, path)));
   const entry = await workspace.entry(path);
   return { [path]: entry ? (state.seen[path] ?? entry.oid) : await workspace.blobs.write(Buffer.alloc(0)) };
-}
-
-/** The versions that the model has seen at or under a path, so that a later build refuses to remove newer ones. */
-export async function removeBase({ workspace, state }: ToolContext, given: string): Promise<Proposal['seen']> {
-  const path = await workspace.resolve(given, { keepLast: true });
-  return path ? Object.fromEntries(Object.entries(state.seen).filter(([file]) => isAtOrUnder(file, path))) : undefined;
 }
 
 /** What a command or a subagent changed since `before`, as calls. `lost` is what no call can write: links, binaries, modes and encodings. */

@@ -1,6 +1,7 @@
 import { BYTES_PER_TOKEN, estimateMessage } from '../../../models/tokens.ts';
 import type { Message } from '../../../models/types.ts';
-import { cutToBytes } from '../../base/fit.ts';
+import { sizeOf } from '../../agent/window.ts';
+import { cutToBytes, evenShare } from '../../base/fit.ts';
 
 const CUT = '[Part of this is left out to save room.]';
 
@@ -15,22 +16,11 @@ export function clipText(text: string, tokens: number, note = CUT): string {
   return `${start}\n${note}\n${end}`;
 }
 
-/** The most that each may take, so that all of `sizes` fit in `total` and only the largest are cut. */
-export function evenShare(sizes: readonly number[], total: number): number {
-  let left = total;
-  for (const [at, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = left / (sizes.length - at);
-    if (size > share) return Math.max(0, Math.floor(share));
-    left -= size;
-  }
-  return Infinity;
-}
-
 /** Messages within about `tokens`. Only text and images are cut, never a call or the model's own reply. */
 export function clipMessages(messages: readonly Message[], tokens: number): Message[] {
-  const replies = messages.filter(({ role }) => role === 'assistant').map(estimateMessage);
+  const replies = messages.filter(({ role }) => role === 'assistant');
   const sizes = messages.filter(({ role }) => role !== 'assistant').map(estimateMessage);
-  const share = evenShare(sizes, tokens - replies.reduce((sum, size) => sum + size, 0));
+  const share = evenShare(sizes, tokens - sizeOf(replies));
   return messages.map((message) => {
     if (message.role === 'assistant' || estimateMessage(message) <= share) return message;
     const bare = { ...message, images: undefined, content: '' };

@@ -6,9 +6,10 @@ import { callInput, callSubject } from '../../agent/tools/call.ts';
 import { showFile } from '../../agent/tools/show.ts';
 import type { Turn } from '../../agent/turn.ts';
 import { sizeOf } from '../../agent/window.ts';
+import { evenShare } from '../../base/fit.ts';
 import { proposedPaths } from '../builds/proposals.ts';
 import { keyOf, latestShown, leftOutNotice } from '../context/items.ts';
-import { clipText, evenShare } from './clip.ts';
+import { clipText } from './clip.ts';
 
 const RECENT_FILES = 5;
 const FILE_TOOLS = ['read', 'edit', 'write'];

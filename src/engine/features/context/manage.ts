@@ -4,11 +4,11 @@ import type { ContextItem } from '../../../store/format.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { ancestors, isAtOrUnder } from '../../../vfs/paths.ts';
 import { readConversation } from '../../plans/history/conversation.ts';
-import type { Place } from '../../plans/place.ts';
+import { givenPath, type Place } from '../../plans/place.ts';
 import { type Draft, namePaths, openDraft, recordTurn } from '../../plans/record.ts';
 import { contentOf, type ItemContext, type Surveyed, setItems, survey } from './content.ts';
 import { keyOf, labelOf, shownBy } from './items.ts';
-import { pageItem, projectPath } from './sources.ts';
+import { pageItem } from './sources.ts';
 
 export type ListedItem = ContextItem & Pick<Surveyed, 'status'> & { id: number };
 
@@ -45,7 +45,7 @@ export async function removeContext(place: Place, words?: readonly string[]): Pr
 
 /** A word is tried as a name or a path, then as a number or a range from `ls`, then as a glob. */
 async function named(place: Place, items: readonly ContextItem[], word: string): Promise<ContextItem[]> {
-  const path = word === '' ? undefined : projectPath(place, word);
+  const path = word === '' ? undefined : givenPath(place, word);
   const inProject = items.filter(({ document }) => document === undefined);
   const [, first, last = first] = word.match(/^([1-9]\d*)(?:-(\d+))?$/) ?? [];
   const { default: picomatch } = await import('picomatch');

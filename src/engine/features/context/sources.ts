@@ -4,12 +4,10 @@ import { LIMITS, tooLarge } from '../../../config/limits.ts';
 import { type Hint, hint, ifExists, option, PlankError } from '../../../errors.ts';
 import type { ContextItem } from '../../../store/format.ts';
 import { blobId } from '../../../vfs/changeset.ts';
-import { realPath } from '../../../vfs/disk.ts';
-import { withinProject } from '../../../vfs/paths.ts';
 import { filterFor } from '../../../vfs/secrets/filter.ts';
 import { isPdf, pdfText } from '../../agent/documents/convert.ts';
 import { listFiles } from '../../agent/tools/list.ts';
-import type { Project } from '../../plans/place.ts';
+import { givenPath } from '../../plans/place.ts';
 import type { ItemContext } from './content.ts';
 import type { ItemName } from './items.ts';
 
@@ -27,18 +25,13 @@ export interface Source extends ItemName {
   optional?: boolean;
 }
 
-/** The project path that a word of the command line names, if it lies in the project. */
-export function projectPath({ root, cwd }: Project, given: string): string | undefined {
-  return withinProject(root, resolve(realPath(cwd), given)) ?? withinProject(root, realPath(resolve(cwd, given)));
-}
-
 /** The items that one word of the command line stands for. */
 export async function sourcesOf(context: ItemContext, given: string, options: SourceOptions): Promise<Source[]> {
   const { workspace, place, hidden } = context;
   const { views = [], budget } = options;
   if (given === '') throw new PlankError('usage', 'A name to load is empty.');
   const isPage = WEB_ADDRESS.test(given);
-  const name = isPage ? undefined : projectPath(place, given);
+  const name = isPage ? undefined : givenPath(place, given);
   if (name === undefined && views.length > 0) throw refusal(given, `is outside the project, so it has no ${views[0]}`);
   if (name === undefined) return [await (isPage ? pageItem : copyItem)(context, given)];
   const path = await workspace.resolve(name);

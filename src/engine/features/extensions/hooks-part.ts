@@ -1,13 +1,11 @@
 import { personalPrograms } from '../../../config/personal.ts';
 import { loadHooks } from '../../../extensions/hooks/load.ts';
-import { type HookOutcome, type HookTrigger, runHooks } from '../../../extensions/hooks/run.ts';
+import { type HookScope, runHooks } from '../../../extensions/hooks/run.ts';
 import type { TurnRequest } from '../../agent/request.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
 import { blocked, confirmChangedGuards, runSessionEndHooks } from '../../plans/hooks.ts';
 import { holdsEdits } from '../builds/builds-part.ts';
 import { withCallHooks, workspaceShell } from './call-hooks.ts';
-
-type Run = (turn: Turn, trigger: HookTrigger) => Promise<HookOutcome>;
 
 /** Offers the hooks and MCP servers of the user's own Claude Code, before the parts that would start them. */
 export async function personalPart({ place: { root, user }, request }: Turn): Promise<undefined> {
@@ -50,22 +48,16 @@ export async function hooksPart({
   const hooks = loadHooks(root, notice);
   if (!dryRun) await confirmChangedGuards({ root, user }, ['UserPromptSubmit', 'PreToolUse']);
   if (hooks.length === 0 || dryRun) return undefined;
-  const run: Run = ({ signal }, trigger) => runHooks({ root, hooks, notice, signal, plan }, trigger);
+  const scopeOf = ({ signal }: Turn): HookScope => ({ root, hooks, notice, signal, plan });
   return {
-    begin: (turn) =>
-      addContext(
-        run,
-        turn,
-        hooks.some(({ event }) => event === 'SessionStart'),
-      ),
-    beforeSteering: (text, turn) => submitPrompt(run, turn, text),
+    begin: (turn) => addContext(scopeOf(turn), turn),
+    beforeSteering: (text, turn) => submitPrompt(scopeOf(turn), turn, text),
 
     async aroundCall({ id, name, input, tool }, turn, perform) {
       // Hooks may ask the user or write to the workspace, so the calls that they watch take turns.
       if (tool.parallel === 'reads' && hooks.some(({ event }) => event.includes('ToolUse'))) await turn.earlierCalls;
-      const { request, state, signal } = turn;
-      const keep = request.mode === 'tell' && !state.planMode;
-      return withCallHooks({ root, hooks, notice, signal, plan }, { id, name, input, context: turn, keep }, perform);
+      const keep = turn.request.mode === 'tell' && !turn.state.planMode;
+      return withCallHooks(scopeOf(turn), { id, name, input, context: turn, keep }, perform);
     },
 
     async close({ place, request, record }) {
@@ -78,28 +70,29 @@ function isInSession({ kind, aside }: TurnRequest): boolean {
   return kind !== 'subagent' && !aside;
 }
 
-async function addContext(run: Run, turn: Turn, hasStartHook: boolean): Promise<void> {
+async function addContext(scope: HookScope, turn: Turn): Promise<void> {
   const { session, prompt, kind } = turn.request;
   if (kind === 'subagent') return;
+  const hasStartHook = scope.hooks.some(({ event }) => event === 'SessionStart');
   const variables = hasStartHook ? await import('./session-variables.ts') : undefined;
   if (session === 'continues' || !isInSession(turn.request)) variables?.restoreVariables(turn);
   else if (variables) {
     const source = turn.conversation.some(({ role }) => role === 'assistant') ? 'resume' : 'startup';
     const { context = '' } = await variables.collectingVariables(turn, (env) =>
-      run(turn, { event: 'SessionStart', fields: { source }, subject: { name: source }, env }),
+      runHooks(scope, { event: 'SessionStart', fields: { source }, subject: { name: source }, env }),
     );
     const isNew = !turn.conversation.some(({ content }) => content === asContext(context));
     if (context && isNew) turn.add({ role: 'user', kind: 'notice', content: asContext(context) });
   }
-  if (prompt) await submitPrompt(run, turn, [prompt.text, prompt.piped].filter(Boolean).join('\n\n'));
+  if (prompt) await submitPrompt(scope, turn, [prompt.text, prompt.piped].filter(Boolean).join('\n\n'));
 }
 
 function asContext(output: string): string {
   return `Context from a hook:\n${output}`;
 }
 
-async function submitPrompt(run: Run, turn: Turn, text: string): Promise<void> {
-  const { context, objection } = await run(turn, { event: 'UserPromptSubmit', fields: { prompt: text } });
+async function submitPrompt(scope: HookScope, turn: Turn, text: string): Promise<void> {
+  const { context, objection } = await runHooks(scope, { event: 'UserPromptSubmit', fields: { prompt: text } });
   if (objection) throw blocked('UserPromptSubmit', 'the prompt', objection, 'It was neither sent nor stored.');
   if (context) turn.add({ role: 'user', kind: 'notice', content: asContext(context) });
 }

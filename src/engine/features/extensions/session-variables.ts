@@ -6,8 +6,8 @@ import { readJsonc } from '../../../config/jsonc.ts';
 import { inTemporaryDir } from '../../../config/paths.ts';
 import { saveFile } from '../../../config/save.ts';
 import { isSecretVariable } from '../../../config/secrets.ts';
-import { parseJson } from '../../../errors.ts';
 import { hostShell } from '../../../extensions/hooks/shell.ts';
+import { loadRecord } from '../../../sandbox/files.ts';
 import { planFile } from '../../../store/plans.ts';
 import type { Turn } from '../../agent/turn.ts';
 import type { Place } from '../../plans/place.ts';
@@ -55,8 +55,7 @@ async function exportedIn(dir: string, { place, signal }: Turn): Promise<[string
     timeoutSecs: TIMEOUT_SECS,
     signal,
   });
-  const saved = (name: string): Variables =>
-    parseJson(readFileSync(join(dir, name), { encoding: 'utf8', flag: 'a+' })) ?? {};
+  const saved = (name: string): Variables => loadRecord(join(dir, name)) ?? {};
   const before = saved('before');
   return Object.entries(saved('after')).filter(([name, value]) => before[name] !== value && !SHELLS_OWN.includes(name));
 }

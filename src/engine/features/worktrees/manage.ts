@@ -7,7 +7,7 @@ import { describeError, either, hint, ifExists, operation, option, PlankError } 
 import { commitNamed, git } from '../../../git/run.ts';
 import { listCheckouts, loneCommits, uncommittedFiles } from '../../../git/worktrees.ts';
 import { removeTree } from '../../../sandbox/files.ts';
-import { listBranches, listPlans } from '../../../store/plans.ts';
+import { listRefs } from '../../../store/refs.ts';
 import { listRuns } from '../../../store/runs.ts';
 import { readTurn } from '../../../store/turns.ts';
 import { callSubject } from '../../agent/tools/call.ts';
@@ -54,12 +54,10 @@ async function inspect(worktree: Worktree, user: User): Promise<WorktreeState> {
 
 async function pendingIn({ store }: Project): Promise<string[]> {
   const pending: string[] = [];
-  for (const plan of listPlans(store)) {
-    for (const [branch, tip] of listBranches(store, plan)) {
-      const { changes, state } = await readTurn(store, tip);
-      for (const path of new Set([...changes.keys(), ...state.proposals.map(callSubject)]))
-        pending.push(`${plan}/${branch}: ${path}`);
-    }
+  for (const [name, tip] of listRefs(store, 'refs/heads/')) {
+    const { changes, state } = await readTurn(store, tip);
+    for (const path of new Set([...changes.keys(), ...state.proposals.map(callSubject)]))
+      pending.push(`${name}: ${path}`);
   }
   return pending;
 }

@@ -15,7 +15,7 @@ import type { Worktree } from './worktree.ts';
 /** A turn's work in a worktree. It is pending in a plan of that worktree until it is finished. */
 export interface Visit {
   /** Records what has changed since the last save. `input` is that of the tool call that made the change. */
-  save(input?: Input): Promise<void>;
+  save(input: Input): Promise<void>;
   /** Applies the work to the worktree's checkout. */
   finish(): Promise<void>;
   /** Says where the work is. */
@@ -69,14 +69,10 @@ export async function visitWorktree(turn: Turn, worktree: Worktree, options: Vis
     savedCommits = commits;
   }
 
-  function save(input: Input = {}): Promise<void> {
-    return inOrder(() => record(input));
-  }
-
   return {
-    save,
+    save: (input) => inOrder(() => record(input)),
     async finish() {
-      await save();
+      await inOrder(() => record({}));
       if (place) applied = [...(await applyUnattended(place, { check: turn.record.check })).changes.keys()].sort();
       delete turn.state.worktree;
     },

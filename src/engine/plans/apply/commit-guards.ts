@@ -2,15 +2,23 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { PlankError } from '../../../errors.ts';
+import { either, hint, operation, PlankError } from '../../../errors.ts';
 import { diffTrees, gitIn, type TreeChange } from '../../../git/history.ts';
 import type { GitEntry } from '../../../git/objects.ts';
-import { type BranchMove, DROP_COMMITS, originsOf } from '../../../git/pending.ts';
+import {
+  type BranchMove,
+  DROP_COMMITS,
+  needsCommits,
+  originsOf,
+  summarize,
+  withPendingCommits,
+} from '../../../git/pending.ts';
 import { findRepository, type OpenRepository } from '../../../git/repository.ts';
 import { runGit } from '../../../git/run.ts';
 import { type Blobs, type Change, type Changeset, type Entry, FILE, type Mode } from '../../../vfs/changeset.ts';
 import { hiddenRules } from '../../../vfs/hidden.ts';
 import { isSafePath } from '../../../vfs/paths.ts';
+import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
 import { namePaths } from '../record.ts';
 import { readVersions, SUBMODULE } from './git-form.ts';
@@ -42,7 +50,7 @@ export async function asChangeset(
 }
 
 /** What the new commits change, apart from what a rebase or a merge only carries along. */
-export async function decidedChanges(move: BranchMove): Promise<TreeChange[]> {
+async function decidedChanges(move: BranchMove): Promise<TreeChange[]> {
   const all: TreeChange[] = [];
   for (const { commit, start } of await originsOf(move))
     all.push(...(await diffTrees(move.repository, start, commit.id)));
@@ -65,6 +73,28 @@ export async function guardCommits({ root }: Place, move: BranchMove): Promise<s
     await guard(path.slice(prefix.length), versionOf(after)?.bytes, versionOf(before)?.bytes);
   for (const { id, message } of own) await guard(`The message of ${id.slice(0, 8)}`, Buffer.from(message));
   return paths.map((path) => path.slice(prefix.length));
+}
+
+/** Whether the pending commits change any of these paths, and so would land what is rejected. A merge or a rewrite is refused. */
+export async function commitsHoldAny({ user }: Place, workspace: Workspace, paths: string[]): Promise<boolean> {
+  const { root, blobs, commits } = workspace;
+  if (!commits) return false;
+  return withPendingCommits(root, blobs, commits, async (move) => {
+    if (!move) return false;
+    const { repository, from, tip, dropped } = move;
+    const changes = [...(await diffTrees(repository, from, tip)), ...(await decidedChanges(move))];
+    const changed = new Set(changes.map(({ path }) => path));
+    const held = paths.filter((path) => changed.has(repository.prefix + path));
+    if (held.length === 0) return false;
+    if (needsCommits(move) || dropped.length > 0) {
+      const problem = `The plan ${summarize(move)}. That changes ${namePaths(held)}, so nothing was rejected.`;
+      throw new PlankError('usage', problem, {
+        next: either('Ask the model for the change that you want', hint`run ${operation('reject', 'all')}`),
+      });
+    }
+    user.notice(`The pending commits change ${namePaths(held)}, so they are dropped. Their other files stay pending.`);
+    return true;
+  });
 }
 
 /** Plank writes only the project's visible files, so any other would be left behind its commit. */

@@ -46,11 +46,6 @@ export class NothingToCommit extends PlankError {
   }
 }
 
-/** Refuses, with the reason, if `commitChanges` could not commit these changes alone. Only a hook can still stop it. */
-export async function checkCanCommit(root: string, blobs: Blobs, changes: Changeset): Promise<void> {
-  await planCommit(root, blobs, changes);
-}
-
 /**
  * Commits the changes, and nothing else, through the user's git and hooks, and gives the commit's id. The user's own
  * edits stay staged or unstaged as they were. Files that git ignores are left out.
@@ -59,7 +54,7 @@ export async function checkCanCommit(root: string, blobs: Blobs, changes: Change
  */
 export function commitChanges({ root, store }: Where, changes: Changeset, message: string): Promise<string> {
   return withLock(store.stateDir, COMMIT_LOCK, async () => {
-    const { repository, index, committed, restaged } = await planCommit(root, store.blobs, changes);
+    const { repository, index, committed, restaged } = await checkCanCommit(root, store.blobs, changes);
     const [update, merged] = await Promise.all([
       writeEntries(repository, committed),
       writeEntries(repository, restaged),
@@ -144,7 +139,8 @@ export function withFlags(entry: GitEntry | undefined, { flags }: Partial<IndexE
   return entry && { ...entry, ...(flags && { flags }) };
 }
 
-async function planCommit(root: string, blobs: Blobs, changes: Changeset): Promise<CommitPlan> {
+/** Gives what `commitChanges` would commit, or refuses with the reason. After this, only a hook can still stop it. */
+export async function checkCanCommit(root: string, blobs: Blobs, changes: Changeset): Promise<CommitPlan> {
   const repository = await openRepository(root);
   const { top } = repository;
   const [head, index] = await Promise.all([

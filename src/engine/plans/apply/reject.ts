@@ -1,8 +1,7 @@
-import { either, hint, operation, PlankError } from '../../../errors.ts';
+import { PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { type Changeset, changesIn, loadVersion, sameEntry } from '../../../vfs/changeset.ts';
 import { openWorkspace } from '../../../vfs/lay-over.ts';
-import type { Workspace } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
 import { namePaths, recordTurn, tellModel } from '../record.ts';
 import { changesAt } from '../status.ts';
@@ -34,9 +33,9 @@ export async function rejectPending(
     paths = [...(options.keep ? shown : named).keys()].filter((path) => !isUntouched(path)).sort();
     const isAll =
       kept.size === 0 && paths.length === workspace.pending().changes.size && (paths.length > 0 || !options.keep);
-    commits =
-      workspace.commits !== undefined &&
-      (options.commits === true || isAll || (await holdAny(place, workspace, paths)));
+    const holdsRejected = async (): Promise<boolean> =>
+      paths.length > 0 && (await import('./commit-guards.ts')).commitsHoldAny(place, workspace, paths);
+    commits = workspace.commits !== undefined && (options.commits === true || isAll || (await holdsRejected()));
     if (commits) workspace.commits = undefined;
     if (paths.length === 0 && !commits) return undefined;
 
@@ -66,36 +65,4 @@ export async function rejectPending(
     return { summary: `Reject ${namePaths(paths) || 'the commits'}`, messages: tellModel(content) };
   });
   return { turn, paths, commits };
-}
-
-/** Whether the pending commits change any of these paths, and so would land what is rejected. A merge or a rewrite is refused. */
-async function holdAny(place: Place, { root, blobs, commits }: Workspace, paths: readonly string[]): Promise<boolean> {
-  if (!commits || paths.length === 0) return false;
-  const [{ needsCommits, summarize, withPendingCommits }, { diffTrees }, { decidedChanges }] = await Promise.all([
-    import('../../../git/pending.ts'),
-    import('../../../git/history.ts'),
-    import('./commit-guards.ts'),
-  ]);
-  return withPendingCommits(root, blobs, commits, async (move) => {
-    if (!move) return false;
-    const { repository, from, tip, dropped } = move;
-    const changed = new Set(
-      [...(await diffTrees(repository, from, tip)), ...(await decidedChanges(move))].map(({ path }) => path),
-    );
-    const held = paths.filter((path) => changed.has(repository.prefix + path));
-    if (held.length === 0) return false;
-    if (needsCommits(move) || dropped.length > 0) {
-      throw new PlankError(
-        'usage',
-        `The plan ${summarize(move)}. That changes ${namePaths(held)}, so nothing was rejected.`,
-        {
-          next: either('Ask the model for the change that you want', hint`run ${operation('reject', 'all')}`),
-        },
-      );
-    }
-    place.user.notice(
-      `The pending commits change ${namePaths(held)}, so they are dropped. Their other files stay pending.`,
-    );
-    return true;
-  });
 }

@@ -2,9 +2,9 @@ import { type Hint, PlankError } from '../../../errors.ts';
 import { applyAt, type StoredTurn } from '../../../store/format.ts';
 import { wasAppliedElsewhere } from '../../../store/pulled.ts';
 import { readTurn } from '../../../store/turns.ts';
-import type { Changeset } from '../../../vfs/changeset.ts';
+import { type Changeset, invert } from '../../../vfs/changeset.ts';
 import { layOver } from '../../../vfs/lay-over.ts';
-import type { Workspace } from '../../../vfs/workspace.ts';
+import { Workspace } from '../../../vfs/workspace.ts';
 import { type Place, type Project, readTip } from '../place.ts';
 import { namePaths } from '../record.ts';
 import { undoneCommits } from './committed.ts';
@@ -17,6 +17,13 @@ export async function layOrRefuse(workspace: Workspace, changes: Changeset, next
   if (unreadable) throw new PlankError('failed', `Nothing was changed. ${unreadable}`);
   const reason = `${namePaths(conflicts)} changed on disk, in lines that Plank has to revert or apply again.`;
   throw new PlankError('conflict', `${reason} Nothing was changed.`, { next });
+}
+
+/** What takes a turn's writes out of the project as it is now. */
+export async function reverseOf({ root, store }: Project, turn: StoredTurn, next: Hint): Promise<Changeset> {
+  const workspace = new Workspace(root, store.blobs);
+  await layOrRefuse(workspace, invert(turn.applied ?? new Map()), next);
+  return workspace.changes;
 }
 
 /** Asks before writing what comes from `applies` that were pulled: the user has never agreed to either side of those. */

@@ -1,13 +1,14 @@
-import { hint, operation, PlankError } from '../../../errors.ts';
+import { PlankError } from '../../../errors.ts';
 import { applyAt, type StoredTurn, type TurnRecord } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
-import { type Changeset, type Conflict, invert, sameEntry } from '../../../vfs/changeset.ts';
+import { type Changeset, type Conflict, sameEntry } from '../../../vfs/changeset.ts';
 import { between } from '../../../vfs/lay-over.ts';
-import { hasMarkers, Workspace } from '../../../vfs/workspace.ts';
+import { hasMarkers } from '../../../vfs/workspace.ts';
 import type { Place } from '../place.ts';
 import { advance, holdBranch, namePaths, newRecord, openDraft, saveTurn } from '../record.ts';
+import { refuseUnresolved } from '../status.ts';
 import { innerHeads } from './committed.ts';
-import { confirmPulled, confirmUndoing, layOrRefuse } from './take-back.ts';
+import { confirmPulled, confirmUndoing, reverseOf } from './take-back.ts';
 import { writeProject } from './write.ts';
 
 /** Takes an apply, by default the last, out of the project and makes it pending again. The workspace looks as it did. */
@@ -23,15 +24,8 @@ export function unapply(
     const apply = await readTurn(store, applyId);
     const { applied = new Map(), record } = apply;
 
-    const undone = new Workspace(root, store.blobs);
-    await layOrRefuse(undone, invert(applied), 'Undo your own edit there first.');
-    const written = undone.changes;
-    const conflicted = workspace.conflicts.filter((path) => written.has(path));
-    if (conflicted.length > 0) {
-      throw new PlankError('conflict', `There is a conflict in ${namePaths(conflicted)}.`, {
-        next: hint`Run ${operation('resolve')} first.`,
-      });
-    }
+    const written = await reverseOf(place, apply, 'Undo your own edit there first.');
+    refuseUnresolved(workspace, written);
     await confirmPulled(place, [applyId], written);
     const lander = record.landed && (await import('./land.ts'));
     const isLanded = await lander?.isStillLanded(place, apply);

@@ -1,10 +1,10 @@
-import { PlankError, unknownName } from '../../../errors.ts';
+import { PlankError } from '../../../errors.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
 import { publish } from '../../../store/publish.ts';
 import { checkpointRef } from '../../../store/refs.ts';
 import { readHeader } from '../../../store/turns.ts';
 import { requireNewName } from '../create.ts';
-import { type Place, tipId } from '../place.ts';
+import { type Place, requireNamed, tipId } from '../place.ts';
 import { type Moved, moveHead } from './move.ts';
 import { findTurn, shortId } from './names.ts';
 import { appliesFor, type RevertOptions } from './travel.ts';
@@ -48,7 +48,7 @@ export async function markCheckpoint(place: Place, name: string, at?: string): P
 
 /** Removes a mark, and gives the turn that it was on. */
 export async function deleteCheckpoint(place: Place, name: string): Promise<string> {
-  const from = findCheckpoint(place, name);
+  const from = requireNamed('checkpoint', name, listCheckpoints(place.store, place.plan));
   await publish(place.store, { reason: 'delete checkpoint', refs: [{ ref: checkpointRef(place.plan, name), from }] });
   return from;
 }
@@ -56,15 +56,9 @@ export async function deleteCheckpoint(place: Place, name: string): Promise<stri
 /** Takes the branch and the project back to a checkpoint, and marks where the branch was. */
 export function rollback(place: Place, name: string, options: RevertOptions = {}): Promise<Moved> {
   const { store, plan, branch } = place;
-  const turn = findCheckpoint(place, name);
-  const from = listCheckpoints(store, plan).get(BEFORE_ROLLBACK);
+  const checkpoints = listCheckpoints(store, plan);
+  const turn = requireNamed('checkpoint', name, checkpoints);
+  const from = checkpoints.get(BEFORE_ROLLBACK);
   const refs = [{ ref: checkpointRef(plan, BEFORE_ROLLBACK), from, to: tipId(place) }];
   return moveHead(place, { command: 'rollback', turn, branch, applies: appliesFor('exact', options), refs });
-}
-
-function findCheckpoint({ store, plan }: Place, name: string): string {
-  const checkpoints = listCheckpoints(store, plan);
-  const turn = checkpoints.get(name);
-  if (turn === undefined) throw unknownName('checkpoint', name, [...checkpoints.keys()]);
-  return turn;
 }

@@ -1,7 +1,6 @@
 import { hint, operation, PlankError } from '../../../errors.ts';
 import type { StoredTurn } from '../../../store/format.ts';
 import { Outline, type TurnLine } from '../../../store/outline.ts';
-import { publish } from '../../../store/publish.ts';
 import { readHeader, readTurn } from '../../../store/turns.ts';
 import { type Changeset, filterChanges, type Pending } from '../../../vfs/changeset.ts';
 import { between } from '../../../vfs/lay-over.ts';
@@ -10,9 +9,9 @@ import type { Workspace } from '../../../vfs/workspace.ts';
 import { requireInside } from '../../../vfs/write/write.ts';
 import { followProject } from '../follow.ts';
 import { type Place, readTip, tipId } from '../place.ts';
-import { advance, holdBranch, namePaths, newRecord, openDraft, saveTurn, tellModel } from '../record.ts';
+import { commitTurn, holdBranch, namePaths, newRecord, openDraft, tellModel } from '../record.ts';
 import { findRenamed } from '../renamed.ts';
-import { changesAt } from '../status.ts';
+import { changesAt, refuseUnresolved } from '../status.ts';
 import { compareTurns, workOf } from './compare.ts';
 import { findTurnAnywhere, readLog, shortId } from './names.ts';
 
@@ -108,12 +107,7 @@ async function bringIn(place: Place, incoming: Incoming): Promise<Combined> {
   const { kind, source, start, label, summary, changes, own, isOfOtherPlan } = incoming;
   const { tip, workspace, state } = await openDraft(place);
   requireInside(place.root, changes);
-  const unsettled = workspace.conflicts.filter((path) => changes.has(path));
-  if (unsettled.length > 0) {
-    throw new PlankError('conflict', `There is a conflict in ${namePaths(unsettled)} already. Nothing was changed.`, {
-      next: hint`Run ${operation('resolve')} first.`,
-    });
-  }
+  refuseUnresolved(workspace, changes);
   const before = new Map(workspace.changes);
   const earlier = new Set(workspace.conflicts);
   await mergeInto(
@@ -136,18 +130,10 @@ async function bringIn(place: Place, incoming: Incoming): Promise<Combined> {
   // A guess stays in doubt wherever it is brought.
   const doubts = source.state.doubts?.filter(({ path }) => brought.has(path)) ?? [];
   if (doubts.length > 0) state.doubts = [...(state.doubts ?? []), ...doubts];
-  const turn = await saveTurn(place, {
-    parent: tip.id,
-    keeps: kind === 'merge' && !isOfOtherPlan ? source.id : undefined,
-    record: await newRecord(place, kind, tip, {
-      summary,
-      messages: tellModel(content),
-      merged: isOfOtherPlan ? source.id : undefined,
-    }),
-    state,
-    ...workspace.pending(),
-  });
-  await publish(place.store, advance(place, turn));
+  const keeps = kind === 'merge' && !isOfOtherPlan ? source.id : undefined;
+  const merged = isOfOtherPlan ? source.id : undefined;
+  const record = await newRecord(place, kind, tip, { summary, messages: tellModel(content), merged });
+  const turn = await commitTurn(place, { tip, state, workspace, keeps }, record);
   return { turn, changes: brought, conflicts };
 }
 

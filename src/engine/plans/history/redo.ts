@@ -3,9 +3,8 @@ import { applyAt } from '../../../store/format.ts';
 import { type Move, readMoves } from '../../../store/moves.ts';
 import { branchRef, type RefMove, readRef } from '../../../store/refs.ts';
 import { readHeader, readTurn } from '../../../store/turns.ts';
-import { type Changeset, invert } from '../../../vfs/changeset.ts';
-import { Workspace } from '../../../vfs/workspace.ts';
-import { layOrRefuse } from '../apply/take-back.ts';
+import type { Changeset } from '../../../vfs/changeset.ts';
+import { reverseOf } from '../apply/take-back.ts';
 import type { Place } from '../place.ts';
 import { crossings } from './compare.ts';
 import {
@@ -47,14 +46,12 @@ export async function redo(place: Place, options: RevertOptions = {}): Promise<M
 
 /** What takes a move's writes out of the project as it is now. */
 async function takeBack(place: Place, { wrote, from, to }: Move): Promise<Changeset> {
-  const { root, store } = place;
+  const { store } = place;
   if (!wrote) return new Map();
-  const workspace = new Workspace(root, store.blobs);
-  const { applied = new Map() } = await readTurn(store, wrote);
-  await layOrRefuse(workspace, invert(applied), SKIP_HINT);
+  const written = await reverseOf(place, await readTurn(store, wrote), SKIP_HINT);
   const [here, there] = await Promise.all([readHeader(store, to.turn), readHeader(store, from.turn)]);
-  await confirmCrossing(place, await crossings(store, applyAt(here), applyAt(there)), workspace.changes);
-  return workspace.changes;
+  await confirmCrossing(place, await crossings(store, applyAt(here), applyAt(there)), written);
+  return written;
 }
 
 function lastMove({ store, plan, asked }: Place): Move {

@@ -1,7 +1,6 @@
-import { unknownName } from '../../../errors.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
 import { freeName, requireNewName } from '../create.ts';
-import { type Place, tipId } from '../place.ts';
+import { type Place, requireNamed, tipId } from '../place.ts';
 import { type Moved, type MoveRequest, moveHead } from './move.ts';
 import { findTurn, isCount, nthPrompt } from './names.ts';
 
@@ -61,9 +60,7 @@ export function branchOff(place: Place, command: string, turn: string, options: 
 }
 
 export function checkout(place: Place, branch: string, options: RevertOptions = {}): Promise<Moved> {
-  const branches = listBranches(place.store, place.plan);
-  const turn = branches.get(branch);
-  if (turn === undefined) throw unknownName('branch', branch, [...branches.keys()]);
+  const turn = requireNamed('branch', branch, listBranches(place.store, place.plan));
   return moveHead(place, { command: 'checkout', turn, branch, applies: appliesFor('pending', options) });
 }
 

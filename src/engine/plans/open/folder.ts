@@ -107,7 +107,12 @@ export class Folder {
     // If the user has taken such a save back since, that is a save too.
     for (const [path, change] of record.recording ?? [])
       if (matches(look(this.path, path), change.base)) this.#noteWritten(path, change);
-    if (record.writing) this.#settle(record.writing.token, new Map(record.writing.changes));
+    if (!record.writing) return true;
+    const changes = new Map(record.writing.changes);
+    abandonWrites(this.#writes(record.writing.token, changes));
+    for (const [path, change] of changes)
+      if (matches(look(this.path, path), change.file)) this.#noteWritten(path, change);
+    this.#store();
     return true;
   }
 
@@ -228,13 +233,6 @@ export class Folder {
     }
     clearTemporaries(writes, { placed: true });
     return true;
-  }
-
-  #settle(token: string, changes: Changeset): void {
-    abandonWrites(this.#writes(token, changes));
-    for (const [path, change] of changes)
-      if (matches(look(this.path, path), change.file)) this.#noteWritten(path, change);
-    this.#store();
   }
 
   #noteWritten(path: string, { file }: Change, source = ''): void {

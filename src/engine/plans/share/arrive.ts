@@ -1,4 +1,6 @@
+import type { Store } from '../../../store/store.ts';
 import { shortId } from '../history/names.ts';
+import { ancestry } from './layout.ts';
 
 /** What becomes of a branch or a checkpoint that is carried to the other side. */
 export interface Arrival {
@@ -11,25 +13,22 @@ export interface Arrival {
   from?: string;
 }
 
-/** The ids from a turn back to its plan's root. */
-export type Ancestry = (id: string) => Promise<string[]>;
-
 /**
  * Places branches among those that are `there`, so that none is ever moved back or aside. A diverged one is named after
  * its first own turn, and so finds the same name when it comes again.
  */
 export async function placeBranches(
+  store: Store,
   coming: ReadonlyMap<string, string>,
   there: ReadonlyMap<string, string>,
-  ancestry: Ancestry,
 ): Promise<Arrival[]> {
   const tips = new Map(there);
   async function place(name: string, as: string, turn: string): Promise<Arrival> {
     const existing = tips.get(as);
     if (existing === undefined) return { name, as, turn, outcome: 'new' };
-    const theirs = new Set(await ancestry(existing));
+    const theirs = new Set(await ancestry(store, existing));
     if (theirs.has(turn)) return { name, as, turn, outcome: 'unchanged' };
-    const ours = await ancestry(turn);
+    const ours = await ancestry(store, turn);
     if (ours.includes(existing)) return { name, as, turn, outcome: 'advanced', from: existing };
     return place(name, apart(name, ours.findLast((id) => !theirs.has(id)) ?? turn, as), turn);
   }
@@ -39,7 +38,7 @@ export async function placeBranches(
     // A diverged branch that comes back to where it started is that branch again.
     const [, stem = '', first = ''] = name.match(/^(.+)-([0-9a-f]{8})$/) ?? [];
     const home = tips.has(name) ? undefined : tips.get(stem);
-    const isHome = home !== undefined && (await ancestry(home)).some((id) => id.startsWith(first));
+    const isHome = home !== undefined && (await ancestry(store, home)).some((id) => id.startsWith(first));
     const arrival = await place(name, isHome ? stem : name, turn);
     if (arrival.outcome !== 'unchanged') tips.set(arrival.as, turn);
     arrivals.push(arrival);

@@ -72,7 +72,7 @@ async function pullPlan(project: Project, remote: Remote, name: string, shared: 
   const known = await planWithRoot(project, root);
   const plan = known ?? freeName(name, listPlans(store));
   const existing = listBranches(store, plan);
-  const branches = await placeBranches(shared.branches, existing, (id) => ancestry(store, id));
+  const branches = await placeBranches(store, shared.branches, existing);
   const checkpoints = placeCheckpoints(shared.checkpoints, listCheckpoints(store, plan));
 
   const moved = branches.filter(({ outcome }) => outcome !== 'unchanged');

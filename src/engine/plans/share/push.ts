@@ -2,7 +2,7 @@ import { openRemote } from '../../../git/remote.ts';
 import { listBranches, listCheckpoints } from '../../../store/plans.ts';
 import { type Place, tipId } from '../place.ts';
 import { type Arrival, apart, placeBranches, placeCheckpoints } from './arrive.ts';
-import { ancestry, CHECKPOINT, CURRENT, emptyPlan, gitOnStore, listShared, ROOT, sharedRef } from './layout.ts';
+import { CHECKPOINT, CURRENT, emptyPlan, gitOnStore, listShared, ROOT, sharedRef } from './layout.ts';
 import { checkOutgoing } from './outgoing.ts';
 
 /** What a push or a pull did with one plan. */
@@ -25,7 +25,7 @@ export async function push(place: Place, given?: string): Promise<Carried & { re
   const there = shared.get(plan) ?? emptyPlan();
 
   await remote.fetch([...new Set(there.branches.values())]);
-  const branches = await placeBranches(listBranches(store, place.plan), there.branches, (id) => ancestry(store, id));
+  const branches = await placeBranches(store, listBranches(store, place.plan), there.branches);
   const checkpoints = placeCheckpoints(listCheckpoints(store, place.plan), there.checkpoints);
   const tips = [tipId(place), ...[...branches, ...checkpoints].map(({ turn }) => turn)];
   await checkOutgoing(place, remote.name, { tips, there: [...there.branches.values()] });
