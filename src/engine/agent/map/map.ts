@@ -1,6 +1,8 @@
 import { appendFileSync, lstatSync, mkdirSync, readFileSync, type Stats } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import pMap from 'p-map';
 import { saveFile } from '../../../config/save.ts';
 import { ifExists } from '../../../errors.ts';
 import { parseLines } from '../../../store/store.ts';
@@ -11,16 +13,18 @@ import { languageOf } from '../syntax/languages.ts';
 import type { FileContext } from '../tools/access.ts';
 import { listFiles } from '../tools/list.ts';
 import { drawMap, type MappedFile } from './rank.ts';
-import { type FileSymbols, NO_SYMBOLS, symbolsIn } from './symbols.ts';
+import { type FileSymbols, NO_SYMBOLS, type Source, symbolsInAll } from './symbols.ts';
 
 /** The number changes whenever a file would give other symbols than before. */
 const FILE_NAME = 'map-cache-1.jsonl';
 const LARGEST_FILE = 1 << 20;
 /** A file that is younger may change again with no change to its times, so its content is compared. */
 const SETTLED_MS = 2000;
-/** An interrupted map keeps all but the last of these batches. */
-const BATCH = 200;
+/** An interrupted map keeps the batches that it has finished. */
+const BATCH = 100;
+const MOST_PARSERS = 6;
 
+type Unknown = Pick<CachedFile, 'path' | 'stamp'>;
 type MapContext = FileContext & { place: Pick<Project, 'store' | 'user'> };
 
 /** The symbols that the workspace defines under a directory, within `bytes`. Only changed files are parsed again. */
@@ -29,7 +33,7 @@ export async function mapOf(context: MapContext, directory: string, bytes: numbe
   const cache = openMapCache(place.store.stateDir);
   const paths = await listFiles(context, directory);
   const files = new Map<string, MappedFile>(paths.map((path) => [path, { path, ...NO_SYMBOLS }]));
-  const unknown: { path: string; stamp?: string }[] = [];
+  const unknown: Unknown[] = [];
   for (const path of paths.filter(languageOf)) {
     const isPending = workspace.changes.has(path);
     const stat = isPending ? undefined : lstatSync(join(workspace.root, path), { throwIfNoEntry: false });
@@ -39,20 +43,22 @@ export async function mapOf(context: MapContext, directory: string, bytes: numbe
     else unknown.push({ path, stamp });
   }
 
-  const progress = unknown.length > BATCH ? place.user.progress('Mapping', unknown.length, 'items') : undefined;
-  for (let start = 0; start < unknown.length; start += BATCH) {
-    const fresh: CachedFile[] = [];
-    for (const { path, stamp } of unknown.slice(start, start + BATCH)) {
-      const cached = cache.get(path);
-      const file = await examine(context, path, cached);
-      if (!file) continue;
-      files.set(path, file);
-      if (file !== cached || stamp !== cached.stamp) fresh.push({ ...file, stamp });
-    }
-    cache.add(fresh);
-    progress?.update(Math.min(start + BATCH, unknown.length));
+  const isMany = unknown.length > 2 * BATCH;
+  const progress = isMany ? place.user.progress('Mapping', unknown.length, 'items') : undefined;
+  const parsers = isMany && availableParallelism() > 1 ? (await import('./parsers.ts')).openParsers() : undefined;
+  let done = 0;
+  const mapBatch = async (start: number): Promise<void> => {
+    const batch = unknown.slice(start, start + BATCH);
+    const found = await examine(context, batch, cache, parsers?.parse ?? symbolsInAll);
+    for (const file of found) files.set(file.path, file);
+    cache.add(found.filter((file) => file !== cache.get(file.path)));
+    done += batch.length;
+    progress?.update(done);
     await setImmediate(undefined, { signal });
-  }
+  };
+  const starts = Array.from({ length: Math.ceil(unknown.length / BATCH) }, (_, index) => index * BATCH);
+  const concurrency = parsers ? Math.min(availableParallelism(), MOST_PARSERS) : 1;
+  await pMap(starts, mapBatch, { concurrency }).finally(() => parsers?.close());
   progress?.finish();
   return drawMap([...files.values()], bytes);
 }
@@ -61,13 +67,27 @@ function stampOf({ size, mtimeMs, ctimeMs, ino }: Stats): string | undefined {
   return Date.now() - ctimeMs > SETTLED_MS ? [size, mtimeMs, ctimeMs, ino].join(' ') : undefined;
 }
 
-/** A file that cannot be read is still named in the map. */
-async function examine({ workspace }: MapContext, path: string, cached?: CachedFile): Promise<CachedFile | undefined> {
-  const version = await workspace.read(path, LARGEST_FILE).catch(() => undefined);
-  if (!version || version.mode === LINK) return undefined;
-  const hash = blobId(version.bytes);
-  if (cached?.hash === hash) return cached;
-  return { path, hash, ...(await symbolsIn(path, decodeFile(version.bytes)?.text ?? '')) };
+/** Gives the cache's own entry where that is current. A file that cannot be read has none, and is only named in the map. */
+async function examine(
+  { workspace }: MapContext,
+  batch: readonly Unknown[],
+  cache: MapCache,
+  parse: (sources: Source[]) => Promise<FileSymbols[]>,
+): Promise<CachedFile[]> {
+  const unchanged: CachedFile[] = [];
+  const changed: (Source & Unknown & { hash: string })[] = [];
+  for (const { path, stamp } of batch) {
+    const version = await workspace.read(path, LARGEST_FILE).catch(() => undefined);
+    if (!version || version.mode === LINK) continue;
+    const [hash, cached] = [blobId(version.bytes), cache.get(path)];
+    if (cached?.hash === hash) unchanged.push(cached.stamp === stamp ? cached : { ...cached, stamp });
+    else changed.push({ path, stamp, hash, text: decodeFile(version.bytes)?.text ?? '' });
+  }
+  const symbols = changed.length > 0 ? await parse(changed) : [];
+  return [
+    ...unchanged,
+    ...changed.map(({ text: _, ...file }, index) => ({ ...file, ...(symbols[index] ?? NO_SYMBOLS) })),
+  ];
 }
 
 export interface CachedFile extends FileSymbols {

@@ -25,6 +25,15 @@ export function keyOf(name: string): number {
   return crc32(name) >>> 2;
 }
 
+export interface Source {
+  path: string;
+  text: string;
+}
+
+export function symbolsInAll(sources: readonly Source[]): Promise<FileSymbols[]> {
+  return Promise.all(sources.map(({ path, text }) => symbolsIn(path, text)));
+}
+
 export async function symbolsIn(path: string, text: string): Promise<FileSymbols> {
   if (text.length > MINIFIED_LINE * text.split('\n').length) return NO_SYMBOLS;
   const symbols = (await definitionsOf(path, text))

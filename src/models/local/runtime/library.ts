@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Llama } from 'node-llama-cpp';
 import { logError } from '../../../config/logs.ts';
 import { describeError, either, errorCode, hint, operation, option, PlankError } from '../../../errors.ts';
@@ -10,6 +11,8 @@ const REINSTALL = either(
   "Install Plank again with npm's --include=optional",
   hint`use a hosted model with ${option('provider')}`,
 );
+/** A GPU with memory of its own shows as one of these on Linux and WSL. A Mac's shares the machine's. */
+const GPU_DEVICES = ['/dev/nvidiactl', '/dev/dri', '/dev/dxg'];
 const started = new Map<Backend, Llama>();
 
 /** node-llama-cpp is optional, and takes half a second to import: this is the one place that does it. */
@@ -35,6 +38,7 @@ export async function startLlama(library: Library, backend: Backend): Promise<Ll
 
 /** Brings the record of the GPU's memory up to date, before a model is chosen by it. A failure shows when one is loaded. */
 export async function measureGpu(): Promise<void> {
+  if (!GPU_DEVICES.some(existsSync)) return recordGpuMemory();
   await importLibrary()
     .then((library) => startLlama(library, 'auto'))
     .catch(() => {});

@@ -21,8 +21,8 @@ export function machineMemory(): number {
 const gpuRecord = (): string => join(plankHome(), 'gpu-memory');
 
 /** Starting llama.cpp to ask it takes too long for every command, so its last answer is kept. */
-export async function recordGpuMemory(llama: Pick<Llama, 'gpu' | 'getVramState'>): Promise<void> {
-  const { total, unifiedSize } = llama.gpu ? await llama.getVramState() : { total: 0, unifiedSize: 0 };
+export async function recordGpuMemory(llama?: Pick<Llama, 'gpu' | 'getVramState'>): Promise<void> {
+  const { total, unifiedSize } = llama?.gpu ? await llama.getVramState() : { total: 0, unifiedSize: 0 };
   // What a GPU shares with the CPU is part of the machine's memory already.
   const own = Math.max(0, total - unifiedSize);
   if (own === gpuMemory()) return;
