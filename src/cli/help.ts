@@ -1,4 +1,4 @@
-// All that needs oclif's manifest: help, the version, shell completion, and what is no command.
+// All that needs oclif's manifest: help, shell completion, and what is no command.
 
 import type { Command } from '@oclif/core';
 import { Config } from '@oclif/core/config';
@@ -124,7 +124,7 @@ export function loadConfig(): Promise<Config> {
 export async function runWithManifest(argv: string[], wantsHelp: boolean): Promise<void> {
   const [word = '--help'] = argv;
   const config = await loadConfig();
-  if (['--help', '-h', '--version'].includes(word) || config.findCommand(word) || config.findTopic(word))
+  if (['--help', '-h'].includes(word) || config.findCommand(word) || config.findTopic(word))
     return void (await (wantsHelp ? showHelp(argv) : run(argv, config)));
   if (word.startsWith('-')) {
     throw new PlankError('usage', `The command comes before ${word}.`, { next: 'Run plank help for the list.' });

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { installedFile } from '../config/paths.ts';
+import { installedFile, plankVersion } from '../config/paths.ts';
 import { EXIT_CODES, errorCode } from '../errors.ts';
 import { reportFailure } from './failure.ts';
 import { countGlobalFlags } from './flags.ts';
@@ -16,10 +16,15 @@ export async function main(given: string[]): Promise<void> {
     argv = commandFirst(given);
     const found = wantsHelp(argv) ? undefined : findCommand(argv);
     if (found) await Object.assign((await import(found.file)).default, { id: found.id }).run(argv.slice(found.length));
+    else if (argv[0] === '--version') process.stdout.write(`${versionLine()}\n`);
     else await (await import('./help.ts')).runWithManifest(argv, wantsHelp(argv));
   } catch (error) {
     process.exitCode = await reportFailure(error, argv);
   }
+}
+
+function versionLine(): string {
+  return `plank/${plankVersion()} ${process.platform}-${process.arch} node-${process.version}`;
 }
 
 /** A failed write must not end the work. If it loses output that someone wanted, as on a full disk, the command fails. */

@@ -1,5 +1,6 @@
 import { formatBytes } from '../config/bytes.ts';
 import { loadSandboxConfig, type SandboxConfig } from '../config/sandbox.ts';
+import { grouped } from '../config/text.ts';
 import { describeError, type Finding, hint, operation, option } from '../errors.ts';
 import { type Backend, chooseBackend } from './confine/backend.ts';
 import { systemCallFilter } from './confine/seccomp.ts';
@@ -73,7 +74,7 @@ function describeLimits({ confiner }: Backend, { maxMemoryMB, maxProcesses, maxD
   if (confiner === 'none') return [];
   const kept =
     confiner === 'bubblewrap' && delegatedCgroup() ? 'by a cgroup' : 'by watching, since no cgroup is delegated';
-  const limits = `${formatBytes(maxMemoryMB * 1e6)} of memory and ${maxProcesses.toLocaleString('en')} processes, ${kept}; ${formatBytes(maxDiskMB * 1e6)} of disk, by watching`;
+  const limits = `${formatBytes(maxMemoryMB * 1e6)} of memory and ${grouped(maxProcesses)} processes, ${kept}; ${formatBytes(maxDiskMB * 1e6)} of disk, by watching`;
   const filter = systemCallFilter() ? 'filtered by seccomp' : `not filtered: there is no filter for ${process.arch}`;
   return [
     { name: 'sandbox limits', ok: true, detail: limits },

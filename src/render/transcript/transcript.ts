@@ -1,3 +1,4 @@
+import { grouped } from '../../config/text.ts';
 import type { Image, Message, ToolCall, ToolMessage } from '../../models/types.ts';
 import { isPrompt, type TurnRecord } from '../../store/format.ts';
 import type { TurnLine } from '../../store/outline.ts';
@@ -114,10 +115,9 @@ export function describePending({ size }: Changeset): string {
 
 /** The model, the cost and the outcome of a turn, in a few words each. */
 function factsOf({ model, usage, status, reason, check }: TurnRecord): string[] {
-  const tokens = (count: number): string => count.toLocaleString('en');
   return [
     model,
-    usage && usage.input + usage.output > 0 && `${tokens(usage.input)} tokens in, ${tokens(usage.output)} out`,
+    usage && usage.input + usage.output > 0 && `${grouped(usage.input)} tokens in, ${grouped(usage.output)} out`,
     check && `check ${check.passed ? 'passed' : 'failed'}${check.dir ? ` in ${check.dir}` : ''}: ${check.command}`,
     ...describeCheck(check),
     status !== 'done' && [status, reason].filter(Boolean).join(': '),

@@ -1,10 +1,9 @@
 // What a project uses from outside itself. Only what was installed into it counts: a clone must not be able to choose
 // what commands can read, so a link or a file that git tracks is never followed.
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { findRepository } from '../../git/repository.ts';
-import { gitEnvironment, splitRecords } from '../../git/run.ts';
+import { runGitSync, splitRecords } from '../../git/run.ts';
 import { ancestors } from '../../vfs/paths.ts';
 import { children, ifReadable, lstat } from '../files.ts';
 
@@ -83,8 +82,8 @@ function editableInstalls(from: string): Reference[] {
 function untracked(root: string, references: Reference[]): Reference[] {
   if (references.length === 0 || !findRepository(root)) return references;
   const topOf = ({ from }: Reference): string => relative(root, from).split('/')[0] ?? '';
-  const args = ['-c', 'core.fsmonitor=false', '--literal-pathspecs', 'ls-files', '-z', '--', ...references.map(topOf)];
-  const { status, stdout } = spawnSync('git', args, { cwd: root, env: gitEnvironment() });
+  const args = ['--literal-pathspecs', 'ls-files', '-z', '--', ...references.map(topOf)];
+  const { status, stdout } = runGitSync(root, args);
   const tracked = new Set(
     status === 0 ? splitRecords(stdout).map((path) => path.split('/')[0]) : references.map(topOf),
   );

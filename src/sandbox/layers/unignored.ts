@@ -1,6 +1,6 @@
 // Output that a changed `.gitignore` no longer covers is source, and would be missing from the project after an apply.
 import { LIMITS } from '../../config/limits.ts';
-import { decodeUserText } from '../../config/text.ts';
+import { decodeUserText, grouped } from '../../config/text.ts';
 import { describeError, PlankError } from '../../errors.ts';
 import { findExcludes } from '../../git/excludes.ts';
 import { changeKind, sameEntry } from '../../vfs/changeset.ts';
@@ -39,7 +39,7 @@ export async function keepUnignored(
 
   const fresh = files.filter((path) => !changes.has(path) && !taken.has(path));
   if (changes.size + fresh.length > LIMITS.changedFiles) {
-    const count = fresh.length.toLocaleString('en');
+    const count = grouped(fresh.length);
     effects.notes.push(`Not kept: ${count} files are no longer ignored, which is more than can be pending at once.`);
     return effects;
   }

@@ -1,6 +1,7 @@
 import { fstatSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
+import { grouped } from '../../config/text.ts';
 import type { Outcome, RunOptions } from '../options.ts';
 
 const HELD_CHARACTERS = 1024 * 1024;
@@ -92,6 +93,6 @@ export class HeldText {
   toString(): string {
     const end = this.#end.slice(-this.#most.end);
     const missing = this.#length - this.#start.length - end.length;
-    return this.#start + (missing > 0 ? `\n[${missing.toLocaleString('en')} characters left out]\n` : '') + end;
+    return this.#start + (missing > 0 ? `\n[${grouped(missing)} characters left out]\n` : '') + end;
   }
 }

@@ -1,4 +1,5 @@
 // Watches what one sandbox's processes use together: memory, processes and threads, and disk space.
+
 import { execFile } from 'node:child_process';
 import { readFileSync, statfsSync } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
@@ -7,6 +8,7 @@ import { promisify } from 'node:util';
 import { formatBytes } from '../../config/bytes.ts';
 import { plankHome } from '../../config/paths.ts';
 import type { ResourceLimits } from '../../config/sandbox.ts';
+import { grouped } from '../../config/text.ts';
 import { orUndefined } from '../../errors.ts';
 import { EMPTIED } from '../confine/bubblewrap.ts';
 import { CLOCK_TICK_MS, children, helperEnvironment } from '../files.ts';
@@ -107,7 +109,7 @@ export class ResourceWatch {
     const isFull = this.#room < maxDiskMB * 1e6;
     const [what, advice] = {
       memory: [`used more than ${formatBytes(maxMemoryMB * 1e6)} of memory`, raise('maxMemoryMB')],
-      processes: [`ran more than ${maxProcesses.toLocaleString('en')} processes and threads`, raise('maxProcesses')],
+      processes: [`ran more than ${grouped(maxProcesses)} processes and threads`, raise('maxProcesses')],
       disk: [`wrote more than ${formatBytes(this.#room)}`, isFull ? 'The disk is nearly full.' : raise('maxDiskMB')],
     }[resource];
     this.#bounds.exceeded(`Commands ${what}, so they were all stopped, background processes included. ${advice}`);

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../config/limits.ts';
+import { grouped } from '../../config/text.ts';
 import { describeError, errorCode, PlankError } from '../../errors.ts';
 import { blobId, changeKind, type Entry, FILE, sameEntry, type Version } from '../../vfs/changeset.ts';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
@@ -109,7 +110,7 @@ function hasRoom(workspace: Workspace, written: readonly Written[], notes: strin
   const total = workspace.changes.size + written.filter(({ path }) => !workspace.changes.has(path)).length;
   if (total <= LIMITS.changedFiles) return true;
   notes.push(
-    `Nothing that the command wrote was kept: at most ${LIMITS.changedFiles.toLocaleString('en')} files can be pending. Add generated files to .gitignore.`,
+    `Nothing that the command wrote was kept: at most ${grouped(LIMITS.changedFiles)} files can be pending. Add generated files to .gitignore.`,
   );
   return false;
 }

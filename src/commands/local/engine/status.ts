@@ -2,7 +2,7 @@ import { PlankCommand } from '../../../cli/command.ts';
 import { formatBytes } from '../../../config/bytes.ts';
 import { engineStatus } from '../../../models/local/resident/client.ts';
 import type { EngineStatus as Status } from '../../../models/local/resident/protocol.ts';
-import { plural, safeLine, table } from '../../../ui/text.ts';
+import { grouped, plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class EngineStatus extends PlankCommand<typeof EngineStatus> {
   static override summary = 'Show the resident engine that keeps a local model loaded';
@@ -17,7 +17,7 @@ export default class EngineStatus extends PlankCommand<typeof EngineStatus> {
 
 function rows({ window, backend, threads, ...status }: Status): string[][] {
   const loaded = [
-    ['Context', `${status.tokens.toLocaleString('en')} of ${plural(window ?? 0, 'token')}`],
+    ['Context', `${grouped(status.tokens)} of ${plural(window ?? 0, 'token')}`],
     ['Backend', `${backend}, ${plural(threads ?? 0, 'thread')}, ${status.power}% power`],
   ];
   return [

@@ -3,7 +3,7 @@ import { formatBytes } from '../../../config/bytes.ts';
 import { loadSettings } from '../../../config/settings.ts';
 import { cacheDir, cacheLimit, listEntries, totalBytes } from '../../../models/local/cache/entries.ts';
 import { renderTime } from '../../../ui/history.ts';
-import { plural, safeLine, table } from '../../../ui/text.ts';
+import { grouped, plural, safeLine, table } from '../../../ui/text.ts';
 
 export default class KvCache extends PlankCommand<typeof KvCache> {
   static override summary = 'List the saved states that let a local model skip rereading a conversation';
@@ -23,7 +23,7 @@ export default class KvCache extends PlankCommand<typeof KvCache> {
     const rows = entries.map((entry) => [
       entry.id,
       safeLine(entry.model),
-      entry.tokens.toLocaleString('en'),
+      grouped(entry.tokens),
       formatBytes(entry.bytes),
       renderTime(entry.used),
       entry.pinned ? 'pinned' : '',

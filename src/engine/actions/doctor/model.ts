@@ -1,3 +1,4 @@
+import { grouped } from '../../../config/text.ts';
 import type { User } from '../../../config/user.ts';
 import { either, explain, type Finding, hint, option, PlankError } from '../../../errors.ts';
 import { repairHistory } from '../../../models/history.ts';
@@ -17,7 +18,7 @@ export async function checkModel(options: ModelOptions, user: User): Promise<Fin
   let model: Model | undefined;
   try {
     model = await openModel(options, user);
-    const window = `${model.id}, taken to have a window of ${model.window.toLocaleString('en')} tokens`;
+    const window = `${model.id}, taken to have a window of ${grouped(model.window)} tokens`;
     findings.push({ name: 'model', ok: true, detail: window });
     for await (const finding of exchange(model)) findings.push(finding);
   } catch (error) {

@@ -34,7 +34,7 @@ export function symbolsInAll(sources: readonly Source[]): Promise<FileSymbols[]>
   return Promise.all(sources.map(({ path, text }) => symbolsIn(path, text)));
 }
 
-export async function symbolsIn(path: string, text: string): Promise<FileSymbols> {
+async function symbolsIn(path: string, text: string): Promise<FileSymbols> {
   if (text.length > MINIFIED_LINE * text.split('\n').length) return NO_SYMBOLS;
   const symbols = (await definitionsOf(path, text))
     .slice(0, MOST_SYMBOLS)

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LIMITS } from '../../../config/limits.ts';
+import { grouped } from '../../../config/text.ts';
 import { PlankError } from '../../../errors.ts';
 import { counted } from '../../../render/text.ts';
 import { type Entry, loadVersion } from '../../../vfs/changeset.ts';
@@ -103,7 +104,7 @@ async function gather(
       else if (child.isDirectory()) walk(at);
       else if (!workspace.changes.has(at)) found.push(at);
       if (found.length > room) {
-        const limit = LIMITS.changedFiles.toLocaleString('en');
+        const limit = grouped(LIMITS.changedFiles);
         throw new PlankError('failed', `${path} holds too many files: a changeset holds at most ${limit}.`);
       }
     }

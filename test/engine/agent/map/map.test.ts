@@ -32,6 +32,13 @@ test('a map shows the workspace, less what is hidden', async () => {
   ]);
 });
 
+test('in a project that is parsed in several processes, each file has its own symbols', async () => {
+  const numbers = Array.from({ length: 450 }, (_, at) => String(at).padStart(3, '0'));
+  const { map } = await mapping(Object.fromEntries(numbers.map((at) => [`f${at}.js`, `function name${at}() {}`])));
+  const expected = numbers.map((at) => `f${at}.js\n  function name${at}()`).join('\n');
+  expect([await map(100_000), await map(100_000)]).toEqual([expected, expected]);
+});
+
 test('within a budget, what other files use is kept', async () => {
   const users = Array.from({ length: 40 }, (_, at) => [`a${at}.js`, `function lonelyOne${at}() { formatPrice(); }`]);
   const { map } = await mapping({ ...Object.fromEntries(users), 'z.js': 'function formatPrice(cents) {}' });
