@@ -11,6 +11,8 @@ export const BIN = join(import.meta.dirname, '../bin/run.js');
 const FILES_A_DIRECTORY = 50;
 const DIRECTORIES_A_DIRECTORY = 30;
 
+process.setMaxListeners(0);
+
 /** A directory that is removed when the process exits. */
 export function temporaryDir(parent = tmpdir()) {
   const dir = fs.realpathSync(fs.mkdtempSync(join(parent, 'plank-bench-')));
