@@ -2,6 +2,7 @@
 // SmolLM3 template is an edited one, so that model's own comes from the hub.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { Template } from '@huggingface/jinja';
 import { SMOLLM3_DATE } from '../../../src/models/local/chat/layouts.ts';
 import { sourceOf } from '../../../src/models/local/weights/address.ts';
@@ -17,7 +18,7 @@ const templateOf = (name) => String(execFileSync('git', ['-C', source, 'show', `
 
 delete process.env.HF_TOKEN;
 const smolLm3 = await fetchFile(sourceOf('smollm3-3b'), 'chat_template.jinja')
-  .then((response) => response.text())
+  .then(text)
   .catch((error) => void process.stderr.write(`Skipped the test of SmolLM3's layout. ${error.message}\n`));
 
 const READ = {
