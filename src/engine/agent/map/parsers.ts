@@ -5,15 +5,18 @@ import type { FileSymbols, Source } from './symbols.ts';
 
 /** Parses batches of files in other processes, as many as there are batches at once. */
 export function openParsers(): { parse(sources: Source[]): Promise<FileSymbols[]>; close(): void } {
-  const [all, idle]: [ChildProcess[], ChildProcess[]] = [[], []];
-  const start = (): ChildProcess => {
-    const stdio = ['ignore', 'ignore', 'ignore', 'ipc'] as const;
-    // A Ctrl-C is for this process, which then ends them.
-    const options = { stdio: [...stdio], serialization: 'advanced' as const, execArgv: [], detached: true };
-    const child = fork(installedFile('dist/parse-symbols.js'), options);
-    all.push(child);
-    return child;
-  };
+  const idle: ChildProcess[] = [];
+  // This also ends a process that is started after `close`, by a batch that was still being read.
+  const closing = new AbortController();
+  const start = (): ChildProcess =>
+    fork(installedFile('dist/parse-symbols.js'), {
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      serialization: 'advanced',
+      execArgv: [],
+      // A Ctrl-C is for this process, which then ends them.
+      detached: true,
+      signal: closing.signal,
+    }).on('error', () => {});
   return {
     parse: (sources) =>
       new Promise((resolve, reject) => {
@@ -25,8 +28,6 @@ export function openParsers(): { parse(sources: Source[]): Promise<FileSymbols[]
           resolve(found);
         });
       }),
-    close() {
-      for (const child of all) child.kill();
-    },
+    close: () => closing.abort(),
   };
 }

@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { mapOf } from '../../../../src/engine/agent/map/map.ts';
+import { openParsers } from '../../../../src/engine/agent/map/parsers.ts';
 import { FILE } from '../../../../src/vfs/changeset.ts';
 import { hiddenRules } from '../../../../src/vfs/hidden.ts';
 import { Workspace } from '../../../../src/vfs/workspace.ts';
@@ -37,6 +38,12 @@ test('in a project that is parsed in several processes, each file has its own sy
   const { map } = await mapping(Object.fromEntries(numbers.map((at) => [`f${at}.js`, `function name${at}() {}`])));
   const expected = numbers.map((at) => `f${at}.js\n  function name${at}()`).join('\n');
   expect([await map(100_000), await map(100_000)]).toEqual([expected, expected]);
+});
+
+test('a batch that comes after a map was interrupted leaves no process parsing it', async () => {
+  const parsers = openParsers();
+  parsers.close();
+  await expect(parsers.parse([{ path: 'a.js', text: 'function a() {}' }])).rejects.toThrow('has ended');
 });
 
 test('within a budget, what other files use is kept', async () => {
