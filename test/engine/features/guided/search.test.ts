@@ -43,6 +43,7 @@ describeConfined('repair by search', () => {
   test.each([
     ['The tests fail. Sums of two positive numbers come out negative.', false],
     ['Make the tests pass, and rename the parameters of add.', true],
+    ['Make the tests pass. Remove the function that nothing calls.', true],
   ])('the prompt "%s" is done as worded first: %s', async (prompt, isFirst) => {
     const places = [];
     const onEvent = ({ type, place }) => type === 'search' && place && places.push(place);

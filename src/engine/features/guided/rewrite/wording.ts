@@ -75,7 +75,7 @@ export function asksToPass(task: string): boolean {
 
 /** Whether the task is to make tests pass and orders nothing more, so that whatever else it says describes the fault. */
 export function onlyAsksToPass(task: string): boolean {
-  return asksToPass(task) && !/\b(and|also|then|create|rename|move|delete)\b/i.test(task);
+  return asksToPass(task) && !/\b(and|also|then|add|create|rename|move|delete|remove|change)\b/i.test(task);
 }
 
 export function mayBeQuestion(task: string): boolean {

@@ -115,7 +115,7 @@ export class Search {
     this.#report('');
     const first = await this.#trial.start(this.#briefFrom);
     this.#best = first;
-    // Where a fault is, the failing tests show better than the words that describe it.
+    // Failing tests locate a fault better than a description of it does.
     const isFirst = first.passed || (this.#isDescribed && !onlyAsksToPass(this.#goal.task));
     const isLikely = isFirst || MISSING_NAME.test(first.output);
     this.#leads.add(this.#asAsked(0, isLikely ? AS_ASKED.likely : AS_ASKED.otherwise, isFirst));
