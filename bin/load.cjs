@@ -1,7 +1,6 @@
 // Loads the modules in dist/ with the V8 code that the build compiled for them, so that nothing is parsed at start.
 // Node 20 has no such cache of its own, and none that is warm on the first run. V8 ignores another version's code.
 const { readFileSync } = require('node:fs');
-const { isBuiltin } = require('node:module');
 const { dirname, join, resolve } = require('node:path');
 const { Script } = require('node:vm');
 
@@ -16,7 +15,7 @@ function compile(name, cachedData) {
 }
 
 /** Every command imports these parts of Node, and many use neither, so they are loaded at their first use. */
-const SELDOM_USED = ['node:child_process', 'node:fs/promises'];
+const SELDOM_USED = ['node:child_process', 'node:fs/promises', 'node:module'];
 
 function requireOutside(id) {
   if (!SELDOM_USED.includes(id)) return require(id);
@@ -31,7 +30,7 @@ function load(name) {
     modules.set(file, module);
     const isOwn = (id) => id.endsWith('.cjs') && (id.startsWith('.') || id.startsWith(DIST));
     const requires = (id) => (isOwn(id) ? load(resolve(dirname(file), id)) : requireOutside(id));
-    const imports = async (id) => (isOwn(id) || isBuiltin(id) ? requires(id) : import(id));
+    const imports = async (id) => (isOwn(id) || id.startsWith('node:') ? requires(id) : import(id));
     requires.resolve = require.resolve;
     const run = compile(file.slice(DIST.length), readFileSync(`${file}.v8`)).runInThisContext();
     run(module, module.exports, requires, imports, file, dirname(file));

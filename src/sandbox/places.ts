@@ -26,7 +26,7 @@ export function sandboxDir(root: string): string {
 export function createRunDir(root: string): string {
   const sandbox = sandboxDir(root);
   removeEndedRuns(sandbox);
-  return mkdtempSync(join(makeDirectory(join(sandbox, 'runs')), `${processName(process.pid)}.`));
+  return mkdtempSync(join(makeDirectory(join(sandbox, 'runs')), `${processName()}.`));
 }
 
 export function removeEndedRuns(sandbox: string): void {
@@ -64,7 +64,7 @@ export function claimMirror(sandbox: string): { dir: string; release(): void } {
     const owner = ifExists(() => readlinkSync(lock));
     if (owner && !isRunning(owner)) release();
     try {
-      symlinkSync(processName(process.pid), lock);
+      symlinkSync(processName(), lock);
       return { dir, release };
     } catch (error) {
       if (errorCode(error) !== 'EEXIST') throw error;

@@ -1,12 +1,18 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atPath, errorCode, ifExists, ifPossible, orUndefined, PlankError } from '../errors.ts';
 import { removeFile } from '../vfs/disk.ts';
 
-/** Names a process in a way that a later one with the same pid does not match. */
-export function processName(pid: number = process.pid): string {
+let ownName: string | undefined;
+
+/** Names a process, by default this one, in a way that a later one with the same pid does not match. */
+export function processName(pid?: number): string {
+  if (pid === undefined) {
+    ownName ??= processName(process.pid);
+    return ownName;
+  }
   return `${pid}-${startTime(pid) ?? 0}`;
 }
 
@@ -56,7 +62,8 @@ export async function tryLock(stateDir: string, name: string, doing: string): Pr
       stuck.delete(mine);
     });
   };
-  const claim = (text: string): void => atPath(dir, () => writeFileSync(join(dir, mine), text));
+  // Truncating the claim to write it again would make ext4 send it to the disk.
+  const claim = (text: string): void => atPath(dir, () => appendFileSync(join(dir, mine), text));
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   try {
     for (;;) {

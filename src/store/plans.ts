@@ -27,6 +27,11 @@ export function listPlans(store: Store): string[] {
   return listRefDirectories(store, 'refs/heads/');
 }
 
+/** Every plan's name, and perhaps some that are free. It is much quicker than `listPlans` where there are many. */
+export function namesToAvoid(store: Store): string[] {
+  return listRefDirectories(store, 'refs/heads/', { evenEmpty: true });
+}
+
 /** Each branch's tip, by name. */
 export function listBranches(store: Store, plan: string): Map<string, string> {
   return listRefs(store, `refs/heads/${plan}/`);

@@ -1,3 +1,6 @@
+import { rmdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ifPossible } from '../errors.ts';
 import { type Move, withMove } from './moves.ts';
 import { type BranchName, headText, type PlanNotes, readHead, readNotes, withNotes } from './plans.ts';
 import { keepReachable, prepareRefMoves, type RefMove } from './refs.ts';
@@ -36,6 +39,8 @@ export async function publish(store: Store, publication: Publication): Promise<v
       if (move?.wrote) keepReachable(store, move.wrote, `${reason} wrote to the project`);
       replaceFiles(store, new Map([...moved, ...others]));
     });
+    // A plan's directory goes with its last ref, as in git.
+    for (const { ref, to } of refs) if (!to) ifPossible(() => rmdirSync(join(store.dir, dirname(ref))));
   });
 }
 

@@ -39,10 +39,13 @@ export function listRefs(store: Store, prefix: string): Map<string, string> {
   return new Map(present.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** The names of the directories under a prefix that hold a ref, in order. This reads no loose ref. */
-export function listRefDirectories(store: Store, prefix: string): string[] {
+/**
+ * The names of the directories under a prefix that hold a ref, in order. This reads no loose ref. With `evenEmpty` it does
+ * not open the directories either, and so also lists one that a killed command left empty.
+ */
+export function listRefDirectories(store: Store, prefix: string, { evenEmpty = false } = {}): string[] {
   const inside = (path: string): string[] => ifExists(() => readdirSync(`${store.dir}/${prefix}${path}`)) ?? [];
-  const loose = inside('').filter((name) => inside(name).some((ref) => !ref.endsWith('.lock')));
+  const loose = inside('').filter((name) => evenEmpty || inside(name).some((ref) => !ref.endsWith('.lock')));
   const packed = [...packedRefs(store).keys()].flatMap((ref) => {
     const [name = '', below] = ref.startsWith(prefix) ? ref.slice(prefix.length).split('/') : [];
     return below ? name : [];

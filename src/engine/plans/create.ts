@@ -2,7 +2,7 @@ import { defaultPlanConfig } from '../../config/plan-config.ts';
 import { PlankError } from '../../errors.ts';
 import { copyState } from '../../store/format.ts';
 import { withLock } from '../../store/locks.ts';
-import { isValidName, listPlans } from '../../store/plans.ts';
+import { isValidName, listPlans, namesToAvoid } from '../../store/plans.ts';
 import { publish } from '../../store/publish.ts';
 import { foldCase } from '../../vfs/letter-case.ts';
 import { findPlace, type Place, type Project } from './place.ts';
@@ -27,8 +27,9 @@ export async function ensurePlace(project: Project, about?: string): Promise<Pla
 }
 
 async function create(project: Project, { name, about = '' }: { name?: string; about?: string }): Promise<Place> {
-  const plans = listPlans(project.store);
-  const plan = name === undefined ? freeName(slug(about), plans) : requireNewName('plan', name, plans);
+  const { store } = project;
+  const plan =
+    name === undefined ? freeName(slug(about), namesToAvoid(store)) : requireNewName('plan', name, listPlans(store));
   const place = { ...project, plan, branch: 'main' };
   const root = await saveTurn(place, {
     record: await newRecord(project, 'root', undefined, { summary: `Start ${plan}` }),
@@ -36,7 +37,7 @@ async function create(project: Project, { name, about = '' }: { name?: string; a
     changes: new Map(),
     conflicts: [],
   });
-  await publish(project.store, { ...advance(place, root), current: { plan, branch: place.branch } });
+  await publish(store, { ...advance(place, root), current: { plan, branch: place.branch } });
   return place;
 }
 

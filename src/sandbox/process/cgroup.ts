@@ -39,7 +39,7 @@ export interface Cgroup {
 export async function enterCgroup(parent: string, pid: number, limits: ResourceLimits): Promise<Cgroup | undefined> {
   for (const { name } of children(parent).filter((entry) => entry.name.startsWith(PREFIX)))
     if (!isRunning(name.split('.')[1] ?? '')) ifPossible(() => rmdirSync(join(parent, name)));
-  const dir = orUndefined(() => mkdtempSync(join(parent, `${PREFIX}${processName(process.pid)}.`)));
+  const dir = orUndefined(() => mkdtempSync(join(parent, `${PREFIX}${processName()}.`)));
   if (dir === undefined) return undefined;
   const remove = (): void => ifPossible(() => rmdirSync(dir));
   try {
