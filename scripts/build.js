@@ -8,6 +8,7 @@ import { Plugin } from '@oclif/core';
 import { build } from 'esbuild';
 import { bundle } from './bundle.js';
 import { recordPackages, writeNotices } from './notices.js';
+import { rehearse } from './rehearse.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
@@ -72,3 +73,5 @@ const lines = Object.keys(commands)
   .sort()
   .map((id) => `${JSON.stringify(id)}:${JSON.stringify(commands[id])}`);
 writeFileSync(join(root, 'oclif.manifest.json'), `{"version":"${version}","commands":{\n${lines.join(',\n')}\n}}\n`);
+
+await rehearse(scripts.map(({ fileName }) => fileName));

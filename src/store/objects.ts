@@ -20,6 +20,7 @@ export type ObjectType = 'blob' | 'tree' | 'commit';
 
 const OBJECT_ID = /^[0-9a-f]{40}$/;
 const HELD_BYTES = 32 * 1024 * 1024;
+const RECENT_BYTES = 64 * 1024;
 const WRITES_AT_ONCE = 16;
 
 /** An object that is missing from the store, or whose content does not match its id. */
@@ -47,6 +48,8 @@ export class Objects {
   #largest = 0;
   /** Objects known to be whole on disk. */
   readonly #sound = new Set<string>();
+  /** What the last flush wrote, if that was little. A turn that was just stored is usually read next. */
+  #recent = new Map<string, Buffer>();
   #packCache = {};
 
   constructor(gitDir: string, beforeWriting: () => void) {
@@ -55,7 +58,8 @@ export class Objects {
   }
 
   async read(type: ObjectType, oid: string): Promise<Buffer> {
-    const wrapped = this.#held.get(oid) ?? this.#readLoose(oid) ?? (await this.#readPacked(oid));
+    const wrapped =
+      this.#held.get(oid) ?? this.#recent.get(oid) ?? this.#readLoose(oid) ?? (await this.#readPacked(oid));
     if (!wrapped) {
       throw new DamageError(`${type} ${oid}`, fs.existsSync(this.#path(oid)) ? 'is corrupt' : 'is missing');
     }
@@ -85,6 +89,7 @@ export class Objects {
     const directories = new Set(fresh.map(([oid]) => dirname(this.#path(oid))));
     if (directories.size > 0) directories.add(join(this.#gitDir, 'objects'));
     await pMap(directories, syncDirectory, { concurrency: WRITES_AT_ONCE });
+    this.#recent = new Map(this.#heldBytes <= RECENT_BYTES ? batch : []);
     for (const [oid, wrapped] of batch) {
       if (this.#held.delete(oid)) this.#heldBytes -= wrapped.length;
       this.#sound.add(oid);

@@ -39,7 +39,7 @@ export function listingOf(endpoint: Endpoint, name: string, own: Record<string, 
 function listed({ url, row, onThisMachine }: Endpoint, given: string): Listing {
   const name = given.toLowerCase().replace(/^models\//, '');
   if (row.prices === 'free') return onThisMachine && !name.endsWith('cloud') ? { costOf: () => 0 } : {};
-  const seller = LIST.find(({ urls }) => new RegExp(`^(?:${urls})`).test(url))?.id;
+  const seller = onThisMachine ? undefined : LIST.find(({ urls }) => new RegExp(`^(?:${urls})`).test(url))?.id;
   if (!seller && hasOpenWeights(name)) return {};
   const model = findModel(seller ?? row.prices, name);
   const isPriced = model?.prices.some(({ prices }) => Object.keys(prices).length > 0);
