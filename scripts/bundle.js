@@ -1,6 +1,6 @@
 // Bundles the code that runs in Node into the scripts that bin/load.cjs loads, each with the code that V8 compiles it to.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { createRequire, isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
@@ -95,6 +95,13 @@ const pastEntryPoints = {
           .join('');
       }),
   },
+};
+
+/** The loader knows Node's own modules by their prefix. Any other `import()` starts Node's slow loader of ES modules. */
+const prefixedBuiltins = {
+  name: 'prefixed-builtins',
+  resolveId: (id, _, { kind }) =>
+    kind === 'dynamic-import' && isBuiltin(id) ? { id: id.replace(/^(node:)?/, 'node:'), external: true } : null,
 };
 
 /** cli-highlight would load all of highlight.js's 191 grammars. It gets the core, which holds those that Plank registers. */
@@ -200,7 +207,7 @@ export async function bundle(input) {
     resolve: { mainFields: ['module', 'main'] },
     external: installed.filter((name) => name !== '@oclif/core').map((name) => new RegExp(`^${name}(/|$)`)),
     moduleTypes: { '.css': 'text' },
-    plugins: [precomputed, pastEntryPoints, fewGrammars, cloudsApart, deferred],
+    plugins: [precomputed, pastEntryPoints, prefixedBuiltins, fewGrammars, cloudsApart, deferred],
     // Bundled libraries give the first only to `createRequire`, which takes a path as well.
     transform: {
       target: 'node20',

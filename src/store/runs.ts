@@ -22,10 +22,11 @@ export function newRunId(): string {
 
 /** Oldest first. */
 export function listRuns({ stateDir }: Store): RunFile[] {
-  const names = ifExists(() => readdirSync(join(stateDir, 'runs'))) ?? [];
+  const dir = join(stateDir, 'runs');
+  const names = ifExists(() => readdirSync(dir)) ?? [];
   return names.sort().flatMap((name) => {
     const [, id, process] = name.match(/^(\w+)(?:\.([\d-]+))?\.jsonl$/) ?? [];
-    return id ? [{ id, process, path: join(stateDir, 'runs', name) }] : [];
+    return id ? [{ id, process, path: `${dir}/${name}` }] : [];
   });
 }
 

@@ -167,15 +167,20 @@ function outputSorter(contents: Contents, workspace: Workspace): OutputSorter {
     };
   };
 
-  const isSource = async (path: string): Promise<boolean> => {
+  const isPending = (path: string): boolean => {
     pending ??= withAncestors(workspace.changes.keys());
-    if (pending.has(path)) return true;
+    return pending.has(path);
+  };
+
+  const isSource = async (path: string): Promise<boolean> => {
+    if (isPending(path)) return true;
     if (!statOnDisk(root, path)) return false;
     contents.tracked ??= trackedPaths(root);
     return (await contents.tracked).has(path);
   };
 
   const outputAt = async (path: string, isDirectory: boolean, how: 'written' | 'gone'): Promise<string | undefined> => {
+    if (isPending(path)) return undefined;
     rules ??= readRules();
     const { before, after } = await rules;
     const output = (how === 'gone' ? before(path, isDirectory) : undefined) ?? after(path, isDirectory);

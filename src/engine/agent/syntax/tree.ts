@@ -24,11 +24,7 @@ let runtime: Promise<typeof import('web-tree-sitter')> | undefined;
 export async function withTree<T>(path: string, text: string, read: (root: Node) => T): Promise<T | undefined> {
   const language = languageOf(path);
   if (!language || text.length > MAX_LENGTH) return undefined;
-  if (!parsers.has(language))
-    parsers.set(
-      language,
-      withLateOptimising(() => loadParser(language)),
-    );
+  if (!parsers.has(language)) parsers.set(language, loadParser(language));
   const parser = await parsers.get(language);
   let reports = 1000 + text.length * REPORTS_PER_CHARACTER;
   parser?.reset();
@@ -51,7 +47,7 @@ async function loadParser(language: LanguageName): Promise<Parser | undefined> {
   const grammar = readFileSync(
     createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${language}.wasm`),
   );
-  return new Parser().setLanguage(await Language.load(grammar));
+  return new Parser().setLanguage(await withLateOptimising(() => Language.load(grammar)));
 }
 
 async function loadRuntime(): Promise<typeof import('web-tree-sitter')> {
