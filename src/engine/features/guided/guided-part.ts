@@ -11,7 +11,7 @@ import { Dialogue, reply, say } from './rewrite/dialogue.ts';
 import { EditBuffer } from './rewrite/edit-buffer.ts';
 import { type Goal, goalIn } from './rewrite/goal.ts';
 import { ASK, SYSTEM } from './rewrite/prompts.ts';
-import { mayBeQuestion, namesPlace } from './rewrite/wording.ts';
+import { asksToPass, mayBeQuestion, namesPlace } from './rewrite/wording.ts';
 import { work } from './rewrite/work.ts';
 import type { Search } from './search/search.ts';
 
@@ -53,6 +53,17 @@ const SHARE = 1 / 8;
 
 type Emit = (event: ModelEvent) => void;
 
+/** What has been settled about the latest thing that was asked. */
+interface Settled {
+  asked: string;
+  text: string;
+  isQuestion: boolean;
+  search?: Search;
+  isMended?: boolean;
+  /** What to say of a repair that made the check pass, while the task's other orders are still being worked on. */
+  repair?: string;
+}
+
 /**
  * A model that cannot be trusted with tools, made to look like one that can. It is asked one narrow question at a time,
  * and its plain answers become one step's calls. The next step reports how they went, without the model. With a check,
@@ -60,8 +71,7 @@ type Emit = (event: ModelEvent) => void;
  */
 export function guide(model: Model, turn: Turn): Model {
   let problems: string[] = [];
-  /** What has been settled about the latest thing that was asked. */
-  let current: { asked: string; text: string; isQuestion: boolean; search?: Search; isMended?: boolean } | undefined;
+  let current: Settled | undefined;
 
   async function respond(request: ModelRequest, emit: Emit, signal: AbortSignal): Promise<Reply> {
     const { mode, prompt, opening = [] } = turn.request;
@@ -106,7 +116,8 @@ export function guide(model: Model, turn: Turn): Model {
       return withUsage(say(problems.splice(0).join('\n'), emit));
     }
 
-    current.search ??= new (await import('./search/search.ts')).Search(turn, noted, check);
+    const { Search } = await import('./search/search.ts');
+    current.search ??= new Search(turn, noted, check);
     const { search } = current;
     let found = await search.next(dialogue).catch((error: unknown) => {
       turn.spend(dialogue.usage);
@@ -118,11 +129,22 @@ export function guide(model: Model, turn: Turn): Model {
     const tried = counted(search.runs, 'candidate');
     if (found.kind === 'better') {
       const { passed, failing } = found.outcome;
-      current.isMended = passed;
+      current.isMended = passed && !found.leavesOrders;
+      if (found.leavesOrders) {
+        // A search that starts from a pass does the task as it is worded.
+        current.search = new Search(turn, noted, check);
+        current.repair = `This passes the check. The search ran ${tried}.`;
+      }
       if (found.doubts.length > 0) turn.state.doubts = [...(turn.state.doubts ?? []), ...found.doubts];
       problems = passed ? [...found.problems, `This passes the check. The search ran ${tried}.`] : [];
       if (!passed) emit({ type: 'notice', text: `Keeping a change that leaves ${counted(failing, 'test')} failing.` });
       return withUsage(reply('', await found.buffer.calls()));
+    }
+    if (current.repair) {
+      // Where the task does not speak of tests, the repair may have been all that it meant.
+      if (search.runs > 0 || asksToPass(goal.task))
+        turn.stop('The check passes now, but the model did not do the rest of the prompt.', 'unfinished');
+      return withUsage(say([...results, current.repair, ...search.problems].join('\n'), emit));
     }
     if (found.kind === 'spent' && (search.passes || turn.record.check))
       turn.stop(

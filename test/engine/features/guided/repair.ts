@@ -22,7 +22,7 @@ export const FILES = { 'math.js': MATH, 'test/a.test.js': nodeTests(['add(1, 2)'
 /**
  * Runs a turn with a model that doubts and finishes only what it is told to. A doubt is the text before a token, the
  * token, what the model expected there, and how sure it is. It finds the `unlikely` texts all but impossible. With
- * `replies`, it makes its own calls, and gives those in order.
+ * `replies`, it makes its own calls, and gives those in order. With `rewrite`, it answers a question about a whole file.
  */
 export async function repair(
   files,
@@ -36,6 +36,7 @@ export async function repair(
     onEvent,
     unlikely = [],
     replies,
+    rewrite,
     ...more
   } = {},
 ) {
@@ -53,7 +54,7 @@ export async function repair(
       rates: true,
     },
     async close() {},
-    async respond({ plain, messages }) {
+    async respond({ plain, messages, prefill }) {
       const reply = {
         message: { role: 'assistant', content: '', calls: [] },
         usage: { input: 1, cached: 0, output: 0 },
@@ -63,6 +64,10 @@ export async function repair(
         const [name, input] = replies.shift() ?? [];
         const calls = name ? [{ id: `call_${asked.length}`, name, arguments: JSON.stringify(input) }] : [];
         return { ...reply, finish: 'end', message: { ...reply.message, content: name ? '' : 'Done.', calls } };
+      }
+      if (rewrite && prefill?.includes('updated math.js')) {
+        const [, shown] = /```javascript\n(.*?)\n```/s.exec(messages.map(({ content }) => content).join('\n'));
+        return { ...reply, finish: 'end', message: { ...reply.message, content: rewrite(shown) } };
       }
       const rest = Object.entries(finishes).find(([begun]) => plain?.text.endsWith(begun))?.[1];
       if (rest) return { ...reply, finish: 'end', message: { ...reply.message, content: rest } };

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { measuringCommand, readCoverage } from '../../../../src/engine/features/faults/coverage.ts';
 import { isBetter, outcomeOf } from '../../../../src/engine/features/faults/outcome.ts';
+import { ordersMore } from '../../../../src/engine/features/guided/rewrite/wording.ts';
 import { createProject, REPOSITORY } from '../../../support/project.ts';
 import { describeBackends, describeConfined, describeUnless, hasProgram } from '../../../support/sandbox.ts';
 import { FILES, MATH, nodeTests, repair } from './repair.ts';
@@ -40,15 +41,33 @@ describeConfined('repair by search', () => {
     expect(notices).toContain('Keeping a change that leaves 1 test failing.');
   });
 
-  test.each([
-    ['The tests fail. Sums of two positive numbers come out negative.', false],
-    ['Make the tests pass, and rename the parameters of add.', true],
-    ['Make the tests pass. Remove the function that nothing calls.', true],
-  ])('the prompt "%s" is done as worded first: %s', async (prompt, isFirst) => {
+  const PLUS = [['return a', ' -', ' +', 0.9]];
+
+  test('a prompt that only describes the fault ends with the repair', async () => {
     const places = [];
     const onEvent = ({ type, place }) => type === 'search' && place && places.push(place);
-    await repair(FILES, 'node --test', [['a', ' -', ' +', 0.9]], { prompt, onEvent });
-    expect(places[0]).toBe(isFirst ? 'the task as worded' : 'add in math.js');
+    const prompt = 'The tests fail. Sums of two positive numbers come out negative.';
+    const { turn } = await repair(FILES, 'node --test', PLUS, { prompt, onEvent });
+    expect([turn.exitCode, new Set(places)]).toEqual([0, new Set(['add in math.js'])]);
+  });
+
+  test.each(['Make the tests pass and document math.js', 'Document math.js'])(
+    'the order in "%s" is carried out on top of the repair',
+    async (prompt) => {
+      const rewrite = (code) => `// Arithmetic.\n${code}`;
+      const { turn, shows } = await repair(FILES, 'node --test', PLUS, { prompt, rewrite });
+      expect([turn.exitCode, await shows('math.js')]).toEqual([0, rewrite(MATH.replace('a - b', 'a + b'))]);
+    },
+  );
+
+  test('the turn is unfinished if the model cannot do the rest, and keeps the repair', async () => {
+    const prompt = 'Make the tests pass. Document math.js.';
+    const { turn, shows } = await repair(FILES, 'node --test', PLUS, { prompt });
+    expect([turn.exitCode, turn.reason, await shows('math.js')]).toEqual([
+      4,
+      'The check passes now, but the model did not do the rest of the prompt.',
+      MATH.replace('a - b', 'a + b'),
+    ]);
   });
 
   test('a test that nothing mends does not hide the fix for another', async () => {
@@ -189,4 +208,21 @@ test.each([
 ])('fewer failures are progress under %s', (_, ...outputs) => {
   const [before, after] = outputs.map((output) => outcomeOf({ exitCode: 1, ending: 'exited', output }));
   expect([isBetter(after, before), isBetter(before, after), isBetter(before, before)]).toEqual([true, false, false]);
+});
+
+test.each([
+  ['The tests fail. Fix the code.', false],
+  ['Please make the failing tests pass!', false],
+  ['parse misbehaves. Fix it.', false],
+  ['The tests fail. Fix the rounding in total.', false],
+  ['Make the tests pass: cart.total() returns 0 and throws on an empty cart', false],
+  ['Make the tests pass. Document the add function.', true],
+  ['fix the tests and update README', true],
+  ['Fix the tests, sort imports', true],
+  ['Make the tests pass. Fix the typo in the README.', true],
+  ['The tests fail. The README should mention the new flag.', true],
+  ['Fix it.\n- bump the version', true],
+  ['Behebe die Tests', true],
+])('"%s" may order more than a repair: %s', (task, expected) => {
+  expect(ordersMore(task)).toBe(expected);
 });

@@ -73,9 +73,26 @@ export function asksToPass(task: string): boolean {
   return /\b(pass|passes|passing|fails?|failing)\b|\bfix (the )?tests\b/i.test(task) && !asksForTests(task);
 }
 
-/** Whether the task is to make tests pass and orders nothing more, so that whatever else it says describes the fault. */
-export function onlyAsksToPass(task: string): boolean {
-  return asksToPass(task) && !/\b(and|also|then|add|create|rename|move|delete|remove|change)\b/i.test(task);
+const CLAUSE_END = /[.!?;:,](?:\s|$)|\n|\s-\s|\b(?:and|also|then|but|plus)\b/i;
+const VAGUE_REPAIR = /^(fix|repair|find) (it|them|this|that|(the )?(code|bugs?|cause|problem))$/i;
+const REPAIR = /^(fix|repair|debug)\b|^(make|get)\b.*\b(pass(es|ing)?|green)$/i;
+const WISH = /\b(should|must|needs?|wants?|like|could|would|please)\b/i;
+/** No order starts like this: with an article, a pronoun, a name from the code, a plural, or a subject and its verb. */
+const STATEMENT =
+  /^(the|an?|it|this|that|there|they|i|we|some(thing)?|when|if|\W*\d+|`\S+|\w+[._(]\S*|\w+[^\Wsu]s)(\s|$)|^\S+ (is|are|was|has|does|misbehaves|fails|crashes|returns|throws|raises|gives)(n['’]t)?\b/i;
+
+/**
+ * Whether a task may order something besides one repair. Orders can be put in any words, so each clause counts as one
+ * unless it is known to be something else. A small model cannot tell an order from a report of a fault.
+ */
+export function ordersMore(task: string): boolean {
+  const clauses = task
+    .slice(0, LONGEST_TASK)
+    .split(CLAUSE_END)
+    .map((clause) => clause.trim().replace(/^please\b\s*/i, ''))
+    .filter((clause) => /\p{L}/u.test(clause) && !VAGUE_REPAIR.test(clause));
+  const repair = clauses.findIndex((clause) => REPAIR.test(clause));
+  return clauses.some((clause, at) => at !== repair && (WISH.test(clause) || !STATEMENT.test(clause)));
 }
 
 export function mayBeQuestion(task: string): boolean {
@@ -93,7 +110,8 @@ export function namesPlace(task: string): boolean {
 export function describesChange(task: string): boolean {
   const prose = task.replace(/\S*[./_]\w\S*|\b\w*[a-z][A-Z]\w*|`[^`]*`/g, ' ');
   const words = stemsOf(prose).filter((stem) => !/^(test|fail|pass|check|bug|brok|error|suit|green)/.test(stem));
-  return words.length > 2 || /[\d"]|\b(should|must|add|create|rename|move|delete|remove|change)\b/i.test(prose);
+  const isSpecific = /[\d"]|\b(should|must|add|create|rename|move|delete|remove|change)\b/i.test(prose);
+  return words.length > 2 || isSpecific || ordersMore(task);
 }
 
 export function isAboutProject(task: string): boolean {

@@ -8,7 +8,7 @@ import { EditBuffer } from '../rewrite/edit-buffer.ts';
 import type { Goal } from '../rewrite/goal.ts';
 import { TASKS } from '../rewrite/prompts.ts';
 import { keepsAssertions } from '../rewrite/review.ts';
-import { asksToPass, describesChange, onlyAsksToPass } from '../rewrite/wording.ts';
+import { asksToPass, describesChange, ordersMore } from '../rewrite/wording.ts';
 import { work } from '../rewrite/work.ts';
 import { changedRow, doubtsOf, type Weight, weigh } from './evidence.ts';
 import { firstIdeas, type Idea, type Setting } from './ideas.ts';
@@ -36,10 +36,10 @@ type Run = { candidate: Candidate; buffer: EditBuffer; outcome: Tried; doubt?: s
 
 /**
  * `better` is to be written before the search goes on. `paused` ends one try, and `spent` all of them. `needless`: the task
- * is to pass a check that passes.
+ * is to pass a check that passes. A pass `leavesOrders` if the task orders more, and this change is only a repair.
  */
 export type Found =
-  | { kind: 'better'; buffer: EditBuffer; outcome: Outcome; problems: string[]; doubts: Doubt[] }
+  | { kind: 'better'; buffer: EditBuffer; outcome: Outcome; problems: string[]; doubts: Doubt[]; leavesOrders: boolean }
   | { kind: 'paused' | 'spent' | 'needless' };
 
 /**
@@ -116,7 +116,7 @@ export class Search {
     const first = await this.#trial.start(this.#briefFrom);
     this.#best = first;
     // Failing tests locate a fault better than a description of it does.
-    const isFirst = first.passed || (this.#isDescribed && !onlyAsksToPass(this.#goal.task));
+    const isFirst = first.passed || (this.#isDescribed && !asksToPass(this.#goal.task));
     const isLikely = isFirst || MISSING_NAME.test(first.output);
     this.#leads.add(this.#asAsked(0, isLikely ? AS_ASKED.likely : AS_ASKED.otherwise, isFirst));
     return first;
@@ -230,7 +230,8 @@ export class Search {
     this.#isExplored = false;
     this.#trial.forgetCandidates();
     this.#leads.restart(better.map(({ candidate }) => candidate));
-    return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [], doubts };
+    const leavesOrders = outcome.passed && this.#isDescribed && !isWanted && ordersMore(this.#goal.task);
+    return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [], doubts, leavesOrders };
   }
 
   /** The run with any doubt about it, unless it is a guess that must not be offered. */
