@@ -10,6 +10,7 @@ const COMMA_LIST =
   /(argument|parameter)(s|_list)$|^(list|array|object|dictionary|named_imports|export_clause|array_expression)$/;
 /** These belong to the part that follows them. */
 const PREFIX = /attribute_item|decorator|annotation|comment/;
+const STATEMENT = /statement|definition|declaration|block|_item$/;
 
 export function mergeParts(base: Part, ours: Part, theirs: Part): Part | undefined {
   const spacing = { lead: pick(base.lead, ours.lead, theirs.lead), comma: pick(base.comma, ours.comma, theirs.comma) };
@@ -25,11 +26,15 @@ function mergeContents(base: Part, ours: Part, theirs: Part): Part | undefined {
   if (isUntouched(base, ours)) return theirs;
   if (isUntouched(base, theirs) || ours.key === theirs.key) return ours;
   if (ours.key === base.key && theirs.children.length === 0) return theirs;
-  const wraps = (side: Part): boolean => descendants(side.children).some(({ key }) => key === base.key);
-  if (wraps(ours) || wraps(theirs)) return mergeStretch([base], [ours], [theirs])?.[0];
+  if (wraps([ours], base) || wraps([theirs], base)) return mergeStretch([base], [ours], [theirs])?.[0];
   if ([base, ours, theirs].some(({ children }) => children.length === 0)) return undefined;
   const children = mergeLists(base.type, base.children, ours.children, theirs.children);
   return children && withChildren(ours, children);
+}
+
+/** Whether a side has put a part of the base inside something new. */
+function wraps(side: Parts, base: Part): boolean {
+  return side.some(({ children }) => descendants(children).some(({ key }) => key === base.key));
 }
 
 function isUntouched(base: Part, side: Part): boolean {
@@ -88,6 +93,9 @@ function mergeStretch(base: Parts, ours: Parts, theirs: Parts): Parts | undefine
   if (sameKeys(base, ours)) return theirs;
   if (sameKeys(base, theirs) || sameKeys(ours, theirs)) return ours;
   if (includes(base, ours) && includes(base, theirs)) return ours.filter((part) => includes(theirs, [part]));
+  // One side's `f(x)` and the other's `g(x)` are two changes to one value. Neither meant `f(g(x))`.
+  const isValue = ({ isNamed, type }: Part): boolean => isNamed && !STATEMENT.test(type);
+  if (base.some((part) => isValue(part) && wraps(ours, part) && wraps(theirs, part))) return undefined;
   return (
     mergeInside(base, ours, (type, inner) => mergeLists(type, base, inner, theirs)) ??
     mergeInside(base, theirs, (type, inner) => mergeLists(type, base, ours, inner))

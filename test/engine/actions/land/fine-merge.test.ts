@@ -69,6 +69,10 @@ test.each(Object.entries(MERGES))('merges %s', async (_, [path, text]) => {
 
 const CONFLICTS = {
   'one value': ['a.js', 'const a = «1|2|3»;\n'],
+  'two methods called on one value': ['a.js', 'function f(s) {\n  return «s|s.toLowerCase()|s.toUpperCase()»;\n}\n'],
+  'one value passed to two functions': ['a.py', 'x = «a.b|floor(a.b)|ceil(a.b)»\n'],
+  'one argument passed to two functions': ['a.js', 'f(1, «a|g(a, 1)|g(a, 2)»);\n'],
+  'two terms added to one value': ['a.js', 'x = «a * b|a * b + 1|a * b + 2»;\n'],
   'parts of one version number': ['package.json', '{ "version": "«1.2.3|2.2.3|1.2.4»" }\n'],
   'an edit and a deletion': ['a.go', 'package a\n\nfunc f() {\n\tg()\n«\th(1)\n||\th(2)\n»}\n'],
   'two definitions of one name': ['a.rs', 'fn f() {}\n«|fn g() { 1 }\n|fn g() { 2 }\n»'],
