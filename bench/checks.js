@@ -1,12 +1,12 @@
 // What installs cost a move through history, and what a clean start costs a check.
 //
-//   node bench/checks.js [--before <a built checkout to compare with>] [--runs 9]
-import { join, resolve } from 'node:path';
+//   node bench/checks.js [--runs 9]
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startModel } from '../test/support/model-server.js';
 import { BIN, cleanEnv, makeProject, run, sideBySide, temporaryDir } from './support.js';
 
-const { values } = parseArgs({ options: { before: { type: 'string' }, runs: { type: 'string', default: '9' } } });
+const { values } = parseArgs({ options: { runs: { type: 'string', default: '9' } } });
 const runs = Number(values.runs);
 const base = temporaryDir();
 /** Each prompt is a command for the model to run, or else the text of a new file for it to write. */
@@ -17,10 +17,10 @@ const model = await startModel(({ messages }) => {
   return { calls: [kind === 'run' ? ['bash', { command: text }] : ['write', { path: `${text}.js`, content: '1' }]] };
 });
 
-function plankIn(name, size, bin = BIN) {
+function plankIn(name, size) {
   const cwd = makeProject(join(base, name), size);
   const env = { ...cleanEnv(`${cwd}-home`), ...model.env };
-  return async (...args) => (await run([process.execPath, bin, ...args], { cwd, env })).ms;
+  return async (...args) => (await run([process.execPath, BIN, ...args], { cwd, env })).ms;
 }
 const show = (what, ms, usual) =>
   console.log(`${what}: ${ms.toFixed(0)} ms against ${usual.toFixed(0)} ms, ${(ms / usual).toFixed(2)}`);
@@ -45,26 +45,13 @@ const moved = await sideBySide(moves, runs);
 for (const move of ['undo', 'fork', 'fork and a command'])
   show(`${move}, with 30,000 installed files and with none`, moved[`${move} installed`], moved[`${move} none`]);
 
-for (const size of values.before ? [100, 10_000] : []) {
-  const planks = {
-    now: plankIn(`now-${size}`, size),
-    before: plankIn(`before-${size}`, size, resolve(values.before, 'bin/run.js')),
-  };
-  let count = 0;
-  for (const [what, prompt] of [
-    ['writes a file', 'write '],
-    ['runs a command', 'run touch '],
-  ]) {
-    const trials = Object.entries(planks).flatMap(([name, plank]) => [
-      [`${name} plain`, () => plank('tell', `${prompt}f${count++}`)],
-      [`${name} checked`, () => plank('tell', `${prompt}f${count++}`, '--check', 'true')],
-    ]);
-    const ms = await sideBySide(Object.fromEntries(trials), runs);
-    const added = (name) => ms[`${name} checked`] - ms[`${name} plain`];
-    console.log(`A turn that ${what}, at ${size} files, now and before`);
-    show('  with no check', ms['now plain'], ms['before plain']);
-    show('  with a check', ms['now checked'], ms['before checked']);
-    show('  what the check adds', added('now'), added('before'));
+let count = 0;
+for (const size of [100, 10_000]) {
+  const plank = plankIn(`project-${size}`, size);
+  for (const [what, prompt] of Object.entries({ 'writes a file': 'write ', 'runs a command': 'run touch ' })) {
+    const turn = (...flags) => plank('tell', `${prompt}f${count++}`, ...flags);
+    const { checked, plain } = await sideBySide({ plain: turn, checked: () => turn('--check', 'true') }, runs);
+    show(`A turn that ${what}, at ${size} files, with a check and with none`, checked, plain);
   }
 }
 await model.close();

@@ -1,29 +1,18 @@
 // What the sandbox adds to a turn's first command and to its later ones, in a small project and a large one.
-// Usage: node bench/sandbox.js [--before CHECKOUT] [--files 50000] [--scratch 30000] [--tools 12] [--runs 21] [overlay] [mirror]
-// CHECKOUT is another version, built, to compare with. `--tools` is how many toolchains and caches the home holds.
+// Usage: node bench/sandbox.js [--files 50000] [--scratch 30000] [--tools 12] [--runs 21] [overlay] [mirror]
+// `--tools` is how many toolchains and caches the home holds.
 import { ok } from 'node:assert';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { startModel } from '../test/support/model-server.js';
-import {
-  BIN,
-  cleanEnv,
-  loadSource,
-  loadSourceOf,
-  makeProject,
-  pathOf,
-  run,
-  sideBySide,
-  temporaryDir,
-  time,
-} from './support.js';
+import { BIN, cleanEnv, loadSource, makeProject, pathOf, run, sideBySide, temporaryDir, time } from './support.js';
 
-const text = (fallback) => ({ type: 'string', ...(fallback && { default: fallback }) });
+const text = (fallback) => ({ type: 'string', default: fallback });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { before: text(), files: text('50000'), scratch: text('30000'), tools: text('12'), runs: text('21') },
+  options: { files: text('50000'), scratch: text('30000'), tools: text('12'), runs: text('21') },
 });
 const [large, scratchFiles, runs] = [values.files, values.scratch, values.runs].map(Number);
 const PENDING = 5;
@@ -50,12 +39,7 @@ function homeWithTools(home) {
 const base = temporaryDir();
 process.env = { ...homeWithTools(join(base, 'home')), XDG_STATE_HOME: join(base, 'state') };
 const { Shell, Workspace, blobId, FILE } = await loadSource('sandbox/shell', 'vfs/workspace', 'vfs/changeset');
-const shells = {
-  now: Shell,
-  ...(values.before && { before: (await loadSourceOf(values.before, 'sandbox/shell')).Shell }),
-};
 const model = await startModel();
-const builds = { now: BIN, ...(values.before && { before: resolve(values.before, 'bin/run.js') }) };
 
 async function workspaceOn(root) {
   const blobs = new Map();
@@ -67,59 +51,43 @@ async function workspaceOn(root) {
   return workspace;
 }
 
-/** Each version has a state of its own. */
-function openShell(name, root, options) {
-  process.env.XDG_STATE_HOME = join(base, `state-${name}`);
-  return new shells[name](root, options);
-}
-
-async function runIn(name, shell, workspace, command) {
-  process.env.XDG_STATE_HOME = join(base, `state-${name}`);
+async function runIn(shell, workspace, command) {
   ok((await shell.run(workspace, command)).exitCode === 0, command);
 }
 
-/** What each version adds to a command that is run directly, in milliseconds. */
-async function added(root, command, trial, digits) {
+/** The milliseconds that a trial adds to running its command directly. */
+async function added(root, command, confined) {
   const direct = () => time(() => run(['bash', '-c', command], { cwd: root, env: process.env }));
-  const trials = Object.fromEntries(Object.keys(shells).map((name) => [name, () => trial(name)]));
-  const ms = await sideBySide({ direct, ...trials }, runs);
-  return compared(ms.now - ms.direct, ms.before - ms.direct, digits);
+  const ms = await sideBySide({ direct, confined }, runs);
+  return `${(ms.confined - ms.direct).toFixed(1)} to ${ms.direct.toFixed(1)}`;
 }
 
 /** Each of `setUps` runs first, in a shell of its own but for the last. */
 async function laterCommands(root, setUps = ['true']) {
-  const opened = {};
-  for (const name of Object.keys(shells)) {
-    const [workspace, scratchDir] = [await workspaceOn(root), join(base, `scratch-${performance.now()}`)];
-    for (const setUp of setUps) {
-      await opened[name]?.shell.close(workspace);
-      opened[name] = { workspace, shell: openShell(name, root, { scratchDir, keep: true }) };
-      await runIn(name, opened[name].shell, workspace, setUp);
-    }
+  const [workspace, scratchDir] = [await workspaceOn(root), join(base, `scratch-${performance.now()}`)];
+  let shell;
+  for (const setUp of setUps) {
+    await shell?.close(workspace);
+    shell = new Shell(root, { scratchDir, keep: true });
+    await runIn(shell, workspace, setUp);
   }
   const cells = await forEachCommand((command) =>
-    added(root, command, (name) => time(() => runIn(name, opened[name].shell, opened[name].workspace, command)), 1),
+    added(root, command, () => time(() => runIn(shell, workspace, command))),
   );
-  for (const [name, { shell, workspace }] of Object.entries(opened)) {
-    process.env.XDG_STATE_HOME = join(base, `state-${name}`);
-    await shell.close(workspace);
-  }
+  await shell.close(workspace);
   return cells;
 }
 
 /** From a new shell, with no model to wait for. */
 async function firstCommand(root, command) {
   const workspace = await workspaceOn(root);
-  return added(root, command, async (name) => {
-    const shell = openShell(name, root, { scratchDir: join(base, `scratch-${name}`) });
-    const ms = await time(() => runIn(name, shell, workspace, command));
+  return added(root, command, async () => {
+    const shell = new Shell(root, { scratchDir: join(base, 'scratch') });
+    const ms = await time(() => runIn(shell, workspace, command));
     await shell.close();
     return ms;
   });
 }
-
-const compared = (now, before, digits = 0) =>
-  `${now.toFixed(digits)}${before ? ` (${before.toFixed(digits)} before)` : ''}`;
 
 async function forEachCommand(measure) {
   const cells = [];
@@ -129,9 +97,9 @@ async function forEachCommand(measure) {
 
 /** By the built command: the milliseconds from the end of the model's call to the request that holds its result. */
 async function firstCall(root, command, pace) {
-  const trial = (name) => async () => {
+  const trial = async () => {
     const env = {
-      ...homeWithTools(join(base, `home-${name}`)),
+      ...homeWithTools(join(base, 'home-of-command')),
       ...model.env,
       PLANK_SANDBOX: process.env.PLANK_SANDBOX,
     };
@@ -139,7 +107,7 @@ async function firstCall(root, command, pace) {
     const note = () => times.push(performance.now());
     model.push({ calls: [['bash', { command }]], ...pace(note) });
     model.push({ text: 'Done.', whileThinking: note });
-    await run([process.execPath, builds[name], 'tell', '--new', 'Run it.'], { cwd: root, env });
+    await run([process.execPath, BIN, 'tell', '--new', 'Run it.'], { cwd: root, env });
     ok(
       !model.requests
         .splice(0)
@@ -150,11 +118,7 @@ async function firstCall(root, command, pace) {
     );
     return times[1] - times[0];
   };
-  const { now, before } = await sideBySide(
-    Object.fromEntries(Object.keys(builds).map((name) => [name, trial(name)])),
-    runs,
-  );
-  return compared(now, before);
+  return (await sideBySide({ trial }, runs)).trial.toFixed(0);
 }
 
 const roots = new Map([100, large].map((size) => [size, makeProject(join(base, `project-${size}`), size)]));

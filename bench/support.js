@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { build } from 'esbuild';
 
@@ -30,11 +30,9 @@ export function cleanEnv(home) {
 }
 
 /** The exports of these modules of src/, for a benchmark that calls them in process. */
-export const loadSource = (...modules) => loadSourceOf(join(import.meta.dirname, '..'), ...modules);
-
-export async function loadSourceOf(checkout, ...modules) {
+export async function loadSource(...modules) {
   const contents = modules.map((name) => `export * from './${name}.ts';`).join('\n');
-  const stdin = { contents, resolveDir: resolve(checkout, 'src') };
+  const stdin = { contents, resolveDir: join(import.meta.dirname, '../src') };
   const banner = { js: "import { createRequire as from } from 'node:module'; const require = from(import.meta.url);" };
   const outfile = join(temporaryDir(), 'source.mjs');
   await build({

@@ -1,28 +1,25 @@
 // Every benchmark of the local models, on the held-out tasks. It resumes where it stopped.
 import { spawnSync } from 'node:child_process';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 
-const USAGE = `npm run bench:repair -- --data DIR [--before DIR] [--results DIR] [--parts a,b] [--report]
+const USAGE = `npm run bench:repair -- --data DIR [--results DIR] [--parts a,b] [--report]
   --data     the folder with HumanEvalFix's python.jsonl and js.jsonl, and the real bugs as bugs.js describes them
-  --before   a built checkout of the Plank to compare with
   --parts    some of real, humaneval, libraries, small, smollm3 and smollm3-repair
   --report   run nothing, and print what is kept`;
 
 const text = { type: 'string' };
 const { values } = parseArgs({
-  options: { data: text, before: text, results: text, parts: text, report: { type: 'boolean' } },
+  options: { data: text, results: text, parts: text, report: { type: 'boolean' } },
 });
-const before = ['--label', 'before', '--bin', resolve(values.before ?? '', 'bin/run.js')];
-const both = (...args) => [args, ...(values.before ? [[...before, ...args]] : [])];
 const smolLm3 = (way, ...args) => [...args, '--warm', '--model', 'smollm3-3b', '--', '--actions', way];
 const repairs = (suite) => ['--suite', suite, '--set', 'held-out'];
 const REAL = [...repairs('real'), '--most-lines', '10', '--first', '20'];
 const PARTS = {
-  real: both(...REAL, '--model', 'smollm3-3b'),
-  humaneval: both(...repairs('humaneval')),
-  libraries: both(...repairs('libraries')),
-  small: [...both(), ...both('--check')],
+  real: [[...REAL, '--model', 'smollm3-3b']],
+  humaneval: [repairs('humaneval')],
+  libraries: [repairs('libraries')],
+  small: [[], ['--check']],
   smollm3: ['native', 'guided'].map((way) => smolLm3(way, '--timeout', '180')),
   // Most of the native runs last to their cap, so they get the smaller sample.
   'smollm3-repair': [
