@@ -1,7 +1,7 @@
 // Every command loads the largest chunks, and calls only part of what they hold. Loading compiled code takes time, so the
 // build runs the everyday commands once, and keeps only the code that V8 compiled for them. The rest is compiled on use.
 import { execFile, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -27,8 +27,10 @@ export async function rehearse(files) {
     mkdirSync(join(dir, 'chunks'));
     for (const file of shared) writeFileSync(join(dir, file), '');
     await runCommands(dir);
-    for (const name of readdirSync(join(dir, 'chunks')))
-      writeFileSync(join(root, 'dist/chunks', `${name}.v8`), readFileSync(join(dir, 'chunks', name)));
+    for (const file of shared) {
+      const compiled = readFileSync(join(dir, file));
+      if (compiled.length > 0) writeFileSync(join(root, 'dist', `${file}.v8`), compiled);
+    }
   } catch (error) {
     console.error(`Plank will start a little slower, since it could not be tried out here: ${error.message}`);
   } finally {
