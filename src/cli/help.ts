@@ -8,13 +8,22 @@ import { settings } from '@oclif/core/settings';
 import { closest } from 'fastest-levenshtein';
 import { groupBy } from '../config/collections.ts';
 import { installedFile } from '../config/paths.ts';
-import { PlankError } from '../errors.ts';
+import { type ErrorKind, EXIT_CODES, PlankError } from '../errors.ts';
 import type { Traits } from '../ui/traits.ts';
 import { EVERYDAY, TOPICS } from './topics.ts';
 
 const INTRODUCTION =
   'Plank is a coding agent whose edits stay pending until you apply them. Each piece of work is a plan, which holds ' +
   'a conversation and its pending changes.';
+
+const ENDINGS: Record<ErrorKind, string> = {
+  failed: 'Failed',
+  usage: 'Wrong usage',
+  conflict: 'A conflict. Nothing was written',
+  unfinished: 'Unfinished: the check fails, or a limit was reached. The work is pending, and --json gives the reason',
+  'needs-answer': 'Plank needs an answer, which --yes usually gives',
+  interrupted: 'Interrupted',
+};
 
 /** A command in the manifest. */
 export type Listed = Command.Loadable & { topic?: string; traits?: Traits };
@@ -48,6 +57,7 @@ class PlankHelp extends Help {
       this.commandList('COMMANDS', everyday),
       this.list('MORE COMMANDS: plank help <topic>', [...topics, ['all', 'Every command']]),
       this.section('SHARED FLAGS: plank help <topic>', [...this.sharedFlags().keys()].sort().join(', ')),
+      this.section('EXIT CODES', 'plank help exit-codes'),
     ];
     this.log(sections.join('\n\n'));
   }
@@ -75,6 +85,10 @@ class PlankHelp extends Help {
   }
 
   private formatOwnTopic(wanted: string): string | undefined {
+    if (wanted === 'exit-codes') {
+      const rows = Object.entries(ENDINGS).map(([kind, meaning]): Row => [`${EXIT_CODES[kind as ErrorKind]}`, meaning]);
+      return this.list('EXIT CODES', [['0', 'Done, or stopped as you asked'], ...rows]);
+    }
     const flags = this.sharedFlags().get(wanted);
     if (flags) return this.list(wanted.replace('-', ' ').toUpperCase(), flags.map(flagRow));
     const commands: Listed[] = this.sortedCommands.filter(({ id }) => !id.startsWith('autocomplete:'));
@@ -128,6 +142,11 @@ export async function runWithManifest(argv: string[], wantsHelp: boolean): Promi
     return void (await (wantsHelp ? showHelp(argv) : run(argv, config)));
   if (word.startsWith('-')) {
     throw new PlankError('usage', `The command comes before ${word}.`, { next: 'Run plank help for the list.' });
+  }
+  if (/\s/.test(word)) {
+    throw new PlankError('usage', `${word} is not a command.`, {
+      next: 'Put plank tell before a task, or plank chat before a question.',
+    });
   }
   const names = config.commands.filter((command) => !command.hidden).map(nameOf);
   const meant = TOPICS.some(({ name }) => name === word)

@@ -71,10 +71,13 @@ export interface Prompt {
   document?: string;
 }
 
-export interface CheckResult {
+export interface GivenCheck {
   command: string;
-  /** Where it ran, if not in the project's root. */
+  /** Where it runs, if not in the project's root. */
   dir?: string;
+}
+
+export interface CheckResult extends GivenCheck {
   passed: boolean;
   /** How many times it ran. */
   tries: number;
@@ -120,6 +123,8 @@ export interface TurnRecord {
   needsUser?: string;
   model?: string;
   usage?: Usage;
+  /** The check that was given for this turn, in place of the plan's. It is there even if it never ran. */
+  heldTo?: GivenCheck;
   check?: CheckResult;
   /** The fingerprint of the files that the check ran on. */
   checked?: string;

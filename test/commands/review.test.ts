@@ -98,3 +98,13 @@ describeConfined('a git range', () => {
     });
   });
 });
+
+test('a piped diff is refused, so that no gate passes without reading it', async () => {
+  const { project } = await projectWithModel(FILES);
+  const input = '+const b = 3;\n';
+  expect(await project.run(['review', '--exit-code'], { input })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('plank chat'),
+  });
+  expect((await project.run(['review', '--no-stdin'], { input })).code).toBe(0);
+});

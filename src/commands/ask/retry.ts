@@ -14,8 +14,8 @@ export default class Retry extends TurnCommand<typeof Retry> {
   static override summary = 'Send a prompt again, on a new plan branch';
   static override traits = { takesAgent: true };
   static override description =
-    'A prompt that came from --file is read from it again, unless you give a new one. The earlier attempt stays on ' +
-    'its branch, and the files that it read are loaded at once.';
+    'A prompt that came from --file is read from it again, unless you give a new one. Its --check holds again, and ' +
+    'the files that it read are loaded at once. The earlier attempt stays on its branch, which plank checkout returns to.';
   static override usage = 'retry [N] [PROMPT]';
   static override examples = [
     'plank retry',
@@ -46,10 +46,11 @@ export default class Retry extends TurnCommand<typeof Retry> {
   }
 
   private async retry(place: Place, earlier: EarlierPrompt, prompt: Prompt): Promise<void> {
-    const { kind, parent, read, outsideAgent } = earlier;
+    const { kind, parent, read, outsideAgent, check } = earlier;
     const options = { ...revertOptions(this.flags), name: this.flags.name, parent };
-    await this.runTurn({ ...prompted(kind, { prompt, preload: read }), outsideAgent }, (_, request, host) =>
-      retryTurn(place, options, request, host),
+    await this.runTurn(
+      { ...prompted(kind, { prompt, preload: read, retriedCheck: check }), outsideAgent },
+      (_, request, host) => retryTurn(place, options, request, host),
     );
   }
 

@@ -1,12 +1,13 @@
 import * as Flags from '@oclif/core/flags';
 import { optionalArg, switchFlag, textFlag } from '../../cli/command.ts';
 import { follow } from '../../cli/follow.ts';
+import { promptFlags, readNewPrompt } from '../../cli/prompt-input.ts';
 import { currentHost } from '../../cli/repl/host.ts';
 import { TurnCommand } from '../../cli/turn-command.ts';
 import { turnFlags } from '../../cli/turn-flags.ts';
 import { type Reviewed, reviewChanges, SEVERITIES } from '../../engine/findings.ts';
 import { findPlace, inTerms } from '../../engine/project.ts';
-import { EXIT_CODES } from '../../errors.ts';
+import { EXIT_CODES, PlankError } from '../../errors.ts';
 import { currentTerms, typed } from '../../ui/terms.ts';
 import { type Paint, plural, safe, safeLine } from '../../ui/text.ts';
 
@@ -33,6 +34,7 @@ export default class Review extends TurnCommand<typeof Review> {
       summary: 'With --exit-code, the lowest severity that counts. Default: low',
       dependsOn: ['exit-code'],
     }),
+    'no-stdin': promptFlags['no-stdin'],
     ...turnFlags,
     json: switchFlag('Print JSON'),
   };
@@ -40,6 +42,11 @@ export default class Review extends TurnCommand<typeof Review> {
   async run(): Promise<void> {
     const { settings, user } = this;
     const { focus, json, severity = 'low', 'exit-code': gates } = this.flags;
+    // A gate that ignored a piped diff would pass without having read it.
+    if (this.args.range === undefined && !currentHost() && (await readNewPrompt(this)).piped)
+      throw new PlankError('usage', 'review does not take piped text.', {
+        next: 'Give it a git range such as main..HEAD, or pipe the text to plank chat "review this".',
+      });
     const project = await this.project();
     const request = this.request({ kind: 'chat', mode: 'chat' });
     const reviewed = await follow({ settings }, ({ emit, signal }) =>

@@ -1,9 +1,10 @@
 import { hint, operation, PlankError, parseJson } from '../../errors.ts';
 import type { Message } from '../../models/types.ts';
-import { agentOf, isPrompt, type Prompt } from '../../store/format.ts';
+import { agentOf, type GivenCheck, isPrompt, type Prompt } from '../../store/format.ts';
 import { readHeader, readTurn } from '../../store/turns.ts';
 import type { TurnRequest } from '../agent/request.ts';
 import type { TurnFinished } from '../base/events.ts';
+import { givenCheck } from '../plans/checked.ts';
 import { noticeDeferred } from '../plans/history/move.ts';
 import { nthPrompt, readLog } from '../plans/history/names.ts';
 import { redo } from '../plans/history/redo.ts';
@@ -23,6 +24,7 @@ export interface EarlierPrompt {
   /** The files that the model read or was shown, up to the next prompt. */
   read: string[];
   outsideAgent?: string;
+  check?: GivenCheck;
 }
 
 /** The branch's n-th prompt, by default its last. */
@@ -36,7 +38,8 @@ export async function earlierPrompt(place: Place, n = -1): Promise<EarlierPrompt
   for (const turn of log.slice(at, next === -1 ? undefined : next).filter(({ talks }) => talks)) {
     for (const path of (await readHeader(store, turn.id)).record.messages.flatMap(pathsRead)) read.add(path);
   }
-  const { record, state } = await readTurn(store, id);
+  const turn = await readTurn(store, id);
+  const { record, state } = turn;
   if (record.kind === 'run') throw cannotRepeat(record.summary);
   if (record.kind !== 'tell' && record.kind !== 'chat') {
     throw new PlankError('usage', `That prompt was a ${record.kind}, which has no text to send again.`, {
@@ -52,6 +55,7 @@ export async function earlierPrompt(place: Place, n = -1): Promise<EarlierPrompt
     prompt: stored ? { ...prompt, piped: (await store.blobs.read(stored)).toString() } : prompt,
     read: [...read],
     outsideAgent: agentOf(record),
+    check: givenCheck(turn),
   };
 }
 
@@ -84,7 +88,10 @@ export function retryTurn(
   return withModel(place, request, async (model) => {
     const moved = await branchOff(place, 'retry', parent, options);
     const there = { ...place, branch: moved.move.to.branch };
-    place.user.notice(`The earlier attempt stays on ${place.branch}.`);
+    place.user.notice([
+      `The earlier attempt stays on ${place.branch}.`,
+      hint`To go back to it, run ${operation('checkout')} ${place.branch}.`,
+    ]);
     noticeDeferred(place.user, moved);
     let finished: TurnFinished | undefined;
     try {

@@ -96,7 +96,7 @@ export function withCostLimit(model: Model, budget: Budget, place: Place, planBu
       if (lastCost.get(model.id) === null)
         budget.reached ??= [
           hint`The cost of ${model.id} is unknown, so Plank cannot enforce ${limit.name}.`,
-          'Give its price in the engine.prices setting.',
+          'Set engine.prices to its dollars for a million tokens, as in {"NAME": {"input": 3, "output": 15}}.',
         ];
       if (output < Math.min(LEAST_OUTPUT, wanted)) budget.reached ??= reason;
       if (budget.reached) throw new LimitReached('cost', budget.reached);

@@ -3,7 +3,7 @@ import type { ServerConfig } from '../../extensions/mcp/servers.ts';
 import type { HostAddress } from '../../extensions/mcp/session-host.ts';
 import type { ModelOptions, UserMessage } from '../../models/types.ts';
 import type { Outcome, SandboxOptions } from '../../sandbox/options.ts';
-import type { Prompt } from '../../store/format.ts';
+import type { GivenCheck, Prompt } from '../../store/format.ts';
 
 /** How any turn is run. */
 export interface TurnOptions {
@@ -40,6 +40,8 @@ interface Prompted {
   prompt?: Prompt;
   /** Files to load as if the prompt had named them. */
   preload?: string[];
+  /** The check that this prompt had when it was first sent. It holds unless another is given. */
+  retriedCheck?: GivenCheck;
   /** Start a new plan. */
   fresh?: boolean;
   /** The turn is opened only to show its first request, so no hook runs. */

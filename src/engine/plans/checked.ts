@@ -1,10 +1,11 @@
 // What a check's result means: whether it has passed, and whether the files are still those that it ran on.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { planConfig } from '../../config/plan-config.ts';
 import { ifPossible } from '../../errors.ts';
 import { projectHead } from '../../git/head.ts';
 import { git, splitRecords } from '../../git/run.ts';
-import type { CheckResult, TurnRecord } from '../../store/format.ts';
+import type { CheckResult, GivenCheck, StoredTurn, TurnRecord } from '../../store/format.ts';
 import { blobId } from '../../vfs/changeset.ts';
 import { readFromDisk, statOnDisk } from '../../vfs/disk.ts';
 import type { Workspace } from '../../vfs/workspace.ts';
@@ -62,6 +63,12 @@ export function hashFiles(files: Files): string {
 /** Whether work has passed the check that it `isHeldTo`, if any. A check that has not run has not passed. */
 export function meetsCheck(isHeldTo: boolean, check: CheckResult | undefined): boolean {
   return check ? check.passed : !isHeldTo;
+}
+
+/** The check that a turn was given in place of its plan's. Turns in format 1 have only the result. */
+export function givenCheck({ record, state }: StoredTurn): GivenCheck | undefined {
+  const given = record.heldTo ?? record.check;
+  return given?.command === planConfig(state.config).check ? undefined : given;
 }
 
 /** Whether the check failed before the work, and passes only because the tests were edited. */

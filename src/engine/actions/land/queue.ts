@@ -77,10 +77,14 @@ export async function landPlans(given: Project, names: readonly string[], option
   }
 }
 
-/** The plans that are ready to land, oldest first. */
+/** The plans that are ready to land, oldest first. If there is none, the user is told what holds the others back. */
 export async function readyPlans(project: Project): Promise<string[]> {
   const plans = await (await import('../overview/overview.ts')).overviewPlans(project);
-  return plans.flatMap(({ name, state, archived }) => (state === 'ready' && !archived ? name : [])).reverse();
+  const open = plans.filter(({ archived }) => !archived).reverse();
+  const ready = open.flatMap(({ name, state }) => (state === 'ready' ? name : []));
+  for (const { name, reason } of ready.length === 0 ? open : [])
+    if (reason) project.user.notice(`${name} is not ready. ${reason}`);
+  return ready;
 }
 
 /** A plan may be tried in several combinations, and the answer about it stays the same. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { PlankError } from '../../../errors.ts';
-import { isValidName } from '../../../store/plans.ts';
+import { isValidName, listBranches } from '../../../store/plans.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
 import type { CommitsStatus } from '../../plans/commits.ts';
@@ -65,7 +65,19 @@ export async function readDiff(
   if (running) place.user.notice('A turn is running here. This is its work up to its last finished step.');
   const { changes, resolvable, unreadable } = (await openDraft(place, running)).workspace;
   for (const why of unreadable.values()) place.user.notice(why);
-  return { changes: narrowed(changes), conflicts: resolvable };
+  const found = narrowed(changes);
+  if (found.size === 0 && paths.length > 0) refuseBranchNames(place, paths);
+  return { changes: found, conflicts: resolvable };
+}
+
+/** An empty diff for `diff main retry` would say that the two branches are the same. */
+function refuseBranchNames({ store, plan, cwd }: Place, paths: readonly string[]): void {
+  const branches = listBranches(store, plan);
+  const [first, second = ''] = paths.filter((path) => branches.has(path) && !existsSync(resolve(cwd, path)));
+  if (first === undefined) return;
+  throw new PlankError('usage', `${first} is a plan branch, not a file.`, {
+    next: `To compare plan branches, write ${first}..${second} instead.`,
+  });
 }
 
 /** The pending work at or under `paths`, commit by commit. */

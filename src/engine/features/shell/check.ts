@@ -1,11 +1,10 @@
 import { resolve } from 'node:path';
-import { planConfig } from '../../../config/plan-config.ts';
-import { either, hint, operation, option, PlankError } from '../../../errors.ts';
+import { either, hint, option, PlankError } from '../../../errors.ts';
 import type { UserMessage } from '../../../models/types.ts';
 import { noticeEvent } from '../../../models/types.ts';
 import { listed } from '../../../sandbox/notes.ts';
 import type { RunOptions, RunResult } from '../../../sandbox/options.ts';
-import { type CheckResult, kindIs } from '../../../store/format.ts';
+import { type CheckResult, type GivenCheck, kindIs } from '../../../store/format.ts';
 import { readTurn } from '../../../store/turns.ts';
 import type { Changeset } from '../../../vfs/changeset.ts';
 import { projectPath, realPath } from '../../../vfs/disk.ts';
@@ -19,8 +18,9 @@ import {
   keepOutput,
 } from '../../agent/shell/report.ts';
 import type { Turn, TurnPart } from '../../agent/turn.ts';
-import { passesByEditedTests } from '../../plans/checked.ts';
+import { givenCheck, passesByEditedTests } from '../../plans/checked.ts';
 import { readLog } from '../../plans/history/names.ts';
+import type { Place } from '../../plans/place.ts';
 import { openDraft } from '../../plans/record.ts';
 import type { Site } from '../../plans/scratch.ts';
 import type { Verdict } from './judge.ts';
@@ -92,16 +92,15 @@ export function checkPart(): TurnPart {
   return {
     async begin(turn) {
       const { request } = turn;
-      if (request.kind === 'continue' && request.mode === 'tell') {
-        const unmet = request.check === undefined ? await unmetCheck(turn) : undefined;
-        request.check ??= unmet?.command;
-        request.checkDir ??= unmet && resolve(turn.place.root, unmet.dir ?? '');
-      }
+      const earlier = request.check === undefined && request.mode === 'tell' ? await earlierCheck(turn) : undefined;
+      request.check ??= earlier?.command;
+      request.checkDir ??= earlier && resolve(turn.place.root, earlier.dir ?? '');
       const command = checkOf(turn);
       if (command === undefined) return;
       if (command.trim() === '') throw new PlankError('usage', 'The check is empty.');
       checkTimeoutSecs();
-      turnCheckDirectory(turn);
+      const dir = turnCheckDirectory(turn);
+      if (request.check !== undefined) turn.record.heldTo = { command, ...(dir && { dir }) };
       // `debug` opens with a failure, which is its first try.
       if (request.kind === 'debug') handedBack = 1;
       const { requireSandbox } = await import('../../../sandbox/confine/confinement.ts');
@@ -144,14 +143,6 @@ export function checkPart(): TurnPart {
       turn.stop(`The check still fails after ${allowed} ${allowed === 1 ? 'try' : 'tries'}.`, 'unfinished');
       return undefined;
     },
-    async close({ request, record, place }) {
-      const isLeft = request.kind !== 'subagent' && record.status !== 'done' && record.messages.length > 0;
-      if (isLeft && request.check !== undefined && !record.check)
-        place.user.notice([
-          'The check has not run on this work.',
-          hint`Give ${operation('continue')} the same ${option('check')}.`,
-        ]);
-    },
   };
 }
 
@@ -171,18 +162,17 @@ async function startOf({ place, workspace, own, before }: Turn): Promise<Changes
   return parent ? (await openDraft(place, await readTurn(place.store, parent))).workspace.changes : before;
 }
 
-/** The check of `--check` or `debug` that the branch's last work left failing. The plan's own check is not one. */
-async function unmetCheck({ place, config }: Turn): Promise<CheckResult | undefined> {
+/** The check of the prompt that a turn retries, or the one that the work which it continues has not yet passed. */
+async function earlierCheck({ place, config, request }: Turn): Promise<GivenCheck | undefined> {
+  const earlier = request.kind === 'continue' ? await unmetCheck(place) : request.retriedCheck;
+  // The plan may be someone else's, so its command gets no more right to run than the model's.
+  if (!earlier || (config['can-exec'] && config['auto-exec'])) return earlier;
+  const otherwise = either(hint`Pass ${option('yes')} to agree`, hint`give a ${option('check')}`);
+  return (await place.user.confirm(`Run the check \`${earlier.command}\` again?`, otherwise)) ? earlier : undefined;
+}
+
+async function unmetCheck(place: Place): Promise<GivenCheck | undefined> {
   // By applying, the user accepts the work as it is.
   const last = (await readLog(place)).find(({ kind }) => kindIs(kind, 'modelEdits') || kind === 'apply');
-  if (last?.check?.passed !== false) return undefined;
-  const { command } = last.check;
-  if (command === planConfig((await readTurn(place.store, last.id)).state.config).check) return undefined;
-  // The plan may be someone else's, so its command gets no more right to run than the model's.
-  const isAllowed = config['can-exec'] && config['auto-exec'];
-  const question = `Run the check \`${command}\` again?`;
-  return isAllowed ||
-    (await place.user.confirm(question, either(hint`Pass ${option('yes')} to agree`, hint`give a ${option('check')}`)))
-    ? last.check
-    : undefined;
+  return last && !last.check?.passed ? givenCheck(await readTurn(place.store, last.id)) : undefined;
 }

@@ -68,6 +68,7 @@ const turnSchema = object({
     usage: optional(
       object({ input: count, cached: count, output: count, cost: optional(count), unpriced: optional(literal(true)) }),
     ),
+    heldTo: optional(object({ command: text, dir: optional(path) })),
     check: optional(
       object({
         command: text,

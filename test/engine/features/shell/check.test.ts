@@ -43,6 +43,25 @@ describeConfined('a check', () => {
     expect(project.read('answer')).toBe('42\n');
   });
 
+  test('holds for continue although it never ran, and for a retry, which apply then reports', async () => {
+    const script = [write(2)[0], 'Done.', ...write(42), ...write(3), ...write(4)];
+    const { project, model } = await projectWithModel(FILES, script);
+    await project.plank('config', '--user', 'auto-debug-tries', '1');
+    expect((await project.run(['tell', 'Fix it', '--check', CHECK, '--max-steps', '1'])).code).toBe(4);
+    await project.plank('continue');
+    expect(lastSent(model, 2)).toMatch(/exited with 1.*got 2/);
+
+    const { code, stderr } = await project.run(['retry', '--apply']);
+    expect([code, project.read('answer')]).toEqual([4, '1\n']);
+    expect(stderr).toContain('run plank checkout main');
+    expect(await project.run(['diff', 'main', 'retry'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('write main..retry'),
+    });
+    expect((await project.run(['land', '--yes'])).stderr).toContain('fix is not ready. Its check fails');
+    expect((await project.run(['apply'])).stderr).toContain(`The last check of this work failed: ${CHECK}`);
+  });
+
   test('debug starts from the failure, and asks no model once the command passes', async () => {
     const { project, model } = await projectWithModel(FILES, write(42));
     await project.plank('debug', '--', 'sh', 'check.sh');
