@@ -69,8 +69,12 @@ export class TurnReport {
       `${plural(input, 'token')} in (${grouped(cached)} cached), ${grouped(output)} out`,
       describeCost(usage),
     ];
-    if (this.#speed)
-      parts.push(`reading ${Math.round(this.#speed.reading)} and writing ${Math.round(this.#speed.writing)} a second`);
+    // A step that only rates tokens writes none, and so has no speed of writing.
+    const rates = (['reading', 'writing'] as const).flatMap((what) => {
+      const rate = Math.round(this.#speed?.[what] ?? 0);
+      return rate > 0 ? `${what} ${rate}` : [];
+    });
+    if (rates.length > 0) parts.push(`${rates.join(' and ')} a second`);
     return [this.#paint('dim', parts.join('; '))];
   }
 
