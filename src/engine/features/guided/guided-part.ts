@@ -11,7 +11,7 @@ import { Dialogue, reply, say } from './rewrite/dialogue.ts';
 import { EditBuffer } from './rewrite/edit-buffer.ts';
 import { type Goal, goalIn } from './rewrite/goal.ts';
 import { ASK, SYSTEM } from './rewrite/prompts.ts';
-import { asksToPass, mayBeQuestion, namesPlace } from './rewrite/wording.ts';
+import { asksToPass, mayBeQuestion, namesPlace, withoutRepair } from './rewrite/wording.ts';
 import { work } from './rewrite/work.ts';
 import type { Search } from './search/search.ts';
 
@@ -129,14 +129,16 @@ export function guide(model: Model, turn: Turn): Model {
     const tried = counted(search.runs, 'candidate');
     if (found.kind === 'better') {
       const { passed, failing } = found.outcome;
+      const passing = current.repair ?? `This passes the check. The search ran ${tried}.`;
       current.isMended = passed && !found.leavesOrders;
       if (found.leavesOrders) {
         // A search that starts from a pass does the task as it is worded.
-        current.search = new Search(turn, noted, check);
-        current.repair = `This passes the check. The search ran ${tried}.`;
+        const task = withoutRepair(goal.task);
+        current.search = new Search(turn, { ...goal, task, text: noted.text.replace(goal.task, () => task) }, check);
+        current.repair = passing;
       }
       if (found.doubts.length > 0) turn.state.doubts = [...(turn.state.doubts ?? []), ...found.doubts];
-      problems = passed ? [...found.problems, `This passes the check. The search ran ${tried}.`] : [];
+      problems = passed ? [...found.problems, passing] : [];
       if (!passed) emit({ type: 'notice', text: `Keeping a change that leaves ${counted(failing, 'test')} failing.` });
       return withUsage(reply('', await found.buffer.calls()));
     }

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { measuringCommand, readCoverage } from '../../../../src/engine/features/faults/coverage.ts';
 import { isBetter, outcomeOf } from '../../../../src/engine/features/faults/outcome.ts';
-import { ordersMore } from '../../../../src/engine/features/guided/rewrite/wording.ts';
+import { ordersMore, withoutRepair } from '../../../../src/engine/features/guided/rewrite/wording.ts';
 import { createProject, REPOSITORY } from '../../../support/project.ts';
 import { describeBackends, describeConfined, describeUnless, hasProgram } from '../../../support/sandbox.ts';
 import { FILES, MATH, nodeTests, repair } from './repair.ts';
@@ -225,4 +225,14 @@ test.each([
   ['Behebe die Tests', true],
 ])('"%s" may order more than a repair: %s', (task, expected) => {
   expect(ordersMore(task)).toBe(expected);
+});
+
+test.each([
+  ['The tests fail. Fix the code, and add a comment to cart.js.', 'add a comment to cart.js.'],
+  ['Make the tests pass. Document add, then sort the imports.', 'Document add, then sort the imports.'],
+  ['Fix the tests and pass the rate to total', 'pass the rate to total'],
+  ['Update the README. Make the tests pass.', 'Update the README.'],
+  ['Document math.js', 'Document math.js'],
+])('after the repair, "%s" asks for "%s"', (task, rest) => {
+  expect(withoutRepair(task)).toBe(rest);
 });
