@@ -50,6 +50,9 @@ function withoutCalls(message: Message): Message[] {
 
 /** The share of the window that the project's instructions may take, and a file that a question leads to. */
 const SHARE = 1 / 8;
+/** An order may only describe the repair. A small model cannot tell, so the user is left to judge. */
+const ONLY_REPAIRED =
+  'The check passes now, but the model made no change for the rest of the prompt. See whether the repair covers it.';
 
 type Emit = (event: ModelEvent) => void;
 
@@ -144,8 +147,7 @@ export function guide(model: Model, turn: Turn): Model {
     }
     if (current.repair) {
       // Where the task does not speak of tests, the repair may have been all that it meant.
-      if (search.runs > 0 || asksToPass(goal.task))
-        turn.stop('The check passes now, but the model did not do the rest of the prompt.', 'unfinished');
+      if (search.runs > 0 || asksToPass(goal.task)) turn.stop(ONLY_REPAIRED, 'unfinished');
       return withUsage(say([...results, current.repair, ...search.problems].join('\n'), emit));
     }
     if (found.kind === 'spent' && (search.passes || turn.record.check))

@@ -65,7 +65,7 @@ describeConfined('repair by search', () => {
     const { turn, shows } = await repair(FILES, 'node --test', PLUS, { prompt });
     expect([turn.exitCode, turn.reason, await shows('math.js')]).toEqual([
       4,
-      'The check passes now, but the model did not do the rest of the prompt.',
+      'The check passes now, but the model made no change for the rest of the prompt. See whether the repair covers it.',
       MATH.replace('a - b', 'a + b'),
     ]);
   });
