@@ -1,4 +1,3 @@
-import { expect, test } from '@jest/globals';
 import { TurnReport } from '../../src/ui/turn-report.ts';
 
 test.each([
