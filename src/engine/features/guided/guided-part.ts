@@ -65,6 +65,8 @@ interface Settled {
   isMended?: boolean;
   /** What to say of a repair that made the check pass, while the task's other orders are still being worked on. */
   repair?: string;
+  /** The repair itself did what was ordered, as when it sets a limit to the number that was asked for. */
+  isRepairOrdered?: boolean;
 }
 
 /**
@@ -139,6 +141,7 @@ export function guide(model: Model, turn: Turn): Model {
         const task = withoutRepair(goal.task);
         current.search = new Search(turn, { ...goal, task, text: noted.text.replace(goal.task, () => task) }, check);
         current.repair = passing;
+        current.isRepairOrdered = found.isStated && !asksToPass(goal.task);
       }
       if (found.doubts.length > 0) turn.state.doubts = [...(turn.state.doubts ?? []), ...found.doubts];
       problems = passed ? [...found.problems, passing] : [];
@@ -146,8 +149,7 @@ export function guide(model: Model, turn: Turn): Model {
       return withUsage(reply('', await found.buffer.calls()));
     }
     if (current.repair) {
-      // Where the task does not speak of tests, the repair may have been all that it meant.
-      if (search.runs > 0 || asksToPass(goal.task)) turn.stop(ONLY_REPAIRED, 'unfinished');
+      if (search.runs > 0 || !current.isRepairOrdered) turn.stop(ONLY_REPAIRED, 'unfinished');
       return withUsage(say([...results, current.repair, ...search.problems].join('\n'), emit));
     }
     if (found.kind === 'spent' && (search.passes || turn.record.check))

@@ -60,8 +60,9 @@ describeConfined('repair by search', () => {
     },
   );
 
-  test('the turn is unfinished if the model cannot do the rest, and keeps the repair', async () => {
-    const prompt = 'Make the tests pass. Document math.js.';
+  const NOT_DONE = ['Make the tests pass. Document math.js.', 'Document math.js'];
+
+  test.each(NOT_DONE)('"%s" is unfinished if the model only repairs, and keeps the repair', async (prompt) => {
     const { turn, shows } = await repair(FILES, 'node --test', PLUS, { prompt });
     expect([turn.exitCode, turn.reason, await shows('math.js')]).toEqual([
       4,
@@ -233,6 +234,12 @@ test.each([
   ['Fix the tests and pass the rate to total', 'pass the rate to total'],
   ['Update the README. Make the tests pass.', 'Update the README.'],
   ['Document math.js', 'Document math.js'],
+  ['Make the tests pass. If the request fails, retry twice.', 'If the request fails, retry twice.'],
+  [
+    'Fix it. Warn if it is late and the tests fail.\n\nKeep it short.',
+    'Warn if it is late and the tests fail.\n\nKeep it short.',
+  ],
+  ['Fix the tests. Make the tests pass.', 'Fix the tests. Make the tests pass.'],
 ])('after the repair, "%s" asks for "%s"', (task, rest) => {
   expect(withoutRepair(task)).toBe(rest);
 });

@@ -73,7 +73,7 @@ export function asksToPass(task: string): boolean {
   return /\b(pass|passes|passing|fails?|failing)\b|\bfix (the )?tests\b/i.test(task) && !asksForTests(task);
 }
 
-const CLAUSE_END = /([.!?;:,](?:\s|$)|\n|\s-\s|\b(?:and|also|then|but|plus)\b)/i;
+const CLAUSE_END = /[.!?;:,](?:\s|$)|\n|\s-\s|\b(?:and|also|then|but|plus)\b/i;
 const VAGUE_REPAIR = /^(fix|repair|find) (it|them|this|that|(the )?(code|bugs?|cause|problem))$/i;
 const REPAIR = /^(fix|repair|debug)\b|^(make|get)\b.*\b(pass(es|ing)?|green)$/i;
 const WISH = /\b(should|must|needs?|wants?|like|could|would|please)\b/i;
@@ -81,19 +81,10 @@ const WISH = /\b(should|must|needs?|wants?|like|could|would|please)\b/i;
 const STATEMENT =
   /^(the|an?|it|this|that|there|they|i|we|some(thing)?|when|if|\W*\d+|`\S+|\w+[._(]\S*|\w+[^\Wsu]s)(\s|$)|^\S+ (is|are|was|has|does|misbehaves|fails|crashes|returns|throws|raises|gives)(n['’]t)?\b/i;
 
-/** Each clause of a task, as it is `written` with what ends it, and whether it may order something besides one repair. */
-function clausesOf(task: string): { written: string; words: string; isOrder: boolean }[] {
-  const parts = task.split(CLAUSE_END);
-  let hasRepair = false;
-  return parts.flatMap((clause, at) => {
-    if (at % 2 === 1) return [];
-    const words = clause.trim().replace(/^please\b\s*/i, '');
-    const isSpecific = /\p{L}/u.test(words) && !VAGUE_REPAIR.test(words);
-    const isRepair = isSpecific && !hasRepair && REPAIR.test(words);
-    hasRepair ||= isRepair;
-    const isOrder = isSpecific && !isRepair && (WISH.test(words) || !STATEMENT.test(words));
-    return { written: clause + (parts[at + 1] ?? ''), words, isOrder };
-  });
+const PASSING_TESTS = /^(fix the (failing )?tests?|make the (failing )?tests? pass|the tests? (fails?|are failing))$/i;
+
+function withoutPlease(clause: string): string {
+  return clause.trim().replace(/^please\b\s*/i, '');
 }
 
 /**
@@ -101,20 +92,32 @@ function clausesOf(task: string): { written: string; words: string; isOrder: boo
  * unless it is known to be something else. A small model cannot tell an order from a report of a fault.
  */
 export function ordersMore(task: string): boolean {
-  return clausesOf(task.slice(0, LONGEST_TASK)).some(({ isOrder }) => isOrder);
+  const clauses = task
+    .slice(0, LONGEST_TASK)
+    .split(CLAUSE_END)
+    .map(withoutPlease)
+    .filter((clause) => /\p{L}/u.test(clause) && !VAGUE_REPAIR.test(clause));
+  const repair = clauses.findIndex((clause) => REPAIR.test(clause));
+  return clauses.some((clause, at) => at !== repair && (WISH.test(clause) || !STATEMENT.test(clause)));
 }
 
-/** The task without its talk of making the tests pass. Told to fix code that works, a small model invents a change. */
+/**
+ * The task without the clauses that only ask for the tests to pass. Told to fix code that works, a small model invents a
+ * change. Only clauses that open a sentence are removed, because a later one may be a condition of an order.
+ */
 export function withoutRepair(task: string): string {
-  const rest = clausesOf(task).filter(
-    ({ words, isOrder }) => isOrder || !(VAGUE_REPAIR.test(words) || asksToPass(words)),
-  );
-  const first = rest.findIndex(({ words }) => words !== '');
-  return rest
-    .slice(Math.max(0, first))
-    .map(({ written }) => written)
-    .join('')
-    .trim();
+  const sentences = task.split(/(?<=[.!?]\s|\n)/);
+  return sentences.map(withoutOpeningRepair).join('').trim() || task;
+}
+
+function withoutOpeningRepair(sentence: string): string {
+  let rest = sentence;
+  for (;;) {
+    const end = CLAUSE_END.exec(rest);
+    const clause = withoutPlease(rest.slice(0, end?.index));
+    if (!VAGUE_REPAIR.test(clause) && !PASSING_TESTS.test(clause)) return rest;
+    rest = end ? rest.slice(end.index + end[0].length).replace(/^\s*(and\s+)?/i, '') : '';
+  }
 }
 
 export function mayBeQuestion(task: string): boolean {

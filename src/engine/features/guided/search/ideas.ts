@@ -40,6 +40,8 @@ export interface Body {
   isCheap?: boolean;
   /** Set if neither the model nor the user meant it as an answer to the failure. */
   guess?: Guess;
+  /** It puts in a number that the prompt states. */
+  isStated?: boolean;
 }
 
 export type Idea = Question | Body;
@@ -62,6 +64,7 @@ export function firstIdeas(setting: Setting, rates: boolean): Idea[] {
       body,
       chance: suspect.chance * CHANCES.number * score,
       isCheap: true,
+      isStated: true,
     })),
     ...(rates ? [rating(setting)] : []),
     answer(setting, 0),

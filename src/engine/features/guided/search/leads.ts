@@ -12,7 +12,14 @@ const CHEAP = { seconds: 30, share: 1 / 5 };
 /** Something to do, with the chance that it mends the fault and the tokens that it takes. A cheap one has the model write nothing. */
 export type Lead = { chance: number; place: string; suspect?: Suspect; on?: EditBuffer; isCheap?: boolean } & (
   | { kind: 'question'; reads: number; writes: number; ask(dialogue: Dialogue): Promise<void> }
-  | { kind: 'candidate'; make(): Promise<EditBuffer | undefined>; isAsked?: boolean; guess?: Guess; firstTry?: Lead }
+  | {
+      kind: 'candidate';
+      make(): Promise<EditBuffer | undefined>;
+      isAsked?: boolean;
+      isStated?: boolean;
+      guess?: Guess;
+      firstTry?: Lead;
+    }
 );
 export type Candidate = Extract<Lead, { kind: 'candidate' }>;
 

@@ -37,9 +37,18 @@ type Run = { candidate: Candidate; buffer: EditBuffer; outcome: Tried; doubt?: s
 /**
  * `better` is to be written before the search goes on. `paused` ends one try, and `spent` all of them. `needless`: the task
  * is to pass a check that passes. A pass `leavesOrders` if the task orders more, and this change is only a repair.
+ * A change `isStated` if it puts in a number from the prompt.
  */
 export type Found =
-  | { kind: 'better'; buffer: EditBuffer; outcome: Outcome; problems: string[]; doubts: Doubt[]; leavesOrders: boolean }
+  | {
+      kind: 'better';
+      buffer: EditBuffer;
+      outcome: Outcome;
+      problems: string[];
+      doubts: Doubt[];
+      leavesOrders: boolean;
+      isStated?: boolean;
+    }
   | { kind: 'paused' | 'spent' | 'needless' };
 
 /**
@@ -181,8 +190,8 @@ export class Search {
         this.#leads.add({ ...idea, kind: 'question', place, suspect, on, ask });
       } else if (keepsAssertions(suspect.body, idea.body)) {
         const make = (): Promise<EditBuffer> => withBody(on?.copy() ?? this.#newBuffer(), suspect, file, idea.body);
-        const { chance, guess, isCheap } = idea;
-        this.#leads.add({ kind: 'candidate', chance, guess, isCheap, place, suspect, on, make });
+        const { chance, guess, isCheap, isStated } = idea;
+        this.#leads.add({ kind: 'candidate', chance, guess, isCheap, isStated, place, suspect, on, make });
       }
     }
   }
@@ -231,7 +240,8 @@ export class Search {
     this.#trial.forgetCandidates();
     this.#leads.restart(better.map(({ candidate }) => candidate));
     const leavesOrders = outcome.passed && this.#isDescribed && !isWanted && ordersMore(this.#goal.task);
-    return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [], doubts, leavesOrders };
+    const { isStated } = chosen.candidate;
+    return { kind: 'better', buffer, outcome, problems: isAsked ? this.problems : [], doubts, leavesOrders, isStated };
   }
 
   /** The run with any doubt about it, unless it is a guess that must not be offered. */
