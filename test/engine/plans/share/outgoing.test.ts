@@ -12,6 +12,9 @@ async function start(files, untracked = {}) {
   const origin = temporaryDir();
   project.git('init', '-q', '--bare', origin);
   project.git('remote', 'add', 'origin', origin);
+  // These turns run in the test's process, so their commits do not see the identity in the project's temporary home.
+  project.git('config', 'user.name', 'Test');
+  project.git('config', 'user.email', 'test@example.com');
   for (const [path, content] of Object.entries(untracked)) project.write(path, content);
   await plan.configure('auto-exec', 'true');
   return {
